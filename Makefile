@@ -1,0 +1,81 @@
+# Everything is built under $(BUILD). `make help` lists the targets.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+SUDO ?= $(if $(filter 0,$(shell id -u)),,sudo)
+
+# The probes run when a recipe first needs them, so `make deps test` finds what `deps` has just installed.
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+ISAL ?= $(eval ISAL := $(call has_header,isa-l/igzip_lib.h))$(ISAL)
+
+WARNINGS := -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wcast-align -Wwrite-strings -Wvla -Wno-missing-field-initializers
+# -fwrapv: sums over times that a user made up may overflow, and must then stay defined.
+OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(filter yes,$(ISAL)),-DHAVE_ISAL) \
+	-Ilib -fwrapv -pthread $(WARNINGS)
+LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
+
+LIB_SOURCES := $(wildcard lib/*/*.c)
+CMD_SOURCES := $(wildcard cmd/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+COMMANDS := $(CMD_SOURCES:cmd/%.c=$(BUILD)/bin/%)
+PIPELINES := $(patsubst pipelines/%.sh,$(BUILD)/bin/%,$(filter-out %/common.sh,$(wildcard pipelines/*.sh)))
+UNITS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
+LIBRARY := $(BUILD)/libtracepipe.a
+AFTER_DEPS := $(filter deps deps-dev,$(MAKECMDGOALS))
+WITH_BIN = PATH="$(abspath $(BUILD))/bin:$$PATH"
+
+.PHONY: all help deps deps-dev demo test clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(COMMANDS) $(PIPELINES) ## build every command into build/bin
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
+
+deps: ## install what the build and the tests need (Debian, Ubuntu)
+	$(SUDO) tests/install-packages build
+
+deps-dev: ## the same, and the linters, fuzzers and peers
+	$(SUDO) tests/install-packages build dev
+
+$(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+define link
+@mkdir -p $(@D)
+$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+endef
+
+$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	$(link)
+
+$(UNITS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
+	$(link)
+
+# A pipeline gets common.sh pasted in, so that a user's copy of it stands alone.
+$(PIPELINES): $(BUILD)/bin/%: pipelines/%.sh pipelines/common.sh Makefile
+	@mkdir -p $(@D)
+	sed -e '/^\. .*common\.sh"$$/{r pipelines/common.sh' -e 'd}' $< | sed 's/@VERSION@/$(VERSION)/' >$@
+	@chmod +x $@
+
+demo: all ## simulate a job with a late rank, and analyze it
+	@rm -rf $(BUILD)/demo
+	$(BUILD)/bin/trace-synth -o $(BUILD)/demo/job --format ascend --ranks 8 --fault slow_compute:5 --only 0,1
+	$(BUILD)/bin/trace-analyze -o $(BUILD)/demo/out $(BUILD)/demo/job
+
+test: all $(UNITS) ## run the tests
+	$(WITH_BIN) BUILD="$(abspath $(BUILD))" bats tests
+
+clean: ## remove all that was built
+	rm -rf $(BUILD)
+
+include tests/checks.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

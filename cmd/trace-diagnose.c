@@ -1,0 +1,32 @@
+/* trace-diagnose: the summaries of a job's ranks in; `finding` records, costliest first, then `note` records
+ * and one `job` record out. It holds the summaries.
+ *
+ *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose | trace-write --to summary
+ */
+#include "cli/filter.h"
+#include "verdict/verdict.h"
+
+static struct filter filter;
+static struct verdict verdict;
+
+static const struct command command = {
+    "trace-diagnose",
+    "[FILE]...",
+    "Name the rank that holds a job back, the cause, the line and the cost.",
+    "trace-read PROFILE_DIR | trace-summarize | trace-diagnose | trace-write --to summary",
+    "summaries from trace-summarize",
+    NULL,
+    filter_options};
+
+int main(int argc, char **argv)
+{
+    bool unsummarized = false;
+    filter_start(&filter, &command, argc, argv);
+    while (filter_next(&filter)) {
+        unsummarized |= record_is(&filter.record, "span");
+        filter_check(&filter, verdict_add(&verdict, &filter.record));
+    }
+    if ((unsummarized && !verdict.slots.n) || !verdict_write(&verdict, &cli_out))
+        say("no summary of device work in the input; it comes from trace-summarize");
+    return cli_finish();
+}

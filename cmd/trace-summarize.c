@@ -1,0 +1,42 @@
+/* trace-summarize: a rank's records in; its summary out, which is all that trace-diagnose reads. It holds the
+ * rank's spans and sub-tasks.
+ *
+ *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose
+ */
+#include "analysis/summary.h"
+#include "cli/filter.h"
+
+static struct filter filter;
+static struct job job = {.wants = SUMMARY_WANTS};
+static bool tables;
+
+static const struct option_row options[] = {
+    {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &tables},
+    {0},
+};
+
+static const struct command command = {"trace-summarize",
+                                       "[FILE]...",
+                                       "Boil each rank down to the small summary that trace-diagnose reads.",
+                                       "trace-read PROFILE_DIR | trace-summarize | trace-diagnose",
+                                       "records from trace-read",
+                                       options,
+                                       filter_options};
+
+int main(int argc, char **argv)
+{
+    bool found = false;
+    filter_start(&filter, &command, argc, argv);
+    while (filter_next(&filter))
+        filter_check(&filter, job_add(&job, &filter.record));
+    job_finish(&job);
+    vec_each (rank, &job.ranks) {
+        found |= rank->work.n || rank->tasks.n;
+        summary_write(&job, rank, &cli_out);
+        if (tables)
+            summary_write_tables(&job, rank, &cli_out);
+    }
+    if (!found)
+        say("no device work in the input: it has no compute or comm span");
+    return cli_finish();
+}

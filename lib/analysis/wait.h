@@ -1,0 +1,15 @@
+/* Who kept whom waiting? */
+#ifndef ANALYSIS_WAIT_H
+#define ANALYSIS_WAIT_H
+
+#include "analysis/job.h"
+
+enum { WAIT_WANTS = WANT_COMM | WANT_TASKS };
+
+/* Writes the `comm_wait` records that a rank's own sub-tasks give. */
+void waits_write_own(const struct job *job, const struct rank *rank, struct buf *out);
+/* Writes those of all ranks: by their sub-tasks where they have any, else by matching collectives across
+ * ranks. It warns of what it could not match, and returns whether the job has any communication. */
+bool waits_write(const struct job *job, struct buf *out);
+
+#endif

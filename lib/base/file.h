@@ -1,0 +1,40 @@
+/* Files that appear whole or not at all, and temporary ones that never outlive the process. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/buf.h"
+
+/* An open file with no name, in `folder`, else TMPDIR, else /tmp; or -1. */
+MUST_CHECK int file_scratch(const char *folder);
+const char *file_scratch_folder(const char *folder);
+
+/* A file under a hidden name beside its target. An exit or a signal removes it. */
+struct draft {
+    char *path, *target;
+    int fd;
+};
+
+MUST_CHECK int draft_begin(struct draft *draft, const char *target);
+/* Closes it, and renames it to its target. */
+MUST_CHECK int draft_publish(struct draft *draft);
+void draft_discard(struct draft *draft);
+
+/* A draft with a buffer. A target that is no regular file, such as /dev/stdout, is written directly. */
+struct outfile {
+    struct buf buf;
+    struct draft draft;
+};
+
+MUST_CHECK int outfile_open(struct outfile *file, const char *target);
+MUST_CHECK int outfile_close(struct outfile *file);
+
+/* Makes a folder and those above it. */
+MUST_CHECK int make_folder(const char *path);
+/* Whether both paths lead to one regular file. */
+bool same_file(const char *a, const char *b);
+/* The part after the last slash. */
+const char *path_base(const char *path);
+/* The part before the last slash, or "."; the caller frees it. */
+char *path_folder(const char *path);
+
+#endif

@@ -1,0 +1,9 @@
+/* Gzip, of one member or several. A large file is inflated on a thread of its own, ahead of its reader. */
+#ifndef BASE_GUNZIP_H
+#define BASE_GUNZIP_H
+
+#include "base/input.h"
+
+struct decoder *gunzip_new(void);
+
+#endif

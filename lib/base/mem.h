@@ -1,0 +1,47 @@
+/* Allocation that cannot return NULL, and growable arrays. */
+#ifndef BASE_MEM_H
+#define BASE_MEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MUST_CHECK __attribute__((warn_unused_result))
+#define PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define HOT_INLINE static inline __attribute__((always_inline))
+#define unlikely(x) __builtin_expect(!!(x), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define LEAST(a, b) ((a) < (b) ? (a) : (b))
+#define MOST(a, b) ((a) > (b) ? (a) : (b))
+
+/* Running out of memory is the one error that the library does not return: it ends the process with status 1.
+ */
+__attribute__((returns_nonnull)) void *xrealloc(void *old, size_t count, size_t size);
+__attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
+__attribute__((returns_nonnull)) char *xstrdup(const char *text);
+__attribute__((returns_nonnull)) char *xprintf(const char *format, ...) PRINTF(1, 2);
+
+/* An array that grows. All zero is empty; growing moves the items. */
+#define VEC(item) \
+    struct { \
+        item *v; \
+        size_t n, cap; \
+    }
+
+__attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *cap, size_t need, size_t size);
+
+#define vec_reserve(a, need) \
+    ((void)((need) > (a)->cap && ((a)->v = vec_grow((a)->v, &(a)->cap, (need), sizeof *(a)->v))))
+/* The value must not mention the array itself. */
+#define vec_push(a, ...) (vec_reserve(a, (a)->n + 1), (void)((a)->v[(a)->n++] = (__VA_ARGS__)))
+#define vec_last(a) (&(a)->v[(a)->n - 1])
+#define vec_free(a) (free((a)->v), (a)->v = NULL, (void)((a)->n = (a)->cap = 0))
+#define vec_each(it, a) for (__typeof__(&*(a)->v) it = (a)->v; it && it < (a)->v + (a)->n; it++)
+
+typedef VEC(int64_t) int_vec;
+typedef VEC(uint32_t) id_vec;
+typedef VEC(double) double_vec;
+
+#endif

@@ -1,0 +1,46 @@
+#include "base/nest.h"
+
+#include "base/sort.h"
+
+SORT_DEFINE(sort_nested, struct nested, a->start != b->start ? a->start < b->start : a->end > b->end)
+
+void nest_build(nest *set)
+{
+    sort_nested(set->v, set->n);
+    for (size_t i = 1; i < set->n; i++) {
+        uint32_t outer = (uint32_t)i;
+        while (outer && set->v[outer - 1].end <= set->v[i].start)
+            outer = set->v[outer - 1].outer;
+        set->v[i].outer = outer;
+    }
+}
+
+size_t nest_count_until(const nest *set, int64_t time)
+{
+    size_t low = 0, high = set->n;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (set->v[middle].start <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const struct nested *outward(const nest *set, size_t place, int64_t time)
+{
+    while (place && set->v[place - 1].end <= time)
+        place = set->v[place - 1].outer;
+    return place ? &set->v[place - 1] : NULL;
+}
+
+const struct nested *nest_holder(const nest *set, int64_t time)
+{
+    return outward(set, nest_count_until(set, time), time);
+}
+
+const struct nested *nest_outer(const nest *set, const struct nested *inner, int64_t time)
+{
+    return outward(set, inner->outer, time);
+}

@@ -1,0 +1,60 @@
+/* A stable merge sort with its comparison inlined. Input that is nearly in order, as traces are, costs one
+ * pass. */
+#ifndef BASE_SORT_H
+#define BASE_SORT_H
+
+#include "base/mem.h"
+
+/* Defines name(items, count). `before` is an expression that says whether *a must come before *b. */
+#define SORT_DEFINE(name, type, before) \
+    SORT_DEFINE_WITH(name##_with, type, void, before) \
+    static inline void name(type *items, size_t count) \
+    { \
+        name##_with(items, count, NULL); \
+    }
+
+/* Defines name(items, count, context), for a comparison that also reads `context`. */
+#define SORT_DEFINE_WITH(name, type, context_type, before) \
+    static inline bool name##_before(type const *a, type const *b, const context_type *context) \
+    { \
+        (void)context; \
+        return (before); \
+    } \
+    static void name##_range(type *v, size_t n, type *spare, const context_type *context) \
+    { \
+        if (n <= 16) { \
+            for (size_t i = 1, j; i < n; i++) { \
+                type item = v[i]; \
+                for (j = i; j && name##_before(&item, &v[j - 1], context); j--) \
+                    v[j] = v[j - 1]; \
+                v[j] = item; \
+            } \
+            return; \
+        } \
+        size_t half = n / 2, left = 0, right = half, to = 0; \
+        name##_range(v, half, spare, context); \
+        name##_range(v + half, n - half, spare, context); \
+        if (!name##_before(&v[half], &v[half - 1], context)) \
+            return; \
+        memcpy(spare, v, half * sizeof *v); \
+        while (left < half && right < n) \
+            v[to++] = name##_before(&v[right], &spare[left], context) ? v[right++] : spare[left++]; \
+        memcpy(v + to, spare + left, (half - left) * sizeof *v); \
+    } \
+    static inline void name(type *items, size_t count, const context_type *context) \
+    { \
+        type *spare = count > 16 ? xrealloc(NULL, count / 2, sizeof *items) : NULL; \
+        name##_range(items, count, spare, context); \
+        free(spare); \
+    }
+
+void sort_ints(int64_t *values, size_t count);
+void sort_doubles(double *values, size_t count);
+
+/* The value at position p(count - 1) of sorted values, by linear interpolation; p is 0 to 1, and count is not
+ * 0. */
+double quantile(const double *sorted, size_t count, double p);
+/* Sorts the values, and gives their median; 0 when there are none. */
+double median(double *values, size_t count);
+
+#endif

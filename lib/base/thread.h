@@ -1,0 +1,17 @@
+/* How many threads the work may use, and starting one. */
+#ifndef BASE_THREAD_H
+#define BASE_THREAD_H
+
+#include <pthread.h>
+
+#include "base/mem.h"
+
+/* What -j asked for; 0 leaves it to the machine. */
+extern int64_t thread_limit;
+
+/* The limit, else the cores that this process may run on, but at most 8: login nodes are shared. */
+size_t thread_count(void);
+/* False when the system refuses; the caller then does the work itself. */
+bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
+
+#endif

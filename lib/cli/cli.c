@@ -1,0 +1,194 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { MOST_OPTIONS = 64, FIRST_LONG = 256, HELP_COLUMN = 28, OUT_BUFFER = 256 << 10 };
+
+struct buf cli_out;
+static bool strict, wants_help, wants_version, failed;
+static const struct option_row *rows[MOST_OPTIONS];
+static size_t row_count;
+
+static const struct option_row common[] = {
+    {"strict", 0, NULL, "make warnings errors", .flag = &strict},
+    {"help", 'h', NULL, "show this help", .flag = &wants_help},
+    {"version", 0, NULL, "show the version", .flag = &wants_version},
+    {0},
+};
+
+void cli_misuse(const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    say("%s; see %s --help", text, message_command);
+    exit(2);
+}
+
+void cli_complain(void)
+{
+    warnings_show();
+    say("%s", failure());
+    failed = true;
+}
+
+int cli_finish(void)
+{
+    progress_clear();
+    if (buf_flush(&cli_out) || (close(STDOUT_FILENO) && errno != EBADF && fail_errno(cli_out.name))) {
+        if (cli_out.error == EPIPE) /* the reader has all that it wanted */
+            return failed;
+        cli_complain();
+    }
+    warnings_show();
+    if (strict && warnings_total() && !failed)
+        say("--strict makes the warnings above errors");
+    return failed || (strict && warnings_total());
+}
+
+void cli_die(void)
+{
+    if (!cli_out.error)
+        cli_complain();
+    exit(cli_finish());
+}
+
+static void show_help(const struct command *command)
+{
+    buf_printf(&cli_out, "Usage: %s [OPTION]... %s\n%s\n\nOptions:\n", command->name, command->operands,
+               command->summary);
+    for (size_t i = 0; i < row_count; i++) {
+        const struct option_row *row = rows[i];
+        size_t start = cli_out.n;
+        if (row->letter)
+            buf_printf(&cli_out, "  -%c, ", row->letter);
+        buf_printf(&cli_out, "%s--%s %s", row->letter ? "" : "      ", row->name,
+                   row->value ? row->value : "");
+        size_t width = cli_out.n - start;
+        bool fits = width < HELP_COLUMN;
+        buf_printf(&cli_out, "%s%*s%s\n", fits ? "" : "\n", (int)(HELP_COLUMN - (fits ? width : 0)), "",
+                   row->help);
+    }
+    buf_printf(&cli_out, "\nExample:\n  %s\n\nMore: man %s, man tracepipe\n", command->example,
+               command->name);
+}
+
+static int64_t parse_size(struct str text)
+{
+    static const char units[] = "kmgt";
+    const char *unit = text.n ? memchr(units, text.p[text.n - 1] | 0x20, 4) : NULL;
+    double value;
+    if (!parse_double((struct str){text.p, text.n - (unit != NULL)}, &value))
+        return NONE;
+    return round_to_int(unit ? value * (double)(INT64_C(1024) << 10 * (unit - units)) : value);
+}
+
+static int64_t parse_time(struct str text)
+{
+    static const struct {
+        const char *name;
+        int scale;
+    } units[] = {{"ns", 0}, {"us", 3}, {"µs", 3}, {"ms", 6}, {"s", 9}};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (str_ends(text, units[i].name))
+            return parse_scaled((struct str){text.p, text.n - strlen(units[i].name)}, units[i].scale);
+    return parse_scaled(text, 0);
+}
+
+static int parse_choice(struct str text, const char *choices)
+{
+    struct str rest = str_of(choices), word;
+    for (int i = 0; str_split(&rest, "|", &word); i++)
+        if (str_equal(word, text))
+            return i;
+    return -1;
+}
+
+/* Returns what the value should have been, or NULL. */
+static const char *store(const struct option_row *row, const char *given)
+{
+    struct str text = str_of(given);
+    if (row->flag)
+        *row->flag = true;
+    if (row->text)
+        *row->text = given;
+    if (row->count && (*row->count = parse_int(text)) < 0)
+        return "a whole number, 0 or more";
+    if (row->size && (*row->size = parse_size(text)) < 0)
+        return "a size, such as 64M";
+    if (row->time && (*row->time = parse_time(text)) == NONE)
+        return "a time, such as 50us or 1.5ms";
+    if (row->real && !parse_double(text, row->real))
+        return "a number";
+    return row->choice && (*row->choice = parse_choice(text, row->value)) < 0 ? row->value : NULL;
+}
+
+static void take_option(int code, const char *word)
+{
+    for (size_t i = 0; i < row_count; i++) {
+        if (code != rows[i]->letter && code != FIRST_LONG + (int)i)
+            continue;
+        const char *wanted = store(rows[i], optarg);
+        if (wanted)
+            cli_misuse("--%s takes %s, not '%s'", rows[i]->name, wanted, optarg);
+        return;
+    }
+    if (code == ':')
+        cli_misuse("%s needs a value", word);
+    if (optopt && optopt < FIRST_LONG)
+        cli_misuse("unknown option -%c", optopt);
+    cli_misuse(optopt ? "%s takes no value" : "unknown option %s", word);
+}
+
+static void parse_options(int argc, char **argv)
+{
+    struct option longs[MOST_OPTIONS + 1] = {0};
+    char letters[2 * MOST_OPTIONS + 2] = ":", *letter = letters + 1;
+    for (size_t i = 0; i < row_count; i++) {
+        longs[i] = (struct option){rows[i]->name, rows[i]->value != NULL, NULL, FIRST_LONG + (int)i};
+        if (rows[i]->letter)
+            *letter++ = rows[i]->letter;
+        if (rows[i]->letter && rows[i]->value)
+            *letter++ = ':';
+    }
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
+        take_option(code, argv[optind - 1]);
+}
+
+static void add_rows(const struct option_row *table)
+{
+    while (table && table->name && row_count < MOST_OPTIONS)
+        rows[row_count++] = table++;
+}
+
+struct operands cli_start(const struct command *command, int argc, char **argv)
+{
+    static char dash[] = "-", *standard_input[] = {dash};
+    message_command = command->name;
+    /* Both come back as errors of write(), so that drafts are removed. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    cli_out = buf_on_file(STDOUT_FILENO, "standard output", OUT_BUFFER);
+    add_rows(command->options);
+    add_rows(command->shared);
+    add_rows(common);
+    parse_options(argc, argv);
+    if (wants_help)
+        show_help(command);
+    else if (wants_version)
+        buf_printf(&cli_out, "%s (tracepipe) " TRACEPIPE_VERSION "\n", command->name);
+    if (wants_help || wants_version)
+        exit(cli_finish());
+    if (optind < argc || !command->wants)
+        return (struct operands){argv + optind, (size_t)(argc - optind)};
+    if (isatty(STDIN_FILENO))
+        cli_misuse("no input: name a file, or pipe in %s, as in `%s`", command->wants, command->example);
+    return (struct operands){standard_input, 1};
+}

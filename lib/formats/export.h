@@ -1,0 +1,44 @@
+/* The formats that trace-write makes. Adding one is a file that defines a `struct exporter`, and a row in
+ * export.c. */
+#ifndef FORMATS_EXPORT_H
+#define FORMATS_EXPORT_H
+
+#include "formats/sheet.h"
+#include "record/stream.h"
+
+/* One run of trace-write. */
+struct export
+{
+    struct buf *out;
+    const char *path;   /* of the output, for a format that must write a file itself; else NULL */
+    const char *type;   /* the one record type wanted, or NULL */
+    const char *fields; /* the columns wanted, or NULL */
+    const struct stream *stream;
+    sheet_map sheets;
+    void *state; /* the exporter's own */
+};
+
+struct exporter {
+    const char *name;
+    /* Takes one record. */
+    int (*take)(struct export *e, struct record *r);
+    /* Writes what is left. Returns 1, 0 when the input held nothing for it, or -1. */
+    int (*finish)(struct export *e);
+    /* Optional: writes one type's records as a file of their own, for --split. */
+    int (*write_sheet)(struct sheet *sheet, struct buf *out);
+    const char *needs; /* what the input must hold */
+    bool writes_file;  /* at `path`, and not to `out` */
+};
+
+extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter;
+
+/* In the order of the table in export.c. */
+#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary"
+const struct exporter *exporter_at(int place);
+
+/* Keeps the record on its type's sheet, if that type is wanted. */
+MUST_CHECK int export_collect(struct export *e, struct record *r);
+/* Writes FOLDER/TYPE.EXTENSION for each sheet. Returns as `finish` does. */
+MUST_CHECK int export_split(struct export *e, const struct exporter *exporter, const char *folder);
+
+#endif

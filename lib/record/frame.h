@@ -1,0 +1,12 @@
+/* Whose Python frame is it? Frames read "path(line): function". */
+#ifndef RECORD_FRAME_H
+#define RECORD_FRAME_H
+
+#include "base/str.h"
+
+/* False for what PyTorch lists among the frames but has no line: built-in functions and module labels. */
+bool frame_has_line(struct str frame);
+/* Whether it has a line, outside installed packages and PyTorch itself. */
+bool frame_is_users(struct str frame);
+
+#endif

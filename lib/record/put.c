@@ -1,0 +1,88 @@
+#include "record/put.h"
+
+#include <math.h>
+
+void put_id(struct buf *out, const char *key, uint64_t id)
+{
+    put_key(out, key);
+    bool quoted = id > (uint64_t)EXACT_IN_DOUBLE;
+    char *to = buf_reserve(out, NUMBER_SIZE);
+    *to = '"';
+    to = format_unsigned(to + quoted, id);
+    *to = '"';
+    buf_commit(out, to + quoted);
+}
+
+void put_real(struct buf *out, const char *key, double value)
+{
+    put_key(out, key);
+    buf_double(out, value);
+}
+
+void put_scaled(struct buf *out, const char *key, int64_t value, int scale)
+{
+    put_key(out, key);
+    if (value == NONE)
+        buf_text(out, "null");
+    else
+        buf_scaled(out, value, scale);
+}
+
+void put_ratio(struct buf *out, const char *key, double part, double whole)
+{
+    put_real(out, key, whole != 0 ? round_to_places(part / whole, 4) : NAN);
+}
+
+void put_bool(struct buf *out, const char *key, bool value)
+{
+    put_json(out, key, value ? STR("true") : STR("false"));
+}
+
+void put_str(struct buf *out, const char *key, struct str text)
+{
+    put_key(out, key);
+    json_quote(out, text);
+}
+
+void put_text(struct buf *out, const char *key, const char *text)
+{
+    if (text)
+        put_str(out, key, str_of(text));
+    else
+        put_json(out, key, STR(""));
+}
+
+void put_name(struct buf *out, const char *key, const struct intern *names, uint32_t id)
+{
+    if (id)
+        put_str(out, key, name_text(names, id));
+    else
+        put_json(out, key, STR(""));
+}
+
+void put_json(struct buf *out, const char *key, struct str json)
+{
+    put_key(out, key);
+    buf_add(out, json.n ? json : STR("null"));
+}
+
+void put_any_key(struct buf *out, struct str key)
+{
+    buf_char(out, ',');
+    json_quote(out, key);
+    buf_char(out, ':');
+}
+
+size_t put_open(struct buf *out, const char *key)
+{
+    put_key(out, key);
+    return out->n;
+}
+
+void put_close(struct buf *out, size_t mark)
+{
+    if (out->n == mark)
+        buf_char(out, '{');
+    out->p[mark] = '{'; /* in place of the first field's comma */
+    buf_char(out, '}');
+}

@@ -1,0 +1,223 @@
+#include "record/record.h"
+
+#include <math.h>
+
+#include "base/message.h"
+
+#define FIELD_TEXT(name) {#name, sizeof #name - 1},
+static const struct str field_names[FIELD_COUNT] = {{"", 0}, RECORD_FIELDS(FIELD_TEXT)};
+_Static_assert(FIELD_COUNT <= 64, "a record's `present` has a bit for each field");
+
+const char *const kind_names[KIND_COUNT] = {"compute", "comm",   "copy", "control",    "op",   "runtime",
+                                            "queue",   "python", "step", "annotation", "other"};
+const struct json_value json_null = {{"", 0}, JSON_NULL, 0};
+
+/* Every known name is shorter than 16 bytes, so two words tell it from all others. */
+enum { KEY_SLOTS = 512, LONGEST_KEY = 15 };
+
+static struct key_slot {
+    uint64_t words[2];
+    enum field field;
+} key_slots[KEY_SLOTS];
+
+/* Reads 16 bytes at the key. */
+HOT_INLINE struct key_slot *slot_of(struct str key, uint64_t words[2])
+{
+    static const char masks[32] = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
+    uint64_t mask[2];
+    memcpy(mask, masks + 16 - key.n, 16);
+    memcpy(words, key.p, 16);
+    words[0] &= mask[0];
+    words[1] &= mask[1];
+    for (size_t at = (words[0] + words[1]) * 0x9e3779b97f4a7c15U >> 55;; at = (at + 1) % KEY_SLOTS) {
+        struct key_slot *slot = &key_slots[at];
+        if ((slot->words[0] == words[0] && slot->words[1] == words[1]) || !slot->field)
+            return slot;
+    }
+}
+
+__attribute__((constructor)) static void file_known_keys(void)
+{
+    for (enum field field = 1; field < FIELD_COUNT; field++) {
+        char padded[16] = {0};
+        uint64_t words[2];
+        memcpy(padded, field_names[field].p, field_names[field].n);
+        struct key_slot *slot = slot_of((struct str){padded, field_names[field].n}, words);
+        *slot = (struct key_slot){{words[0], words[1]}, field};
+    }
+}
+
+struct field_name field_named(struct str name)
+{
+    enum field field = FIELD_COUNT - 1;
+    while (field && !str_equal(field_names[field], name))
+        field--;
+    return (struct field_name){name, field};
+}
+
+static int explain(const struct json *j, struct str line)
+{
+    if (j->fault == JSON_TOO_DEEP)
+        return fail("nesting is deeper than the limit of %d", JSON_MOST_DEPTH);
+    if (j->fault == JSON_CUT)
+        return fail("the line ends inside its record (a profile must go through trace-read first)");
+    return fail("not valid JSON at column %zu", (size_t)(j->fault_at - line.p) + 1);
+}
+
+int record_parse(struct record *r, struct str line)
+{
+    struct json j = {.end = line.p + line.n};
+    const char *p = json_space(&j, line.p);
+    uint64_t present = 0, words[2];
+    size_t n = 0;
+    r->line = line;
+    r->members.n = r->present = 0;
+    r->faulty = false;
+    if (unlikely(*p != '{'))
+        return fail("not a record: each line must be one JSON object (a profile or table must go through "
+                    "trace-read first)");
+    vec_reserve(&r->members, 1);
+    for (p = json_enter(&j, p); json_key(&j, &p, &r->members.v[n].key); p = json_next(&j, p)) {
+        struct member *member = &r->members.v[n];
+        enum field field =
+            member->key.text.n <= LONGEST_KEY ? slot_of(member->key.text, words)->field : F_OTHER;
+        if (unlikely(member->key.flags))
+            field = field_named(record_text(r, &member->key)).field;
+        present |= UINT64_C(1) << field;
+        r->place[field] = (uint32_t)n++;
+        p = json_value(&j, p, &member->value, 1);
+        vec_reserve(&r->members, n + 1);
+    }
+    if (p && unlikely(p != j.end) && (p = json_spaces(&j, p)) != j.end)
+        p = json_fault(&j, p);
+    if (unlikely(!p))
+        return explain(&j, line);
+    r->members.n = n;
+    r->present = present;
+    return 0;
+}
+
+void record_free(struct record *r)
+{
+    vec_free(&r->members);
+    buf_free(&r->scratch);
+}
+
+const struct json_value *record_find(const struct record *r, struct field_name name)
+{
+    if (name.field)
+        return record_get(r, name.field);
+    for (size_t i = r->members.n; i--;) {
+        const struct member *member = &r->members.v[i];
+        struct buf scratch = {0};
+        bool same =
+            str_equal(member->key.flags ? json_plain(&member->key, &scratch) : member->key.text, name.name);
+        if (scratch.p)
+            buf_free(&scratch);
+        if (same)
+            return &member->value;
+    }
+    return &json_null;
+}
+
+const struct json_value *record_field(const struct record *r, const char *name)
+{
+    return record_find(r, (struct field_name){str_of(name), F_OTHER});
+}
+
+int record_refuse(struct record *r, struct str name, const struct json_value *value, const char *wanted)
+{
+    const char *quote = value->type == JSON_STRING ? "\"" : "";
+    if (r->faulty)
+        return -1;
+    r->faulty = true;
+    if (value->type == JSON_NULL)
+        return fail("the field %.*s is missing; it must be %s", STR_ARG(name), wanted);
+    return fail("the field %.*s is %s%.*s%s; it must be %s", STR_ARG(name), quote,
+                (int)LEAST(value->text.n, 60), value->text.p, quote, wanted);
+}
+
+HOT_INLINE int64_t int_view(struct record *r, const struct json_value *value, struct str name)
+{
+    if (value->type == JSON_NULL)
+        return NONE;
+    int64_t number = value->type == JSON_NUMBER ? parse_int(value->text) : NONE;
+    if (unlikely(number == NONE) &&
+        (value->type != JSON_NUMBER || (number = parse_scaled(value->text, 0)) == NONE))
+        record_refuse(r, name, value, "a number that fits 64 bits");
+    return number;
+}
+
+int64_t record_int(struct record *r, enum field field)
+{
+    return int_view(r, record_get(r, field), field_names[field]);
+}
+
+int64_t record_int_named(struct record *r, const char *name)
+{
+    return int_view(r, record_field(r, name), str_of(name));
+}
+
+double record_real(struct record *r, const char *name)
+{
+    const struct json_value *value = record_field(r, name);
+    double number = NAN;
+    if (value->type != JSON_NULL && (value->type != JSON_NUMBER || !parse_double(value->text, &number)))
+        record_refuse(r, str_of(name), value, "a number");
+    return number;
+}
+
+uint64_t record_id(struct record *r, enum field field)
+{
+    const struct json_value *value = record_get(r, field);
+    uint64_t id = 0;
+    if (value->type == JSON_NULL || parse_unsigned(value->text, &id))
+        return id;
+    int64_t number = parse_scaled(value->text, 0);
+    if (number < 0)
+        record_refuse(r, field_names[field], value, "a whole number, 0 or more");
+    return (uint64_t)number;
+}
+
+int64_t record_rank(struct record *r)
+{
+    int64_t rank = record_int(r, F_rank);
+    return rank == NONE ? 0 : rank;
+}
+
+void record_times(struct record *r, int64_t *ts, int64_t *dur)
+{
+    int64_t end;
+    *ts = record_int(r, F_ts);
+    *dur = record_int(r, F_dur);
+    *dur = *dur == NONE ? 0 : *dur;
+    if (*ts == NONE)
+        record_refuse(r, STR("ts"), record_get(r, F_ts), "a time in nanoseconds");
+    else if (*dur < 0 || __builtin_add_overflow(*ts, *dur, &end))
+        record_refuse(r, STR("dur"), record_get(r, F_dur), "a duration in nanoseconds, 0 or more");
+}
+
+enum kind record_kind(const struct record *r)
+{
+    struct str text = record_get(r, F_kind)->text;
+    enum kind kind = 0;
+    while (kind < KIND_OTHER &&
+           !(text.n && text.p[0] == kind_names[kind][0] && str_is(text, kind_names[kind])))
+        kind++;
+    return kind;
+}
+
+bool record_true(const struct json_value *value)
+{
+    return str_is(value->text, "true") || (value->type == JSON_NUMBER && !str_is(value->text, "0"));
+}
+
+struct str record_text(struct record *r, const struct json_value *value)
+{
+    return value->type == JSON_STRING && !value->flags ? value->text : json_plain(value, &r->scratch);
+}
+
+uint32_t record_name(struct record *r, const struct json_value *value, struct intern *names)
+{
+    return value->type == JSON_NULL ? 0 : name_add(names, record_text(r, value));
+}

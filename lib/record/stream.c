@@ -1,0 +1,86 @@
+#include "record/stream.h"
+
+#include <inttypes.h>
+
+#include "base/message.h"
+
+int stream_locate(const struct stream *s)
+{
+    return fail("%s:%" PRIu64 ": %s", s->in.name, s->line, failure());
+}
+
+int64_t stream_epoch(const struct stream *s, int64_t rank)
+{
+    const int64_t *epoch = map_find(&s->epochs, KEY(rank));
+    return epoch ? *epoch : NONE;
+}
+
+static int check_source(struct stream *s, struct record *r)
+{
+    const struct json_value *given = record_get(r, F_epoch);
+    int64_t rank = record_rank(r), version = record_int_named(r, "format_version");
+    int64_t epoch = parse_scaled(given->text, 0), known = stream_epoch(s, rank);
+    if (given->type != JSON_NULL && epoch == NONE)
+        record_refuse(r, STR("epoch"), given, "nanoseconds, as a string");
+    if (record_check(r))
+        return -1;
+    if (version > FORMAT_VERSION)
+        return fail("the records are of format version %" PRId64
+                    ", and this release reads up to %d; upgrade tracepipe",
+                    version, FORMAT_VERSION);
+    if (epoch != NONE && known != NONE && known != epoch)
+        return fail("rank %" PRId64 " has two epochs, %" PRId64 " and %" PRId64
+                    "; read its files with one trace-read, or give both the same --epoch",
+                    rank, known, epoch);
+    if (epoch != NONE)
+        *map_at(&s->epochs, KEY(rank)) = epoch;
+    return 0;
+}
+
+/* Returns 1 with the next line of any file, 0 after the last file, or -1. */
+static int next_line(struct stream *s, struct str *line)
+{
+    for (;; s->paths++, s->count--, s->line = 0) {
+        int got = s->in.window ? input_line(&s->in, line) : 0;
+        s->line += got > 0;
+        if (got)
+            return got;
+        if (s->in.window && input_was_cut(&s->in))
+            return fail("%s: the gzip stream is cut short or damaged after line %" PRIu64, s->in.name,
+                        s->line);
+        if (!s->count)
+            return 0;
+        input_close(&s->in);
+        if (input_open(&s->in, *s->paths))
+            return -1;
+    }
+}
+
+enum stream_result stream_next(struct stream *s, struct record *r)
+{
+    struct str line;
+    do {
+        int got = next_line(s, &line);
+        if (got <= 0)
+            return got ? STREAM_FAILED : STREAM_END;
+        if (unlikely(*line.p != '{') &&
+            str_starts(line, "\xef\xbb\xbf")) /* `cat` leaves them in the middle */
+            line = str_after(line, 3);
+    } while (unlikely(*line.p != '{') && !str_trim(line).n);
+    if (unlikely(record_parse(r, line))) {
+        stream_locate(s);
+        return STREAM_BAD_RECORD;
+    }
+    r->line.n -= line.p[line.n - 1] == '\r';
+    if (unlikely(record_is(r, "source")) && check_source(s, r)) {
+        stream_locate(s);
+        return r->faulty ? STREAM_BAD_RECORD : STREAM_FAILED;
+    }
+    return STREAM_RECORD;
+}
+
+void stream_close(struct stream *s)
+{
+    input_close(&s->in);
+    map_free(&s->epochs);
+}

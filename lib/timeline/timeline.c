@@ -1,0 +1,164 @@
+#include "timeline/timeline.h"
+
+#include "base/message.h"
+
+_Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
+_Static_assert(sizeof(struct detail) == 7 * 8 + 12 * 4, "a detail must have no padding");
+
+#define LONGEST_SPAN (INT64_C(7) * 24 * 3600 * 1000000000)
+
+const struct detail no_detail = {NONE, NONE, NONE, NONE, NONE, NONE, NONE, .master = -1};
+
+void timeline_init(struct timeline *t)
+{
+    *t = (struct timeline){0};
+    name_add(&t->names, STR(""));
+    timeline_detail(t, &no_detail);
+}
+
+void timeline_free(struct timeline *t)
+{
+    intern_free(&t->names);
+    intern_free(&t->details);
+    vec_free(&t->events);
+    map_free(&t->lanes);
+    map_free(&t->processes);
+    vec_free(&t->flows);
+    vec_free(&t->origins);
+    vec_free(&t->owners);
+    vec_each (group, &t->groups)
+        vec_free(group);
+    map_free(&t->groups);
+    buf_free(&t->scratch);
+}
+
+uint32_t timeline_name(struct timeline *t, struct str text)
+{
+    t->scratch.n = 0;
+    json_escape(&t->scratch, text);
+    return name_add(&t->names, buf_str(&t->scratch));
+}
+
+uint32_t timeline_quoted(struct timeline *t, struct str text)
+{
+    t->scratch.n = 0;
+    json_quote(&t->scratch, text);
+    return text.n ? name_add(&t->names, buf_str(&t->scratch)) : 0;
+}
+
+uint32_t timeline_lane(struct timeline *t, struct str pid, struct str tid)
+{
+    size_t known = t->lanes.n;
+    t->scratch.n = 0;
+    buf_add(&t->scratch, pid);
+    buf_char(&t->scratch, 0);
+    buf_add(&t->scratch, tid);
+    struct lane *lane = map_at(&t->lanes, ((struct str){t->scratch.p, t->scratch.n}));
+    if (t->lanes.n > known)
+        *lane = (struct lane){name_add(&t->names, pid), name_add(&t->names, tid), 0, NONE};
+    return (uint32_t)(lane - t->lanes.v);
+}
+
+uint32_t timeline_numbered_lane(struct timeline *t, int64_t pid, int64_t tid)
+{
+    char a[NUMBER_SIZE], b[NUMBER_SIZE];
+    return timeline_lane(t, str_between(a, pid == NONE ? a : format_int(a, pid)),
+                         str_between(b, tid == NONE ? b : format_int(b, tid)));
+}
+
+uint32_t timeline_detail(struct timeline *t, const struct detail *detail)
+{
+    return intern_add(&t->details, (struct str){(const char *)detail, sizeof *detail});
+}
+
+void timeline_set_value(struct timeline *t, struct event *counter, struct str digits)
+{
+    memset(counter->value, 0, sizeof counter->value);
+    counter->form = FORM_COUNTER;
+    counter->flags = digits.n < sizeof counter->value ? 0 : EVENT_LONG_VALUE;
+    if (counter->flags)
+        counter->link = name_add(&t->names, digits);
+    else
+        memcpy(counter->value, digits.p, digits.n);
+}
+
+/* What the numbers of one timeline are in another. */
+struct renumbering {
+    id_vec names, lanes, details;
+};
+
+static void renumber(struct timeline *t, const struct timeline *from, struct renumbering *to)
+{
+    vec_each (text, &from->names.items)
+        vec_push(&to->names, name_add(&t->names, *text));
+    vec_each (lane, &from->lanes) {
+        uint32_t id = timeline_lane(t, timeline_text(from, lane->pid), timeline_text(from, lane->tid));
+        if (lane->name)
+            t->lanes.v[id].name = to->names.v[lane->name];
+        vec_push(&to->lanes, id);
+    }
+    vec_each (process, &from->processes) {
+        struct process *same = map_at(&t->processes, map_key(&from->processes, process));
+        same->name = process->name ? to->names.v[process->name] : same->name;
+        same->labels = process->labels ? to->names.v[process->labels] : same->labels;
+    }
+    vec_each (bytes, &from->details.items) {
+        struct detail detail = *(const struct detail *)(const void *)bytes->p;
+#define RENUMBER(name) detail.name = to->names.v[detail.name];
+        DETAIL_TEXTS(RENUMBER)
+        vec_push(&to->details, timeline_detail(t, &detail));
+    }
+}
+
+void timeline_append(struct timeline *t, struct timeline *from)
+{
+    enum { SHRINK_EVERY = 1 << 16 };
+    struct renumbering to = {0};
+    renumber(t, from, &to);
+    vec_each (flow, &from->flows) {
+        flow->lane = to.lanes.v[flow->lane];
+        vec_push(&t->flows, *flow);
+    }
+    t->events.cap = t->events.n + from->events.n;
+    t->events.v = xrealloc(t->events.v, t->events.cap, sizeof(struct event));
+    /* From the back, so that the source shrinks while the target grows. */
+    for (size_t i = from->events.n; i--;) {
+        struct event *event = &t->events.v[t->events.n + i];
+        *event = from->events.v[i];
+        event->name = to.names.v[event->name];
+        event->lane = to.lanes.v[event->lane];
+        event->detail = to.details.v[event->detail];
+        if (event->flags & EVENT_LONG_VALUE)
+            event->link = to.names.v[event->link];
+        if (i % SHRINK_EVERY == 0)
+            from->events.v = xrealloc(from->events.v, i, sizeof *event);
+    }
+    t->events.n = t->events.cap;
+    vec_free(&to.names);
+    vec_free(&to.lanes);
+    vec_free(&to.details);
+    timeline_free(from);
+}
+
+void timeline_drop_untimed(struct timeline *t, const char *path)
+{
+    size_t untimed = 0, impossible = 0;
+    vec_each (event, &t->events) {
+        if (event->form != FORM_SPAN && event->form != FORM_TASK)
+            continue;
+        if (event->dur < 0 || event->dur > LONGEST_SPAN || event->ts > INT64_MAX - LONGEST_SPAN)
+            impossible++;
+        else if (!event->ts && !event->dur && (event->form == FORM_TASK || kind_on_device(event->kind)))
+            untimed++;
+        else
+            continue;
+        event->form = FORM_DROPPED;
+    }
+    warning(untimed, "%s: dropped a device event that was never timed: its ts and dur are 0", path);
+    warning(impossible, "%s: dropped an event whose duration is below 0 or over 7 days", path);
+}
+
+int64_t step_number(struct str name)
+{
+    return str_starts(name, "ProfilerStep#") ? parse_int(str_after(name, strlen("ProfilerStep#"))) : NONE;
+}

@@ -1,0 +1,136 @@
+#!/usr/bin/env bash
+# trace-analyze: a job's profiles in; the verdict on the terminal, and every table in a folder, out.
+#
+# It takes three steps. `plan` lists the files of each rank, `summarize` reads each rank once, and `merge` reads only the
+# summaries. A rank whose files have not changed keeps its summary.
+# shellcheck source=pipelines/common.sh
+. "$(dirname "$0")/common.sh"
+
+command=trace-analyze operands_help='-o OUT PROFILE...'
+summary='Say which rank holds a job back, why, at which line, and what that costs.'
+example='trace-analyze -o out PROFILE_DIR'
+option output o OUT 'write the results into the folder OUT'
+option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
+option salvage '' '' 'accept files that are cut short'
+option step '' 'plan|summarize|merge' 'take one step only; summarize takes ranks as operands'
+parse_options "$@"
+
+[[ -n ${opt[output]-} ]] || misuse 'name the folder for the results with -o'
+[[ ${opt[jobs]-1} =~ ^[1-9][0-9]*$ ]] || misuse "--jobs takes a whole number, 1 or more, not '${opt[jobs]}'"
+declare out
+as_path out "${opt[output]%/}"
+out=${out:-/} ranks=$out/ranks
+status=0
+
+# Writes RANK.job for each rank: the options and files for trace-read, after a line that changes when any file does.
+plan() {
+    local rank stamp path name old others=0 listed=0
+    local -A stamps=() files=()
+    local -a paths=() names=()
+    for path in "${operands[@]}"; do
+        [[ -f $path || -d $path || ! -e $path && $path != - ]] || misuse "$path: a profile must be a file or a folder"
+        [[ $path == /* ]] || path=$PWD/$path
+        paths+=("$path")
+    done
+    trace-read --list --null ${opt[strict]:+--strict} -- "${paths[@]}" >"$draft/list" || status=1
+    while IFS= read -rd '' rank && IFS= read -rd '' stamp && IFS= read -rd '' path; do
+        name=${rank:-other$((others++))}
+        [[ -n ${files[$name]-} ]] || names+=("$name")
+        stamps[$name]+=" $stamp" files[$name]+=" $((listed++))"
+        paths[listed - 1]=$path
+    done <"$draft/list"
+    for name in "${names[@]}"; do
+        local -a job=("@VERSION@${stamps[$name]}" ${opt[salvage]:+--salvage} ${opt[strict]:+--strict})
+        [[ $name == other* ]] || job+=(--as-rank "$name")
+        for path in ${files[$name]}; do job+=("${paths[path]}"); done
+        old=()
+        [[ ! -f $ranks/$name.job ]] || mapfile -td '' old <"$ranks/$name.job"
+        [[ ${old[*]} != "${job[*]}" || -e $ranks/$name.failed ]] || continue
+        [[ ${#old[@]} == 0 ]] || rm -f -- "$ranks/$name".*
+        printf '%s\0' "${job[@]}" >"$ranks/$name.job" || exit 1
+    done
+    for path in "$ranks"/*.job; do
+        name=${path##*/} name=${name%.job}
+        [[ ! -e $path || -n ${files[$name]-} ]] || rm -f -- "$ranks/$name".*
+    done
+    printf '%s\n' "${names[@]}" >"$ranks/list" || exit 1
+}
+
+# Makes RANK.ndjson. A profile that cannot be read whole leaves RANK.failed too, and the other ranks go on.
+summarize() {
+    local name=$1 job results
+    mapfile -td '' job <"$ranks/$name.job" || return 1
+    trace-read ${opt[jobs]:+-j "${opt[jobs]}"} "${job[@]:1}" | trace-summarize --tables ${opt[strict]:+--strict} >"$draft/$name.ndjson"
+    results=("${PIPESTATUS[@]}")
+    if ((results[0] > 1 || results[1] > 0)); then
+        return 1
+    elif ((results[0])); then
+        [[ $name == other* ]] || echo "{\"type\":\"source\",\"rank\":$name,\"truncated\":true}" >>"$draft/$name.ndjson"
+        : >"$ranks/$name.failed"
+    fi
+    mv -f -- "$draft/$name".* "$ranks"
+}
+
+# Shares the ranks that have no summary among workers, several to each call.
+summarize_all() {
+    local name cores jobs todo=()
+    while read -r name; do
+        [[ -z $name || -e $ranks/$name.ndjson ]] || todo+=("$name")
+    done <"$ranks/list"
+    ((${#todo[@]})) || return 0
+    cores=$(nproc) jobs=${opt[jobs]-$((cores > 16 ? 16 : cores))}
+    local workers=$((jobs < ${#todo[@]} ? jobs : ${#todo[@]}))
+    local batch=$((${#todo[@]} / (workers * 8) + 1))
+    printf '%s\n' "${todo[@]}" | xargs -P "$workers" -n "$batch" "$self" --step summarize -o "$out" \
+        -j $((jobs / workers > 8 ? 8 : jobs / workers)) ${opt[strict]:+--strict}
+}
+
+# Every summary, in the order of the ranks.
+summaries() { (cd -- "$ranks" && printf '%s\0' "${done_ranks[@]}" | xargs -0 cat); }
+
+merge() {
+    local name failed=() file
+    done_ranks=()
+    while read -r name; do
+        [[ -z $name || -e $ranks/$name.ndjson && ! -e $ranks/$name.failed ]] || failed+=("$name")
+        [[ ! -e $ranks/$name.ndjson ]] || done_ranks+=("$name.ndjson")
+    done <"$ranks/list" || exit 1
+    ((${#done_ranks[@]})) || die 'no rank could be read'
+
+    summaries | trace-diagnose >"$draft/verdict" || exit 1
+    grep -E '^\{"type":"(finding|note)"' "$draft/verdict" >"$draft/findings.ndjson" || (($? == 1)) || exit 1
+    {
+        # Ranks without sub-tasks left their collectives in their summaries, to be matched here.
+        summaries | grep -E '^\{"type":"s(pan|ource)"' >"$draft/collectives"
+        summaries | grep -vE '^\{"type":"span"'
+        ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | sed '/^{"type":"source"/d'
+        sed '/^{"type":"source"/d' "$draft/verdict"
+    } >"$draft/tables" || exit 1
+    trace-write --to ndjson --split "$draft" "$draft/tables" || exit 1
+    trace-write --to csv --split "$draft" "$draft/tables" || exit 1
+
+    # The tables of an earlier run go, so that none outlives its data.
+    if [[ -f $ranks/tables ]]; then
+        while read -r file; do [[ -e $draft/$file ]] || rm -f -- "$out/$file"; done <"$ranks/tables"
+    fi
+    (cd -- "$draft" && printf '%s\n' *.*) >"$ranks/tables"
+    mv -f -- "$draft"/*.* "$out" || exit 1
+    [[ ! -s $draft/verdict ]] || trace-write --to summary "$draft/verdict" || exit 1
+    printf '\nTables: %s/\n' "$out"
+    ((${#failed[@]} == 0)) || die "could not read all of rank ${failed[*]}; the verdict goes without what is missing"
+}
+
+[[ ${opt[step]-} == merge ]] || ((${#operands[@]})) || misuse 'name the folder or the files that hold the profiles'
+[[ ${opt[step]-plan} == @(plan|summarize|merge) ]] || misuse "--step takes plan, summarize or merge, not '${opt[step]}'"
+begin_draft "$ranks"
+case ${opt[step]-} in
+plan) plan ;;
+summarize) for rank in "${operands[@]}"; do summarize "$rank" || status=1; done ;;
+merge) merge ;;
+*)
+    plan
+    summarize_all || status=1
+    merge
+    ;;
+esac
+exit "$status"

@@ -1,0 +1,49 @@
+# The checks beyond `make test`: linters, sanitizers, fuzzers and benchmarks. They need `make deps-dev`.
+CONDA ?= build/conda
+FUZZ_SECONDS ?= 60
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+
+C_FILES = $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
+SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*.bash tests/*/*.bats tests/bench/*.sh) tests/install-packages .ci/run
+FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
+
+.PHONY: lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
+
+deps-conda: ## install the optional peers from conda-forge, with micromamba
+	test -x $(CONDA)/bin/duckdb || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli
+
+lint: ## run clang-format, shellcheck, mandoc and clang-tidy
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	mandoc -T lint -W warning man/*
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(OWN_CFLAGS) $(TIDY_FLAGS) 2>&1 | \
+		{ ! grep -v 'warnings\? generated'; }
+
+strict: ## compile the source with warnings as errors, with gcc and clang
+	for cc in gcc clang; do $(MAKE) all BUILD=$(BUILD)/strict-$$cc CC=$$cc CFLAGS='-O2 -Werror' || exit; done
+
+test-sanitized: ## run the tests under ASan and UBSan, on the portable paths and zlib
+	TRACEPIPE_PORTABLE=1 SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+		$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' ISAL=no
+
+$(BUILD)/fuzzer/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
+	$(link)
+
+fuzzers:
+	$(MAKE) $(FUZZERS:%=$(BUILD)/fuzz/fuzzer/%) BUILD=$(BUILD)/fuzz CC=clang ISAL=no \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' LDFLAGS=-fsanitize=fuzzer
+
+fuzz: $(FUZZERS:%=fuzz-run-%) ## run each fuzzer for FUZZ_SECONDS
+
+fuzz-run-%: fuzzers
+	@mkdir -p $(BUILD)/fuzz/found/$*
+	$(BUILD)/fuzz/fuzzer/$* -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 -close_fd_mask=2 -verbosity=0 \
+		-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/found/$* tests/fuzz/corpus tests/fixtures
+
+fuzz-replay: fuzzers ## run each fuzzer once on the corpus
+	for name in $(FUZZERS); do $(BUILD)/fuzz/fuzzer/$$name -runs=0 -close_fd_mask=2 -verbosity=0 tests/fuzz/corpus tests/fixtures || exit; done
+
+bench: all ## measure against the peers; BENCH=name picks a part, TRACE=file a trace
+	for part in $(or $(BENCH),$(filter-out common,$(basename $(notdir $(wildcard tests/bench/*.sh))))); do \
+		PATH="$(abspath $(BUILD))/bin:$$PATH:$(abspath $(CONDA))/bin" BUILD="$(abspath $(BUILD))" bash tests/bench/$$part.sh || exit; \
+	done

@@ -12,6 +12,8 @@
 #define PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define HOT_INLINE static inline __attribute__((always_inline))
 #define unlikely(x) __builtin_expect(!!(x), 0)
+/* Under -std=c11 the compiler would not know it, and could not inline it. */
+#define mempcpy __builtin_mempcpy
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))

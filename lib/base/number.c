@@ -181,6 +181,10 @@ HOT_INLINE char *put_digits(char *to, uint64_t value, bool padded)
 
 char *format_unsigned(char *to, uint64_t value)
 {
+    if (value < 10) {
+        *to = (char)('0' + value);
+        return to + 1;
+    }
     if (value < tens[8])
         return put_digits(to, value, false);
     if (value < tens[16])

@@ -30,7 +30,14 @@ HOT_INLINE struct str str_after(struct str s, size_t skip)
 
 HOT_INLINE bool str_equal(struct str a, struct str b)
 {
-    return a.n == b.n && (!b.n || memcmp(a.p, b.p, b.n) == 0);
+    if (a.n != b.n || a.n > 16)
+        return a.n == b.n && memcmp(a.p, b.p, a.n) == 0;
+    /* Two words that may overlap cover a short text, without a call. */
+    if (a.n >= 8)
+        return memcmp(a.p, b.p, 8) == 0 && memcmp(a.p + a.n - 8, b.p + a.n - 8, 8) == 0;
+    if (a.n >= 4)
+        return memcmp(a.p, b.p, 4) == 0 && memcmp(a.p + a.n - 4, b.p + a.n - 4, 4) == 0;
+    return !a.n || (a.p[0] == b.p[0] && a.p[a.n / 2] == b.p[a.n / 2] && a.p[a.n - 1] == b.p[a.n - 1]);
 }
 
 HOT_INLINE bool str_is(struct str s, const char *text)

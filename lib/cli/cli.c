@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_OPTIONS = 64, FIRST_LONG = 256, HELP_COLUMN = 28, OUT_BUFFER = 256 << 10 };
+enum { MOST_OPTIONS = 64, FIRST_LONG = 256, HELP_COLUMN = 28, OUT_BUFFER = 64 << 10 };
 
 struct buf cli_out;
 static bool strict, wants_help, wants_version, failed;

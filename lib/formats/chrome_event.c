@@ -2,17 +2,19 @@
  * the wanted fields stand; what they mean is settled once the event is known to be whole. */
 #include "formats/ascend.h"
 #include "formats/chrome.h"
+#include "json/guess.h"
 
 #define EVENT_FIELDS(X) \
     X(ph, "ph") \
     X(ts, "ts") X(name, "name") X(pid, "pid") X(tid, "tid") X(dur, "dur") X(cat, "cat") X(id, "id")
 #define ARG_FIELDS(X) \
     X(value, "value") \
-    X(correlation, "correlation") X(connection, "connection_id") X(queue_id, "correlation_id") \
-        X(label, "name") X(labels, "labels") X(mode, "Mode") X(dims, "Input Dims") X(stack, "Call stack") \
-            X(task_type, "Task Type") X(device, "device") X(bytes, "bytes") X(step, "step") \
-                X(src, "src rank") X(dst, "dst rank") X(transport, "transport type") X(link, "link type") \
-                    X(size, "size(Byte)") X(collective, "Collective name") X(in_count, "In msg nelems") \
+    X(correlation, "correlation") \
+    X(connection, "connection_id") X(queue_id, "correlation_id") X(label, "name") X(labels, "labels") \
+        X(mode, "Mode") X(dims, "Input Dims") X(stack, "Call stack") X(task_type, "Task Type") \
+            X(device, "device") X(bytes, "bytes") X(step, "step") X(src, "src rank") X(dst, "dst rank") \
+                X(transport, "transport type") X(link, "link type") X(size, "size(Byte)") \
+                    X(collective, "Collective name") X(in_count, "In msg nelems") \
                         X(out_count, "Out msg nelems") X(dtype, "dtype") X(group_size, "Group size") \
                             X(group, "Process Group Name") X(ranks, "Process Group Ranks")
 
@@ -30,19 +32,20 @@ struct fields {
     struct json_value slots[S_IGNORED + 1];
 };
 
-/* Each test is a length and a word or two, which the compiler knows. */
 #define AS_TEST(id, text) \
     if (str_is(key, text)) \
         return S_##id;
 
-HOT_INLINE enum slot event_slot(struct str key)
+static unsigned event_slot(const struct json_value *name)
 {
+    struct str key = name->text;
     EVENT_FIELDS(AS_TEST)
     return str_is(key, "args") ? S_args : S_IGNORED;
 }
 
-HOT_INLINE enum slot arg_slot(struct str key)
+static unsigned arg_slot(const struct json_value *name)
 {
+    struct str key = name->text;
     ARG_FIELDS(AS_TEST)
     return S_IGNORED;
 }
@@ -52,12 +55,14 @@ HOT_INLINE const struct json_value *get(const struct fields *f, enum slot slot)
     return f->present & BIT(slot) ? &f->slots[slot] : &json_null;
 }
 
-HOT_INLINE const char *scan_args(struct fields *f, struct json *j, const char *start)
+HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, struct json *j,
+                                 const char *start)
 {
     struct json_value key;
-    const char *p;
-    for (p = json_enter(j, start); json_key(j, &p, &key); p = json_next(j, p)) {
-        enum slot slot = arg_slot(key.text);
+    struct guided keys = {guesses, 0, arg_slot, 0};
+    const char *p = start;
+    while (json_guided_key(j, &keys, &p, &key)) {
+        unsigned slot = keys.slot;
         f->present |= BIT(slot);
         p = json_value(j, p, &f->slots[slot], 4);
         if (!f->arg_count++ && p) {
@@ -329,13 +334,16 @@ static enum event_result add_event(struct chrome_part *part, const struct fields
 
 const char *chrome_event(struct chrome_part *part, struct json *j, const char *p, enum event_result *result)
 {
+    static _Thread_local struct key_guesses guesses[2]; /* of events, and of their arguments */
     struct fields f;
     struct json_value key;
     f.present = f.arg_count = 0;
-    for (p = json_enter(j, p); json_key(j, &p, &key); p = json_next(j, p)) {
-        enum slot slot = event_slot(key.text);
+    struct guided keys = {&guesses[0], 0, event_slot, 0};
+    while (json_guided_key(j, &keys, &p, &key)) {
+        unsigned slot = keys.slot;
         f.present |= BIT(slot);
-        p = slot == S_args && *p == '{' ? scan_args(&f, j, p) : json_value(j, p, &f.slots[slot], 3);
+        p = slot == S_args && *p == '{' ? scan_args(&f, &guesses[1], j, p)
+                                        : json_value(j, p, &f.slots[slot], 3);
     }
     if (!p)
         return NULL;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/message.h"
+#include "json/guess.h"
 
 #define FIELD_TEXT(name) {#name, sizeof #name - 1},
 static const struct str field_names[FIELD_COUNT] = {{"", 0}, RECORD_FIELDS(FIELD_TEXT)};
@@ -11,41 +12,6 @@ _Static_assert(FIELD_COUNT <= 64, "a record's `present` has a bit for each field
 const char *const kind_names[KIND_COUNT] = {"compute", "comm",   "copy", "control",    "op",   "runtime",
                                             "queue",   "python", "step", "annotation", "other"};
 const struct json_value json_null = {{"", 0}, JSON_NULL, 0};
-
-/* Every known name is shorter than 16 bytes, so two words tell it from all others. */
-enum { KEY_SLOTS = 512, LONGEST_KEY = 15 };
-
-static struct key_slot {
-    uint64_t words[2];
-    enum field field;
-} key_slots[KEY_SLOTS];
-
-/* Reads 16 bytes at the key. */
-HOT_INLINE struct key_slot *slot_of(struct str key, uint64_t words[2])
-{
-    static const char masks[32] = "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
-    uint64_t mask[2];
-    memcpy(mask, masks + 16 - key.n, 16);
-    memcpy(words, key.p, 16);
-    words[0] &= mask[0];
-    words[1] &= mask[1];
-    for (size_t at = (words[0] + words[1]) * 0x9e3779b97f4a7c15U >> 55;; at = (at + 1) % KEY_SLOTS) {
-        struct key_slot *slot = &key_slots[at];
-        if ((slot->words[0] == words[0] && slot->words[1] == words[1]) || !slot->field)
-            return slot;
-    }
-}
-
-__attribute__((constructor)) static void file_known_keys(void)
-{
-    for (enum field field = 1; field < FIELD_COUNT; field++) {
-        char padded[16] = {0};
-        uint64_t words[2];
-        memcpy(padded, field_names[field].p, field_names[field].n);
-        struct key_slot *slot = slot_of((struct str){padded, field_names[field].n}, words);
-        *slot = (struct key_slot){{words[0], words[1]}, field};
-    }
-}
 
 struct field_name field_named(struct str name)
 {
@@ -64,11 +30,21 @@ static int explain(const struct json *j, struct str line)
     return fail("not valid JSON at column %zu", (size_t)(j->fault_at - line.p) + 1);
 }
 
+static unsigned field_of(const struct json_value *key)
+{
+    struct buf scratch = {0};
+    enum field field = field_named(json_plain(key, &scratch)).field;
+    buf_free(&scratch);
+    return field;
+}
+
 int record_parse(struct record *r, struct str line)
 {
+    static struct key_guesses guesses;
     struct json j = {.end = line.p + line.n};
+    struct guided keys = {&guesses, 0, field_of, 0};
     const char *p = json_space(&j, line.p);
-    uint64_t present = 0, words[2];
+    uint64_t present = 0;
     size_t n = 0;
     r->line = line;
     r->members.n = r->present = 0;
@@ -77,15 +53,10 @@ int record_parse(struct record *r, struct str line)
         return fail("not a record: each line must be one JSON object (a profile or table must go through "
                     "trace-read first)");
     vec_reserve(&r->members, 1);
-    for (p = json_enter(&j, p); json_key(&j, &p, &r->members.v[n].key); p = json_next(&j, p)) {
-        struct member *member = &r->members.v[n];
-        enum field field =
-            member->key.text.n <= LONGEST_KEY ? slot_of(member->key.text, words)->field : F_OTHER;
-        if (unlikely(member->key.flags))
-            field = field_named(record_text(r, &member->key)).field;
-        present |= UINT64_C(1) << field;
-        r->place[field] = (uint32_t)n++;
-        p = json_value(&j, p, &member->value, 1);
+    while (json_guided_key(&j, &keys, &p, &r->members.v[n].key)) {
+        present |= UINT64_C(1) << keys.slot;
+        r->place[keys.slot] = (uint32_t)n;
+        p = json_value(&j, p, &r->members.v[n++].value, 1);
         vec_reserve(&r->members, n + 1);
     }
     if (p && unlikely(p != j.end) && (p = json_spaces(&j, p)) != j.end)

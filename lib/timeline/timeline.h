@@ -30,8 +30,7 @@ struct event {
 
 #define DETAIL_TEXTS(X) \
     X(category) \
-    X(stack) X(core) X(group) X(collective) X(transport) X(link_type) X(rdma_type) X(shapes) X(ranks) \
-        X(args)
+    X(stack) X(core) X(group) X(collective) X(transport) X(link_type) X(rdma_type) X(shapes) X(ranks) X(args)
 #define DETAIL_MEMBER(name) uint32_t name;
 
 /* `shapes`, `ranks` and `args` are whole JSON values. There is no padding, since its bytes are hashed. */

@@ -1,0 +1,76 @@
+/* Stepping through objects whose keys mostly come as they did before, as those of events and records do.
+ *
+ * All that stands between two values, such as `, "dur": `, is remembered with the keys that led to it. Next
+ * time one comparison passes it, and since the processor predicts that, it need not wait to learn where the
+ * key ends. */
+#ifndef JSON_GUESS_H
+#define JSON_GUESS_H
+
+#include "json/token.h"
+
+enum { GUESS_BYTES = 24, GUESS_STATES = 256 };
+
+struct key_guess {
+    uint64_t bytes[3], mask[3];
+    uint16_t next;
+    uint8_t length, key_at, key_length, slot;
+};
+
+/* All zero is ready for use. One serves one sort of object, on one thread. */
+struct key_guesses {
+    struct key_guess ways[GUESS_STATES][2];
+};
+
+/* `state` is 0 at the opening brace, and only there. */
+struct guided {
+    struct key_guesses *guesses;
+    unsigned state;
+    unsigned (*classify)(const struct json_value *key); /* gives a key's slot, below 256 */
+    unsigned slot;                                      /* of the last key */
+};
+
+/* The slow way, which also remembers what it passed. */
+const char *json_learn_key(struct json *j, struct guided *g, const char *p, struct json_value *key,
+                           bool *found);
+
+HOT_INLINE bool guess_fits(const struct key_guess *guess, const char *p)
+{
+    uint64_t text[3];
+    memcpy(text, p, sizeof text);
+    return guess->length &&
+           !(((text[0] ^ guess->bytes[0]) & guess->mask[0]) | ((text[1] ^ guess->bytes[1]) & guess->mask[1]) |
+             ((text[2] ^ guess->bytes[2]) & guess->mask[2]));
+}
+
+/* As json_key, but `*place` starts at the opening brace, and then stays right after each value:
+ *
+ *     while (json_guided_key(j, &g, &p, &key))
+ *         p = json_value(j, p, &values[g.slot], depth);
+ */
+HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **place, struct json_value *key)
+{
+    const char *p = *place;
+    if (unlikely(!p))
+        return false;
+    if (*p == '}') {
+        *place = p + 1;
+        return false;
+    }
+    const struct key_guess *guess = g->guesses->ways[g->state];
+    if (unlikely(!guess_fits(guess, p)) && !guess_fits(++guess, p)) {
+        struct guided slow = *g;
+        bool found;
+        *place = json_learn_key(j, &slow, p, key, &found);
+        g->state = slow.state;
+        g->slot = slow.slot;
+        return found;
+    }
+    *key = (struct json_value){{p + guess->key_at, guess->key_length}, JSON_STRING, 0};
+    g->state = guess->next;
+    g->slot = guess->slot;
+    p += guess->length;
+    *place = unlikely((unsigned char)*p <= ' ') ? json_spaces(j, p) : p;
+    return true;
+}
+
+#endif

@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the benchmarks share. Each figure is a ratio against a peer that runs in the same minute, on a warm page cache.
+set -euo pipefail
+
+SHARED=${SHARED:-../shared}
+work=$BUILD/bench
+mkdir -p "$work"
+
+# seconds COMMAND: the median wall time of RUNS runs
+seconds() {
+    hyperfine --style none --warmup "${WARMUP:-1}" --runs "${RUNS:-7}" --shell 'bash -o pipefail' --export-json "$work/times.json" "$1" >/dev/null 2>&1
+    jq '.results[0].median' "$work/times.json"
+}
+
+# megabytes COMMAND...: the peak memory of its largest process
+megabytes() {
+    /usr/bin/time -f %M -o "$work/memory" "$@" >/dev/null
+    awk 'END { printf "%.1f", $1 * 1024 / 1e6 }' "$work/memory"
+}
+
+heading() {
+    printf '\n%s\n| What | Ours | Against | Ratio | Target |\n|---|---|---|---|---|\n' "$1"
+}
+
+# row WHAT OURS AGAINST UNIT [TARGET]
+row() {
+    awk -v what="$1" -v a="$2" -v b="$3" -v unit="$4" -v target="${5:-}" \
+        'BEGIN { printf "| %s | %.4g %s | %.4g %s | %.2f | %s |\n", what, a, unit, b, unit, a / b, target }'
+}
+
+# sized_trace ascend|kineto MEGABYTES: prints the path of a trace of that size. It is tiled from a real one where the
+# public data is at hand, and else simulated.
+sized_trace() {
+    local path=$work/$1-$2.json real=$SHARED/data/kineto/a100-nccl.json.gz
+    [[ $1 == kineto ]] || real=$SHARED/data/ascend/text-level1/rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json
+    if [[ ! -f $path && -f $real ]]; then
+        python3 "$SHARED/bench/tile-trace" "$real" "$2" >"$path.part" && mv "$path.part" "$path"
+    elif [[ ! -f $path ]]; then
+        trace-synth -o "$work/one" --format "$1" --ranks 2 --only 0 --layers 16 --steps $(($2 * 12))
+        find "$work/one" -name '*trace*.json' -exec mv {} "$path" \;
+    fi
+    echo "$path"
+}
+
+packed() {
+    [[ $1.gz -nt $1 ]] || { gzip -c "$1" >"$1.part" && mv "$1.part" "$1.gz"; }
+    echo "$1.gz"
+}

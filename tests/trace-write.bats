@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+load helpers
+
+records() {
+    echo '{"type":"source","path":"p"}'
+    echo '{"type":"span","name":"a,\"b\"\n\tc","dur":1500000}'
+    echo '{"type":"span","name":"=1+1","ts":-5,"size":2500}'
+    echo '{"type":"other","x":1}'
+}
+
+@test "csv: the first type but source, every column that any record has, and no formulas" {
+    warns "has other records too" trace-write --to csv <(records)
+    same "$(<out)" $'name,dur,ts,size\n"a,""b""\n\tc",1500000,,\n\'=1+1,,-5,2500'
+}
+
+@test "tsv: one line a record, with --type and --fields" {
+    same "$(records | trace-write --to tsv --type span --fields dur,name)" $'dur\tname\n1500000\ta,"b"\\n\\tc\n\t\'=1+1'
+}
+
+@test "table: aligned, with units and no control characters" {
+    same "$(records | trace-write --type span)" $'name          dur  ts     size\na,"b"  c  1.50 ms   -        -\n=1+1            -  -5  2.50 kB'
+}
+
+@test "a table larger than memory holds is whole" {
+    seq 200000 | sed 's/.*/{"type":"row","number":&,"text":"some text"}/' >in
+    same "$(trace-write --to csv in | sed -n '2p;$p')" $'1,some text\n200000,some text'
+}
+
+@test "--split writes a file a type, and no type leads out of the folder" {
+    records | trace-write --to csv --split dir
+    same "$(echo dir/*)" "dir/other.csv dir/source.csv dir/span.csv"
+    fails 1 "cannot name a file" trace-write --to csv --split dir <<<'{"type":"../x"}'
+}
+
+@test "-o replaces a file whole or leaves it alone, also after a signal" {
+    mkdir dir && echo old >dir/t.csv
+    fails 1 ":5:" trace-write --to csv -o dir/t.csv <(records && echo broken)
+    mkfifo pipe && exec 8<>pipe
+    trace-write --to csv -o dir/t.csv <pipe 3>&- &
+    until compgen -G 'dir/.tracepipe*' >/dev/null; do sleep 0.01; done
+    kill $! && { wait $! || :; }
+    same "$(ls -A dir) $(<dir/t.csv)" "t.csv old"
+    fails 2 "would replace the input" trace-write -o dir/t.csv dir/t.csv
+}

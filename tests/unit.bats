@@ -1,0 +1,6 @@
+#!/usr/bin/env bats
+load helpers
+
+@test "the vector scanners equal their portable twin" { "$BUILD/unit/scan"; }
+@test "numbers are exact" { "$BUILD/unit/number"; }
+@test "unions and nesting equal a count of every instant" { "$BUILD/unit/intervals"; }

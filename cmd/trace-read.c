@@ -21,6 +21,9 @@ static const struct option_row options[] = {
     {"as-rank", 0, "N", "give all records this rank", .count = &as_rank},
     {"epoch", 0, "NS", "count times from here, in nanoseconds since 1970", .count = &run.epoch},
     {"salvage", 0, NULL, "accept a file that is cut short", .flag = &run.salvage},
+    {"new-marks", 0, NULL, "read raw slices in the layout of the newest chips", .flag = &run.new_marks},
+    {"tick-mhz", 0, "MHZ", "the tick rate of marks, where the profile does not give it",
+     .real = &run.tick_mhz},
     {"list", 0, NULL, "only list the files that would be read, with their ranks", .flag = &list},
     {"null", 'z', NULL, "with --list: rank, stamp and path, each ended by a NUL", .flag = &null_separated},
     {"jobs", 'j', "N", "use N threads (default: the cores, up to 8)", .count = &thread_limit},
@@ -79,6 +82,8 @@ static int list_profile(const struct profile *p)
 int main(int argc, char **argv)
 {
     struct operands operands = cli_start(&command, argc, argv);
+    if (run.tick_mhz < 0)
+        cli_misuse("--tick-mhz takes a number above 0");
     if (keep)
         run.keep = parse_keep(keep);
     profile_list profiles = plan_profiles(operands.v, operands.n, as_rank, list);

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
         filter_check(&filter, job_add(&job, &filter.record));
     job_finish(&job);
     vec_each (rank, &job.ranks) {
-        found |= rank->work.n || rank->tasks.n;
+        found |= rank->work.n || rank->tasks.n || rank->marks.n;
         summary_write(&job, rank, &cli_out);
         if (tables)
             summary_write_tables(&job, rank, &cli_out);

@@ -34,8 +34,8 @@ static void check_options(const struct exporter *exporter)
 {
     if (split && (run.path || !exporter->write_sheet))
         cli_misuse("--split goes with --to csv, tsv or ndjson, and without -o");
-    if (exporter->writes_file && !run.path)
-        cli_misuse("--to %s needs -o", exporter->name);
+    if (exporter->output == OUTPUT_FOLDER && !run.path)
+        cli_misuse("--to %s needs a folder; name it with -o", exporter->name);
     for (size_t i = 0; run.path && i < filter.stream.count; i++)
         if (same_file(run.path, filter.stream.paths[i]))
             cli_misuse("-o %s would replace the input", run.path);
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
     const struct exporter *exporter = exporter_at(format);
-    bool to_file = run.path && !exporter->writes_file;
+    bool to_file = run.path && exporter->output == OUTPUT_STREAM;
     check_options(exporter);
     if (to_file) {
         cli_check(outfile_open(&file, run.path));

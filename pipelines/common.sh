@@ -86,3 +86,12 @@ begin_draft() {
     trap 'exit 143' TERM
     draft=$(mktemp -d -- "$1/.draft.XXXXXX") || exit 1
 }
+
+# Moves each file of the draft to the same place under $1, and lists them.
+publish_draft() {
+    local file
+    while IFS= read -rd '' file; do
+        mkdir -p -- "$(dirname -- "$1/$file")" && mv -fT -- "$draft/$file" "$1/$file" || exit 1
+        printf '%s\n' "$1/$file"
+    done < <(find "$draft" -type f -printf '%P\0' | sort -zV)
+}

@@ -47,3 +47,23 @@ task() {
     printf '{"type":"comm_task","op_name":"%s","name":"%s","plane":%s,"ts":%s,"dur":%s,"src_rank":0%s}\n' \
         "${OP:-hcom_allReduce__1_0_1}" "$1" "$2" "$3" "$4" "${5:+,$5}"
 }
+
+# marks TAG@TIME[/STREAM]...: of model 1 and index 1, unless MARK gives other fields
+marks() {
+    local mark stream
+    for mark; do
+        stream=0
+        [[ $mark != */* ]] || stream=${mark#*/} mark=${mark%/*}
+        printf '{"type":"mark",%s,"stream_id":%s,"tag_id":%s,"timestamp":%s}\n' \
+            "${MARK:-\"model_id\":1,\"index_id\":1}" "$stream" "${mark%@*}" "${mark#*@}"
+    done
+}
+
+# random_marks SEED COUNT [RANK]: any tags, of three models, at distinct times
+random_marks() {
+    awk -v seed="$1" -v count="$2" -v rank="${3:-0}" 'BEGIN {
+        srand(seed); n = split("0 0 1 2 2 3 3 4 4 11 10000 10001 20000 20001 60000 60001", tags)
+        for (i = 1; i <= count; i++)
+            printf "{\"type\":\"mark\",\"rank\":%d,\"model_id\":%d,\"index_id\":%d,\"stream_id\":%d,\"tag_id\":%d,\"timestamp\":%d}\n",
+                rank, rand() * 3, i / 16, rand() * 2, tags[int(rand() * n) + 1], i }'
+}

@@ -42,3 +42,10 @@ records() {
     same "$(ls -A dir) $(<dir/t.csv)" "t.csv old"
     fails 2 "would replace the input" trace-write -o dir/t.csv dir/t.csv
 }
+
+@test "sqlite: a table a type, and text stays text" {
+    jq -nc '{type: "a\"; drop table x; --", "b\"c": "\"; drop table x", N: 1, n: 1.5, list: [1]}, {type: "x", on: true}' >in
+    trace-write --to sqlite -o t.db in
+    same "$(sqlite3 t.db 'select * from "a""; drop table x; --"; select * from x')" $'"; drop table x|1|1.5|[1]\n1'
+    trace-write --to sqlite in | cmp - t.db
+}

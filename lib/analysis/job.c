@@ -141,12 +141,24 @@ static int add_clock(struct job *job, struct record *r)
     return 0;
 }
 
+static int add_mark(struct job *job, struct record *r)
+{
+    struct mark mark;
+    if (mark_of(r, &mark))
+        return -1;
+    struct rank *to = rank_of(job, mark.rank);
+    vec_push(&to->marks, mark);
+    return 0;
+}
+
 static int add_source(struct job *job, struct record *r)
 {
     int64_t rank = record_rank(r), world_size = record_int_named(r, "world_size");
+    double tick_mhz = record_real(r, "tick_mhz");
     if (record_check(r))
         return -1;
     struct rank *to = rank_of(job, rank);
+    to->tick_mhz = tick_mhz > 0 ? tick_mhz : to->tick_mhz;
     to->world_size = MOST(to->world_size, world_size);
     return 0;
 }
@@ -164,6 +176,8 @@ int job_add(struct job *job, struct record *r)
                                                                                        : 0;
     if (record_is(r, "comm_task"))
         return job->wants & WANT_TASKS ? add_task(job, r) : 0;
+    if (record_is(r, "mark"))
+        return job->wants & WANT_MARKS ? add_mark(job, r) : 0;
     return record_is(r, "source") ? add_source(job, r) : 0;
 }
 

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_JOB_H
 #define ANALYSIS_JOB_H
 
-#include "record/put.h"
+#include "record/mark.h"
 
 /* What to hold: a bit for each kind of span, then these. */
 enum {
@@ -12,8 +12,9 @@ enum {
     WANT_STEPS = 1 << KIND_STEP,
     WANT_HOST = (1 << KIND_COUNT) - (1 << KIND_OP),
     WANT_TASKS = 1 << KIND_COUNT,
-    WANT_CLOCK = WANT_TASKS << 1,   /* the counters of the core frequency */
-    WANT_ORIGINS = WANT_CLOCK << 1, /* of device work: launch, issue, op, site, shapes and lane */
+    WANT_CLOCK = WANT_TASKS << 1, /* the counters of the core frequency */
+    WANT_MARKS = WANT_CLOCK << 1,
+    WANT_ORIGINS = WANT_MARKS << 1, /* of device work: launch, issue, op, site, shapes and lane */
 };
 
 /* Texts are numbers among the job's `names`; what is not known is 0 or NONE. */
@@ -59,6 +60,8 @@ struct rank {
     VEC(struct host_span) host;
     VEC(struct task) tasks;
     VEC(struct clock_sample) clock;
+    VEC(struct mark) marks; /* as they came */
+    double tick_mhz;        /* of the marks, or 0 */
     MAP(struct comm_operator) operators;
     MAP(uint32_t) threads; /* the lane's name, by tid */
 };

@@ -1,6 +1,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/bandwidth.h"
+#include "analysis/iterations.h"
 #include "analysis/overlap.h"
 #include "analysis/wait.h"
 #include "analysis/windows.h"
@@ -53,6 +54,10 @@ void summary_write_tables(const struct job *job, const struct rank *rank, struct
     bandwidth_write(job, rank, false, out);
     collectives_write(job, rank, false, out);
     links_write(job, rank, false, out);
+    static struct step_tables tables = {.wants = TABLE_ITERATIONS | TABLE_FETCHES};
+    tables_from_marks(&tables, rank->marks.v, rank->marks.n);
+    tables_write(&tables, out);
+    tables_clear(&tables);
     if (!rank->tasks.n)
         put_collectives(job, rank, out);
 }

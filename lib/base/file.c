@@ -97,6 +97,9 @@ int draft_begin(struct draft *draft, const char *target)
     char *volatile *listed = listing_of(NULL);
     if (!listed)
         return fail("%s: more than %d files to write at once", target, MOST_DRAFTS);
+    struct stat info;
+    if (stat(target, &info) == 0 && !S_ISREG(info.st_mode))
+        return fail("%s: is not a regular file, and is left as it is", target);
     char *real = realpath(target, NULL); /* a link keeps pointing at the new file */
     *draft = (struct draft){.target = real ? real : xstrdup(target)};
     char *folder = path_folder(draft->target);

@@ -35,8 +35,9 @@ static int64_t rank_in_window(const struct input *in)
     struct json j = {.end = in->end, .lenient = true};
     struct json_value key, info;
     const char *p = str_find(input_window(in), "\"distributedInfo\"");
-    return json_key(&j, &p, &key) && json_value(&j, p, &info, 1) ? parse_int(json_member(&info, "rank").text)
-                                                                 : NONE;
+    return json_key(&j, &p, &key) && json_value(&j, p, &info, 1)
+               ? parse_scaled(json_member(&info, "rank").text, 0)
+               : NONE;
 }
 
 /* It stands before the events or after them. In a gzip file, only unpacking it all reaches the second place.

@@ -4,19 +4,20 @@
 #include "formats/chrome.h"
 #include "json/guess.h"
 
+// clang-format off
 #define EVENT_FIELDS(X) \
-    X(ph, "ph") \
-    X(ts, "ts") X(name, "name") X(pid, "pid") X(tid, "tid") X(dur, "dur") X(cat, "cat") X(id, "id")
+    X(ph, "ph") X(ts, "ts") X(name, "name") X(pid, "pid") X(tid, "tid") X(dur, "dur") X(cat, "cat") \
+    X(id, "id")
 #define ARG_FIELDS(X) \
-    X(value, "value") \
-    X(correlation, "correlation") \
-    X(connection, "connection_id") X(queue_id, "correlation_id") X(label, "name") X(labels, "labels") \
-        X(mode, "Mode") X(dims, "Input Dims") X(stack, "Call stack") X(task_type, "Task Type") \
-            X(device, "device") X(bytes, "bytes") X(step, "step") X(src, "src rank") X(dst, "dst rank") \
-                X(transport, "transport type") X(link, "link type") X(size, "size(Byte)") \
-                    X(collective, "Collective name") X(in_count, "In msg nelems") \
-                        X(out_count, "Out msg nelems") X(dtype, "dtype") X(group_size, "Group size") \
-                            X(group, "Process Group Name") X(ranks, "Process Group Ranks")
+    X(value, "value") X(correlation, "correlation") X(connection, "connection_id") \
+    X(queue_id, "correlation_id") X(label, "name") X(labels, "labels") X(mode, "Mode") \
+    X(dims, "Input Dims") X(stack, "Call stack") X(task_type, "Task Type") X(device, "device") \
+    X(bytes, "bytes") X(step, "step") X(src, "src rank") X(dst, "dst rank") \
+    X(transport, "transport type") X(link, "link type") X(size, "size(Byte)") \
+    X(collective, "Collective name") X(in_count, "In msg nelems") X(out_count, "Out msg nelems") \
+    X(dtype, "dtype") X(group_size, "Group size") X(group, "Process Group Name") \
+    X(ranks, "Process Group Ranks")
+// clang-format on
 
 #define AS_ENUM(id, text) S_##id,
 enum slot { EVENT_FIELDS(AS_ENUM) S_args, S_first_arg, ARG_FIELDS(AS_ENUM) S_IGNORED };

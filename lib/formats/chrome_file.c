@@ -250,8 +250,8 @@ static void take_member(struct chrome_file *file, struct str key, const struct j
     if (str_is(key, "baseTimeNanoseconds") && parse_scaled(value->text, 0) != NONE) {
         file->base = parse_scaled(value->text, 0);
     } else if (str_is(key, "distributedInfo")) {
-        file->rank = parse_int(json_member(value, "rank").text);
-        file->world_size = parse_int(json_member(value, "world_size").text);
+        file->rank = parse_scaled(json_member(value, "rank").text, 0);
+        file->world_size = parse_scaled(json_member(value, "world_size").text, 0);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/message.h"
 
@@ -24,6 +25,24 @@ int database_create(struct database_out *out, const char *path)
     free(file);
     database_run(out, "pragma journal_mode=off; pragma synchronous=off; begin");
     return out->status ? database_finish(out) : 0;
+}
+
+int database_create_for(struct database_out *out, struct buf *stream)
+{
+    char *path = xprintf("%s/temporary database", file_scratch_folder(NULL));
+    int status = database_create(out, path);
+    free(path);
+    out->copy_to = stream;
+    return status;
+}
+
+static int copy_draft(const struct database_out *out)
+{
+    enum { PIECE = 32 << 10 };
+    ssize_t got;
+    while ((got = read(out->draft.fd, buf_reserve(out->copy_to, PIECE), PIECE)) > 0)
+        out->copy_to->n += (size_t)got;
+    return got < 0 ? fail_errno(out->draft.target) : 0;
 }
 
 void database_run(struct database_out *out, const char *format, ...)
@@ -76,8 +95,9 @@ int database_finish(struct database_out *out)
     database_run(out, "commit");
     sqlite3_close(out->db);
     out->db = NULL;
-    if (!out->status)
+    if (!out->status && !out->copy_to)
         return draft_publish(&out->draft);
+    int status = out->status ? -1 : copy_draft(out);
     draft_discard(&out->draft);
-    return -1;
+    return status;
 }

@@ -11,9 +11,12 @@ struct database_out {
     struct draft draft;
     sqlite3 *db;
     int status;
+    struct buf *copy_to;
 };
 
 MUST_CHECK int database_create(struct database_out *out, const char *path);
+/* The same, for a database that goes to `stream` in the end, by way of a temporary file. */
+MUST_CHECK int database_create_for(struct database_out *out, struct buf *stream);
 /* The format is that of sqlite3_mprintf: %w quotes a name, and %Q a text. */
 void database_run(struct database_out *out, const char *format, ...);
 /* Makes the table, and returns the statement that adds a row to it. `columns` is SQL; `count` says how many.

@@ -18,6 +18,10 @@ struct export
     void *state; /* the exporter's own */
 };
 
+/* What -o names: the file behind `out`; a file that the exporter writes itself, else to `out`; or a folder,
+ * which must be named. */
+enum output { OUTPUT_STREAM, OUTPUT_FILE, OUTPUT_FOLDER };
+
 struct exporter {
     const char *name;
     /* Takes one record. */
@@ -27,13 +31,14 @@ struct exporter {
     /* Optional: writes one type's records as a file of their own, for --split. */
     int (*write_sheet)(struct sheet *sheet, struct buf *out);
     const char *needs; /* what the input must hold */
-    bool writes_file;  /* at `path`, and not to `out` */
+    enum output output;
 };
 
-extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter;
+extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter,
+    sqlite_exporter, msprof_steps_exporter;
 
 /* In the order of the table in export.c. */
-#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary"
+#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|msprof-steps"
 const struct exporter *exporter_at(int place);
 
 /* Keeps the record on its type's sheet, if that type is wanted. */

@@ -9,7 +9,8 @@
 
 /* The first that fits wins. */
 static const struct format *const formats[] = {
-    &ascend_db_format, &hccl_db_format, &records_format, &chrome_format, &kernel_csv_format,
+    &marks_raw_format, &ascend_db_format, &hccl_db_format,    &marks_db_format,
+    &records_format,   &chrome_format,    &kernel_csv_format, &marks_csv_format,
 };
 
 #define EPOCH_UNIT INT64_C(1000000000000000)
@@ -50,7 +51,12 @@ void profile_rest(struct profile *p)
 
 int profile_read(struct reading *run, struct profile *p)
 {
-    int status = p->problem ? fail("%s", p->problem) : profile_open(p) ? -1 : p->format->read(run, p);
+    /* A file that can hold nothing of what is kept is not worth opening. */
+    bool useless = run->keep == KEEP_MARKS && p->format->role < ROLE_MARKS;
+    int status = useless           ? 0
+                 : p->problem      ? fail("%s", p->problem)
+                 : profile_open(p) ? -1
+                                   : p->format->read(run, p);
     profile_close(p);
     return status;
 }
@@ -92,8 +98,8 @@ void put_source(struct reading *run, const struct profile *p, struct source sour
     put_int(out, "world_size", p->world_size);
     put_bool(out, "truncated", source.truncated);
     put_int_if(out, "device", p->device);
-    if (p->tick_mhz > 0)
-        put_real(out, "tick_mhz", p->tick_mhz);
+    if (p->format->role == ROLE_MARKS && (run->tick_mhz > 0 || p->tick_mhz > 0))
+        put_real(out, "tick_mhz", run->tick_mhz > 0 ? run->tick_mhz : p->tick_mhz);
     put_end(out);
 }
 
@@ -111,6 +117,16 @@ int report_cut(const struct reading *run, const struct profile *p, uint64_t offs
     fail("%s: %s at byte %" PRIu64 "%s; all that is whole before it was read", p->in.name,
          input_was_cut(&p->in) ? "the gzip stream is cut short or damaged" : "the file is cut short", offset,
          p->in.decoder ? " of its unpacked content" : "");
+    return report_loss(run);
+}
+
+int report_table_end(const struct reading *run, const struct profile *p, int status)
+{
+    return p->in.eof && input_was_cut(&p->in) ? report_cut(run, p, p->in.end_offset) : status;
+}
+
+int report_loss(const struct reading *run)
+{
     if (!run->salvage)
         return fail("%s (--salvage accepts that)", failure());
     warning(1, "%s", failure());

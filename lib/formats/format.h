@@ -28,6 +28,8 @@ enum {
     RICH_TRACE
 };
 
+enum { RICH_MARKS_TABLE = 1, RICH_MARKS_RAW, RICH_MARKS_DB };
+
 enum {
     KEEP_MARKS = KEEP_COUNTERS << 1,
     KEEP_EVENTS = KEEP_MARKS << 1,
@@ -43,10 +45,11 @@ struct profile {
     const struct format *format;
     int richness;
     int64_t rank, device, world_size;
-    bool rank_is_guess; /* the file's own word, met while reading, overrules it */
-    double tick_mhz;    /* 0 when unknown */
-    char *metadata;     /* the path of the profiler_metadata.json that goes with it, or NULL */
-    char *problem;      /* why it cannot be read */
+    bool rank_is_guess;  /* the file's own word, met while reading, overrules it */
+    bool rank_is_forced; /* by the user, so that a rank column does not count */
+    double tick_mhz;     /* 0 when unknown */
+    char *metadata;      /* the path of the profiler_metadata.json that goes with it, or NULL */
+    char *problem;       /* why it cannot be read */
     struct input in;
     sqlite3 *db; /* when the file is a database */
 };
@@ -54,7 +57,8 @@ struct profile {
 /* One run of trace-read. */
 struct reading {
     struct buf *out;
-    int64_t epoch; /* NONE until a file with times sets it */
+    int64_t epoch;   /* NONE until a file with times sets it */
+    double tick_mhz; /* as the user gave it, or 0 */
     unsigned keep;
     bool args, salvage, new_marks;
 };
@@ -71,7 +75,8 @@ struct format {
     int (*read)(struct reading *run, struct profile *p);
 };
 
-extern const struct format chrome_format, records_format, ascend_db_format, hccl_db_format, kernel_csv_format;
+extern const struct format marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
+    ascend_db_format, hccl_db_format, kernel_csv_format;
 
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);
@@ -83,6 +88,9 @@ void profile_free(struct profile *p);
 
 /* The bits of `keep` that a type or a kind stands for, or 0. */
 unsigned keep_bits(struct str word);
+
+/* The length of what the slices of one ts_track file have in common in their paths; 0 for another file. */
+size_t slice_family(const char *path);
 
 /* For the formats. */
 
@@ -97,6 +105,10 @@ void put_source(struct reading *run, const struct profile *p, struct source sour
 /* Writes the source and all events. `base` is added to every time. */
 void put_timeline(struct reading *run, const struct profile *p, const struct timeline *t,
                   struct source source, int64_t base);
+/* Returns failure() as an error, or with --salvage makes it a warning. */
+MUST_CHECK int report_loss(const struct reading *run);
+/* The result of reading a table, whose last step gave `status`. */
+MUST_CHECK int report_table_end(const struct reading *run, const struct profile *p, int status);
 /* The end of a file that was cut at `offset`: an error, or with --salvage a warning. */
 MUST_CHECK int report_cut(const struct reading *run, const struct profile *p, uint64_t offset);
 

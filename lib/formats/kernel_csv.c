@@ -57,14 +57,11 @@ static int read_kernels(struct reading *run, struct profile *p)
         columns[i] = table_column(&table, names[i]);
     while (!status && (status = table_next(&table)) > 0)
         status = add_kernel(&t, &table, columns);
-    bool cut = p->in.eof && input_was_cut(&p->in);
-    if (cut && !status && t.events.n) /* its last row may lack digits */
-        t.events.n--;
     timeline_drop_untimed(&t, p->in.name);
-    put_timeline(run, p, &t, (struct source){.truncated = cut || status}, 0);
+    put_timeline(run, p, &t, (struct source){.truncated = input_was_cut(&p->in) || status}, 0);
     table_close(&table);
     timeline_free(&t);
-    return cut ? report_cut(run, p, p->in.end_offset) : status;
+    return report_table_end(run, p, status);
 }
 
 static int detect(struct profile *p, bool named)

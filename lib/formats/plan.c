@@ -64,9 +64,9 @@ static char *only_device(struct str prof)
  * none. */
 static char *find_home(const struct profile *p, const char *folder)
 {
-    bool vendors =
-        p->format->role != ROLE_TABLE && (p->format != &chrome_format || p->richness != RICH_TRACE ||
-                                          str_starts(str_of(path_base(p->path)), "trace_view"));
+    bool vendors = p->format->role != ROLE_TABLE && p->format != &marks_csv_format &&
+                   (p->format != &chrome_format || p->richness != RICH_TRACE ||
+                    str_starts(str_of(path_base(p->path)), "trace_view"));
     for (struct str path = str_of(folder); path.n;) {
         const char *slash = memrchr(path.p, '/', path.n);
         struct str name = str_between(slash ? slash + 1 : path.p, path.p + path.n);
@@ -216,6 +216,7 @@ static void force_rank(struct planner *plan, int64_t rank)
     vec_each (entry, &plan->entries) {
         entry->p.rank = rank;
         entry->p.rank_is_guess = false;
+        entry->p.rank_is_forced = true;
         timelines += !entry->dropped && entry->p.format->role == ROLE_TIMELINE;
     }
     warning(timelines > 1, "--as-rank makes one rank of %zu profiles", timelines);
@@ -226,13 +227,21 @@ SORT_DEFINE(sort_entries, struct entry,
 
 static void gather(struct planner *plan, char *const *operands, size_t count)
 {
+    struct intern families = {0};
     for (size_t i = 0; i < count; i++) {
         profile_list found = {0};
         bool folder = search_operand(&found, operands[i]);
-        vec_each (p, &found)
-            vec_push(&plan->entries, (struct entry){*p, i, folder});
+        vec_each (p, &found) {
+            /* The first slice of a file stands for all of them. */
+            size_t known = families.items.n, family = slice_family(p->path);
+            if (family && intern_add(&families, (struct str){p->path, family}) < known)
+                profile_free(p);
+            else
+                vec_push(&plan->entries, (struct entry){*p, i, folder});
+        }
         vec_free(&found);
     }
+    intern_free(&families);
 }
 
 profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank, bool exact)

@@ -95,8 +95,8 @@ static int next_row(struct table *t)
         uint64_t first_line = t->line + 1;
         for (t->row_done = false; !t->row_done && more > 0;)
             more = feed_line(t);
-        if (more < 0)
-            return -1;
+        if (more < 0 || (!more && input_was_cut(t->in))) /* a row that was cut may lack digits */
+            return more;
         csv_set_opts(&t->parser, more ? 0 : CSV_STRICT | CSV_STRICT_FINI);
         if (!more && csv_fini(&t->parser, on_cell, on_row, t))
             return fail("%s:%" PRIu64 ": a quote is never closed", t->in->name, first_line);
@@ -330,6 +330,8 @@ int table_open(struct table *t, struct input *in)
         if (!dialect.score || next_row(t) <= 0)
             return fail("%s: found no header with two columns or more", in->name);
     for (int i = 0; i < (int)t->ends.n; i++) {
+        if (str_find(table_cell(t, i), "\":"))
+            return fail("%s: this is broken JSON, and no table", in->name);
         char *name = str_copy(table_cell(t, i));
         for (char *c = name; *c; c++)
             *c = (char)tolower((unsigned char)*c);

@@ -112,9 +112,8 @@ HOT_INLINE int64_t int_view(struct record *r, const struct json_value *value, st
 {
     if (value->type == JSON_NULL)
         return NONE;
-    int64_t number = value->type == JSON_NUMBER ? parse_int(value->text) : NONE;
-    if (unlikely(number == NONE) &&
-        (value->type != JSON_NUMBER || (number = parse_scaled(value->text, 0)) == NONE))
+    int64_t number = parse_int(value->text);
+    if (unlikely(number == NONE) && (number = parse_scaled(value->text, 0)) == NONE)
         record_refuse(r, name, value, "a number that fits 64 bits");
     return number;
 }
@@ -133,7 +132,7 @@ double record_real(struct record *r, const char *name)
 {
     const struct json_value *value = record_field(r, name);
     double number = NAN;
-    if (value->type != JSON_NULL && (value->type != JSON_NUMBER || !parse_double(value->text, &number)))
+    if (value->type != JSON_NULL && !parse_double(value->text, &number))
         record_refuse(r, str_of(name), value, "a number");
     return number;
 }
@@ -175,6 +174,8 @@ enum kind record_kind(const struct record *r)
     while (kind < KIND_OTHER &&
            !(text.n && text.p[0] == kind_names[kind][0] && str_is(text, kind_names[kind])))
         kind++;
+    if (unlikely(kind == KIND_OTHER) && text.n && !str_is(text, "other"))
+        warning(1, "took a span of an unknown kind for `other`; tracepipe(5) lists the kinds");
     return kind;
 }
 

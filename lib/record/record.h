@@ -8,14 +8,14 @@
 enum { FORMAT_VERSION = 1 };
 
 /* The fields of the bulky record types. The parser files these as it goes; any other is found by name. */
+// clang-format off
 #define RECORD_FIELDS(X) \
-    X(type) \
-    X(rank) \
-    X(kind) X(name) X(ts) X(dur) X(step) X(pid) X(tid) X(lane) X(device) X(launch) X(issue) X(op) X(site) \
-        X(shapes) X(core) X(size) X(group_name) X(group_ranks) X(group_size) X(collective) X(op_name) \
-            X(iteration) X(plane) X(master) X(src_rank) X(dst_rank) X(global_src_rank) X(global_dst_rank) \
-                X(transport_type) X(link_type) X(rdma_type) X(value) X(model_id) X(index_id) X(stream_id) \
-                    X(tag_id) X(timestamp) X(variant) X(case) X(epoch)
+    X(type) X(rank) X(kind) X(name) X(ts) X(dur) X(step) X(pid) X(tid) X(lane) X(device) X(launch) \
+    X(issue) X(op) X(site) X(shapes) X(core) X(size) X(group_name) X(group_ranks) X(group_size) \
+    X(collective) X(op_name) X(iteration) X(plane) X(master) X(src_rank) X(dst_rank) X(global_src_rank) \
+    X(global_dst_rank) X(transport_type) X(link_type) X(rdma_type) X(value) X(model_id) X(index_id) \
+    X(stream_id) X(tag_id) X(timestamp) X(variant) X(case) X(epoch)
+// clang-format on
 
 #define FIELD_ENUM(name) F_##name,
 enum field { F_OTHER, RECORD_FIELDS(FIELD_ENUM) FIELD_COUNT };

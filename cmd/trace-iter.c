@@ -1,0 +1,29 @@
+/* trace-iter: reordered `mark` records in; `iteration`, `all_reduce` and `step_time` records out, after each
+ * rank. It holds one rank's rows.
+ *
+ *     trace-read PROF_DIR | trace-sort -u | trace-reorder | trace-iter
+ */
+#include "analysis/iterations.h"
+#include "cli/filter.h"
+
+static struct filter filter;
+static struct step_tables tables = {.wants = TABLE_ITERATIONS};
+
+static const struct command command = {
+    "trace-iter",
+    "[FILE]...",
+    "Turn step marks into the tables of iterations, all-reduces and user steps.",
+    "trace-read PROF_DIR | trace-sort -u | trace-reorder | trace-iter",
+    "marks from trace-reorder",
+    NULL,
+    filter_options};
+
+int main(int argc, char **argv)
+{
+    filter_start(&filter, &command, argc, argv);
+    while (filter_next(&filter))
+        filter_check(&filter, tables_take(&tables, &filter.record, &cli_out));
+    if (!tables_flush(&tables, &cli_out))
+        say(tables.stretches.seen.n ? "no whole iteration in the input" : "no marks in the input");
+    return cli_finish();
+}

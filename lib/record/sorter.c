@@ -1,0 +1,281 @@
+#include "record/sorter.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/message.h"
+#include "base/sort.h"
+
+enum { SMALLEST_BUDGET = 128 << 10, RUN_BUFFER = 32 << 10, HUGE_PAGE = 2 << 20, KEY_WORDS = 8 };
+
+/* An item is this, then its key, then its payload: in memory and in the file alike, and not aligned. */
+struct header {
+    uint32_t key, payload;
+};
+
+struct entry {
+    uint64_t prefix;
+    const char *item;
+};
+
+struct run {
+    uint64_t start, end;
+};
+
+struct sorter {
+    size_t budget, block_size, used;
+    const char *folder;
+    VEC(char *) blocks;
+    char *free_at, *free_end;
+    VEC(struct entry) entries;
+    /* The bits that are set in any key and in all keys, which show the bytes that tell keys apart. */
+    uint64_t any[KEY_WORDS], all[KEY_WORDS];
+    struct buf file;
+    uint64_t written;
+    VEC(struct run) runs;
+};
+
+HOT_INLINE struct str key_of(const char *item)
+{
+    struct header header;
+    memcpy(&header, item, sizeof header);
+    return (struct str){item + sizeof header, header.key};
+}
+
+HOT_INLINE struct str payload_of(const char *item)
+{
+    struct header header;
+    memcpy(&header, item, sizeof header);
+    return (struct str){item + sizeof header + header.key, header.payload};
+}
+
+static void empty(struct sorter *s)
+{
+    vec_each (block, &s->blocks)
+        free(*block);
+    s->blocks.n = s->entries.n = s->used = 0;
+    s->free_at = s->free_end = NULL;
+    memset(s->any, 0, sizeof s->any);
+    memset(s->all, 0xff, sizeof s->all);
+}
+
+struct sorter *sorter_new(size_t budget, const char *folder)
+{
+    struct sorter *s = xcalloc(1, sizeof *s);
+    s->budget = MOST(budget, (size_t)SMALLEST_BUDGET);
+    s->block_size = LEAST(s->budget / 16, (size_t)4 * HUGE_PAGE);
+    s->folder = folder;
+    empty(s);
+    return s;
+}
+
+SORT_DEFINE(sort_entries, struct entry,
+            a->prefix != b->prefix ? a->prefix < b->prefix
+                                   : str_compare(key_of(a->item), key_of(b->item)) < 0)
+
+/* Keys share most of their bytes, so the first eight that vary nearly always decide, with no look at the
+ * item. */
+static void sort_in_memory(struct sorter *s)
+{
+    const char *any = (const char *)s->any, *all = (const char *)s->all;
+    size_t places[8], count = 0;
+    for (size_t i = 0; i < sizeof s->any && count < COUNT_OF(places); i++)
+        if (any[i] != all[i])
+            places[count++] = i;
+    vec_each (entry, &s->entries) {
+        struct str key = key_of(entry->item);
+        for (size_t i = 0; i < count; i++)
+            entry->prefix = entry->prefix << 8 | (places[i] < key.n ? (unsigned char)key.p[places[i]] : 0U);
+    }
+    sort_entries(s->entries.v, s->entries.n);
+}
+
+static int visit_in_memory(struct sorter *s, sorter_visit *visit, void *context)
+{
+    sort_in_memory(s);
+    for (size_t i = 0; i < s->entries.n; i++) {
+        const char *ahead = s->entries.v[LEAST(i + 8, s->entries.n - 1)].item;
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + 64);
+        if (visit(context, key_of(s->entries.v[i].item), payload_of(s->entries.v[i].item)))
+            return -1;
+    }
+    return 0;
+}
+
+static int write_item(void *context, struct str key, struct str payload)
+{
+    struct sorter *s = context;
+    struct str item = str_between(key.p - sizeof(struct header), payload.p + payload.n);
+    buf_add(&s->file, item);
+    s->written += item.n;
+    return s->file.error ? -1 : 0;
+}
+
+static int end_run(struct sorter *s, uint64_t start, int status)
+{
+    vec_push(&s->runs, (struct run){start, s->written});
+    return buf_flush(&s->file) ? fail("%s (a temporary file); -T names another folder", failure()) : status;
+}
+
+static int spill(struct sorter *s)
+{
+    int fd = s->file.name ? s->file.fd : file_scratch(s->folder);
+    if (fd < 0)
+        return -1;
+    if (!s->file.name)
+        s->file = buf_on_file(fd, file_scratch_folder(s->folder), 2 * RUN_BUFFER);
+    uint64_t start = s->written;
+    int status = end_run(s, start, visit_in_memory(s, write_item, s));
+    empty(s);
+    return status;
+}
+
+static void add_block(struct sorter *s, size_t size)
+{
+    s->free_at = xrealloc(NULL, size, 1);
+    s->free_end = s->free_at + size;
+    vec_push(&s->blocks, s->free_at);
+    /* Faulting in small pages would cost more than the sort. */
+    size_t lead = -(uintptr_t)s->free_at % HUGE_PAGE;
+    if (s->blocks.n > 1 && size >= lead + HUGE_PAGE)
+        madvise(s->free_at + lead, size - lead, MADV_HUGEPAGE);
+}
+
+int sorter_add(struct sorter *s, struct str key, struct str payload)
+{
+    struct header header = {(uint32_t)key.n, (uint32_t)payload.n};
+    /* An entry, half of one while sorting, and half of one by which their array may have grown. */
+    size_t size = sizeof header + key.n + payload.n, cost = size + 2 * sizeof(struct entry);
+    uint64_t words[KEY_WORDS] = {0};
+    if (s->used + cost > s->budget && s->entries.n && spill(s))
+        return -1;
+    if ((size_t)(s->free_end - s->free_at) < size)
+        add_block(s, MOST(size, s->block_size));
+    vec_push(&s->entries, (struct entry){0, s->free_at});
+    s->free_at =
+        mempcpy(mempcpy(mempcpy(s->free_at, &header, sizeof header), key.p, key.n), payload.p, payload.n);
+    s->used += cost;
+    memcpy(words, key.p, LEAST(key.n, sizeof words));
+    for (size_t i = 0; i < KEY_WORDS; i++) {
+        s->any[i] |= words[i];
+        s->all[i] &= words[i];
+    }
+    return 0;
+}
+
+/* A run that is being merged. */
+struct cursor {
+    struct run left;
+    struct buf window;
+    size_t at; /* of the current item */
+};
+
+static int fill(const struct sorter *s, struct cursor *c, size_t size)
+{
+    while (c->window.n - c->at < size) {
+        if (c->at)
+            memmove(c->window.p, c->window.p + c->at, c->window.n - c->at);
+        c->window.n -= c->at;
+        c->at = 0;
+        size_t room = MOST(size, (size_t)RUN_BUFFER) - c->window.n;
+        ssize_t got = pread(s->file.fd, buf_reserve(&c->window, room),
+                            LEAST(room, c->left.end - c->left.start), (off_t)c->left.start);
+        if (got <= 0)
+            return fail("%s: cannot read a temporary file: %s", s->file.name, strerror(got ? errno : EIO));
+        c->window.n += (size_t)got;
+        c->left.start += (uint64_t)got;
+    }
+    return 0;
+}
+
+/* Makes the item at the cursor whole. Returns 1, 0 at the run's end, or -1. */
+static int load_item(const struct sorter *s, struct cursor *c)
+{
+    struct header header;
+    if (c->at == c->window.n && c->left.start == c->left.end)
+        return 0;
+    if (fill(s, c, sizeof header))
+        return -1;
+    memcpy(&header, c->window.p + c->at, sizeof header);
+    return fill(s, c, sizeof header + header.key + header.payload) ? -1 : 1;
+}
+
+/* Of equal keys, the earlier run's comes first. */
+static bool cursor_before(const struct cursor *a, const struct cursor *b)
+{
+    int order = str_compare(key_of(a->window.p + a->at), key_of(b->window.p + b->at));
+    return order ? order < 0 : a->left.end < b->left.end;
+}
+
+static void sift_down(struct cursor *heap, size_t count, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child += child + 1 < count && cursor_before(&heap[child + 1], &heap[child]);
+        if (!cursor_before(&heap[child], &heap[at]))
+            break;
+        struct cursor parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+static int merge(struct sorter *s, const struct run *runs, size_t count, sorter_visit *visit, void *context)
+{
+    struct cursor *heap = xcalloc(count, sizeof *heap);
+    int got = 1;
+    for (size_t i = 0; i < count && got > 0; i++) {
+        heap[i].left = runs[i];
+        got = load_item(s, &heap[i]);
+    }
+    for (size_t i = count / 2; got > 0 && i--;)
+        sift_down(heap, count, i);
+    while (count && got >= 0) {
+        struct str key = key_of(heap->window.p + heap->at), payload = payload_of(heap->window.p + heap->at);
+        heap->at += sizeof(struct header) + key.n + payload.n;
+        got = visit(context, key, payload) ? -1 : load_item(s, heap);
+        if (!got) {
+            buf_free(&heap->window);
+            heap[0] = heap[--count];
+        }
+        if (got >= 0)
+            sift_down(heap, count, 0);
+    }
+    while (count)
+        buf_free(&heap[--count].window);
+    free(heap);
+    return got < 0 ? -1 : 0;
+}
+
+/* While there are more runs than the budget has buffers for, neighbours are merged into longer ones. */
+static int merge_all(struct sorter *s, sorter_visit *visit, void *context)
+{
+    size_t most = s->budget / (2 * RUN_BUFFER), first = 0;
+    while (s->runs.n - first > most) {
+        for (size_t end = s->runs.n, count; first < end; first += count) {
+            uint64_t start = s->written;
+            count = LEAST(most, end - first);
+            if (end_run(s, start, merge(s, s->runs.v + first, count, write_item, s)))
+                return -1;
+        }
+    }
+    return merge(s, s->runs.v + first, s->runs.n - first, visit, context);
+}
+
+int sorter_finish(struct sorter *s, sorter_visit *visit, void *context)
+{
+    int status = s->runs.n ? spill(s) : visit_in_memory(s, visit, context);
+    empty(s);
+    vec_free(&s->entries);
+    if (s->runs.n && !status)
+        status = merge_all(s, visit, context);
+    if (s->file.name)
+        close(s->file.fd);
+    buf_free(&s->file);
+    vec_free(&s->blocks);
+    vec_free(&s->runs);
+    free(s);
+    return status;
+}

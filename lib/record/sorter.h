@@ -1,0 +1,20 @@
+/* A stable sort of payloads by keys of bytes, within a memory budget. Past it, sorted runs go to a temporary
+ * file. */
+#ifndef RECORD_SORTER_H
+#define RECORD_SORTER_H
+
+#include "base/buf.h"
+
+struct sorter;
+
+/* Called with each item in order. The texts hold until it returns. */
+typedef int sorter_visit(void *context, struct str key, struct str payload);
+
+/* `folder` is for the temporary file, or NULL. */
+struct sorter *sorter_new(size_t budget, const char *folder);
+/* No key may be the start of another. */
+MUST_CHECK int sorter_add(struct sorter *s, struct str key, struct str payload);
+/* Visits all in order, and frees the sorter. */
+MUST_CHECK int sorter_finish(struct sorter *s, sorter_visit *visit, void *context);
+
+#endif

@@ -5,6 +5,7 @@ load helpers
     {
         trace-read --args "$FIXTURES"/*.{json,csv}
         random_marks 1 400 | trace-sort | trace-reorder | trace-iter --pass | trace-getnext --pass
+        trace-read "$FIXTURES/log.csv" | rank-partial --by case --dfg --stability
         trace-read --list "$FIXTURES/ascend.json"
         trace-synth -o ascend --format ascend --ranks 4 --steps 3 --layers 2 --fault slow_compute:3 --only 0,1
         trace-synth -o kineto --ranks 4 --steps 3 --layers 2 --fault slow_dispatch:1,slow_data:all

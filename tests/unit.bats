@@ -4,3 +4,4 @@ load helpers
 @test "the vector scanners equal their portable twin" { "$BUILD/unit/scan"; }
 @test "numbers are exact" { "$BUILD/unit/number"; }
 @test "unions and nesting equal a count of every instant" { "$BUILD/unit/intervals"; }
+@test "the ranking methods equal their all-pairs definitions" { "$BUILD/unit/ranking"; }

@@ -5,9 +5,9 @@
 #include "base/file.h"
 #include "base/message.h"
 
-static const struct exporter *const exporters[] = {&table_exporter,       &csv_exporter,     &tsv_exporter,
-                                                   &ndjson_exporter,      &summary_exporter, &sqlite_exporter,
-                                                   &msprof_steps_exporter};
+static const struct exporter *const exporters[] = {
+    &table_exporter,  &csv_exporter,          &tsv_exporter, &ndjson_exporter, &summary_exporter,
+    &sqlite_exporter, &msprof_steps_exporter, &dot_exporter, &svg_exporter};
 
 const struct exporter *exporter_at(int place)
 {

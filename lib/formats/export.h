@@ -35,10 +35,10 @@ struct exporter {
 };
 
 extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter,
-    sqlite_exporter, msprof_steps_exporter;
+    sqlite_exporter, msprof_steps_exporter, dot_exporter, svg_exporter;
 
 /* In the order of the table in export.c. */
-#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|msprof-steps"
+#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|msprof-steps|dot|svg"
 const struct exporter *exporter_at(int place);
 
 /* Keeps the record on its type's sheet, if that type is wanted. */

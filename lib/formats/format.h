@@ -75,8 +75,9 @@ struct format {
     int (*read)(struct reading *run, struct profile *p);
 };
 
-extern const struct format marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
-    ascend_db_format, hccl_db_format, kernel_csv_format;
+extern const struct format benchmarks_format, event_log_format, rows_format, marks_db_format,
+    marks_raw_format, marks_csv_format, chrome_format, records_format, ascend_db_format, hccl_db_format,
+    kernel_csv_format;
 
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);

@@ -49,6 +49,9 @@ static void add_file(profile_list *found, const char *path, bool named)
     int status = profile_detect(&p, named);
     /* A sound database with other tables is one of the vendor's results, whatever its name. */
     bool expected = named || (is_named_like_profile(path) && (status || !p.db));
+    /* A damaged profile can pass for a plain table. */
+    if (!named && expected && p.format == &rows_format)
+        p.format = NULL;
     if (!status && !p.format)
         status = fail("%s: %s; trace-read(1) lists the formats that it reads", p.in.name,
                       input_was_cut(&p.in)            ? "the gzip stream is cut short or damaged"

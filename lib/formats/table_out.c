@@ -1,4 +1,5 @@
 /* Aligned tables with human units, one a record type. */
+#include "formats/box_text.h"
 #include "formats/export.h"
 #include "formats/terminal.h"
 #include "record/units.h"
@@ -120,7 +121,7 @@ static int finish(struct export *e)
         } else {
             sheet_check_columns(sheet);
         }
-        if (write_table(sheet, e->out))
+        if ((str_is(sheet->type, "tier") && !sheet->chosen ? box_text_write : write_table)(sheet, e->out))
             return -1;
     }
     return e->sheets.n > 0;

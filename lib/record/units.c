@@ -7,7 +7,7 @@
 static const char *const fields[] = {
     [UNIT_NS] = " dur computing communication overlapped communication_not_overlapped free bubble stage "
                 "communication_not_overlapped_and_exclude_receive preparing gap_before wait lost wall "
-                "exposed idle step_time ",
+                "exposed idle fast_time slow_time ",
     [UNIT_MS] = " elapse_time transit_time wait_time synchronization_time idle_time total_duration ",
     [UNIT_BYTES] = " size ",
     [UNIT_MB] = " transit_size package_size ",

@@ -1,0 +1,105 @@
+#include "report/box_plot.h"
+
+#include <math.h>
+
+enum {
+    ROW = 20,
+    TOP = 8,
+    SHOWN_AT_EACH_END = 40,
+    NAME_CHARS = 34,
+    PLOT_WIDTH = 560,
+    TIER_WIDTH = 60,
+    VALUE_WIDTH = 150
+};
+
+struct plot {
+    struct buf *out;
+    const struct boxes *boxes;
+    struct axis axis;
+    double left, width;
+};
+
+static double x_of(const struct plot *p, double value)
+{
+    return p->left + PLOT_WIDTH * fmin(fmax(axis_place(p->axis, value), -0.02), 1.02);
+}
+
+static void put_outlier(const struct plot *p, double value, double y)
+{
+    if (value < p->axis.from || value > p->axis.to)
+        markup(p->out, "<path d=\"M%f %fl%f 3l%f 3\" fill=\"none\"/>", x_of(p, value), y - 3,
+               value < p->axis.from ? -4.0 : 4.0, value < p->axis.from ? 4.0 : -4.0);
+    else
+        markup(p->out, "<circle cx=\"%f\" cy=\"%f\" r=\"2.5\" fill=\"none\"/>", x_of(p, value), y);
+}
+
+static void put_box(const struct plot *p, const struct box *box, double y)
+{
+    const struct boxes *b = p->boxes;
+    double middle = y + ROW / 2.0;
+    svg_label(p->out, p->left - 20, middle + 4, "end", name_text(&b->names, box->name), NAME_CHARS);
+    markup(p->out, "<g stroke=\"currentColor\"><title>%s to %s, median %s, %d values</title>",
+           boxes_value(b, box->low).text, boxes_value(b, box->high).text, boxes_value(b, box->median).text,
+           box->n);
+    markup(p->out, "<path d=\"M%f %fv8m0-4H%fM%f %fH%fm0-4v8\" fill=\"none\"/>", x_of(p, box->whisker_low),
+           middle - 4, x_of(p, box->low), x_of(p, box->high), middle, x_of(p, box->whisker_high));
+    markup(p->out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"12\" fill=\"%s\" fill-opacity=\"0.65\"/>",
+           x_of(p, box->low), middle - 6, fmax(x_of(p, box->high) - x_of(p, box->low), 1),
+           box->tier ? "#e69f00" : "#3d9bd9");
+    markup(p->out, "<path d=\"M%f %fv12\" stroke-width=\"2.5\"/>", x_of(p, box->median), middle - 6);
+    if (box->min < box->whisker_low)
+        put_outlier(p, box->min, middle);
+    if (box->max > box->whisker_high)
+        put_outlier(p, box->max, middle);
+    markup(p->out,
+           "</g><text x=\"%f\" y=\"%f\" text-anchor=\"end\">%s</text><text x=\"%f\" y=\"%f\" "
+           "opacity=\"0.7\">n = %d</text>\n",
+           p->left + PLOT_WIDTH + 86, middle + 4, boxes_value(b, box->median).text, p->left + PLOT_WIDTH + 94,
+           middle + 4, box->n);
+}
+
+static void put_axis(const struct plot *p, double bottom)
+{
+    double ticks[MOST_TICKS];
+    for (size_t i = 0, count = axis_ticks(p->axis, ticks); i < count; i++) {
+        markup(p->out, "<path d=\"M%f %fV%f\" stroke=\"currentColor\" opacity=\"0.15\"/>", x_of(p, ticks[i]),
+               (double)TOP, bottom + 4);
+        svg_label(p->out, x_of(p, ticks[i]), bottom + 17, "middle",
+                  str_of(boxes_value(p->boxes, ticks[i]).text), 20);
+    }
+    markup(p->out,
+           "<text x=\"8\" y=\"%f\" opacity=\"0.7\">Box: the ranked interval. Line: the median. Whiskers: all "
+           "but outliers. Circle: the farthest outlier; arrow: off the axis.%s</text>\n",
+           bottom + 38, p->axis.logarithmic ? " Logarithmic axis." : "");
+}
+
+void box_plot(struct buf *out, const struct boxes *boxes, bool alone)
+{
+    size_t count = boxes->all.n,
+           hidden = count > 2 * SHOWN_AT_EACH_END + 1 ? count - 2 * SHOWN_AT_EACH_END : 0, longest = 4;
+    vec_each (box, &boxes->all)
+        longest = MOST(longest, LEAST(name_text(&boxes->names, box->name).n, (size_t)NAME_CHARS));
+    struct plot p = {out, boxes, boxes_axis(boxes), TIER_WIDTH + 20 + 7.5 * (double)longest, 0};
+    double y = TOP, bottom = TOP + ROW * (double)(count - hidden + (hidden > 0));
+    p.width = p.left + PLOT_WIDTH + VALUE_WIDTH;
+    svg_open(out, p.width, bottom + 48, "Box plots of the variants, grouped by tier");
+    buf_text(out, alone ? "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n" : "");
+    put_axis(&p, bottom);
+    for (size_t i = 0; i < count; i++) {
+        const struct box *box = &boxes->all.v[i];
+        if (hidden && i == SHOWN_AT_EACH_END) {
+            markup(out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n", p.left,
+                   y + 14, (int64_t)hidden);
+            i += hidden - 1;
+        } else {
+            if (!i || box[-1].tier != box->tier || (hidden && i == SHOWN_AT_EACH_END + hidden))
+                markup(out,
+                       "<path d=\"M4 %fH%f\" stroke=\"currentColor\" opacity=\"0.45\"/><text x=\"8\" "
+                       "y=\"%f\" font-weight=\"bold\">Tier %d</text>\n",
+                       y, p.width - 4, y + 14, box->tier);
+            put_box(&p, box, y);
+        }
+        y += ROW;
+    }
+    buf_text(out, "</svg>\n");
+}

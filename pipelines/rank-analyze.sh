@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# rank-analyze: an event log, a table or a benchmark's export in; its tiers on the terminal, and in a folder the tiers, a
+# box plot and the directly-follows graph, out.
+# shellcheck source=pipelines/common.sh
+. "$(dirname "$0")/common.sh"
+
+command=rank-analyze operands_help='-o OUT FILE...'
+summary='Go from an event log or timings to tiers, a box plot and a graph.'
+example="rank-analyze -o out --activity-pattern '([a-z]+)_[0-9]' log.csv"
+option output o OUT 'write the results into the folder OUT'
+passed_on=(by:FIELD by-pattern:REGEX value:FIELD 'case:FIELD,...' higher-is-better: method:METHOD 'quantiles:LOW,HIGH' drop-outliers:
+    'only:A,B,...' within:FACTOR stability: top:K activity:FIELD activity-pattern:REGEX)
+for entry in "${passed_on[@]}"; do option "${entry%:*}" '' "${entry#*:}" 'as in rank-partial'; done
+parse_options "$@"
+
+[[ -n ${opt[output]-} ]] || misuse 'name the folder for the results with -o'
+((${#operands[@]})) || [[ ! -t 0 ]] || misuse 'name an event log or a table, or pipe one in'
+declare out
+as_path out "${opt[output]%/}"
+begin_draft "$out"
+trace-read ${opt[strict]:+--strict} -- "${operands[@]}" >"$draft/records" || exit
+
+# In an event log with no variant column, the case "quick_12" is run 12 of the variant "quick".
+first=$(grep -m 1 -v '^{"type":"source"' "$draft/records")
+ranking=(${opt[strict]:+--strict})
+if [[ $first == '{"type":"event"'* && $first != *'"variant":'* && -z ${opt[by]-} ]]; then
+    opt[by]=case opt[by-pattern]=${opt[by-pattern]-'^(.*)[-_ #][0-9]+$'}
+fi
+[[ $first != '{"type":"event"'* && -z ${opt[case]-} ]] || ranking+=(--dfg)
+for entry in "${passed_on[@]}"; do
+    name=${entry%:*}
+    [[ -z ${opt[$name]+set} ]] || ranking+=("--$name")
+    [[ -z ${opt[$name]+set} || $entry == *: ]] || ranking+=("${opt[$name]}")
+done
+rank-partial "${ranking[@]}" "$draft/records" >"$draft/ranking.ndjson" || exit
+rm -- "$draft/records"
+grep -q '^{"type":"tier"' "$draft/ranking.ndjson" || exit 0
+
+trace-write --to csv --type tier -o "$draft/tiers.csv" "$draft/ranking.ndjson" || exit
+trace-write --to svg -o "$draft/tiers.svg" "$draft/ranking.ndjson" || exit
+if grep -q '^{"type":"dfg_node"' "$draft/ranking.ndjson"; then
+    trace-write --to dot -o "$draft/graph.dot" "$draft/ranking.ndjson" || exit
+    if command -v dot >/dev/null; then
+        dot -Tsvg <"$draft/graph.dot" >"$draft/graph.svg" || exit 1
+    else
+        say 'no graph.svg, because Graphviz is not installed'
+    fi
+fi
+
+grep -v '^{"type":"dfg_' "$draft/ranking.ndjson" | trace-write || exit
+for side in fast slow; do
+    names=$(grep "^{\"type\":\"dfg_node\".*,\"side\":\"$side\"," "$draft/ranking.ndjson" | trace-write --fields name 2>/dev/null | sed '1d; s/^/  /')
+    [[ -z $names ]] || printf '\nOnly on the %s side:\n%s\n' "$side" "$names"
+done
+echo
+rm -f -- "$out"/graph.{dot,svg}
+publish_draft "$out"

@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-proto
 	-Wcast-align -Wwrite-strings -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums over times that a user made up may overflow, and must then stay defined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(filter yes,$(ISAL)),-DHAVE_ISAL) \
-	-Ilib -fwrapv -pthread $(WARNINGS)
+	-Ilib -fwrapv -fno-math-errno -pthread $(WARNINGS)
 LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
 
 LIB_SOURCES := $(wildcard lib/*/*.c)

@@ -117,7 +117,7 @@ static void write_graph(void)
 {
     size_t fast = 0;
     if (top != NONE)
-        sort_by_median(variants.v, variants.n, &how);
+        sort_variants(variants.v, variants.n, &how, false);
     while (fast < variants.n && (top != NONE ? fast < (size_t)top : variants.v[fast].tier == 0))
         fast++;
     struct dfg graph = measurements_graph(&measured, &variants, fast);
@@ -140,11 +140,10 @@ static void write_ranking(void)
     warning(thin > 0, "%zu of %zu variants have under %d values: too few to tell noise from difference", thin,
             variants.n, ENOUGH_VALUES);
     assign_tiers(variants.v, variants.n, &how);
-    sort_by_tier(variants.v, variants.n, &how);
+    sort_variants(variants.v, variants.n, &how, true);
     if (stability)
         stability_write(variants.v, variants.n, &how, &widths);
-    vec_each (v, &variants)
-        put_tier(&cli_out, v, measurements_unit(&measured));
+    tiers_write(variants.v, variants.n, measurements_unit(&measured), &cli_out);
     buf_add(&cli_out, buf_str(&widths));
     buf_free(&widths);
     if (measured.wants_graph)

@@ -89,6 +89,7 @@ three() { values slow 7 8 9 10 && values b,2 2 3 4 5 && values a 1 2 3 40; }
     printf '%s\r\n' 'Timings, March' '' 'Variant;Value;Type;Rank;;ID' $'caf\xe9;"1.234,5";x;3;;007' ' b ;,5;N/A;4;y;9007199254740993' 'c;1.000;;;;' >t.csv
     same "$(trace-read t.csv | tail -n +2 | paste -sd ' ')" '{"type":"row","rank":3,"variant":"café","value":1234.5,"type_":"x","id":"007"} '\
 '{"type":"row","rank":4,"variant":"b","value":0.5,"column_5":"y","id":"9007199254740993"} {"type":"row","rank":0,"variant":"c","value":1000}'
+    same "$(printf 'a,b\nx,unknown\ny,2\n' | trace-read | pick row .b)" '"unknown" 2'
     printf 'a,b\n1,2\n1,2\n1,2,3\n' >t.csv
     fails 1 "t.csv:4: the row has 3 cells" trace-read t.csv
     printf 'a,b\n1,2\n1,"2\n3,4\n' >t.csv

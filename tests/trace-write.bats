@@ -3,7 +3,7 @@ load helpers
 
 records() {
     echo '{"type":"source","path":"p"}'
-    echo '{"type":"span","name":"a,\"b\"\n\tc","dur":1500000}'
+    printf '%s\n' '{"type":"span","name":"a,\"b\"\n\tc","dur":1500000}'
     echo '{"type":"span","name":"=1+1","ts":-5,"size":2500}'
     echo '{"type":"other","x":1}'
 }

@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/sort.h"
+#include "base/thread.h"
 #include "record/units.h"
 
 /* False when the record lacks it. A missing rank is 0. */
@@ -12,11 +13,18 @@ static bool text_of(struct record *r, struct field_name name, struct str *text)
     return value->type != JSON_NULL || name.field == F_rank;
 }
 
-/* The values of a variant mostly come together. */
-static uint32_t variant_named(struct measurements *m, struct str name)
+/* Finds the variants of the values that have none yet. */
+static void settle_pending(struct measurements *m)
 {
-    bool same = m->owners.n && str_equal(intern_text(&m->variants, *vec_last(&m->owners)), name);
-    return same ? *vec_last(&m->owners) : intern_add(&m->variants, name);
+    struct str names[INTERN_BATCH];
+    size_t count = m->values.n - m->owners.n;
+    for (size_t i = 0; i < count; i++)
+        names[i] =
+            str_between(m->pending.p + (i ? m->pending_ends[i - 1] : 0), m->pending.p + m->pending_ends[i]);
+    vec_reserve(&m->owners, m->values.n + 1);
+    intern_add_batch(&m->variants, names, m->owners.v + m->owners.n, count);
+    m->owners.n += count;
+    m->pending.n = 0;
 }
 
 static void note_unit(struct measurements *m, struct record *r)
@@ -30,7 +38,7 @@ static void note_unit(struct measurements *m, struct record *r)
         intern_add(&m->units, str_of(names[unit_of(record_get(r, F_type)->text, m->value.name)]));
 }
 
-static int add_value(struct measurements *m, struct record *r, uint32_t variant)
+static int add_value(struct measurements *m, struct record *r, struct str variant)
 {
     const struct json_value *value = record_find(r, m->value);
     double number;
@@ -39,8 +47,11 @@ static int add_value(struct measurements *m, struct record *r, uint32_t variant)
         return 0;
     if (value->type != JSON_NUMBER || !parse_double(value->text, &number))
         return record_refuse(r, m->value.name, value, "a number, since it is the value to rank");
-    vec_push(&m->owners, variant);
+    buf_commit(&m->pending, mempcpy(buf_reserve(&m->pending, variant.n), variant.p, variant.n));
+    m->pending_ends[m->values.n - m->owners.n] = m->pending.n;
     vec_push(&m->values, number);
+    if (m->values.n - m->owners.n == INTERN_BATCH)
+        settle_pending(m);
     note_unit(m, r);
     return 0;
 }
@@ -100,10 +111,12 @@ int measurements_add(struct measurements *m, struct record *r)
         ++*skipped;
         return 0;
     }
-    uint32_t variant = variant_named(m, name);
-    if (in_run && (!m->value_chosen || m->wants_graph) && add_to_run(m, r, variant))
+    if (!in_run)
+        return add_value(m, r, name);
+    uint32_t variant = intern_add(&m->variants, name);
+    if ((!m->value_chosen || m->wants_graph) && add_to_run(m, r, variant))
         return -1;
-    return in_run && !m->value_chosen ? 0 : add_value(m, r, variant);
+    return m->value_chosen ? add_value(m, r, intern_text(&m->variants, variant)) : 0;
 }
 
 static void warn_of_skipped(const struct measurements *m)
@@ -137,22 +150,41 @@ static size_t *group_values(struct measurements *m)
     return next;
 }
 
+struct describing {
+    struct variant *variants;
+    const struct ranking *how;
+};
+
+static void describe(void *context, size_t from, size_t to, size_t part)
+{
+    const struct describing *d = context;
+    (void)part;
+    for (struct variant *v = d->variants + from; v < d->variants + to; v++) {
+        uint32_t id = v->id;
+        *v = variant_of(v->name, v->values, v->n, d->how);
+        v->id = id;
+    }
+}
+
 variant_list measurements_finish(struct measurements *m, const struct ranking *how)
 {
     variant_list list = {0};
+    settle_pending(m);
     for (size_t i = 0; i < m->runs.n && !m->value_chosen; i++) {
         vec_push(&m->owners, m->runs.v[i].variant);
         vec_push(&m->values, (double)(m->runs.v[i].end - m->runs.v[i].start));
         intern_add(&m->units, STR("ns"));
     }
     size_t *ends = group_values(m);
+    vec_reserve(&list, m->variants.items.n);
     for (uint32_t i = 0; i < m->variants.items.n; i++) {
         size_t start = i ? ends[i - 1] : 0;
         if (ends[i] == start)
             continue;
-        vec_push(&list, variant_of(intern_text(&m->variants, i), m->values.v + start, ends[i] - start, how));
-        vec_last(&list)->id = i;
+        vec_push(&list, (struct variant){intern_text(&m->variants, i), m->values.v + start, ends[i] - start,
+                                         .id = i});
     }
+    in_parallel(list.n, describe, &(struct describing){list.v, how});
     free(ends);
     warn_of_skipped(m);
     warning(m->units.items.n > 1, "the values are not all in one unit, and were compared as they stand");

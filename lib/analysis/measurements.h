@@ -29,6 +29,8 @@ struct measurements {
     struct intern variants, activities, units;
     id_vec owners; /* the variant of each value */
     double_vec values;
+    struct buf pending; /* the names of the last values, which are looked up in batches */
+    size_t pending_ends[INTERN_BATCH];
     MAP(struct run_of_events) runs;
     VEC(struct activity) sequence;
     size_t no_variant, no_match, no_value, no_run, whole_activities;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "base/thread.h"
 
 static void take_interval(struct variant *v, const struct ranking *how)
 {
@@ -142,24 +143,31 @@ void assign_tiers(struct variant *variants, size_t count, const struct ranking *
     free(r);
 }
 
-static bool median_before(const struct variant *a, const struct variant *b, const struct ranking *how)
-{
-    return a->median != b->median ? (a->median < b->median) != how->higher_is_better
-                                  : str_compare(a->name, b->name) < 0;
-}
+/* Small, so that sorting moves little. */
+struct standing {
+    double median;
+    uint32_t tier, place;
+};
 
-SORT_DEFINE_WITH(order_medians, struct variant, struct ranking, median_before(a, b, context))
-SORT_DEFINE_WITH(order_tiers, struct variant, struct ranking,
-                 a->tier != b->tier ? a->tier < b->tier : median_before(a, b, context))
+SORT_DEFINE_WITH(sort_standings, struct standing, struct variant,
+                 a->tier != b->tier       ? a->tier < b->tier
+                 : a->median != b->median ? a->median < b->median
+                                          : str_compare(context[a->place].name, context[b->place].name) < 0)
 
-void sort_by_tier(struct variant *variants, size_t count, const struct ranking *how)
+void sort_variants(struct variant *variants, size_t count, const struct ranking *how, bool by_tier)
 {
-    order_tiers(variants, count, how);
-}
-
-void sort_by_median(struct variant *variants, size_t count, const struct ranking *how)
-{
-    order_medians(variants, count, how);
+    struct standing *order = xcalloc(count, sizeof *order);
+    struct variant *sorted = xrealloc(NULL, count, sizeof *sorted);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct standing){how->higher_is_better ? -variants[i].median : variants[i].median,
+                                     by_tier ? variants[i].tier : 0, i};
+    sort_standings(order, count, variants);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = variants[order[i].place];
+    if (count)
+        memcpy(variants, sorted, count * sizeof *sorted);
+    free(order);
+    free(sorted);
 }
 
 void stability_write(struct variant *variants, size_t count, const struct ranking *how, struct buf *out)
@@ -199,7 +207,7 @@ void stability_write(struct variant *variants, size_t count, const struct rankin
     free(tiers);
 }
 
-void put_tier(struct buf *out, const struct variant *v, struct str unit)
+static void put_tier(struct buf *out, const struct variant *v, struct str unit)
 {
     size_t first, last;
     find_fences(v, &first, &last);
@@ -220,4 +228,40 @@ void put_tier(struct buf *out, const struct variant *v, struct str unit)
     if (unit.n)
         put_str(out, "unit", unit);
     put_end(out);
+}
+
+struct batch {
+    const struct variant *variants;
+    struct str unit;
+    struct buf parts[MOST_PARTS];
+};
+
+/* In order of tier, the names and values lie all over memory. */
+static void put_part(void *context, size_t from, size_t to, size_t part)
+{
+    struct batch *batch = context;
+    struct buf out = batch->parts[part];
+    for (size_t i = from; i < to; i++) {
+        const struct variant *ahead = &batch->variants[LEAST(i + 4, to - 1)];
+        __builtin_prefetch(ahead->name.p);
+        __builtin_prefetch(ahead->values);
+        __builtin_prefetch(ahead->values + ahead->n - 1);
+        put_tier(&out, &batch->variants[i], batch->unit);
+    }
+    batch->parts[part] = out;
+}
+
+void tiers_write(const struct variant *variants, size_t count, struct str unit, struct buf *out)
+{
+    enum { AT_ONCE = 8192 };
+    struct batch batch = {.unit = unit, .parts = {*out}};
+    for (size_t done = 0; done < count; done += AT_ONCE) {
+        batch.variants = variants + done;
+        in_parallel(LEAST(count - done, (size_t)AT_ONCE), put_part, &batch);
+        for (struct buf *part = batch.parts + 1; part < batch.parts + MOST_PARTS; part++->n = 0)
+            buf_add(batch.parts, (struct str){part->p, part->n});
+    }
+    *out = batch.parts[0];
+    for (size_t part = 1; part < MOST_PARTS; part++)
+        buf_free(&batch.parts[part]);
 }

@@ -37,14 +37,12 @@ bool variant_better(const struct variant *a, const struct variant *b, const stru
 
 /* Sets each one's tier, and keeps their order. */
 void assign_tiers(struct variant *variants, size_t count, const struct ranking *how);
-/* Best first: by tier, then median, then name. */
-void sort_by_tier(struct variant *variants, size_t count, const struct ranking *how);
-/* Best first: by median, then name. */
-void sort_by_median(struct variant *variants, size_t count, const struct ranking *how);
+/* Best first: by tier if asked, then median, then name. */
+void sort_variants(struct variant *variants, size_t count, const struct ranking *how, bool by_tier);
 
 /* Ranks at four widths of interval, sets each `mean_tier`, and writes a `stability` record for each width. */
 void stability_write(struct variant *variants, size_t count, const struct ranking *how, struct buf *out);
 /* `unit` may be empty. */
-void put_tier(struct buf *out, const struct variant *v, struct str unit);
+void tiers_write(const struct variant *variants, size_t count, struct str unit, struct buf *out);
 
 #endif

@@ -83,11 +83,10 @@ static struct str keep(struct intern *set, struct str bytes)
     return (struct str){copy, bytes.n};
 }
 
-uint32_t intern_add(struct intern *set, struct str bytes)
+HOT_INLINE uint32_t add_hashed(struct intern *set, struct str bytes, uint32_t hash)
 {
     if (unlikely(set->items.n * 2 >= set->mask))
         grow_slots(set);
-    uint32_t hash = (uint32_t)hash_bytes(bytes);
     uint64_t *slot = probe(set, bytes, hash);
     if (unlikely(!*slot)) {
         struct str copy = keep(set, bytes);
@@ -95,6 +94,36 @@ uint32_t intern_add(struct intern *set, struct str bytes)
         *slot = (uint64_t)hash << 32 | set->items.n;
     }
     return (uint32_t)*slot - 1;
+}
+
+uint32_t intern_add(struct intern *set, struct str bytes)
+{
+    return add_hashed(set, bytes, (uint32_t)hash_bytes(bytes));
+}
+
+void intern_add_batch(struct intern *set, const struct str *texts, uint32_t *ids, size_t count)
+{
+    uint32_t hashes[INTERN_BATCH];
+    if (!set->slots)
+        grow_slots(set);
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)hash_bytes(texts[i]);
+        __builtin_prefetch(&set->slots[hashes[i] & set->mask]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i];
+        while (set->slots[at & set->mask] && set->slots[at & set->mask] >> 32 != hashes[i])
+            at++;
+        if ((ids[i] = (uint32_t)set->slots[at & set->mask]))
+            __builtin_prefetch(&set->items.v[ids[i] - 1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (ids[i])
+            __builtin_prefetch(set->items.v[ids[i] - 1].p);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = ids[i] && str_equal(set->items.v[ids[i] - 1], texts[i])
+                     ? ids[i] - 1
+                     : add_hashed(set, texts[i], hashes[i]);
 }
 
 uint32_t intern_find(const struct intern *set, struct str bytes)

@@ -18,6 +18,9 @@ struct intern {
 
 uint64_t hash_bytes(struct str bytes);
 uint32_t intern_add(struct intern *set, struct str bytes);
+/* The same for up to INTERN_BATCH at once, whose cache misses then overlap. */
+enum { INTERN_BATCH = 32 };
+void intern_add_batch(struct intern *set, const struct str *texts, uint32_t *ids, size_t count);
 /* NO_ID when it was never added. */
 uint32_t intern_find(const struct intern *set, struct str bytes);
 void intern_free(struct intern *set);

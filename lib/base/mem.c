@@ -1,7 +1,10 @@
 #include "base/mem.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/message.h"
 
@@ -14,14 +17,25 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Faulting in a large array page by page costs more than filling it, so it gets huge pages where the system
+ * has them. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+    if (size >= (size_t)4 << 20) {
+        size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *xrealloc(void *old, size_t count, size_t size)
 {
-    return checked(reallocarray(old, count ? count : 1, size));
+    return with_huge_pages(checked(reallocarray(old, count ? count : 1, size)), count * size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return with_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
 }
 
 char *xstrdup(const char *text)

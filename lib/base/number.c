@@ -143,14 +143,31 @@ int64_t parse_leading(struct str text)
     return parse_int((struct str){text.p, n});
 }
 
+/* The usual case in one loop: up to 15 digits, with at most a point among them. */
+HOT_INLINE bool parse_short_decimal(struct str text, struct decimal *d)
+{
+    size_t point = 0;
+    *d = (struct decimal){0};
+    for (size_t i = 0; i < text.n; i++) {
+        if (is_digit(text.p[i]))
+            d->digits = d->digits * 10 + (uint64_t)(text.p[i] - '0');
+        else if (text.p[i] == '.' && i && !point)
+            point = i + 1;
+        else
+            return false;
+    }
+    d->exponent = point ? (int64_t)point - (int64_t)text.n : 0;
+    return text.n && text.n < 16;
+}
+
 bool parse_double(struct str text, double *value)
 {
     struct decimal d;
-    if (!parse_decimal(text, &d))
+    if (!parse_short_decimal(text, &d) && !parse_decimal(text, &d))
         return false;
     if (d.digits <= (uint64_t)EXACT_IN_DOUBLE && d.exponent >= -19 && d.exponent <= 19) {
         /* Both operands are exact, so the one operation rounds correctly. */
-        double digits = d.negative ? -(double)d.digits : (double)d.digits;
+        double digits = (double)(d.negative ? -(int64_t)d.digits : (int64_t)d.digits);
         *value = d.exponent < 0 ? digits / (double)tens[-d.exponent] : digits * (double)tens[d.exponent];
         return true;
     }
@@ -200,7 +217,7 @@ char *format_int(char *to, int64_t value)
     return value < 0 ? format_unsigned(to + 1, -(uint64_t)value) : format_unsigned(to, (uint64_t)value);
 }
 
-char *format_scaled(char *to, int64_t value, int scale)
+HOT_INLINE char *scaled(char *to, int64_t value, int scale)
 {
     uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     *to = '-';
@@ -215,6 +232,11 @@ char *format_scaled(char *to, int64_t value, int scale)
     return end;
 }
 
+char *format_scaled(char *to, int64_t value, int scale)
+{
+    return scaled(to, value, scale);
+}
+
 char *format_double(char *to, double value)
 {
     double size = fabs(value);
@@ -224,6 +246,10 @@ char *format_double(char *to, double value)
         return format_int(to, (int64_t)value);
     if (size < 1e-4 || size >= 1e15)
         return to + snprintf(to, NUMBER_SIZE, "%.15g", value);
+    /* Most measurements have few decimals, and division by a constant is cheap. */
+    int64_t millionths = size < 1e9 ? llrint(size * 1e6) : 0;
+    if ((double)millionths / 1e6 == size)
+        return scaled(to, value < 0 ? -millionths : millionths, 6);
     int scale = 18;
     while (size * (double)tens[scale] >= 1e15)
         scale--;

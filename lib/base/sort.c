@@ -10,7 +10,19 @@ void sort_ints(int64_t *values, size_t count)
 
 void sort_doubles(double *values, size_t count)
 {
-    doubles_up(values, count);
+    /* A variant has few values, and their order cannot be predicted: sorting them without a branch is faster.
+     */
+    for (size_t i = 1; count <= 16 && i < count; i++) {
+        double carried = values[i];
+        for (size_t j = i; j; j--) {
+            double before = values[j - 1];
+            values[j] = before > carried ? before : carried;
+            carried = before < carried ? before : carried;
+        }
+        values[0] = carried;
+    }
+    if (count > 16)
+        doubles_up(values, count);
 }
 
 double quantile(const double *sorted, size_t count, double p)

@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <sched.h>
 
-enum { MOST_BY_DEFAULT = 8, STACK_SIZE = 1 << 20 };
+enum { MOST_BY_DEFAULT = 8, STACK_SIZE = 1 << 20, FEWEST_TO_SHARE = 4096 };
 
 int64_t thread_limit;
 
@@ -29,4 +29,36 @@ bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
     bool started = pthread_create(thread, &attributes, work, argument) == 0;
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+struct share {
+    void (*work)(void *, size_t, size_t, size_t);
+    void *context;
+    size_t from, to, part;
+    pthread_t thread;
+    bool started;
+};
+
+static void *do_share(void *argument)
+{
+    const struct share *share = argument;
+    share->work(share->context, share->from, share->to, share->part);
+    return NULL;
+}
+
+void in_parallel(size_t count, void (*work)(void *context, size_t from, size_t to, size_t part),
+                 void *context)
+{
+    struct share shares[MOST_PARTS];
+    size_t parts = count < FEWEST_TO_SHARE ? 1 : LEAST(thread_count(), (size_t)MOST_PARTS);
+    for (size_t i = 0; i < parts; i++) {
+        shares[i] = (struct share){work, context, count * i / parts, count * (i + 1) / parts, i};
+        shares[i].started = i && thread_start(&shares[i].thread, do_share, &shares[i]);
+    }
+    for (size_t i = 0; i < parts; i++) {
+        if (shares[i].started)
+            pthread_join(shares[i].thread, NULL);
+        else
+            do_share(&shares[i]);
+    }
 }

@@ -14,4 +14,10 @@ size_t thread_count(void);
 /* False when the system refuses; the caller then does the work itself. */
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 
+/* Calls `work` for ranges that make up 0 to `count`, side by side where that pays. `part` counts the ranges
+ * from 0. */
+enum { MOST_PARTS = 8 };
+void in_parallel(size_t count, void (*work)(void *context, size_t from, size_t to, size_t part),
+                 void *context);
+
 #endif

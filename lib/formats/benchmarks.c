@@ -48,7 +48,7 @@ static void read_hyperfine(struct export_reader *r, const struct json_value *res
     if (repeat > 1)
         buf_printf(&r->name, " #%lld", (long long)repeat);
     for (struct json_walk walk = json_walk(&times); json_step(&walk, NULL, &time);) {
-        int64_t status = json_step(&code_walk, NULL, &code) ? parse_int(code.text) : 0;
+        int64_t status = json_step(&code_walk, NULL, &code) ? parse_scaled(code.text, 0) : 0;
         warning(status != 0, "%s: a run of '%s' failed, and its time counts all the same", r->p->in.name,
                 buf_str(&r->name).p);
         begin_row(r, buf_str(&r->name));

@@ -106,6 +106,11 @@ static int next_row(struct table *t)
     return 1;
 }
 
+static bool is_remark(const struct table *t)
+{
+    return str_starts(table_cell(t, 0), "# ") || str_starts(table_cell(t, 0), "```");
+}
+
 static bool repeats_header(const struct table *t)
 {
     for (size_t i = 0; i < t->header.n; i++) {
@@ -119,8 +124,7 @@ static bool repeats_header(const struct table *t)
 int table_next(struct table *t)
 {
     int got;
-    while ((got = next_row(t)) > 0 &&
-           (repeats_header(t) || (filled_cells(t) == 1 && str_starts(table_cell(t, 0), "# "))))
+    while ((got = next_row(t)) > 0 && (repeats_header(t) || (filled_cells(t) == 1 && is_remark(t))))
         continue;
     for (size_t i = t->header.n; got > 0 && i < t->ends.n; i++)
         if (table_cell(t, (int)i).n)
@@ -231,11 +235,12 @@ struct dialect {
 
 struct sampled_row {
     size_t cells, filled, numbers;
+    uint64_t line;
 };
 
 static struct sampled_row sample_row(struct table *t, size_t marks[2])
 {
-    struct sampled_row row = {t->ends.n, filled_cells(t), 0};
+    struct sampled_row row = {t->ends.n, filled_cells(t), 0, t->line};
     for (int i = 0; i < (int)t->ends.n; i++) {
         bool sure;
         if (!table_number(t, i).n)
@@ -244,7 +249,7 @@ static struct sampled_row sample_row(struct table *t, size_t marks[2])
         marks[mark == ','] += sure;
         row.numbers++;
     }
-    row.filled = str_starts(table_cell(t, 0), "# ") ? 0 : row.filled;
+    row.filled = is_remark(t) ? 0 : row.filled;
     return row;
 }
 
@@ -269,13 +274,12 @@ static struct dialect judge(const struct sampled_row *rows, size_t count)
     }
     while (first < count && !may_be_header(&rows[first], width))
         first++;
-    /* A title can hold the separator too. Then the header is the last row of text before the numbers. */
-    size_t last = first;
-    while (last + 1 < count && last < first + 3 && !rows[last + 1].numbers)
-        last++;
-    bool title = last + 1 < count && rows[last + 1].numbers && last > first &&
-                 may_be_header(&rows[last], width) && rows[last].filled >= width;
-    dialect.header_row = title ? last : first;
+    /* A title can hold the separator too. Then an empty line parts it from the header, and numbers follow
+     * that. */
+    const struct sampled_row *next = first + 2 < count ? &rows[first + 1] : NULL;
+    dialect.header_row =
+        first + (next && next->line > rows[first].line + 1 && !next->numbers && next[1].numbers &&
+                 next[1].line == next->line + 1 && may_be_header(next, width));
     /* Of two separators that give as many like rows, the one that needs no title above the header wins. */
     dialect.score = first < count && width
                         ? 2 * (dialect.score + (rows[dialect.header_row].cells > width)) + !dialect.header_row

@@ -13,12 +13,6 @@ void put_id(struct buf *out, const char *key, uint64_t id)
     buf_commit(out, to + quoted);
 }
 
-void put_real(struct buf *out, const char *key, double value)
-{
-    put_key(out, key);
-    buf_double(out, value);
-}
-
 void put_scaled(struct buf *out, const char *key, int64_t value, int scale)
 {
     put_key(out, key);

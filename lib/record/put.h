@@ -49,7 +49,12 @@ HOT_INLINE void put_end(struct buf *out)
 /* An id: a number up to 2^53, and a string past that. */
 void put_id(struct buf *out, const char *key, uint64_t id);
 /* NAN is written as null. */
-void put_real(struct buf *out, const char *key, double value);
+HOT_INLINE void put_real(struct buf *out, const char *key, double value)
+{
+    put_key(out, key);
+    buf_double(out, value);
+}
+
 /* value / 10^scale, exactly. */
 void put_scaled(struct buf *out, const char *key, int64_t value, int scale);
 /* part / whole to four decimals; null when whole is 0. */

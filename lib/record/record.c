@@ -74,26 +74,19 @@ void record_free(struct record *r)
     buf_free(&r->scratch);
 }
 
-const struct json_value *record_find(const struct record *r, struct field_name name)
+const struct json_value *record_search(const struct record *r, struct str name)
 {
-    if (name.field)
-        return record_get(r, name.field);
     for (size_t i = r->members.n; i--;) {
         const struct member *member = &r->members.v[i];
         struct buf scratch = {0};
         bool same =
-            str_equal(member->key.flags ? json_plain(&member->key, &scratch) : member->key.text, name.name);
+            str_equal(member->key.flags ? json_plain(&member->key, &scratch) : member->key.text, name);
         if (scratch.p)
             buf_free(&scratch);
         if (same)
             return &member->value;
     }
     return &json_null;
-}
-
-const struct json_value *record_field(const struct record *r, const char *name)
-{
-    return record_find(r, (struct field_name){str_of(name), F_OTHER});
 }
 
 int record_refuse(struct record *r, struct str name, const struct json_value *value, const char *wanted)
@@ -182,11 +175,6 @@ enum kind record_kind(const struct record *r)
 bool record_true(const struct json_value *value)
 {
     return str_is(value->text, "true") || (value->type == JSON_NUMBER && !str_is(value->text, "0"));
-}
-
-struct str record_text(struct record *r, const struct json_value *value)
-{
-    return value->type == JSON_STRING && !value->flags ? value->text : json_plain(value, &r->scratch);
 }
 
 uint32_t record_name(struct record *r, const struct json_value *value, struct intern *names)

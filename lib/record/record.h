@@ -77,8 +77,17 @@ HOT_INLINE const struct json_value *record_get(const struct record *r, enum fiel
     return r->present >> field & 1 ? &r->members.v[r->place[field]].value : &json_null;
 }
 
-const struct json_value *record_find(const struct record *r, struct field_name name);
-const struct json_value *record_field(const struct record *r, const char *name);
+const struct json_value *record_search(const struct record *r, struct str name);
+
+HOT_INLINE const struct json_value *record_find(const struct record *r, struct field_name name)
+{
+    return name.field ? record_get(r, name.field) : record_search(r, name.name);
+}
+
+HOT_INLINE const struct json_value *record_field(const struct record *r, const char *name)
+{
+    return record_search(r, str_of(name));
+}
 
 HOT_INLINE bool record_is(const struct record *r, const char *type)
 {
@@ -110,7 +119,12 @@ enum kind record_kind(const struct record *r);
 bool record_true(const struct json_value *value);
 
 /* The value as json_plain gives it. It holds until the next call. */
-struct str record_text(struct record *r, const struct json_value *value);
+HOT_INLINE struct str record_text(struct record *r, const struct json_value *value)
+{
+    return value->type < JSON_ARRAY && !value->flags ? (value->type ? value->text : STR(""))
+                                                     : json_plain(value, &r->scratch);
+}
+
 /* The same, as a number among `names`. */
 uint32_t record_name(struct record *r, const struct json_value *value, struct intern *names);
 

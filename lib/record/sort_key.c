@@ -42,8 +42,7 @@ static void add_text(struct buf *key, struct str text)
 
 void sort_key_add(struct buf *key, struct record *r, const struct sort_field *field)
 {
-    const struct json_value *value =
-        field->name.field ? record_get(r, field->name.field) : record_find(r, field->name);
+    const struct json_value *value = record_find(r, field->name);
     size_t start = key->n;
     if (value->type == JSON_NUMBER || (value->type == JSON_NULL && field->name.field == F_rank))
         add_number(key, value->type == JSON_NUMBER ? value->text : STR("0"));

@@ -1,14 +1,13 @@
 #include "record/sorter.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/message.h"
 #include "base/sort.h"
 
-enum { SMALLEST_BUDGET = 128 << 10, RUN_BUFFER = 32 << 10, HUGE_PAGE = 2 << 20, KEY_WORDS = 8 };
+enum { SMALLEST_BUDGET = 128 << 10, RUN_BUFFER = 32 << 10, LARGEST_BLOCK = 16 << 20, KEY_WORDS = 8 };
 
 /* An item is this, then its key, then its payload: in memory and in the file alike, and not aligned. */
 struct header {
@@ -65,7 +64,7 @@ struct sorter *sorter_new(size_t budget, const char *folder)
 {
     struct sorter *s = xcalloc(1, sizeof *s);
     s->budget = MOST(budget, (size_t)SMALLEST_BUDGET);
-    s->block_size = LEAST(s->budget / 16, (size_t)4 * HUGE_PAGE);
+    s->block_size = LEAST(s->budget / 16, (size_t)LARGEST_BLOCK);
     s->folder = folder;
     empty(s);
     return s;
@@ -138,10 +137,6 @@ static void add_block(struct sorter *s, size_t size)
     s->free_at = xrealloc(NULL, size, 1);
     s->free_end = s->free_at + size;
     vec_push(&s->blocks, s->free_at);
-    /* Faulting in small pages would cost more than the sort. */
-    size_t lead = -(uintptr_t)s->free_at % HUGE_PAGE;
-    if (s->blocks.n > 1 && size >= lead + HUGE_PAGE)
-        madvise(s->free_at + lead, size - lead, MADV_HUGEPAGE);
 }
 
 int sorter_add(struct sorter *s, struct str key, struct str payload)

@@ -8,6 +8,13 @@
 
 static struct filter filter;
 static struct verdict verdict;
+static bool details;
+
+static const struct option_row options[] = {
+    {"details", 0, NULL, "add the ranks' tiers, and each named rank's graph against its peers",
+     .flag = &details},
+    {0},
+};
 
 static const struct command command = {
     "trace-diagnose",
@@ -15,7 +22,7 @@ static const struct command command = {
     "Name the rank that holds a job back, the cause, the line and the cost.",
     "trace-read PROFILE_DIR | trace-summarize | trace-diagnose | trace-write --to summary",
     "summaries from trace-summarize",
-    NULL,
+    options,
     filter_options};
 
 int main(int argc, char **argv)
@@ -26,7 +33,7 @@ int main(int argc, char **argv)
         unsummarized |= record_is(&filter.record, "span");
         filter_check(&filter, verdict_add(&verdict, &filter.record));
     }
-    if ((unsummarized && !verdict.slots.n) || !verdict_write(&verdict, &cli_out))
+    if ((unsummarized && !verdict.slots.n) || !verdict_write(&verdict, details, &cli_out))
         say("no summary of device work in the input; it comes from trace-summarize");
     return cli_finish();
 }

@@ -32,9 +32,7 @@ int main(int argc, char **argv)
     job_finish(&job);
     vec_each (rank, &job.ranks) {
         found |= rank->work.n || rank->tasks.n || rank->marks.n;
-        summary_write(&job, rank, &cli_out);
-        if (tables)
-            summary_write_tables(&job, rank, &cli_out);
+        summary_write(&job, rank, tables, &cli_out);
     }
     if (!found)
         say("no device work in the input: it has no compute or comm span");

@@ -97,12 +97,12 @@ merge() {
     done <"$ranks/list" || exit 1
     ((${#done_ranks[@]})) || die 'no rank could be read'
 
-    summaries | trace-diagnose >"$draft/verdict" || exit 1
+    summaries | trace-diagnose --details >"$draft/verdict" || exit 1
     grep -E '^\{"type":"(finding|note)"' "$draft/verdict" >"$draft/findings.ndjson" || (($? == 1)) || exit 1
     {
         # Ranks without sub-tasks left their collectives in their summaries, to be matched here.
         summaries | grep -E '^\{"type":"s(pan|ource)"' >"$draft/collectives"
-        summaries | grep -vE '^\{"type":"span"'
+        summaries | grep -vE '^\{"type":"(span|rank_(activity|kernel|collective))"'
         ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | sed '/^{"type":"source"/d'
         sed '/^{"type":"source"/d' "$draft/verdict"
     } >"$draft/tables" || exit 1

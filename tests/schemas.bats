@@ -9,6 +9,7 @@ load helpers
         trace-read --list "$FIXTURES/ascend.json"
         trace-synth -o ascend --format ascend --ranks 4 --steps 3 --layers 2 --fault slow_compute:3 --only 0,1
         trace-synth -o kineto --ranks 4 --steps 3 --layers 2 --fault slow_dispatch:1,slow_data:all
+        trace-read kineto | tee earlier | trace-stats && trace-stats --against earlier earlier
         for job in ascend kineto; do
             trace-analyze -o $job.out $job >&2
             cat $job.out/*.ndjson $job.out/ranks/0*.ndjson

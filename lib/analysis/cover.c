@@ -1,5 +1,7 @@
 #include "analysis/cover.h"
 
+#include "base/sort.h"
+
 void cover_add(cover *c, int64_t start, int64_t end)
 {
     if (c->n && start <= vec_last(c)->end)
@@ -18,15 +20,9 @@ int64_t cover_length(const cover *c)
 
 size_t cover_search(const cover *c, int64_t time)
 {
-    size_t low = 0, high = c->n;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (c->v[middle].end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    FIRST_WHERE(place, c->n, c->v[place].end > time);
+    return place;
 }
 
 int64_t cover_within(const cover *c, struct interval window)

@@ -156,15 +156,10 @@ static void find_data_bounds(struct step_tables *t)
         vec_push(&ends, step->end);
     sort_times(ends.v, ends.n);
     vec_each (iteration, &t->iterations) {
-        size_t low = 0, high = iteration->forward_start == UNMARKED ? 0 : ends.n;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (ends.v[middle] < iteration->forward_start)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        iteration->data_bound = low ? (int64_t)(iteration->forward_start - ends.v[low - 1]) : NONE;
+        size_t place;
+        FIRST_WHERE(place, iteration->forward_start == UNMARKED ? 0 : ends.n,
+                    ends.v[place] >= iteration->forward_start);
+        iteration->data_bound = place ? (int64_t)(iteration->forward_start - ends.v[place - 1]) : NONE;
     }
     vec_free(&ends);
 }

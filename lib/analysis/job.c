@@ -28,17 +28,19 @@ static int add_work(struct job *job, struct record *r, enum kind kind)
                         .size = record_int(r, F_size),
                         .group_size = record_int(r, F_group_size),
                         .name = name_of(job, r, F_name),
-                        .kind = kind};
+                        .kind = (uint8_t)kind};
     int64_t rank = record_rank(r);
     record_times(r, &work.ts, &work.dur);
     if (kind == KIND_COMM) {
         work.group = name_of(job, r, F_group_name);
-        work.group_ranks = name_of(job, r, F_group_ranks);
+        work.group_ranks =
+            record_get(r, F_group_ranks)->type == JSON_ARRAY ? name_of(job, r, F_group_ranks) : 0;
         work.collective = name_of(job, r, F_collective);
     }
     if (job->wants & WANT_ORIGINS) {
         work.launch = record_int(r, F_launch);
         work.issue = record_int(r, F_issue) != NONE ? record_int(r, F_issue) : work.launch;
+        work.fetch = kind == KIND_COMPUTE && str_find(job_text(job, work.name), "GetNext");
         work.op = name_of(job, r, F_op);
         work.site = name_of(job, r, F_site);
         work.shapes = name_of(job, r, F_shapes);
@@ -206,6 +208,14 @@ void job_finish(struct job *job)
         sort_clock(rank->clock.v, rank->clock.n);
         sort_tasks(rank->tasks.v, rank->tasks.n, rank->operators.v);
     }
+}
+
+void put_group(struct buf *out, const struct job *job, const struct work *work)
+{
+    put_name(out, "group_name", &job->names, work->group);
+    put_json(out, "group_ranks", job_text(job, work->group_ranks));
+    put_int(out, "group_size", work->group_size);
+    put_name(out, "collective", &job->names, work->collective);
 }
 
 bool is_point_to_point(struct str name)

@@ -21,7 +21,8 @@ enum {
 struct work {
     int64_t ts, dur, step, device, launch, issue, size, group_size;
     uint32_t name, op, site, shapes, lane, group, group_ranks, collective;
-    enum kind kind;
+    uint8_t kind;
+    bool fetch; /* Ascend's GetNext, which looks like computing and is a wait for data */
 };
 
 struct host_span {
@@ -87,6 +88,15 @@ static inline bool is_busy(const struct work *work)
 {
     return work->kind == KIND_COMPUTE || work->kind == KIND_COMM;
 }
+
+/* A name that like work has in common: Ascend numbers each collective. */
+static inline uint32_t lasting_name(const struct job *job, const struct work *work)
+{
+    return work->collective && str_starts(job_text(job, work->name), "hcom_") ? work->collective : work->name;
+}
+
+/* The fields of a `comm` span from group_name to collective. */
+void put_group(struct buf *out, const struct job *job, const struct work *work);
 
 /* Whether an operator or a collective of this name is a send or a receive. */
 bool is_point_to_point(struct str name);

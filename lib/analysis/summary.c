@@ -1,30 +1,12 @@
 #include "analysis/summary.h"
 
 #include "analysis/bandwidth.h"
-#include "analysis/iterations.h"
+#include "analysis/launch.h"
 #include "analysis/overlap.h"
+#include "analysis/stats.h"
 #include "analysis/wait.h"
-#include "analysis/windows.h"
 
-void summary_write(const struct job *job, const struct rank *rank, struct buf *out)
-{
-    struct device_time d = device_time_of(rank);
-    vec_each (window, &d.windows) {
-        int64_t wall = window->time.end - window->time.start,
-                computing = cover_within(&d.computing, window->time),
-                busy = cover_within(&d.busy, window->time);
-        put_begin(out, "rank_step", rank->rank);
-        put_int(out, "step", window->step);
-        put_int(out, "ts", window->time.start);
-        put_int(out, "wall", wall);
-        put_int(out, "computing", computing);
-        put_int(out, "exposed", busy - computing);
-        put_int(out, "idle", wall - busy);
-        put_end(out);
-    }
-    device_time_free(&d);
-    waits_write_own(job, rank, out);
-}
+enum { GAPS_IN_TABLE = 50 };
 
 /* Without sub-tasks, waits come from matching ranks, so comm-wait needs these spans from every summary. */
 static void put_collectives(const struct job *job, const struct rank *rank, struct buf *out)
@@ -38,26 +20,64 @@ static void put_collectives(const struct job *job, const struct rank *rank, stru
         put_int(out, "ts", work->ts);
         put_int(out, "dur", work->dur);
         put_int_if(out, "step", work->step);
-        put_name(out, "group_name", &job->names, work->group);
-        if (str_starts(job_text(job, work->group_ranks), "[") &&
-            strspn(job_text(job, work->group_ranks).p, "[0123456789,]") == job_text(job, work->group_ranks).n)
-            put_json(out, "group_ranks", job_text(job, work->group_ranks));
-        put_int_if(out, "group_size", work->group_size);
-        put_name(out, "collective", &job->names, work->collective);
+        put_group(out, job, work);
         put_end(out);
     }
 }
 
-void summary_write_tables(const struct job *job, const struct rank *rank, struct buf *out)
+/* As trace-stats --kind compute,comm would, but with an Ascend collective's numbered names taken together. */
+static void put_kernel_stats(const struct job *job, const struct rank *rank, struct buf *out)
 {
-    overlap_write(job, rank, (struct overlap_options){0}, out);
-    bandwidth_write(job, rank, false, out);
-    collectives_write(job, rank, false, out);
-    links_write(job, rank, false, out);
-    static struct step_tables tables = {.wants = TABLE_ITERATIONS | TABLE_FETCHES};
-    tables_from_marks(&tables, rank->marks.v, rank->marks.n);
-    tables_write(&tables, out);
-    tables_clear(&tables);
-    if (!rank->tasks.n)
-        put_collectives(job, rank, out);
+    MAP(struct stat_group) kernels = {0};
+    int64_t whole = 0;
+    vec_each (work, &rank->work) {
+        if (!is_busy(work))
+            continue;
+        struct stat_group *kernel = map_at(&kernels, KEY(work->kind, lasting_name(job, work)));
+        vec_push(&kernel->values[0], (double)work->dur);
+        kernel->total += work->dur;
+        whole += work->dur;
+    }
+    vec_each (kernel, &kernels) {
+        put_begin(out, "stat", rank->rank);
+        put_text(out, "kind", kind_names[map_ints(&kernels, kernel)[0]]);
+        put_str(out, "name", job_text(job, (uint32_t)map_ints(&kernels, kernel)[1]));
+        put_durations(out, &kernel->values[0], kernel->total, kernel->total, whole);
+        put_end(out);
+        vec_free(&kernel->values[0]);
+    }
+    map_free(&kernels);
+}
+
+static void write_tables(const struct summarizer *s, const struct step_tables *steps)
+{
+    overlap_write(s->job, s->rank, (struct overlap_options){0}, s->out);
+    launch_write(s->job, s->rank, &s->host, (struct gap_limits){0, GAPS_IN_TABLE}, s->out);
+    put_kernel_stats(s->job, s->rank, s->out);
+    bandwidth_write(s->job, s->rank, false, s->out);
+    collectives_write(s->job, s->rank, false, s->out);
+    links_write(s->job, s->rank, false, s->out);
+    tables_write(steps, s->out);
+    if (!s->rank->tasks.n)
+        put_collectives(s->job, s->rank, s->out);
+}
+
+void summary_write(const struct job *job, const struct rank *rank, bool tables, struct buf *out)
+{
+    static struct step_tables steps = {.wants = TABLE_ITERATIONS |
+                                                TABLE_FETCHES}; /* keeps its arrays from rank to rank */
+    struct summarizer s = {job, rank, device_time_of(rank), host_of(job, rank), out};
+    tables_from_marks(&steps, rank->marks.v, rank->marks.n);
+    if (s.time.windows.n)
+        summarize_steps(&s);
+    else
+        summarize_marks(&s, &steps);
+    summarize_work(&s);
+    summarize_follows(&s);
+    waits_write_own(job, rank, out);
+    if (tables)
+        write_tables(&s, &steps);
+    tables_clear(&steps);
+    device_time_free(&s.time);
+    host_free(&s.host);
 }

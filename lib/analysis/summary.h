@@ -2,12 +2,33 @@
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
-#include "analysis/job.h"
+#include "analysis/idle.h"
+#include "analysis/iterations.h"
+#include "analysis/windows.h"
 
-enum { SUMMARY_WANTS = WANT_COMPUTE | WANT_COMM | WANT_STEPS | WANT_TASKS | WANT_MARKS };
+enum { SUMMARY_WANTS = IDLE_WANTS | WANT_TASKS | WANT_CLOCK | WANT_MARKS };
 
-void summary_write(const struct job *job, const struct rank *rank, struct buf *out);
-/* What the other filters would write for the rank, so that its records are parsed only once. */
-void summary_write_tables(const struct job *job, const struct rank *rank, struct buf *out);
+/* With `tables`, also what the other filters would write for the rank, so that its records are parsed only
+ * once. */
+void summary_write(const struct job *job, const struct rank *rank, bool tables, struct buf *out);
+
+/* For the parts of the summary. */
+
+struct summarizer {
+    const struct job *job;
+    const struct rank *rank;
+    struct device_time time;
+    struct host host;
+    struct buf *out;
+};
+
+/* `rank_step` and `rank_idle` records. */
+void summarize_steps(const struct summarizer *s);
+/* `rank_step` records for a rank that has marks and no timeline. */
+void summarize_marks(const struct summarizer *s, const struct step_tables *tables);
+/* `rank_kernel`, `rank_link` and `rank_collective` records. */
+void summarize_work(const struct summarizer *s);
+/* `rank_activity` records: the rank's directly-follows graph. */
+void summarize_follows(const struct summarizer *s);
 
 #endif

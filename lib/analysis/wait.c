@@ -106,7 +106,6 @@ static void add_member(struct matcher *m, const struct rank *rank)
         series->count = series->members++ ? series->count : *count;
     }
     m->world_size = MOST(m->world_size, rank->world_size);
-    m->communicating += m->counts.n > 0;
     map_free(&m->counts);
 }
 
@@ -162,6 +161,7 @@ bool waits_write(const struct job *job, struct buf *out)
         bool has_spans = false;
         vec_each (work, &rank->work)
             has_spans |= work->kind == KIND_COMM;
+        m.communicating += has_spans;
         communicates |= has_spans || rank->tasks.n;
         must_match |= has_spans && !rank->tasks.n;
         add_member(&m, rank);

@@ -19,7 +19,7 @@ static void gather(extent_map *steps, struct device_time *d, const struct rank *
     vec_each (work, &rank->work)
         has_steps |= is_busy(work) && work->step != NONE;
     vec_each (work, &rank->work) {
-        if (!is_busy(work))
+        if (!is_busy(work) || work->fetch)
             continue;
         int64_t end = work->ts + work->dur;
         struct step_extent *step = work->step != NONE || !has_steps ? map_at(steps, KEY(work->step)) : NULL;
@@ -68,13 +68,7 @@ void device_time_free(struct device_time *d)
 
 const struct window *window_at(const struct device_time *d, int64_t time)
 {
-    size_t low = 0, high = d->windows.n;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (d->windows.v[middle].time.end <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < d->windows.n && d->windows.v[low].time.start <= time ? &d->windows.v[low] : NULL;
+    size_t place;
+    FIRST_WHERE(place, d->windows.n, d->windows.v[place].time.end > time);
+    return place < d->windows.n && d->windows.v[place].time.start <= time ? &d->windows.v[place] : NULL;
 }

@@ -15,7 +15,7 @@ struct window {
 
 struct device_time {
     VEC(struct window) windows; /* in time order; a single one, with no step, when the rank has no steps */
-    cover computing, busy;      /* copies are not busy time */
+    cover computing, busy;      /* copies and fetches are not busy time */
 };
 
 /* Needs compute, comm and step spans. */

@@ -64,6 +64,16 @@ void buf_repeat(struct buf *b, const char *text, size_t times)
         buf_text(b, text);
 }
 
+void buf_ranges(struct buf *b, const int64_t *sorted, size_t count)
+{
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && sorted[last + 1] <= sorted[last] + 1)
+            last++;
+        buf_printf(b, last > first ? "%s%lld-%lld" : "%s%lld", first ? ", " : "", (long long)sorted[first],
+                   (long long)sorted[last]);
+    }
+}
+
 void buf_shell_word(struct buf *b, struct str text)
 {
     bool plain = text.n > 0;

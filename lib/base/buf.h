@@ -60,6 +60,8 @@ HOT_INLINE void buf_int(struct buf *b, int64_t value)
 void buf_double(struct buf *b, double value);
 void buf_scaled(struct buf *b, int64_t value, int scale);
 void buf_repeat(struct buf *b, const char *text, size_t times);
+/* Sorted numbers as "0-3, 7". */
+void buf_ranges(struct buf *b, const int64_t *sorted, size_t count);
 /* The text as one word for a shell, quoted where it must be. */
 void buf_shell_word(struct buf *b, struct str text);
 void buf_printf(struct buf *b, const char *format, ...) PRINTF(2, 3);

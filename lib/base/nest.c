@@ -17,15 +17,9 @@ void nest_build(nest *set)
 
 size_t nest_count_until(const nest *set, int64_t time)
 {
-    size_t low = 0, high = set->n;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (set->v[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t place;
+    FIRST_WHERE(place, set->n, set->v[place].start > time);
+    return place;
 }
 
 static const struct nested *outward(const nest *set, size_t place, int64_t time)

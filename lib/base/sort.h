@@ -48,6 +48,21 @@
         free(spare); \
     }
 
+/* Binary search: sets `place` to the first below `count` for which `holds`, an expression in `place`, is
+ * true; else to `count`. */
+#define FIRST_WHERE(place, count, holds) \
+    do { \
+        size_t low_ = 0, high_ = (count); \
+        while (low_ < high_) { \
+            (place) = low_ + (high_ - low_) / 2; \
+            if (holds) \
+                high_ = (place); \
+            else \
+                low_ = (place) + 1; \
+        } \
+        (place) = low_; \
+    } while (0)
+
 void sort_ints(int64_t *values, size_t count);
 void sort_doubles(double *values, size_t count);
 

@@ -1,14 +1,21 @@
 /* The verdict in a few plain lines: the findings, then where the step's time goes, then what to run next. */
 #include <math.h>
 
+#include "base/sort.h"
 #include "formats/export.h"
 #include "formats/terminal.h"
 
 enum { WIDTH = 100, BAR = 40, MOST_FINDINGS = 5, MOST_NOTES = 6 };
 
+struct entry {
+    struct buf text;
+    int_vec likewise;
+};
+
 struct summary {
-    struct buf findings, notes, time, dig;
-    size_t finding_count, note_count;
+    MAP(struct entry) findings;
+    struct buf notes, time, dig;
+    size_t note_count;
     bool has_job;
     int64_t compared;
 };
@@ -18,27 +25,51 @@ static struct str text_of(struct record *r, const char *field)
     return record_text(r, record_field(r, field));
 }
 
+/* Ranks with the same cause at the same line, such as those of one host, make one entry. */
 static void add_finding(struct summary *s, struct record *r)
 {
-    if (record_true(record_field(r, "repeats")) || ++s->finding_count > MOST_FINDINGS)
-        return;
+    int64_t rank = record_int(r, F_rank);
+    uint64_t cause = hash_bytes(text_of(r, "cause")), site = hash_bytes(text_of(r, "site"));
+    struct entry *entry = map_at(
+        &s->findings, KEY((int64_t)cause, (int64_t)site, rank == NONE ? (int64_t)s->findings.n + 1 : 0));
+    struct buf *text = &entry->text;
     double lost = record_real(r, "lost"), share = record_real(r, "share");
-    char *number = xprintf("%zu. ", s->finding_count);
-    text_wrap(&s->findings, number,
-              text_of(r, record_field(r, "group_summary")->type ? "group_summary" : "summary"), WIDTH);
+    if (text->n) {
+        vec_push(&entry->likewise, rank);
+        return;
+    }
+    char *number = xprintf("%zu. ", s->findings.n);
+    text_wrap(text, number, text_of(r, "summary"), WIDTH);
     free(number);
-    buf_printf(&s->findings, "   Cost:  %s%s%.0f%% of a step", isnan(lost) ? "" : human_time(lost).text,
+    buf_printf(text, "   Cost:  %s%s%.0f%% of a step (", isnan(lost) ? "" : human_time(lost).text,
                isnan(lost) ? "" : ", or ", share * 100);
-    text_wrap(&s->findings, " (", text_of(r, "cause"), SIZE_MAX);
-    s->findings.n--;
-    buf_text(&s->findings, ")\n");
-    if (text_of(r, "site").n)
-        text_wrap(&s->findings, "   Where: ", text_of(r, "site"), SIZE_MAX);
-    if (text_of(r, "differs").n)
-        text_wrap(&s->findings, "   Only here: ", text_of(r, "differs"), WIDTH);
-    text_wrap(&s->findings, "   Do:    ", text_of(r, "advice"), WIDTH);
+    text_add(text, text_of(r, "cause"), SIZE_MAX);
+    buf_text(text, ")\n");
+    static const char *const lines[][2] = {{"site", "   Where: "},
+                                           {"caller", "   From:  "},
+                                           {"differs", "   Extra: "},
+                                           {"advice", "   Do:    "}};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        if (text_of(r, lines[i][0]).n)
+            text_wrap(text, lines[i][1], text_of(r, lines[i][0]), i < 2 ? SIZE_MAX : WIDTH);
     if (!s->dig.n)
         buf_add(&s->dig, text_of(r, "dig"));
+}
+
+static void put_findings(const struct summary *s, struct buf *out)
+{
+    for (struct entry *entry = s->findings.v;
+         entry && entry < s->findings.v + LEAST(s->findings.n, (size_t)MOST_FINDINGS); entry++) {
+        buf_add(out, buf_str(&entry->text));
+        if (!entry->likewise.n)
+            continue;
+        buf_printf(out, "   Also:  rank%s ", entry->likewise.n > 1 ? "s" : "");
+        sort_ints(entry->likewise.v, entry->likewise.n);
+        buf_ranges(out, entry->likewise.v, entry->likewise.n);
+        buf_text(out, ", in the same way\n");
+    }
+    if (s->findings.n > MOST_FINDINGS)
+        buf_printf(out, "And %zu more, in the finding records.\n", s->findings.n - MOST_FINDINGS);
 }
 
 static void add_time(struct summary *s, struct record *r)
@@ -81,14 +112,13 @@ static int take(struct export *e, struct record *r)
 static int finish(struct export *e)
 {
     struct summary *s = e->state;
-    if (!s || !(s->has_job || s->finding_count || s->note_count))
+    if (!s || !(s->has_job || s->findings.n || s->note_count))
         return 0;
-    if (!s->finding_count)
-        buf_text(e->out, s->compared ? "No finding: nothing in these profiles costs 3% of a step or more.\n"
-                                     : "No verdict: these profiles hold no device work.\n");
-    buf_add(e->out, buf_str(&s->findings));
-    if (s->finding_count > MOST_FINDINGS)
-        buf_printf(e->out, "And %zu more, in the finding records.\n", s->finding_count - MOST_FINDINGS);
+    if (!s->findings.n)
+        buf_text(e->out, s->compared
+                             ? "No finding: as far as these profiles show, nothing holds the job back.\n"
+                             : "No verdict: these profiles hold no device work.\n");
+    put_findings(s, e->out);
     buf_add(e->out, buf_str(&s->time));
     buf_text(e->out, s->note_count ? "\nNotes:\n" : "");
     buf_add(e->out, buf_str(&s->notes));

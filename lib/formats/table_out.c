@@ -30,7 +30,9 @@ static struct str cell_text(struct printer *p, struct layout *layout, struct rec
         return STR("-");
     if (value->type == JSON_NUMBER && (layout->unit || parse_int(value->text) == NONE) &&
         parse_double(value->text, &number))
-        buf_text(&p->cell, human_value(number, layout->unit).text);
+        buf_text(&p->cell, human_value(number, str_is(record_get(r, F_kind)->text, "counter") ? UNIT_PLAIN
+                                                                                              : layout->unit)
+                               .text);
     else
         text_add(&p->cell, record_text(r, value), p->widest);
     return buf_str(&p->cell);

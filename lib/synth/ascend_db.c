@@ -115,7 +115,7 @@ static void put_launch(struct writer *w, const struct act *act)
     int64_t shapes = act->type == ACT_KERNEL ? string(w, text) : NONE;
     ROW(w, CHAINS, id, string(w, act->frame), 0);
     ROW(w, PYTORCH, start, start + act->host_dur - 500, thread(w, 0), NONE,
-        string(w, copy   ? "aten::copy_"
+        string(w, copy   ? "acl_memcpy_host_to_device"
                   : sync ? "aten::item"
                          : act->op),
         shapes, id, API_OPERATOR);

@@ -87,7 +87,7 @@ static void put_launch(struct writer *w, const struct act *act)
             launch = act->host_ts + (queued ? 3 * quarter : 2000);
     long id = act - r->acts->v;
     put_span(w, "cpu_op",
-             copy   ? "aten::copy_"
+             copy   ? "acl_memcpy_host_to_device"
              : sync ? "aten::item"
                     : act->op,
              r->pid, r->pid, act->host_ts, act->host_dur - 500);

@@ -10,7 +10,7 @@ enum {
     RANKS_A_HOST = 8,
     FULL_MHZ = 1800,
     ACTIVATION_BYTES = TOKENS * HIDDEN_SIZE * 2,
-    GRADIENT_BYTES = 16 << 20
+    GRADIENT_BYTES = 64 << 20
 };
 #define LINK_BYTES_PER_NS 40.0
 
@@ -184,8 +184,11 @@ static void all_reduce(struct simulation *s, struct group group, int64_t bytes, 
     struct rank_state *first = member_of(s, group, 0);
     double slowest_link = 1, links_count = linked_group(s->m, group.first).id == group.id;
     int64_t start = 0;
-    shared.transfer = noisy(
-        s, first, (20 * US + (double)bytes / LINK_BYTES_PER_NS) * (1 + first->strength[SLOW_NETWORK]), 1);
+    shared.transfer =
+        noisy(s, first,
+              (5 * US + (double)bytes / LEAST(group.size - 1, MOST_PLANES) / LINK_BYTES_PER_NS) *
+                  (1 + first->strength[SLOW_NETWORK]),
+              1);
     for (int32_t i = 0; i < group.size; i++) {
         struct rank_state *r = member_of(s, group, i);
         int64_t arrival = launch(s, r, ACT_COLLECTIVE, frame, MOST(r->compute, r->comm))->ts;
@@ -231,7 +234,7 @@ static void pass_on(struct simulation *s, struct rank_state *r, int64_t other, e
     act->group =
         (struct group){(int32_t)(1 + 2 * s->m->ranks + low), (int32_t)low, (int32_t)s->stage_size, 2};
     act->sequence = (*map_at(&s->sequences, KEY(act->group.id, r->rank)))++;
-    act->transfer = noisy(s, r, 40 * US, 1);
+    act->transfer = noisy(s, r, 5 * US + ACTIVATION_BYTES / LINK_BYTES_PER_NS, 1);
     r->compute = (type == ACT_SEND ? act->ts : MOST(act->ts, *sent)) + act->transfer;
     act->dur = r->compute - act->ts;
     *sent = r->compute;

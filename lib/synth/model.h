@@ -79,7 +79,8 @@ struct run {
     int64_t total;    /* from the first step's start to the last one's end */
 };
 
-enum { HIDDEN_SIZE = 1024, FIRST_STEP = 10 };
+/* A collective sends equal parts to up to MOST_PLANES peers at once. */
+enum { MOST_PLANES = 7, HIDDEN_SIZE = 1024, FIRST_STEP = 10 };
 
 /* The same seed gives the same noise whatever the faults, so two runs differ by the faults alone. */
 struct run simulate(const struct model *model, bool record);

@@ -44,7 +44,7 @@ struct subtask {
     int64_t plane, ts, dur, src, dst, size;
 };
 
-enum { MOST_PLANES = 7, MOST_SUBTASKS = 2 * MOST_PLANES };
+enum { MOST_SUBTASKS = 2 * MOST_PLANES };
 
 /* Returns how many. */
 size_t synth_subtasks(const struct synth_rank *r, const struct act *act, struct subtask *tasks);

@@ -11,13 +11,7 @@ void index_build(id_index *index)
 
 const struct indexed *index_find(const id_index *index, uint64_t id)
 {
-    size_t low = 0, high = index->n;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->v[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < index->n && index->v[low].id == id ? &index->v[low] : NULL;
+    size_t place;
+    FIRST_WHERE(place, index->n, index->v[place].id >= id);
+    return place < index->n && index->v[place].id == id ? &index->v[place] : NULL;
 }

@@ -13,14 +13,6 @@ struct suspect {
 
 typedef MAP(struct suspect) suspect_map;
 
-static const struct step *step_of(const struct member_rank *rank, int64_t number)
-{
-    vec_each (step, &rank->steps)
-        if (step->number == number)
-            return step;
-    return NULL;
-}
-
 /* A peer that kept a rank waiting took that rank's own time, and the wait on top. */
 static void gather(const struct verdict *v, suspect_map *suspects)
 {
@@ -33,17 +25,15 @@ static void gather(const struct verdict *v, suspect_map *suspects)
             continue;
         struct suspect *suspect = map_at(suspects, KEY(key[0], key[1]));
         double_vec *own = map_at(&suspect->own, KEY((int64_t)step->slot));
-        vec_push(own, own_time(step) + fmin(wait->wait, step->exposed));
-        *map_at(&suspect->waits, KEY(rank->rank)) += fmin(wait->wait, step->exposed) / (double)rank->steps.n;
+        vec_push(own, step->of[OWN] + fmin(*wait, step->of[EXPOSED]));
+        *map_at(&suspect->waits, KEY(rank->rank)) += fmin(*wait, step->of[EXPOSED]) / (double)rank->steps.n;
         suspect->witness = suspect->witness ? suspect->witness : rank;
     }
 }
 
 static char *who_waits(const struct verdict *v, const struct suspect *suspect)
 {
-    size_t profiled = 0, n = suspect->waits.n;
-    vec_each (rank, &v->ranks)
-        profiled += rank->steps.n > 0;
+    size_t profiled = v->judged, n = suspect->waits.n;
     if (n == 1)
         return xprintf("Rank %" PRId64 " spends", suspect->witness->rank);
     return n < profiled ? xprintf("%zu of the %zu profiled ranks spend", n, profiled)
@@ -72,7 +62,7 @@ static void report(struct verdict *v, struct suspect *suspect, const int64_t *ke
                              who, percent, key[0]));
     }
     f->dig = dig_command(v, suspect->witness, "comm-wait | trace-write");
-    put_int(&f->evidence, "wait", round_to_int(wait));
+    put_time(v, f, "wait", wait);
     put_ratio(&f->evidence, "wait_share", wait, v->step_time);
     put_int(&f->evidence, "waiting_ranks", (int64_t)suspect->waits.n);
     put_int(&f->evidence, "slow_steps", (int64_t)slow);
@@ -88,7 +78,7 @@ void find_late_peers(struct verdict *v)
     double *slowest = xcalloc(v->slots.n, sizeof *slowest);
     vec_each (rank, &v->ranks)
         vec_each (step, &rank->steps)
-            slowest[step->slot] = fmax(slowest[step->slot], own_time(step));
+            slowest[step->slot] = fmax(slowest[step->slot], step->of[OWN]);
     gather(v, &suspects);
     vec_each (suspect, &suspects) {
         double lost = 0;

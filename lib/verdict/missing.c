@@ -53,13 +53,30 @@ void note_missing(struct verdict *v)
                      xprintf("The profile of rank %" PRId64
                              " is cut short or unreadable; the rank is not judged by what it lacks.",
                              rank->rank));
-        else if (!rank->steps.n)
+        else if (!rank->steps.n && !rank->from_marks)
             note_add(v, "no_device_work", rank->rank,
                      xprintf("The profile of rank %" PRId64
                              " holds no device work, so the rank is not judged. Record it with the device's "
                              "activity on.",
                              rank->rank));
     }
+    if (v->judged > 1 && (int64_t)v->judged < v->world_size && typical(v, EXPOSED) > 0 && !v->collectives.n &&
+        !v->links.n)
+        note_add(v, "unmatched_collectives", NONE,
+                 xstrdup(v->ascend ? "The collectives cannot be matched across ranks, so a late one among "
+                                     "the missing cannot be named. Record at level 1."
+                                   : "The collectives name no group and cannot be matched across ranks, so a "
+                                     "late one among the missing cannot be named. Record all ranks."));
+    if (v->judged && !typical(v, COMPUTING) && !typical(v, EXPOSED))
+        note_add(v, "marks_only", NONE,
+                 xstrdup("Step marks show only the wait for data. Record a timeline to judge computing and "
+                         "communication."));
+    if (v->in_ticks)
+        note_add(v, "no_tick_rate", NONE,
+                 xstrdup("The marks have no tick rate, so costs are shares only. Keep info.json beside them, "
+                         "or give trace-read --tick-mhz."));
+    if (v->judged == 1 && v->world_size < 2)
+        note_add(v, "one_rank", NONE, xstrdup("Only one rank is here, so no ranks could be compared."));
     if (v->slots.n == 1)
         note_add(v, "thin_evidence", NONE,
                  xstrdup("The profiles hold one step, so the evidence is thin: a stall looks like a habit. "

@@ -1,8 +1,12 @@
 #include "verdict/verdict.h"
 
 #include <math.h>
+#include <stdio.h>
 
+#include "analysis/ranking.h"
 #include "base/sort.h"
+
+enum { MOST_GRAPHS = 3 };
 
 struct finding *finding_add(struct verdict *v, const char *cause, int64_t rank, double lost)
 {
@@ -33,36 +37,105 @@ bool is_habit(size_t slow, size_t steps)
     return slow >= LEAST(steps, 3U) && slow * 4 >= steps;
 }
 
-/* The median, over the ranks, of a member of `struct step` in the mean of their steps. */
-static double typical(const struct verdict *v, size_t member)
+void put_time(const struct verdict *v, struct finding *f, const char *key, double time)
+{
+    char *in_ticks = xprintf("%s%s", key, v->in_ticks ? "_ticks" : "");
+    put_int(&f->evidence, in_ticks, round_to_int(time));
+    free(in_ticks);
+}
+
+struct human time_text(const struct verdict *v, double time)
+{
+    struct human human = human_time(time);
+    if (v->in_ticks)
+        snprintf(human.text, sizeof human.text, "%.0f ticks", time);
+    return human;
+}
+
+const struct step *step_of(const struct member_rank *rank, int64_t number)
+{
+    size_t place;
+    FIRST_WHERE(place, rank->steps.n, rank->steps.v[place].number >= number);
+    return place < rank->steps.n && rank->steps.v[place].number == number ? &rank->steps.v[place] : NULL;
+}
+
+double rank_mean(const struct member_rank *rank, enum measure measure)
+{
+    double sum = 0;
+    vec_each (step, &rank->steps)
+        sum += step->of[measure];
+    return rank->steps.n ? sum / (double)rank->steps.n : 0;
+}
+
+double typical(const struct verdict *v, enum measure measure)
 {
     double_vec means = {0};
-    vec_each (rank, &v->ranks) {
-        double sum = 0;
-        vec_each (step, &rank->steps)
-            sum += *(const double *)(const void *)((const char *)step + member);
-        if (rank->steps.n)
-            vec_push(&means, sum / (double)rank->steps.n);
-    }
+    for (int any = 0; any < 2 && !means.n; any++)
+        vec_each (rank, &v->ranks)
+            if (rank->steps.n && (any || (!rank->named && !rank->truncated)))
+                vec_push(&means, rank_mean(rank, measure));
     double middle = median(means.v, means.n);
     vec_free(&means);
     return middle;
 }
 
+double lower_median(double *values, size_t count)
+{
+    sort_doubles(values, count);
+    return values[(count - 1) / 2];
+}
+
 static void put_job(const struct verdict *v, struct buf *out)
 {
-    int64_t ranks = 0;
+    static const char *const keys[] = {
+        [WALL] = "wall", [COMPUTING] = "computing", [EXPOSED] = "exposed", [IDLE] = "idle"};
+    bool from_marks = true;
     vec_each (rank, &v->ranks)
-        ranks += rank->steps.n > 0;
+        from_marks &= !rank->steps.n || rank->from_marks;
     put_type(out, "job");
-    put_int(out, "ranks", ranks);
+    put_int(out, "ranks", (int64_t)v->judged);
     put_int(out, "world_size", v->world_size > 0 ? v->world_size : NONE);
     put_int(out, "steps", (int64_t)v->slots.n);
-    put_int(out, "wall", round_to_int(v->step_time));
-    put_int(out, "computing", round_to_int(typical(v, offsetof(struct step, computing))));
-    put_int(out, "exposed", round_to_int(typical(v, offsetof(struct step, exposed))));
-    put_int(out, "idle", round_to_int(typical(v, offsetof(struct step, idle))));
+    for (enum measure m = WALL; m <= IDLE; m++)
+        put_int(out, keys[m],
+                v->in_ticks || (from_marks && (m == COMPUTING || m == EXPOSED))
+                    ? NONE
+                    : round_to_int(typical(v, m)));
     put_end(out);
+}
+
+/* The ranks in tiers, by the time that each needs for a step. */
+static void put_tiers(const struct verdict *v, struct buf *out)
+{
+    VEC(struct variant) ranks = {0};
+    vec_each (rank, &v->ranks) {
+        double *values = rank->steps.n ? xcalloc(rank->steps.n, sizeof *values) : NULL;
+        for (size_t i = 0; i < rank->steps.n; i++)
+            values[i] = rank->steps.v[i].of[OWN];
+        if (values)
+            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)rank->rank)), values,
+                                        rank->steps.n, &USUAL_RANKING));
+    }
+    assign_tiers(ranks.v, ranks.n, &USUAL_RANKING);
+    sort_variants(ranks.v, ranks.n, &USUAL_RANKING, true);
+    tiers_write(ranks.v, ranks.n, v->in_ticks ? STR("ticks") : STR("ns"), out);
+    vec_each (rank, &ranks) {
+        free(rank->values);
+        free((void *)rank->name.p);
+    }
+    vec_free(&ranks);
+}
+
+static void put_details(const struct verdict *v, struct buf *out)
+{
+    size_t graphs = 0;
+    if (v->judged > 1)
+        put_tiers(v, out);
+    vec_each (f, &v->findings) {
+        const struct member_rank *rank = f->note ? NULL : map_find(&v->ranks, KEY(f->rank));
+        if (rank && rank->named && graphs++ < MOST_GRAPHS)
+            free(compare_follows(v, rank, out));
+    }
 }
 
 static void put_finding(const struct verdict *v, struct finding *f, struct buf *out)
@@ -73,29 +146,46 @@ static void put_finding(const struct verdict *v, struct finding *f, struct buf *
     put_int_if(out, "step", f->step);
     put_int_if(out, "src_rank", f->src_rank);
     put_int_if(out, "dst_rank", f->dst_rank);
-    put_int(out, "lost", round_to_int(f->lost));
+    put_int(out, "lost", v->in_ticks ? NONE : round_to_int(f->lost));
     put_ratio(out, "share", f->share, 1);
     put_name(out, "site", &v->names, f->site);
+    if (f->caller)
+        put_name(out, "caller", &v->names, f->caller);
     put_text(out, "summary", f->summary);
     put_text(out, "advice", f->advice);
+    if (f->differs)
+        put_text(out, "differs", f->differs);
     put_text(out, "dig", f->dig);
     put_close(&f->evidence, 0);
     put_json(out, "evidence", buf_str(&f->evidence));
     put_end(out);
 }
 
-SORT_DEFINE(sort_findings, struct finding, a->note != b->note ? b->note : !a->note && a->share > b->share)
+SORT_DEFINE(sort_findings, struct finding,
+            a->note != b->note ? b->note
+            : a->note          ? a->step == NONE && b->step != NONE
+                               : a->share > b->share)
 
-bool verdict_write(struct verdict *v, struct buf *out)
+SORT_DEFINE(sort_steps, struct step, a->number < b->number)
+
+bool verdict_write(struct verdict *v, bool details, struct buf *out)
 {
+    static void (*const parts[])(struct verdict *) = {form_cohorts,    find_slow_groups, find_slow_ranks,
+                                                      find_late_peers, find_slow_links,  find_job_causes};
     if (!v->ranks.n)
         return false;
-    v->step_time = typical(v, offsetof(struct step, wall));
-    find_late_peers(v);
+    vec_each (rank, &v->ranks)
+        sort_steps(rank->steps.v, rank->steps.n);
+    set_aside_unsound(v);
+    v->step_time = typical(v, WALL);
+    for (size_t i = 0; v->judged && i < COUNT_OF(parts); i++)
+        parts[i](v);
     note_missing(v);
     sort_findings(v->findings.v, v->findings.n);
     vec_each (f, &v->findings)
         put_finding(v, f, out);
     put_job(v, out);
+    if (details)
+        put_details(v, out);
     return true;
 }

@@ -1,0 +1,96 @@
+#!/usr/bin/env bats
+load helpers
+
+verdict() { trace-read "${@:-job}" | trace-summarize | trace-diagnose --details; }
+
+# simulate OPTION...: leaves the job, its truth and its verdict
+simulate() {
+    rm -rf job
+    trace-synth -o job --skew 3ms "$@" >truth
+    verdict >verdict
+}
+
+named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .cause]) | sort' "${1:-verdict}"; }
+
+@test "each cause of a rank, in each format, with its site and its cost" {
+    for format in kineto ascend ascend-db; do
+        for cause in slow_compute low_frequency load_imbalance slow_dispatch slow_data sync_copy; do
+            simulate --format $format --ranks 4 --tensor 2 --fault $cause:2
+            same "$(named)" "[[2,\"$cause\"]]"
+            jq -se '.[0] as $truth | map(select(.type == "finding"))[0] | (.lost / $truth.lost - 1 | fabs) < 0.25 and ($truth.site // .site) == .site' truth verdict
+        done
+    done
+}
+
+@test "a healthy job gets no finding, and its stall is a note" {
+    simulate --ranks 64 --stalls 1 --noise 0.05 --steps 5
+    same "$(pick finding .cause <verdict)" ""
+    has "$(pick note .cause <verdict)" stall
+    simulate --ranks 4 --stalls 1 --steps 2
+    same "$(pick finding .cause <verdict)" ""
+}
+
+@test "faults do not hide each other, and victims are not blamed" {
+    simulate --ranks 16 --tensor 2 --fault slow_compute:0-7:0.5,slow_data:12:0.1
+    same "$(named)" "$(jq -sc 'map([.rank, .cause])' truth)"
+    has "$(trace-write --to summary verdict)" "Also:  ranks "
+    simulate --ranks 8 --pipeline 2 --tensor 2 --layers 2 --steps 9 --fault slow_compute:5:0.6:3
+    same "$(named)" '[[5,"slow_compute"]]'
+}
+
+@test "a heavy pipeline stage is a load imbalance" {
+    trace-synth -o job --ranks 4 --pipeline 2 --layers 2
+    trace-read job | jq -c 'select(.rank >= 2 and .kind == "compute").name += "_head"' >light
+    same "$(named <(verdict light))" '[]'
+    trace-synth -o job --ranks 4 --pipeline 2 --layers 2 --fault slow_compute:2-3
+    trace-read job | jq -c 'select(.rank >= 2 and .kind == "compute").name += "_head"' >heavy
+    same "$(named <(verdict heavy))" '[[2,"load_imbalance"],[3,"load_imbalance"]]'
+}
+
+@test "a slow link, from sub-tasks and from like groups" {
+    simulate --format ascend --fault slow_link:2:6
+    same "$(pick finding '[.cause, .rank, .src_rank, .dst_rank]' <verdict)" '["slow_link",null,2,3]'
+    simulate --tensor 2 --fault slow_link:4:2
+    same "$(pick finding '[.cause, .rank, .src_rank, .dst_rank]' <verdict)" '["slow_link",null,4,5]'
+}
+
+@test "a late peer with no profile, from like groups too" {
+    simulate --tensor 2 --fault slow_compute:3 --only 0-2,4-7
+    same "$(named)" '[[3,"late_peer"]]'
+    simulate --format ascend --level 0 --fault slow_compute:3:1 --only 0
+    has "$(pick finding 'select(.cause == "exposed_communication").advice' <verdict)" "level 1"
+}
+
+@test "causes of the whole job stand beside those of a rank" {
+    simulate --fault slow_data:all:0.4,slow_compute:1:0.2
+    same "$(pick finding '[.cause, .rank]' <verdict)" '["slow_data",null] ["slow_compute",1]'
+    simulate --fault exposed_communication:all:20
+    same "$(pick finding '[.cause, .rank]' <verdict)" '["exposed_communication",null]'
+}
+
+@test "what the named rank does that its peers do not" {
+    simulate --fault slow_dispatch:1
+    same "$(pick dfg_node 'select(.side != "both") | [.rank, .name, .side]' <verdict)" '[1,"debug.py(7): check_values","slow"]'
+    has "$(pick finding .differs <verdict)" "check_values (48 times)"
+}
+
+@test "a cut or CPU-only rank is named, and not blamed for what it lacks" {
+    trace-synth -o job --fault slow_compute:6 >/dev/null
+    grep -v '"gemm_tn"' job/rank-1.pt.trace.json | head -c 50000 >cut.json && mv cut.json job/rank-1.pt.trace.json
+    sed -i '/"cat": "kernel"/d; /gpu_memcpy/d' job/rank-2.pt.trace.json
+    verdict --salvage job >verdict
+    same "$(named) $(pick note '[.rank, .cause]' <verdict)" '[[6,"slow_compute"]] [1,"truncated"] [2,"no_device_work"]'
+}
+
+@test "with one step, what repeats is a finding, and a stall is not" {
+    simulate --steps 1 --fault slow_compute:6 --stalls 1 --seed 2
+    same "$(named) $(pick note .cause <verdict)" '[[6,"slow_compute"]] "stall" "thin_evidence"'
+}
+
+@test "step marks show slow data where there is no timeline" {
+    for rank in 0 1 2; do
+        echo "{\"type\":\"source\",\"rank\":$rank,\"tick_mhz\":100}"
+        for i in 1 2 3 4 5 6; do MARK="\"rank\":$rank,\"index_id\":$i" marks 0@${i}000 2@$((i * 1000 + (rank == 1 ? 210 : 10))) 3@${i}900 1@${i}990; done
+    done >marks.ndjson
+    same "$(verdict marks.ndjson | pick finding '[.cause, .rank, .lost, .share]')" '["slow_data",1,2000,0.2]'
+}

@@ -4,7 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 # Link-time optimization takes a quarter off the filters' time. Only gcc is sure to bring its own plugin for it.
 LTO_PLUGIN = $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),,$(shell $(CC) -print-file-name=liblto_plugin.so))
-LTO = $(eval LTO := $(if $(filter /%,$(LTO_PLUGIN)),-flto=1))$(LTO)
+LTO = $(eval LTO := $(if $(filter /%,$(LTO_PLUGIN)),-flto=auto))$(LTO)
 CFLAGS ?= -O3 -g $(LTO)
 SUDO ?= $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -48,7 +48,17 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+# The page's HTML, style and script become arrays: lib/report/page.css is page_css.
+$(BUILD)/assets.c: $(addprefix lib/report/page.,html css js) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	for file in $^; do \
+		echo "const unsigned char page_$${file##*.}[] = {" && od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g' && echo '0};'; \
+	done >$@
+
+$(BUILD)/assets.o: $(BUILD)/assets.c
+	$(CC) $(CFLAGS) -c -o $@ $<
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o
 	@rm -f $@
 	$(AR) $(if $(and $(LTO),$(filter -flto%,$(CFLAGS))),--plugin $(LTO_PLUGIN)) rcs $@ $^
 

@@ -47,6 +47,7 @@ static void apply_options(void)
         parse_ranges(&chosen.steps, steps) || pattern_compile(&chosen.name, name) ||
         pattern_compile(&chosen.core, core) || pattern_compile(&chosen.shapes, shapes))
         cli_misuse("%s", failure());
+    chosen.subtasks = list && !kinds;
     if (list && (against || filter.passes_all))
         cli_misuse("--list goes with neither --against nor --pass");
     for (struct str rest = str_of(by), field; str_split(&rest, ",", &field);) {

@@ -4,14 +4,19 @@
  *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose
  */
 #include "analysis/summary.h"
+#include "base/file.h"
 #include "cli/filter.h"
 
 static struct filter filter;
 static struct job job = {.wants = SUMMARY_WANTS};
 static bool tables;
+static const char *timeline_path;
+static struct outfile timeline;
 
 static const struct option_row options[] = {
     {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &tables},
+    {"timeline", 0, "FILE", "write the spans of the slowest steps into FILE, for trace-report",
+     .text = &timeline_path},
     {0},
 };
 
@@ -27,13 +32,18 @@ int main(int argc, char **argv)
 {
     bool found = false;
     filter_start(&filter, &command, argc, argv);
+    filter_protect(&filter, timeline_path);
     while (filter_next(&filter))
         filter_check(&filter, job_add(&job, &filter.record));
     job_finish(&job);
+    if (timeline_path)
+        cli_check(outfile_open(&timeline, timeline_path));
     vec_each (rank, &job.ranks) {
         found |= rank->work.n || rank->tasks.n || rank->marks.n;
-        summary_write(&job, rank, tables, &cli_out);
+        summary_write(&job, rank, tables, timeline_path ? &timeline.buf : NULL, &cli_out);
     }
+    if (timeline_path)
+        cli_check(outfile_close(&timeline));
     if (!found)
         say("no device work in the input: it has no compute or comm span");
     return cli_finish();

@@ -36,9 +36,7 @@ static void check_options(const struct exporter *exporter)
         cli_misuse("--split goes with --to csv, tsv or ndjson, and without -o");
     if (exporter->output == OUTPUT_FOLDER && !run.path)
         cli_misuse("--to %s needs a folder; name it with -o", exporter->name);
-    for (size_t i = 0; run.path && i < filter.stream.count; i++)
-        if (same_file(run.path, filter.stream.paths[i]))
-            cli_misuse("-o %s would replace the input", run.path);
+    filter_protect(&filter, run.path);
 }
 
 int main(int argc, char **argv)

@@ -24,7 +24,7 @@ trace-read ${opt[strict]:+--strict} -- "${operands[@]}" >"$draft/records" || exi
 first=$(grep -m 1 -v '^{"type":"source"' "$draft/records")
 ranking=(${opt[strict]:+--strict})
 if [[ $first == '{"type":"event"'* && $first != *'"variant":'* && -z ${opt[by]-} ]]; then
-    opt[by]=case opt[by-pattern]=${opt[by-pattern]-'^(.*)[-_ #][0-9]+$'}
+    opt[by]='case' opt[by-pattern]=${opt[by-pattern]-'^(.*)[-_ #][0-9]+$'}
 fi
 [[ $first != '{"type":"event"'* && -z ${opt[case]-} ]] || ranking+=(--dfg)
 for entry in "${passed_on[@]}"; do
@@ -38,6 +38,7 @@ grep -q '^{"type":"tier"' "$draft/ranking.ndjson" || exit 0
 
 trace-write --to csv --type tier -o "$draft/tiers.csv" "$draft/ranking.ndjson" || exit
 trace-write --to svg -o "$draft/tiers.svg" "$draft/ranking.ndjson" || exit
+trace-report -o "$draft/report.html" "$draft/ranking.ndjson" || exit
 if grep -q '^{"type":"dfg_node"' "$draft/ranking.ndjson"; then
     trace-write --to dot -o "$draft/graph.dot" "$draft/ranking.ndjson" || exit
     if command -v dot >/dev/null; then

@@ -60,7 +60,8 @@ plan() {
 summarize() {
     local name=$1 job results
     mapfile -td '' job <"$ranks/$name.job" || return 1
-    trace-read ${opt[jobs]:+-j "${opt[jobs]}"} "${job[@]:1}" | trace-summarize --tables ${opt[strict]:+--strict} >"$draft/$name.ndjson"
+    trace-read ${opt[jobs]:+-j "${opt[jobs]}"} "${job[@]:1}" |
+        trace-summarize --tables --timeline "$draft/$name.timeline" ${opt[strict]:+--strict} >"$draft/$name.ndjson"
     results=("${PIPESTATUS[@]}")
     if ((results[0] > 1 || results[1] > 0)); then
         return 1
@@ -68,7 +69,7 @@ summarize() {
         [[ $name == other* ]] || echo "{\"type\":\"source\",\"rank\":$name,\"truncated\":true}" >>"$draft/$name.ndjson"
         : >"$ranks/$name.failed"
     fi
-    mv -f -- "$draft/$name".* "$ranks"
+    mv -f -- "$draft/$name".{timeline,ndjson} "$ranks"
 }
 
 # Shares the ranks that have no summary among workers, several to each call.
@@ -109,6 +110,14 @@ merge() {
     trace-write --to ndjson --split "$draft" "$draft/tables" || exit 1
     trace-write --to csv --split "$draft" "$draft/tables" || exit 1
 
+    # The page shows the slowest step of the two ranks that the verdict picked.
+    local timelines=()
+    [[ $(grep '^{"type":"job"' "$draft/verdict") =~ \"focus_rank\":([0-9]*),\"peer_rank\":([0-9]*) ]]
+    for name in "${BASH_REMATCH[@]:1}"; do
+        [[ ! -f $ranks/$name.timeline ]] || timelines+=("$ranks/$name.timeline")
+    done
+    trace-report -o "$draft/report.html" "$draft/tables" "${timelines[@]}" || exit 1
+
     # The tables of an earlier run go, so that none outlives its data.
     if [[ -f $ranks/tables ]]; then
         while read -r file; do [[ -e $draft/$file ]] || rm -f -- "$out/$file"; done <"$ranks/tables"
@@ -116,7 +125,7 @@ merge() {
     (cd -- "$draft" && printf '%s\n' *.*) >"$ranks/tables"
     mv -f -- "$draft"/*.* "$out" || exit 1
     [[ ! -s $draft/verdict ]] || trace-write --to summary "$draft/verdict" || exit 1
-    printf '\nTables: %s/\n' "$out"
+    printf '\nReport: %s/report.html, with every table beside it\n' "$out"
     ((${#failed[@]} == 0)) || die "could not read all of rank ${failed[*]}; the verdict goes without what is missing"
 }
 

@@ -7,7 +7,7 @@ C_FILES = $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]'
 SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*.bash tests/*/*.bats tests/bench/*.sh) tests/install-packages .ci/run
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
+.PHONY: test-browser lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install the optional peers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli
@@ -25,6 +25,9 @@ strict: ## compile the source with warnings as errors, with gcc and clang
 test-sanitized: ## run the tests under ASan and UBSan, on the portable paths and zlib
 	TRACEPIPE_PORTABLE=1 SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' ISAL=no
+
+test-browser: all ## test the report in headless Chromium
+	$(WITH_BIN) bats tests/browser
 
 $(BUILD)/fuzzer/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
 	$(link)

@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
 load helpers
 
-verdict() { trace-read "${@:-job}" | trace-summarize | trace-diagnose --details; }
+verdict() { trace-read "$@" | trace-summarize | trace-diagnose --details; }
 
 # simulate OPTION...: leaves the job, its truth and its verdict
 simulate() {
     rm -rf job
     trace-synth -o job --skew 3ms "$@" >truth
-    verdict >verdict
+    verdict job >verdict
 }
 
 named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .cause]) | sort' "${1:-verdict}"; }

@@ -88,35 +88,31 @@ static cover cover_of(interval_list *parts)
     return c;
 }
 
-/* Cuts a thread's nested frames into the stretches in which each is the innermost. */
+struct frame_cutter {
+    const nest *frames;
+    uint32_t *users_frames; /* by place */
+    frame_times own;
+};
+
+static void add_own_time(void *context, const struct nested *frame, int64_t start, int64_t end)
+{
+    struct frame_cutter *c = context;
+    vec_push(&c->own, (struct frame_time){{start, end}, frame->item, c->users_frames[frame - c->frames->v]});
+}
+
 static frame_times own_times(nest *frames, const struct meaning *meanings)
 {
-    frame_times own = {0}, open = {0};
-    int64_t now = NONE;
+    struct frame_cutter c = {frames, xcalloc(frames->n, sizeof *c.users_frames)};
     nest_build(frames);
-    for (size_t i = 0; i <= frames->n; i++) {
-        int64_t until = i < frames->n ? frames->v[i].start : INT64_MAX;
-        while (open.n) {
-            const struct frame_time *top = vec_last(&open);
-            int64_t end = LEAST(top->time.end, until);
-            if (end > now)
-                vec_push(&own, (struct frame_time){{now, end}, top->frame, top->users_frame});
-            now = MOST(now, end);
-            if (top->time.end > until)
-                break;
-            open.n--;
-        }
-        if (i == frames->n)
-            break;
-        uint32_t name = frames->v[i].item, around = open.n ? vec_last(&open)->users_frame : 0;
-        vec_push(&open, (struct frame_time){{until, frames->v[i].end},
-                                            name,
-                                            meanings[name * KIND_COUNT + KIND_PYTHON].users ? name : around});
-        now = until;
-    }
-    vec_free(&open);
+    vec_each (frame, frames)
+        c.users_frames[frame - frames->v] = meanings[frame->item * KIND_COUNT + KIND_PYTHON].users
+                                                ? frame->item
+                                            : frame->outer ? c.users_frames[frame->outer - 1]
+                                                           : 0;
+    nest_own_times(frames, add_own_time, &c);
+    free(c.users_frames);
     vec_free(frames);
-    return own;
+    return c.own;
 }
 
 static void separate(struct host *host, interval_list *doing)

@@ -44,10 +44,11 @@ static bool matches(struct pattern *pattern, struct record *r, enum field field)
 
 bool is_selected(struct selection *s, struct record *r)
 {
-    unsigned kind = record_is(r, "span")      ? 1U << record_kind(r)
-                    : record_is(r, "counter") ? SELECT_COUNTERS
-                    : record_is(r, "event")   ? SELECT_EVENTS
-                                              : 0;
+    unsigned kind = record_is(r, "span")                       ? 1U << record_kind(r)
+                    : record_is(r, "counter")                  ? SELECT_COUNTERS
+                    : record_is(r, "event")                    ? SELECT_EVENTS
+                    : s->subtasks && record_is(r, "comm_task") ? 1U << KIND_COMM
+                                                               : 0;
     int64_t ts, dur;
     if (!(kind & (s->kinds ? s->kinds : ~0U)))
         return false;

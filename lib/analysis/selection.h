@@ -14,6 +14,7 @@ typedef VEC(struct interval) range_list;
 /* What is left empty lets all through. */
 struct selection {
     unsigned kinds;
+    bool subtasks; /* can be chosen too */
     struct pattern name, core, shapes;
     range_list ranks, steps; /* each range holds its end */
     struct interval window;  /* all that overlaps it */

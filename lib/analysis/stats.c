@@ -51,7 +51,7 @@ int stats_add(struct stats *s, struct record *r, bool chosen, size_t run)
     if (group) {
         vec_push(&group->values[run], (double)dur);
         group->total += run ? 0 : dur;
-        group->own += run ? 0 : dur;
+        group->own += run || nests ? 0 : dur;
     }
     if (nests) {
         nest *thread = map_at(&s->threads, KEY(rank, (int64_t)hash_bytes(record_get(r, F_pid)->text),
@@ -61,31 +61,11 @@ int stats_add(struct stats *s, struct record *r, bool chosen, size_t run)
     return 0;
 }
 
-/* Each instant belongs to the span that began last. Spans need not nest: a step may end inside a frame. */
-static void subtract_children(struct stats *s, nest *thread)
+static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
 {
-    VEC(const struct nested *) open = {0};
-    int64_t now = NONE;
-    nest_build(thread);
-    for (size_t i = 0; i <= thread->n; i++) {
-        const struct nested *next = i < thread->n ? &thread->v[i] : NULL;
-        for (int64_t until = next ? next->start : INT64_MAX; open.n; open.n--) {
-            const struct nested *top = *vec_last(&open);
-            int64_t end = MOST(LEAST(top->end, until), now);
-            if (top->item != NO_ID)
-                s->groups.v[top->item].own += end - now;
-            now = end;
-            if (top->end > until)
-                break;
-        }
-        if (next && next->item != NO_ID)
-            s->groups.v[next->item].own -= next->end - next->start;
-        if (next) {
-            vec_push(&open, next);
-            now = next->start;
-        }
-    }
-    vec_free(&open);
+    struct stats *s = context;
+    if (span->item != NO_ID)
+        s->groups.v[span->item].own += end - start;
 }
 
 void put_durations(struct buf *out, double_vec *durations, int64_t total, int64_t own, int64_t whole)
@@ -147,8 +127,10 @@ size_t stats_write(struct stats *s, size_t most, struct buf *out)
     bool across = false; /* shares are of a rank's time, unless the ranks are what is compared */
     vec_each (field, &s->by)
         across |= field->field == F_rank;
-    vec_each (thread, &s->threads)
-        subtract_children(s, thread);
+    vec_each (thread, &s->threads) {
+        nest_build(thread);
+        nest_own_times(thread, add_own_time, s);
+    }
     vec_each (group, &s->groups)
         *map_at(&wholes, KEY(across ? 0 : group->rank)) += group->total;
     sort_groups(s->groups.v, s->groups.n, &s->texts);

@@ -62,7 +62,8 @@ static void write_tables(const struct summarizer *s, const struct step_tables *s
         put_collectives(s->job, s->rank, s->out);
 }
 
-void summary_write(const struct job *job, const struct rank *rank, bool tables, struct buf *out)
+void summary_write(const struct job *job, const struct rank *rank, bool tables, struct buf *timeline,
+                   struct buf *out)
 {
     static struct step_tables steps = {.wants = TABLE_ITERATIONS |
                                                 TABLE_FETCHES}; /* keeps its arrays from rank to rank */
@@ -77,6 +78,8 @@ void summary_write(const struct job *job, const struct rank *rank, bool tables, 
     waits_write_own(job, rank, out);
     if (tables)
         write_tables(&s, &steps);
+    if (timeline)
+        summarize_timeline(&s, timeline);
     tables_clear(&steps);
     device_time_free(&s.time);
     host_free(&s.host);

@@ -75,17 +75,25 @@ struct matcher {
     size_t communicating;
 };
 
-/* Ascend names each collective alike on all members. Its numbered groups differ from rank to rank, though. */
+struct series_key series_key(const struct job *job, const struct work *work)
+{
+    struct str group = job_text(job, work->group);
+    /* Ascend names each collective alike on all members. Its numbered groups differ from rank to rank,
+     * though. */
+    bool named = str_starts(job_text(job, work->name), "hcom_"),
+         numbered = parse_int(group) != NONE && group.n < 6;
+    return (struct series_key){named ? work->name : 0, named ? NONE : work->step,
+                               named && numbered ? 0 : work->group, work->group_ranks};
+}
+
 static struct series *series_of(struct matcher *m, const struct work *work, size_t *ordinal)
 {
     if (work->kind != KIND_COMM || work_is_point_to_point(m->job, work))
         return NULL;
-    bool named = str_starts(job_text(m->job, work->name), "hcom_"),
-         numbered = parse_int(job_text(m->job, work->group)) != NONE && job_text(m->job, work->group).n < 6;
-    struct series *series = map_at(&m->series, KEY(named ? work->name : 0, named ? NONE : work->step,
-                                                   named && numbered ? 0 : work->group, work->group_ranks));
+    struct series_key key = series_key(m->job, work);
+    struct series *series = map_at(&m->series, KEY(key.name, key.step, key.group, key.ranks));
     series->expected = work->group_size;
-    series->anonymous = !named && !work->group && !work->group_ranks;
+    series->anonymous = !key.name && !key.group && !key.ranks;
     *ordinal = (*map_at(&m->counts, KEY(series - m->series.v)))++;
     return series;
 }

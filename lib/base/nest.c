@@ -38,3 +38,17 @@ const struct nested *nest_outer(const nest *set, const struct nested *inner, int
 {
     return outward(set, inner->outer, time);
 }
+
+/* The open ones are the latest and its chain of outer ones, so no stack is needed. */
+void nest_own_times(const nest *set, nest_visit *visit, void *context)
+{
+    for (size_t i = 0; i < set->n; i++) {
+        int64_t now = set->v[i].start, until = i + 1 < set->n ? set->v[i + 1].start : INT64_MAX;
+        for (const struct nested *open = outward(set, i + 1, now); open && now < until;
+             open = nest_outer(set, open, now)) {
+            int64_t end = LEAST(open->end, until);
+            visit(context, open, now, end);
+            now = end;
+        }
+    }
+}

@@ -26,4 +26,9 @@ const struct nested *nest_holder(const nest *set, int64_t time);
 /* The next one outward from `inner` that holds `time`, or NULL. */
 const struct nested *nest_outer(const nest *set, const struct nested *inner, int64_t time);
 
+/* Visits, in time order, each stretch in which one is the innermost. Each instant belongs to the one that
+ * began last. */
+typedef void nest_visit(void *context, const struct nested *innermost, int64_t start, int64_t end);
+void nest_own_times(const nest *set, nest_visit *visit, void *context);
+
 #endif

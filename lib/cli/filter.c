@@ -1,5 +1,6 @@
 #include "cli/filter.h"
 
+#include "base/file.h"
 #include "record/put.h"
 
 static bool pass, skip_bad;
@@ -22,6 +23,13 @@ void filter_start(struct filter *f, const struct command *command, int argc, cha
     *f = (struct filter){.stream = {.paths = files.v, .count = files.n},
                          .passes_sources = command->shared == filter_options,
                          .passes_all = pass};
+}
+
+void filter_protect(const struct filter *f, const char *path)
+{
+    for (size_t i = 0; path && i < f->stream.count; i++)
+        if (same_file(path, strcmp(f->stream.paths[i], "-") == 0 ? "/dev/stdin" : f->stream.paths[i]))
+            cli_misuse("writing %s would replace the input", path);
 }
 
 static void skip_or_stop(const struct filter *f)

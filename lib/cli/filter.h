@@ -21,6 +21,8 @@ struct filter {
 };
 
 void filter_start(struct filter *f, const struct command *command, int argc, char **argv);
+/* Refuses an output that is one of the inputs. `path` may be NULL. */
+void filter_protect(const struct filter *f, const char *path);
 /* Refills the record, and passes it on where that is due. It ends the command at an error. */
 bool filter_next(struct filter *f);
 /* Stops at the current record because of failure(); with --skip-bad, a faulty one is only counted. */

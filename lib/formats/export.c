@@ -6,8 +6,9 @@
 #include "base/message.h"
 
 static const struct exporter *const exporters[] = {
-    &table_exporter,  &csv_exporter,          &tsv_exporter, &ndjson_exporter, &summary_exporter,
-    &sqlite_exporter, &msprof_steps_exporter, &dot_exporter, &svg_exporter};
+    &table_exporter,   &csv_exporter,    &tsv_exporter,          &ndjson_exporter,
+    &summary_exporter, &sqlite_exporter, &chrome_exporter,       &folded_exporter,
+    &dot_exporter,     &svg_exporter,    &msprof_steps_exporter, &msprof_comm_exporter};
 
 const struct exporter *exporter_at(int place)
 {

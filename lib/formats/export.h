@@ -35,10 +35,11 @@ struct exporter {
 };
 
 extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter,
-    sqlite_exporter, msprof_steps_exporter, dot_exporter, svg_exporter;
+    sqlite_exporter, msprof_steps_exporter, dot_exporter, svg_exporter, chrome_exporter, folded_exporter,
+    msprof_comm_exporter;
 
 /* In the order of the table in export.c. */
-#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|msprof-steps|dot|svg"
+#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|chrome|folded|dot|svg|msprof-steps|msprof-comm"
 const struct exporter *exporter_at(int place);
 
 /* Keeps the record on its type's sheet, if that type is wanted. */

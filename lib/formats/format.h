@@ -73,11 +73,12 @@ struct format {
     int64_t (*own_rank)(struct profile *p);
     /* Writes its `source` and its records. */
     int (*read)(struct reading *run, struct profile *p);
+    bool has_ranks; /* its records bring their own */
 };
 
-extern const struct format benchmarks_format, event_log_format, rows_format, marks_db_format,
-    marks_raw_format, marks_csv_format, chrome_format, records_format, ascend_db_format, hccl_db_format,
-    kernel_csv_format;
+extern const struct format chrome_export_format, benchmarks_format, event_log_format, rows_format,
+    marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format, ascend_db_format,
+    hccl_db_format, kernel_csv_format;
 
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);
@@ -106,6 +107,8 @@ void put_source(struct reading *run, const struct profile *p, struct source sour
 /* Writes the source and all events. `base` is added to every time. */
 void put_timeline(struct reading *run, const struct profile *p, const struct timeline *t,
                   struct source source, int64_t base);
+/* Writes a record that was read, if it is kept, under the rank that the user gave. */
+void pass_record(const struct reading *run, const struct profile *p, const struct record *r);
 /* Returns failure() as an error, or with --salvage makes it a warning. */
 MUST_CHECK int report_loss(const struct reading *run);
 /* The result of reading a table, whose last step gave `status`. */

@@ -173,7 +173,7 @@ static void place_unclaimed(struct planner *plan, struct entry *entry)
 
 static bool needs_rank(const struct entry *entry)
 {
-    return entry->p.format != &records_format && (entry->home || entry->p.format->role != ROLE_UNREADABLE);
+    return !entry->p.format->has_ranks && (entry->home || entry->p.format->role != ROLE_UNREADABLE);
 }
 
 static void assign_ranks(struct planner *plan)
@@ -250,7 +250,7 @@ profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank,
     profile_list list = {0};
     gather(&plan, operands, count);
     vec_each (entry, &plan.entries) {
-        if (entry->p.format != &records_format && (entry->in_folder || !entry->p.problem))
+        if (!entry->p.format->has_ranks && (entry->in_folder || !entry->p.problem))
             look_around(&plan, entry);
         if (as_rank == NONE || entry->in_folder)
             ask_file(&entry->p, exact || plan.entries.n > 1);

@@ -40,23 +40,27 @@ static void put_with_rank(struct buf *out, const struct record *r, int64_t rank)
     buf_printf(out, "\"rank\":%lld}\n", (long long)rank);
 }
 
+void pass_record(const struct reading *run, const struct profile *p, const struct record *r)
+{
+    if (!is_kept(r, run->keep))
+        return;
+    if (p->rank == NONE || p->rank == parse_int(record_get(r, F_rank)->text))
+        put_line(run->out, r->line);
+    else
+        put_with_rank(run->out, r, p->rank);
+}
+
 static int read_records(struct reading *run, struct profile *p)
 {
     struct stream stream = {.in = p->in};
     struct record r = {0};
     enum stream_result result;
     p->in = (struct input){0};
-    while ((result = stream_next(&stream, &r)) == STREAM_RECORD && !run->out->error) {
-        if (!is_kept(&r, run->keep))
-            continue;
-        if (p->rank == NONE || p->rank == record_rank(&r))
-            put_line(run->out, r.line);
-        else
-            put_with_rank(run->out, &r, p->rank);
-    }
+    while ((result = stream_next(&stream, &r)) == STREAM_RECORD && !run->out->error)
+        pass_record(run, p, &r);
     stream_close(&stream);
     record_free(&r);
     return result < 0 ? -1 : 0;
 }
 
-const struct format records_format = {"records", ROLE_TABLE, detect, NULL, read_records};
+const struct format records_format = {"records", ROLE_TABLE, detect, NULL, read_records, true};

@@ -15,7 +15,7 @@ static int finish(struct export *e)
     const struct boxes *boxes = e->state;
     if (!boxes || !boxes->all.n)
         return 0;
-    box_plot(e->out, boxes, true);
+    box_plot(e->out, boxes, 50, true);
     return 1;
 }
 

@@ -10,12 +10,13 @@ static const char *const fields[] = {
                 "exposed idle fast_time slow_time idle_data idle_gc idle_compile idle_copy idle_sync "
                 "idle_python after_sync longest_gap delay_min delay_p25 delay_median delay_p75 delay_p99 "
                 "delay_max sync_time before_issue in_queue after_launch host_time total own min p25 median "
-                "p75 p99 max median_before effect ",
+                "p75 p99 max peers_computing peers_idle idle_for_data idle_for_copies idle_for_host "
+                "idle_at_site explained stall transfer peers_transfer median_before effect ",
     [UNIT_MS] = " elapse_time transit_time wait_time synchronization_time idle_time total_duration ",
     [UNIT_BYTES] = " size h2d_bytes ",
     [UNIT_MB] = " transit_size package_size ",
-    [UNIT_GB_PER_S] = " bandwidth bus_bandwidth ",
-    [UNIT_SHARE] = " share found_idle large_packet_ratio ",
+    [UNIT_GB_PER_S] = " bandwidth bus_bandwidth peers_bandwidth ",
+    [UNIT_SHARE] = " share found_idle wait_share large_packet_ratio ",
 };
 
 enum unit unit_of(struct str type, struct str field)

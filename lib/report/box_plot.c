@@ -5,7 +5,7 @@
 enum {
     ROW = 20,
     TOP = 8,
-    SHOWN_AT_EACH_END = 40,
+
     NAME_CHARS = 34,
     PLOT_WIDTH = 560,
     TIER_WIDTH = 60,
@@ -73,10 +73,10 @@ static void put_axis(const struct plot *p, double bottom)
            bottom + 38, p->axis.logarithmic ? " Logarithmic axis." : "");
 }
 
-void box_plot(struct buf *out, const struct boxes *boxes, bool alone)
+void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, bool alone)
 {
-    size_t count = boxes->all.n,
-           hidden = count > 2 * SHOWN_AT_EACH_END + 1 ? count - 2 * SHOWN_AT_EACH_END : 0, longest = 4;
+    size_t count = boxes->all.n, hidden = count > 2 * at_each_end + 1 ? count - 2 * at_each_end : 0,
+           longest = 4;
     vec_each (box, &boxes->all)
         longest = MOST(longest, LEAST(name_text(&boxes->names, box->name).n, (size_t)NAME_CHARS));
     struct plot p = {out, boxes, boxes_axis(boxes), TIER_WIDTH + 20 + 7.5 * (double)longest, 0};
@@ -87,12 +87,12 @@ void box_plot(struct buf *out, const struct boxes *boxes, bool alone)
     put_axis(&p, bottom);
     for (size_t i = 0; i < count; i++) {
         const struct box *box = &boxes->all.v[i];
-        if (hidden && i == SHOWN_AT_EACH_END) {
+        if (hidden && i == at_each_end) {
             markup(out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n", p.left,
                    y + 14, (int64_t)hidden);
             i += hidden - 1;
         } else {
-            if (!i || box[-1].tier != box->tier || (hidden && i == SHOWN_AT_EACH_END + hidden))
+            if (!i || box[-1].tier != box->tier || (hidden && i == at_each_end + hidden))
                 markup(out,
                        "<path d=\"M4 %fH%f\" stroke=\"currentColor\" opacity=\"0.45\"/><text x=\"8\" "
                        "y=\"%f\" font-weight=\"bold\">Tier %d</text>\n",

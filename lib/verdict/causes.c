@@ -235,9 +235,9 @@ void explain_idle(struct verdict *v, struct finding *f, const struct member_rank
     put_time(v, f, "idle", own[IDLE]);
     if (peers->n)
         put_time(v, f, "peers_idle", usual[IDLE]);
-    put_time(v, f, "idle_for_data", parts[BY_DATA]);
-    put_time(v, f, "idle_for_copies", parts[BY_BLOCKING]);
-    put_time(v, f, "idle_for_host", parts[BY_HOST]);
+    put_time(v, f, "idle_for_data", fmax(parts[BY_DATA], 0));
+    put_time(v, f, "idle_for_copies", fmax(parts[BY_BLOCKING], 0));
+    put_time(v, f, "idle_for_host", fmax(parts[BY_HOST], 0));
     put_real(&f->evidence, "blocking_calls", round(own[BLOCKING_CALLS]));
     if (site.frame)
         put_time(v, f, "idle_at_site", site.time);

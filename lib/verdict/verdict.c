@@ -85,6 +85,21 @@ double lower_median(double *values, size_t count)
     return values[(count - 1) / 2];
 }
 
+/* The two ranks that are worth a look side by side: the costliest named one, else the first; and a sound
+ * peer. */
+static void put_focus(const struct verdict *v, struct buf *out)
+{
+    const struct member_rank *focus = NULL;
+    vec_each (rank, &v->ranks)
+        if (!focus || (rank->steps.n && !focus->steps.n) ||
+            (rank->named && (!focus->named || rank->lost > focus->lost)))
+            focus = rank;
+    rank_list peers = focus ? peers_of(v, focus) : (rank_list){0};
+    put_int(out, "focus_rank", focus ? focus->rank : NONE);
+    put_int(out, "peer_rank", peers.n ? peers.v[0]->rank : NONE);
+    vec_free(&peers);
+}
+
 static void put_job(const struct verdict *v, struct buf *out)
 {
     static const char *const keys[] = {
@@ -101,6 +116,7 @@ static void put_job(const struct verdict *v, struct buf *out)
                 v->in_ticks || (from_marks && (m == COMPUTING || m == EXPOSED))
                     ? NONE
                     : round_to_int(typical(v, m)));
+    put_focus(v, out);
     put_end(out);
 }
 

@@ -24,7 +24,8 @@ trace-read ${opt[strict]:+--strict} -- "${operands[@]}" >"$draft/records" || exi
 first=$(grep -m 1 -v '^{"type":"source"' "$draft/records")
 ranking=(${opt[strict]:+--strict})
 if [[ $first == '{"type":"event"'* && $first != *'"variant":'* && -z ${opt[by]-} ]]; then
-    opt[by]='case' opt[by-pattern]=${opt[by-pattern]-'^(.*)[-_ #][0-9]+$'}
+    opt[by]='case' pattern='^(.*)[-_ #][0-9]+$'
+    opt[by-pattern]=${opt[by-pattern]-$pattern}
 fi
 [[ $first != '{"type":"event"'* && -z ${opt[case]-} ]] || ranking+=(--dfg)
 for entry in "${passed_on[@]}"; do

@@ -112,6 +112,7 @@ merge() {
 
     # The page shows the slowest step of the two ranks that the verdict picked.
     local timelines=()
+    for file in "$ranks"/other*.timeline; do [[ ! -f $file ]] || timelines+=("$file"); done
     [[ $(grep '^{"type":"job"' "$draft/verdict") =~ \"focus_rank\":([0-9]*),\"peer_rank\":([0-9]*) ]]
     for name in "${BASH_REMATCH[@]:1}"; do
         [[ ! -f $ranks/$name.timeline ]] || timelines+=("$ranks/$name.timeline")

@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
 load helpers
 
-verdict() { trace-read "$@" | trace-summarize | trace-diagnose --details; }
+diagnose() { trace-read "$@" | trace-summarize | trace-diagnose --details; }
 
 # simulate OPTION...: leaves the job, its truth and its verdict
 simulate() {
     rm -rf job
     trace-synth -o job --skew 3ms "$@" >truth
-    verdict job >verdict
+    diagnose job >verdict
 }
 
 named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .cause]) | sort' "${1:-verdict}"; }
@@ -41,10 +41,10 @@ named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .ca
 @test "a heavy pipeline stage is a load imbalance" {
     trace-synth -o job --ranks 4 --pipeline 2 --layers 2
     trace-read job | jq -c 'select(.rank >= 2 and .kind == "compute").name += "_head"' >light
-    same "$(named <(verdict light))" '[]'
+    same "$(named <(diagnose light))" '[]'
     trace-synth -o job --ranks 4 --pipeline 2 --layers 2 --fault slow_compute:2-3
     trace-read job | jq -c 'select(.rank >= 2 and .kind == "compute").name += "_head"' >heavy
-    same "$(named <(verdict heavy))" '[[2,"load_imbalance"],[3,"load_imbalance"]]'
+    same "$(named <(diagnose heavy))" '[[2,"load_imbalance"],[3,"load_imbalance"]]'
 }
 
 @test "a slow link, from sub-tasks and from like groups" {
@@ -78,7 +78,7 @@ named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .ca
     trace-synth -o job --fault slow_compute:6 >/dev/null
     grep -v '"gemm_tn"' job/rank-1.pt.trace.json | head -c 50000 >cut.json && mv cut.json job/rank-1.pt.trace.json
     sed -i '/"cat": "kernel"/d; /gpu_memcpy/d' job/rank-2.pt.trace.json
-    verdict --salvage job >verdict
+    diagnose --salvage job >verdict
     same "$(named) $(pick note '[.rank, .cause]' <verdict)" '[[6,"slow_compute"]] [1,"truncated"] [2,"no_device_work"]'
 }
 
@@ -92,5 +92,5 @@ named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .ca
         echo "{\"type\":\"source\",\"rank\":$rank,\"tick_mhz\":100}"
         for i in 1 2 3 4 5 6; do MARK="\"rank\":$rank,\"index_id\":$i" marks 0@${i}000 2@$((i * 1000 + (rank == 1 ? 210 : 10))) 3@${i}900 1@${i}990; done
     done >marks.ndjson
-    same "$(verdict marks.ndjson | pick finding '[.cause, .rank, .lost, .share]')" '["slow_data",1,2000,0.2]'
+    same "$(diagnose marks.ndjson | pick finding '[.cause, .rank, .lost, .share]')" '["slow_data",1,2000,0.2]'
 }

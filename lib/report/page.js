@@ -44,7 +44,7 @@ function time(ns, digits = 3) {
  * @typedef {{label: string, y: number, heading: boolean}} Row
  */
 
-const LEFT = 150, WIDTH = 1000, LINE = 17, DEEPEST = 8;
+const LEFT = 170, WIDTH = 1000, LINE = 17, DEEPEST = 5;
 const DEVICE = ["compute", "comm", "copy"];
 
 /** Gives each span its place. The levels of a deep stack get thinner.
@@ -72,7 +72,7 @@ function layOut(spans) {
       span.y = free < 0 ? ends.length : free;
       ends[span.y] = span.ts + span.dur;
     }
-    const pitch = ends.length > DEEPEST ? Math.max(4, (DEEPEST * LINE) / ends.length) : LINE;
+    const pitch = ends.length > DEEPEST ? Math.max(2.5, (DEEPEST * LINE) / ends.length) : LINE;
     for (const span of lane) Object.assign(span, { y: y + span.y * pitch, height: pitch - 1 });
     rows.push({ label: lane[0].lane, y, heading: false });
     y += ends.length * pitch + 4;

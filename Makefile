@@ -16,10 +16,10 @@ WARNINGS := -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-proto
 	-Wcast-align -Wwrite-strings -Wvla -Wno-missing-field-initializers
 # -fwrapv: sums over times that a user made up may overflow, and must then stay defined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(filter yes,$(ISAL)),-DHAVE_ISAL) \
-	-Ilib -fwrapv -fno-math-errno -pthread $(WARNINGS)
+	$(if $(PROFILE),-DTP_PROFILE) -Ilib -Iinclude -fwrapv -fno-math-errno -pthread $(WARNINGS)
 LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
 
-LIB_SOURCES := $(wildcard lib/*/*.c)
+LIB_SOURCES := $(filter-out lib/points/%,$(wildcard lib/*/*.c))
 CMD_SOURCES := $(wildcard cmd/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 COMMANDS := $(CMD_SOURCES:cmd/%.c=$(BUILD)/bin/%)
@@ -29,7 +29,7 @@ LIBRARY := $(BUILD)/libtracepipe.a
 AFTER_DEPS := $(filter deps deps-dev,$(MAKECMDGOALS))
 WITH_BIN = PATH="$(abspath $(BUILD))/bin:$$PATH"
 
-.PHONY: all help deps deps-dev demo test clean
+.PHONY: all help deps deps-dev demo test profile clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -67,7 +67,7 @@ define link
 $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 endef
 
-$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY) $(if $(PROFILE),$(BUILD)/lib/libtracepipe-points.a)
 	$(link)
 
 $(UNITS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
@@ -85,10 +85,13 @@ demo: all ## simulate a job with a late rank, and analyze it
 	$(BUILD)/bin/trace-analyze -o $(BUILD)/demo/out $(BUILD)/demo/job
 
 test: all $(UNITS) ## run the tests
-	$(WITH_BIN) BUILD="$(abspath $(BUILD))" bats tests
+	$(WITH_BIN) BUILD="$(abspath $(BUILD))" CONDA="$(abspath $(CONDA))" bats tests
+
+profile: ## build the commands with their own profiling points on, into build/profile
+	$(MAKE) all BUILD=$(BUILD)/profile PROFILE=1
 
 clean: ## remove all that was built
 	rm -rf $(BUILD)
 
-include tests/checks.mk
+include lib/points/points.mk tests/checks.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,5 +1,4 @@
 # The checks beyond `make test`: linters, sanitizers, fuzzers and benchmarks. They need `make deps-dev`.
-CONDA ?= build/conda
 FUZZ_SECONDS ?= 60
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -9,14 +8,14 @@ FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: test-browser lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
-deps-conda: ## install the optional peers from conda-forge, with micromamba
-	test -x $(CONDA)/bin/duckdb || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli
+deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
+	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
 lint: ## run clang-format, shellcheck, mandoc and clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -T lint -W warning man/*
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(OWN_CFLAGS) $(TIDY_FLAGS) 2>&1 | \
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(OWN_CFLAGS) $(MARK_HEADERS) -Itests/bench -DTP_PROFILE -Wno-unused-parameter 2>&1 | \
 		{ ! grep -v 'warnings\? generated'; }
 
 strict: ## compile the source with warnings as errors, with gcc and clang
@@ -40,7 +39,7 @@ fuzz: $(FUZZERS:%=fuzz-run-%) ## run each fuzzer for FUZZ_SECONDS
 
 fuzz-run-%: fuzzers
 	@mkdir -p $(BUILD)/fuzz/found/$*
-	$(BUILD)/fuzz/fuzzer/$* -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 -close_fd_mask=2 -verbosity=0 \
+	$(BUILD)/fuzz/fuzzer/$* $(if $(filter records,$*),-fork=1) -max_total_time=$(FUZZ_SECONDS) -max_len=4096 -timeout=10 -close_fd_mask=2 -verbosity=0 -dict=tests/fuzz/words \
 		-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/$*- $(BUILD)/fuzz/found/$* tests/fuzz/corpus tests/fixtures
 
 fuzz-replay: fuzzers ## run each fuzzer once on the corpus

@@ -67,3 +67,9 @@ random_marks() {
             printf "{\"type\":\"mark\",\"rank\":%d,\"model_id\":%d,\"index_id\":%d,\"stream_id\":%d,\"tag_id\":%d,\"timestamp\":%d}\n",
                 rank, rand() * 3, i / 16, rand() * 2, tags[int(rand() * n) + 1], i }'
 }
+
+# literal_blocks PAGE SECTION: writes each literal block of that section of a man page into block01, block02, ...
+literal_blocks() {
+    awk -v section="$2" '/^\.Sh/ { on = $2 == section } on && /^\.Ed/ { file = "" }
+        file { sub(/^\\&/, ""); gsub(/\\e/, "\\"); print > file } on && /^\.Bd/ { file = sprintf("block%02d", ++n) }' "$1"
+}

@@ -5,11 +5,10 @@ load helpers
     trace-synth -o job --format ascend --ranks 4 --tensor 2 --fault slow_dispatch:1 >/dev/null
     trace-synth -o old --format ascend --ranks 4 --tensor 2 >/dev/null
     cp "$FIXTURES/hyperfine.json" times.json
-    awk '/^\.Sh/ { on = $2 == "RECIPES" } on && /^\.Ed/ { file = "" } file { sub(/^\\&/, ""); gsub(/\\e/, "\\"); print > file }
-        on && /^\.Bd/ { file = sprintf("recipe%02d", ++n) }' "$ROOT/man/tracepipe.7"
+    literal_blocks "$ROOT/man/tracepipe.7" RECIPES
     answers=("Rank 1's device idles" gemm_tn 'train.py(61): backward_pass' check_values $'^[0-9]*\t1$' GB/s '"step":1' MHz '^1|1[0-9]|' '"change":"new"' '█'
         traceEvents 'rank 1;device' computing)
-    recipes=(recipe*)
+    recipes=(block*)
     same "${#recipes[@]}" "${#answers[@]}"
     for i in "${!recipes[@]}"; do
         bash -eo pipefail "${recipes[i]}" >answer

@@ -3,7 +3,7 @@ load helpers
 
 @test "real output fits the schemas, and every schema has output" {
     {
-        trace-read --args "$FIXTURES"/*.{json,csv}
+        trace-read --args "$FIXTURES"/*.{json,csv,tp}
         random_marks 1 400 | trace-sort | trace-reorder | trace-iter --pass | trace-getnext --pass
         trace-read "$FIXTURES/log.csv" | rank-partial --by case --dfg --stability
         trace-read --list "$FIXTURES/ascend.json"

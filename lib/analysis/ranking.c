@@ -1,6 +1,7 @@
 #include "analysis/ranking.h"
 
 #include <math.h>
+#include <tracepipe/points.h>
 
 #include "base/sort.h"
 #include "base/thread.h"
@@ -126,6 +127,7 @@ static void order_by_depth(struct reach *r, size_t count, bool reduced)
 
 void assign_tiers(struct variant *variants, size_t count, const struct ranking *how)
 {
+    TP_TASK_SCOPE(AssignTiers);
     struct reach *r = xcalloc(count, sizeof *r);
     for (uint32_t i = 0; i < count; i++) {
         r[i] = reach_of(&variants[i], how);

@@ -40,7 +40,9 @@ static int add_sample(struct stats *s, struct record *r, int64_t rank, int64_t t
 
 int stats_add(struct stats *s, struct record *r, bool chosen, size_t run)
 {
-    bool nests = !run && record_is(r, "span") && !kind_on_device(record_kind(r));
+    /* Kernels and a program's frames overlap without holding each other. */
+    bool nests = !run && record_is(r, "span") && !kind_on_device(record_kind(r)) &&
+                 !str_is(record_get(r, F_category)->text, "frame");
     int64_t ts, dur, rank = record_rank(r);
     if (!chosen && !nests)
         return record_check(r);

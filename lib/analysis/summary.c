@@ -1,5 +1,7 @@
 #include "analysis/summary.h"
 
+#include <tracepipe/points.h>
+
 #include "analysis/bandwidth.h"
 #include "analysis/launch.h"
 #include "analysis/overlap.h"
@@ -65,6 +67,7 @@ static void write_tables(const struct summarizer *s, const struct step_tables *s
 void summary_write(const struct job *job, const struct rank *rank, bool tables, struct buf *timeline,
                    struct buf *out)
 {
+    TP_TASK_SCOPE(SummarizeRank);
     static struct step_tables steps = {.wants = TABLE_ITERATIONS |
                                                 TABLE_FETCHES}; /* keeps its arrays from rank to rank */
     struct summarizer s = {job, rank, device_time_of(rank), host_of(job, rank), out};

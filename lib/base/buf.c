@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <tracepipe/points.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -17,6 +18,7 @@ struct buf buf_on_file(int fd, const char *name, size_t size)
 
 static void drain(struct buf *b)
 {
+    TP_TASK_SCOPE(WriteOutput);
     for (size_t done = 0; done < b->n && !b->error;) {
         ssize_t written = write(b->fd, b->p + done, b->n - done);
         if (written >= 0)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <tracepipe/points.h>
 
 #include "base/message.h"
 #include "base/thread.h"
@@ -85,6 +86,7 @@ static int next_member(struct gunzip *self)
 
 static ssize_t inflate_some(struct gunzip *self, char *to, size_t size)
 {
+    TP_TASK_SCOPE(Inflate);
     struct input *from = self->decoder.from;
     engine *e = &self->engine;
     size_t made = 0;

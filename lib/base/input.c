@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <tracepipe/points.h>
 #include <unistd.h>
 
 #include "base/gunzip.h"
@@ -107,6 +108,7 @@ void input_close(struct input *in)
 
 static ssize_t read_some(struct input *in, char *to, size_t size)
 {
+    TP_TASK_SCOPE(ReadInput);
     if (in->decoder)
         return in->decoder->read(in->decoder, to, size);
     ssize_t got;

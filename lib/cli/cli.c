@@ -147,10 +147,10 @@ static void take_option(int code, const char *word)
     cli_misuse(optopt ? "%s takes no value" : "unknown option %s", word);
 }
 
-static void parse_options(int argc, char **argv)
+static void parse_options(int argc, char **argv, bool in_order)
 {
     struct option longs[MOST_OPTIONS + 1] = {0};
-    char letters[2 * MOST_OPTIONS + 2] = ":", *letter = letters + 1;
+    char letters[2 * MOST_OPTIONS + 3] = "+:", *letter = letters + 2;
     for (size_t i = 0; i < row_count; i++) {
         longs[i] = (struct option){rows[i]->name, rows[i]->value != NULL, NULL, FIRST_LONG + (int)i};
         if (rows[i]->letter)
@@ -158,7 +158,7 @@ static void parse_options(int argc, char **argv)
         if (rows[i]->letter && rows[i]->value)
             *letter++ = ':';
     }
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
+    for (int code; (code = getopt_long(argc, argv, letters + !in_order, longs, NULL)) != -1;)
         take_option(code, argv[optind - 1]);
 }
 
@@ -179,7 +179,7 @@ struct operands cli_start(const struct command *command, int argc, char **argv)
     add_rows(command->options);
     add_rows(command->shared);
     add_rows(common);
-    parse_options(argc, argv);
+    parse_options(argc, argv, command->runs_program);
     if (wants_help)
         show_help(command);
     else if (wants_version)

@@ -25,6 +25,7 @@ struct command {
     const char *wants; /* what to pipe into it; NULL when it reads no standard input */
     const struct option_row *options;
     const struct option_row *shared; /* a second table */
+    bool runs_program;               /* options end at the first operand */
 };
 
 struct operands {

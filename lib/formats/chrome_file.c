@@ -5,6 +5,7 @@
  * begins. Its work counts only if the stretch before ended exactly there, so the result never depends on the
  * guess. */
 #include <inttypes.h>
+#include <tracepipe/points.h>
 
 #include "base/message.h"
 #include "base/thread.h"
@@ -175,6 +176,7 @@ HOT_INLINE enum outcome read_event(struct chrome_part *part, struct input *in)
 /* Reads events until one starts at `limit` or later, which gives GO_ON. */
 static enum outcome read_events(struct chrome_part *part, struct input *in, uint64_t limit)
 {
+    TP_TASK_SCOPE(ParseEvents);
     enum outcome outcome;
     while ((outcome = skip_separators(in)) == GO_ON && input_offset(in, in->at) < limit &&
            (outcome = read_event(part, in)) == GO_ON)

@@ -9,9 +9,9 @@
 
 /* The first that fits wins. */
 static const struct format *const formats[] = {
-    &marks_raw_format,     &ascend_db_format, &hccl_db_format,    &marks_db_format,
-    &chrome_export_format, &records_format,   &benchmarks_format, &chrome_format,
-    &kernel_csv_format,    &marks_csv_format, &event_log_format,  &rows_format,
+    &marks_raw_format,     &points_format,    &ascend_db_format,  &hccl_db_format, &marks_db_format,
+    &chrome_export_format, &records_format,   &benchmarks_format, &chrome_format,  &kernel_csv_format,
+    &marks_csv_format,     &event_log_format, &rows_format,
 };
 
 #define EPOCH_UNIT INT64_C(1000000000000000)

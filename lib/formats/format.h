@@ -76,9 +76,9 @@ struct format {
     bool has_ranks; /* its records bring their own */
 };
 
-extern const struct format chrome_export_format, benchmarks_format, event_log_format, rows_format,
-    marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format, ascend_db_format,
-    hccl_db_format, kernel_csv_format;
+extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,
+    rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
+    ascend_db_format, hccl_db_format, kernel_csv_format;
 
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);

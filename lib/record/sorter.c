@@ -1,6 +1,7 @@
 #include "record/sorter.h"
 
 #include <errno.h>
+#include <tracepipe/points.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -78,6 +79,7 @@ SORT_DEFINE(sort_entries, struct entry,
  * item. */
 static void sort_in_memory(struct sorter *s)
 {
+    TP_TASK_SCOPE(SortRun);
     const char *any = (const char *)s->any, *all = (const char *)s->all;
     size_t places[8], count = 0;
     for (size_t i = 0; i < sizeof s->any && count < COUNT_OF(places); i++)
@@ -219,6 +221,7 @@ static void sift_down(struct cursor *heap, size_t count, size_t at)
 
 static int merge(struct sorter *s, const struct run *runs, size_t count, sorter_visit *visit, void *context)
 {
+    TP_TASK_SCOPE(MergeRuns);
     struct cursor *heap = xcalloc(count, sizeof *heap);
     int got = 1;
     for (size_t i = 0; i < count && got > 0; i++) {

@@ -1,5 +1,7 @@
 #include "timeline/emit.h"
 
+#include <tracepipe/points.h>
+
 #include "base/message.h"
 #include "record/put.h"
 #include "timeline/link.h"
@@ -211,6 +213,7 @@ static void put_event(const struct emitter *e, const struct event *event)
 
 void timeline_emit(const struct timeline *t, const struct emitting *how, struct buf *out)
 {
+    TP_TASK_SCOPE(WriteRecords);
     struct emitter e = {.t = t, .how = how, .out = out, .steps = timeline_steps(t)};
     prepare_parts(&e);
     for (size_t i = 0; i < t->events.n && !out->error; i++) {

@@ -1,5 +1,7 @@
 #include "timeline/link.h"
 
+#include <tracepipe/points.h>
+
 #include "record/frame.h"
 #include "timeline/index.h"
 
@@ -223,6 +225,7 @@ static void linker_free(struct linker *l)
 
 void timeline_link(struct timeline *t, enum link_style style)
 {
+    TP_TASK_SCOPE(LinkDeviceWork);
     struct linker l = {.t = t,
                        .ascend = style == LINK_ASCEND,
                        .steps = timeline_steps(t),

@@ -1,5 +1,7 @@
 #include "timeline/timeline.h"
 
+#include <tracepipe/points.h>
+
 #include "base/message.h"
 
 _Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
@@ -112,6 +114,7 @@ static void renumber(struct timeline *t, const struct timeline *from, struct ren
 
 void timeline_append(struct timeline *t, struct timeline *from)
 {
+    TP_TASK_SCOPE(JoinStretches);
     enum { SHRINK_EVERY = 1 << 16 };
     struct renumbering to = {0};
     renumber(t, from, &to);

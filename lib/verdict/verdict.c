@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <tracepipe/points.h>
 
 #include "analysis/ranking.h"
 #include "base/sort.h"
@@ -186,6 +187,7 @@ SORT_DEFINE(sort_steps, struct step, a->number < b->number)
 
 bool verdict_write(struct verdict *v, bool details, struct buf *out)
 {
+    TP_TASK_SCOPE(Diagnose);
     static void (*const parts[])(struct verdict *) = {form_cohorts,    find_slow_groups, find_slow_ranks,
                                                       find_late_peers, find_slow_links,  find_job_causes};
     if (!v->ranks.n)

@@ -1,0 +1,15 @@
+/* The LTTng-UST provider of points.c. LTTng includes it several times. */
+#undef LTTNG_UST_TRACEPOINT_PROVIDER
+#define LTTNG_UST_TRACEPOINT_PROVIDER bench
+#undef LTTNG_UST_TRACEPOINT_INCLUDE
+#define LTTNG_UST_TRACEPOINT_INCLUDE "points_lttng.h"
+
+#if !defined(POINTS_LTTNG_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#define POINTS_LTTNG_H
+#include <lttng/tracepoint.h>
+
+LTTNG_UST_TRACEPOINT_EVENT(bench, task, LTTNG_UST_TP_ARGS(int, ends),
+                           LTTNG_UST_TP_FIELDS(lttng_ust_field_integer(char, ends, ends)))
+#endif
+
+#include <lttng/tracepoint-event.h>

@@ -124,7 +124,7 @@ size_t bandwidth_write(const struct job *job, const struct rank *rank, bool tota
 /* The share of the size that each member must send, as nccl-tests counts it. */
 static double bus_factor(struct str collective, int64_t members)
 {
-    char letters[64];
+    char letters[64] = "";
     size_t n = 0;
     for (size_t i = 0; i < collective.n && n < sizeof letters; i++)
         if (isalpha((unsigned char)collective.p[i]))

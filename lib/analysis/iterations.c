@@ -34,7 +34,7 @@ static void close_iteration(struct step_tables *t, uint64_t time)
 static void end_model(struct step_tables *t)
 {
     t->unclosed += t->state == RUNNING;
-    t->state = IDLE;
+    t->state = ITER_IDLE;
     forget_gathered(t);
     memset(t->last_times, 0, sizeof t->last_times);
 }
@@ -46,8 +46,8 @@ static void track(struct step_tables *t, const struct mark *mark)
         t->state = RUNNING;
     } else if (mark->tag == TAG_RUN_END && t->state == RUNNING) {
         close_iteration(t, mark->time);
-        t->state = IDLE;
-    } else if (mark->tag == TAG_ITERATION_END && t->state != IDLE) {
+        t->state = ITER_IDLE;
+    } else if (mark->tag == TAG_ITERATION_END && t->state != ITER_IDLE) {
         close_iteration(t, mark->time);
         open_iteration(t, mark->time);
         t->state = LOOPING;
@@ -57,7 +57,7 @@ static void track(struct step_tables *t, const struct mark *mark)
         t->current.backward_end = mark->time;
     } else {
         /* The end of a run that loops is the one such mark that is due. */
-        t->unpaired += mark->tag != TAG_RUN_END || t->state == IDLE;
+        t->unpaired += mark->tag != TAG_RUN_END || t->state == ITER_IDLE;
     }
 }
 

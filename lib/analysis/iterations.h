@@ -28,7 +28,7 @@ struct step_tables {
 
     /* The tracker of the current model. */
     struct stretches stretches;
-    enum { IDLE, RUNNING, LOOPING } state;
+    enum { ITER_IDLE, RUNNING, LOOPING } state;
     struct iteration current;
     uint64_t last_times[TAG_ITERATION_END + 1];
     VEC(struct mark) fetch_marks, step_marks;

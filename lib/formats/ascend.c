@@ -19,7 +19,7 @@ uint32_t ascend_shapes(struct timeline *t, struct str text)
 uint32_t ascend_collective(struct timeline *t, uint32_t op_name)
 {
     struct str name = timeline_text(t, op_name);
-    char word[32];
+    char word[32] = "";
     size_t n = 0;
     if (!str_starts(name, "hcom_"))
         return 0;

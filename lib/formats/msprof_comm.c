@@ -87,6 +87,7 @@ static void insert(struct database_out *db, sqlite3_stmt *statement, const char 
     while (*texts)
         sqlite3_bind_text(statement, place++, *texts++, -1, SQLITE_TRANSIENT);
     while (place <= sqlite3_bind_parameter_count(statement))
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the statement says how many there are */
         sqlite3_bind_double(statement, place++, *numbers++);
     database_insert(db, statement);
 }

@@ -101,7 +101,7 @@ static void put_edge(struct buf *out, const struct follows_state *s, const struc
            reach = way * fmin(22 + 26 * fabs(to - from), 1.25 * ARCS);
     double start = from * ROW - 14 + (to == from ? -6 : 5 * way),
            end = to * ROW - 14 - (to == from ? -6 : 5 * way);
-    if (!from || !to)
+    if (from == 0 || to == 0)
         return;
     markup(out,
            "<g class=\"%s\"><title>%d times</title><path fill=\"none\" stroke=\"currentColor\" d=\"M%f %fC%f "

@@ -126,8 +126,8 @@ static void put_bars(struct buf *data, struct intern *texts, const struct job *j
         for (size_t i = 0; i < COUNT_OF(words); i++)
             ids[i] = name_add(texts, (struct str){words[i].p, LEAST(words[i].n, 300U)});
         buf_printf(data, "%s[%u,%u,%u,%u,%lld,%lld,", data->n ? "," : "", heading, ids[0], ids[1], ids[2],
-                   (long long)(bar->ts + shift), (long long)bar->dur);
-        buf_printf(data, bar->issue == NONE ? "null" : "%lld", (long long)(bar->issue + shift));
+                   (long long)bar->ts + shift, (long long)bar->dur);
+        buf_printf(data, bar->issue == NONE ? "null" : "%lld", (long long)bar->issue + shift);
         buf_printf(data, ",%u,%u]", ids[3], ids[4]);
     }
 }

@@ -40,7 +40,7 @@ static void add_step(struct verdict *v, struct record *r, struct member_rank *ra
     struct step step = {.number = record_int(r, F_step)};
     for (size_t i = 0; i < OWN; i++)
         step.of[i] = amount(r, fields[i]);
-    if (r->faulty || !step.of[WALL])
+    if (r->faulty || step.of[WALL] == 0)
         return;
     /* Marks cannot tell computing from waiting, so only the wait for data is a rank's own. */
     rank->from_marks = record_field(r, "computing")->type == JSON_NULL;

@@ -67,7 +67,7 @@ void note_missing(struct verdict *v)
                                      "the missing cannot be named. Record at level 1."
                                    : "The collectives name no group and cannot be matched across ranks, so a "
                                      "late one among the missing cannot be named. Record all ranks."));
-    if (v->judged && !typical(v, COMPUTING) && !typical(v, EXPOSED))
+    if (v->judged && typical(v, COMPUTING) == 0 && typical(v, EXPOSED) == 0)
         note_add(v, "marks_only", NONE,
                  xstrdup("Step marks show only the wait for data. Record a timeline to judge computing and "
                          "communication."));

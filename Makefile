@@ -36,7 +36,7 @@ WITH_BIN = PATH="$(abspath $(BUILD))/bin:$$PATH"
 all: $(COMMANDS) $(PIPELINES) ## build every command into build/bin
 
 help: ## list the targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
 
 deps: ## install what the build and the tests need (Debian, Ubuntu)
 	$(SUDO) tests/install-packages build
@@ -73,10 +73,11 @@ $(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY) $(if $(PROFILE),$(B
 $(UNITS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)
 	$(link)
 
-# A pipeline gets common.sh pasted in, so that a user's copy of it stands alone.
-$(PIPELINES): $(BUILD)/bin/%: pipelines/%.sh pipelines/common.sh Makefile
+# A pipeline gets the files that it sources pasted in, so that a user's copy of it stands alone.
+$(PIPELINES): $(BUILD)/bin/%: pipelines/%.sh pipelines/common.sh pipelines/slurm.bash Makefile
 	@mkdir -p $(@D)
-	sed -e '/^\. .*common\.sh"$$/{r pipelines/common.sh' -e 'd}' $< | sed 's/@VERSION@/$(VERSION)/' >$@
+	sed -e '/^\. .*common\.sh"$$/{r pipelines/common.sh' -e 'd}' \
+		-e '/^\. .*slurm\.bash"$$/{r pipelines/slurm.bash' -e 'd}' $< | sed 's/@VERSION@/$(VERSION)/' >$@
 	@chmod +x $@
 
 demo: all ## simulate a job with a late rank, and analyze it
@@ -93,5 +94,5 @@ profile: ## build the commands with their own profiling points on, into build/pr
 clean: ## remove all that was built
 	rm -rf $(BUILD)
 
-include lib/points/points.mk tests/checks.mk
+include lib/points/points.mk packaging/install.mk tests/checks.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

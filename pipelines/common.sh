@@ -16,7 +16,7 @@ misuse() { say "$*; see $command --help"; exit 2; }
 declare command operands_help summary example
 declare -A opt=() option_name=() option_value=()
 operands=()
-option_help=
+option_help='' at_exit=''
 
 option() {
     local head="      --$1 $3"
@@ -77,10 +77,10 @@ as_path() {
 }
 
 # Makes the folder $1, and in it the hidden folder $draft, which is removed at the end and after a signal.
-# Results are made there, and moved into place when they are whole.
+# Results are made there, and moved into place when they are whole. The command in $at_exit, if any, runs at the end too.
 begin_draft() {
     mkdir -p -- "$1" || exit 1
-    trap 'rm -rf -- "${draft-}"' EXIT
+    trap '$at_exit; rm -rf -- "${draft-}"' EXIT
     trap 'exit 129' HUP
     trap 'exit 130' INT
     trap 'exit 143' TERM

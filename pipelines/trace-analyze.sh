@@ -5,6 +5,8 @@
 # summaries. A rank whose files have not changed keeps its summary.
 # shellcheck source=pipelines/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=pipelines/slurm.bash
+. "$(dirname "$0")/slurm.bash"
 
 command=trace-analyze operands_help='-o OUT PROFILE...'
 summary='Say which rank holds a job back, why, at which line, and what that costs.'
@@ -12,11 +14,18 @@ example='trace-analyze -o out PROFILE_DIR'
 option output o OUT 'write the results into the folder OUT'
 option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
 option salvage '' '' 'accept files that are cut short'
+option slurm '' '' 'read the ranks in a Slurm job array'
+option sbatch '' OPTIONS "with --slurm: more options for sbatch, such as '-p cpu -t 30'"
+option ranks-per-task '' N 'with --slurm: ranks in a task (default: 16)'
 option step '' 'plan|summarize|merge' 'take one step only; summarize takes ranks as operands'
 parse_options "$@"
 
 [[ -n ${opt[output]-} ]] || misuse 'name the folder for the results with -o'
-[[ ${opt[jobs]-1} =~ ^[1-9][0-9]*$ ]] || misuse "--jobs takes a whole number, 1 or more, not '${opt[jobs]}'"
+for name in jobs ranks-per-task; do
+    [[ ${opt[$name]-1} =~ ^[1-9][0-9]{0,8}$ ]] || misuse "--$name takes a whole number, 1 or more, not '${opt[$name]}'"
+done
+[[ -n ${opt[slurm]-} || -z ${opt[sbatch]-}${opt[ranks-per-task]-} ]] || misuse '--sbatch and --ranks-per-task need --slurm'
+[[ -z ${opt[slurm]-} || -z ${opt[step]-} ]] || misuse '--slurm takes all the steps, so it does not go with --step'
 declare out
 as_path out "${opt[output]%/}"
 out=${out:-/} ranks=$out/ranks
@@ -53,7 +62,8 @@ plan() {
         name=${path##*/} name=${name%.job}
         [[ ! -e $path || -n ${files[$name]-} ]] || rm -f -- "$ranks/$name".*
     done
-    printf '%s\n' "${names[@]}" >"$ranks/list" || exit 1
+    printf '%s\n' "${names[@]}" >"$draft/list" || exit 1
+    cmp -s -- "$draft/list" "$ranks/list" || mv -f -- "$draft/list" "$ranks/list" || exit 1
 }
 
 # Makes RANK.ndjson. A profile that cannot be read whole leaves RANK.failed too, and the other ranks go on.
@@ -79,6 +89,13 @@ summarize_all() {
         [[ -z $name || -e $ranks/$name.ndjson ]] || todo+=("$name")
     done <"$ranks/list"
     ((${#todo[@]})) || return 0
+    if [[ -n ${opt[slurm]-} ]]; then
+        local absolute
+        absolute=$(realpath -s -- "$out")
+        slurm_array "$absolute/ranks/slurm" "${opt[sbatch]-}" "${opt[ranks-per-task]-16}" \
+            "$self" --step summarize -o "$absolute" ${opt[strict]:+--strict} < <(printf '%s\n' "${todo[@]}")
+        return
+    fi
     cores=$(nproc) jobs=${opt[jobs]-$((cores > 16 ? 16 : cores))}
     local workers=$((jobs < ${#todo[@]} ? jobs : ${#todo[@]}))
     local batch=$((${#todo[@]} / (workers * 8) + 1))

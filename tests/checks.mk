@@ -3,10 +3,11 @@ FUZZ_SECONDS ?= 60
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 C_FILES = $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
-SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*.bash tests/*/*.bats tests/bench/*.sh) tests/install-packages .ci/run
+SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash) \
+	tests/install-packages tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-browser lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
+.PHONY: test-browser test-slurm test-arm64 lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
@@ -27,6 +28,12 @@ test-sanitized: ## run the tests under ASan and UBSan, on the portable paths and
 
 test-browser: all ## test the report in headless Chromium
 	$(WITH_BIN) bats tests/browser
+
+test-slurm: all ## test --slurm on a private cluster of two nodes
+	$(WITH_BIN) tests/slurm/cluster bats tests/slurm
+
+test-arm64: ## cross-build into build/arm64, and test under qemu-user (Debian)
+	+tests/arm64 $(BUILD)/arm64
 
 $(BUILD)/fuzzer/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
 	$(link)

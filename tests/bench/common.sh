@@ -6,9 +6,9 @@ SHARED=${SHARED:-../shared}
 work=$BUILD/bench
 mkdir -p "$work"
 
-# seconds COMMAND: the median wall time of RUNS runs
+# seconds COMMAND: the median wall time of RUNS runs, each after the command BEFORE
 seconds() {
-    hyperfine --style none --warmup "${WARMUP:-1}" --runs "${RUNS:-7}" --shell 'bash -o pipefail' --export-json "$work/times.json" "$1" >/dev/null 2>&1
+    hyperfine --style none --warmup "${WARMUP:-1}" --runs "${RUNS:-7}" --prepare "${BEFORE:-:}" --shell 'bash -o pipefail' --export-json "$work/times.json" "$1" >/dev/null 2>&1
     jq '.results[0].median' "$work/times.json"
 }
 

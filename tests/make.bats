@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+load helpers
+
+# user_make PROFILES OUT [ARGUMENT]...
+user_make() {
+    printf 'PROFILES = %s\nOUT = %s\ninclude %s\n' "$1" "$2" "${ROOT// /\\ }/pipelines/tracepipe.mk" >Makefile
+    [[ ! -f more.mk ]] || echo 'include more.mk' >>Makefile
+    env -u MAKEFLAGS -u MAKELEVEL make -s -j2 "${@:3}"
+}
+
+changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | paste -sd ' '; }
+
+@test "Make gives trace-analyze's results, and then redoes only what changed" {
+    trace-synth -o job --ranks 4 --fault slow_compute:2
+    trace-analyze -o direct job >/dev/null
+    user_make job made >/dev/null
+    diff -r -x merged direct made
+
+    touch stamp
+    same "$(user_make job made)$(changed made)" ''
+
+    touch -d yesterday "$(trace-read --list --null job | tr '\0' '\n' | sed -n 6p)"
+    rm made/ranks/3.ndjson
+    has "$(user_make job made)" 'Report:'
+    same "$(changed made/ranks)" '1.ndjson 3.ndjson'
+}
+
+@test "Make takes paths with spaces, quotes and dashes" {
+    trace-synth -o "./-it's a job" --ranks 2
+    user_make "-it's a job" '-the "out"' >/dev/null
+    [[ -s './-the "out"/report.html' ]]
+}
+
+@test "a user's rule can depend on a table" {
+    trace-synth -o job --ranks 2 --steps 3
+    printf 'lines: made/overlap.csv ; wc -l <$< >$@\n' >more.mk
+    user_make job made lines >/dev/null
+    same "$(<lines)" "$(wc -l <made/overlap.csv)"
+}
+
+@test "Make fails for a cut profile until it is mended, and for none at all" {
+    trace-synth -o job --ranks 4
+    file=$(find job -name '*.json' | sort | tail -1)
+    cp "$file" whole && truncate -s 20000 "$file"
+    fails 2 'could not read all of rank 3' user_make job made
+    fails 2 'could not read all of rank 3' user_make job made
+    cp whole "$file"
+    user_make job made >/dev/null
+    fails 2 'set PROFILES' user_make '' made
+    fails 2 nowhere user_make nowhere other
+}
+
+@test "make -n changes nothing" {
+    trace-synth -o job --ranks 2
+    user_make job made -n >/dev/null
+    [[ ! -e made ]]
+}

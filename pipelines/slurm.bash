@@ -47,6 +47,7 @@ END
     at_exit="scancel $job"
     say "Slurm job $job: ${#names[@]} to read, in an array of $tasks"
     slurm_wait "$job"
+    # shellcheck disable=SC2034 # common.sh runs it
     at_exit=
 
     for ((task = 0; task < tasks; task++)); do

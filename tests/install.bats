@@ -16,7 +16,7 @@ main_job() (
     cp -a "it's staged/opt/tp" moved
     main_job "$PWD/moved"
     for program in moved/bin/*; do [[ -f moved/share/man/man1/${program##*/}.1 ]]; done
-    [[ -f $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --variable includedir tracepipe-points)/tracepipe/points.h ]]
+    [[ -f $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --variable prefix tracepipe-points)/include/tracepipe/points.h ]]
     project uninstall DESTDIR="$PWD/it's staged" PREFIX=/opt/tp
     same "$(find "it's staged" ! -type d)" ''
 }

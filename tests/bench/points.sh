@@ -19,7 +19,7 @@ compile -DWITH_LTTNG -llttng-ust -ldl -o "$work/points-lttng"
 export LTTNG_HOME=$work
 lttng-sessiond --no-kernel --quiet &
 trap 'kill $! 2>/dev/null; wait; rm -rf "$work/lttng"' EXIT
-for _ in {1..50}; do lttng --no-sessiond create bench --output "$work/lttng" >/dev/null 2>&1 && break || sleep 0.1; done
+for _ in {1..50}; do if lttng --no-sessiond create bench --output "$work/lttng" >/dev/null 2>&1; then break; else sleep 0.1; fi; done
 { lttng enable-channel -u --subbuf-size 4M --num-subbuf 8 big && lttng enable-event -u -c big 'bench:*' && lttng start; } >/dev/null
 row "Recording, against LTTng-UST" "$recording" "$(middle "$work/points-lttng" lttng)" ns
 lttng destroy bench >/dev/null

@@ -82,7 +82,7 @@ $(PIPELINES): $(BUILD)/bin/%: pipelines/%.sh pipelines/common.sh pipelines/slurm
 
 demo: all ## simulate a job with a late rank, and analyze it
 	@rm -rf $(BUILD)/demo
-	$(BUILD)/bin/trace-synth -o $(BUILD)/demo/job --format ascend --ranks 8 --fault slow_compute:5 --only 0,1
+	$(BUILD)/bin/trace-synth -o $(BUILD)/demo/job --format ascend --ranks 8 --fault slow_compute:5 --only 0,1 >$(BUILD)/demo.truth
 	$(BUILD)/bin/trace-analyze -o $(BUILD)/demo/out $(BUILD)/demo/job
 
 test: all $(UNITS) ## run the tests

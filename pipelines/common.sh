@@ -79,7 +79,7 @@ as_path() {
 # Makes the folder $1, and in it the hidden folder $draft, which is removed at the end and after a signal.
 # Results are made there, and moved into place when they are whole. The command in $at_exit, if any, runs at the end too.
 begin_draft() {
-    mkdir -p -- "$1" || exit 1
+    mkdir -p -- "$1" || die "cannot make the folder $1"
     trap '$at_exit; rm -rf -- "${draft-}"' EXIT
     trap 'exit 129' HUP
     trap 'exit 130' INT

@@ -106,6 +106,9 @@ summarize_all() {
 # Every summary, in the order of the ranks.
 summaries() { (cd -- "$ranks" && printf '%s\0' "${done_ranks[@]}" | xargs -0 cat); }
 
+# grep, to which no match is no failure.
+lines() { LC_ALL=C grep -E "$@" || (($? == 1)); }
+
 merge() {
     local name failed=() file
     done_ranks=()
@@ -116,12 +119,12 @@ merge() {
     ((${#done_ranks[@]})) || die 'no rank could be read'
 
     summaries | trace-diagnose --details >"$draft/verdict" || exit 1
-    grep -E '^\{"type":"(finding|note)"' "$draft/verdict" >"$draft/findings.ndjson" || (($? == 1)) || exit 1
+    lines '^\{"type":"(finding|note)"' "$draft/verdict" >"$draft/findings.ndjson" || exit 1
     {
         # Ranks without sub-tasks left their collectives in their summaries, to be matched here.
-        summaries | grep -E '^\{"type":"s(pan|ource)"' >"$draft/collectives"
-        summaries | grep -vE '^\{"type":"(span|rank_(activity|kernel|collective))"'
-        ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | sed '/^{"type":"source"/d'
+        summaries | lines '^\{"type":"s(pan|ource)"' >"$draft/collectives" || exit 1
+        summaries | lines -v '^\{"type":"(span|rank_(activity|kernel|collective))"' || exit 1
+        ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | sed '/^{"type":"source"/d' || exit 1
         sed '/^{"type":"source"/d' "$draft/verdict"
     } >"$draft/tables" || exit 1
     trace-write --to ndjson --split "$draft" "$draft/tables" || exit 1

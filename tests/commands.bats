@@ -66,3 +66,10 @@ load helpers
     head -c -8 whole.gz >cut.gz
     fails 1 "cut short" trace-overlap cut.gz
 }
+
+@test "under a memory cap, the limits still hold, and running out names the file" {
+    [[ -z ${SANITIZED-} ]] || skip 'ASan needs all of the address space'
+    { printf '[{"name":"' && head -c 70000000 /dev/zero | tr '\0' x; } >long.json
+    fails 1 'long.json: out of memory' bash -c 'ulimit -v 40000; trace-read long.json'
+    fails 1 'limit of 64 MiB' bash -c 'ulimit -v 400000; trace-read long.json'
+}

@@ -11,7 +11,8 @@
 static void *checked(void *memory)
 {
     if (!memory) {
-        fprintf(stderr, "%s: out of memory\n", message_command);
+        fprintf(stderr, "%s: %s%sout of memory\n", message_command, message_file ? message_file : "",
+                message_file ? ": " : "");
         exit(1);
     }
     return memory;

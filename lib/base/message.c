@@ -10,7 +10,7 @@
 
 enum { MESSAGE_SIZE = 4096, FIRST_PROGRESS_MS = 1000, PROGRESS_EVERY_MS = 200 };
 
-const char *message_command = "tracepipe";
+const char *message_command = "tracepipe", *message_file;
 static _Thread_local char last_failure[MESSAGE_SIZE];
 static MAP(size_t) pending;
 static size_t total_warnings;

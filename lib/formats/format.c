@@ -54,10 +54,12 @@ int profile_read(struct reading *run, struct profile *p)
 {
     /* A file that can hold nothing of what is kept is not worth opening. */
     bool useless = run->keep == KEEP_MARKS && p->format->role < ROLE_MARKS;
+    message_file = p->path;
     int status = useless           ? 0
                  : p->problem      ? fail("%s", p->problem)
                  : profile_open(p) ? -1
                                    : p->format->read(run, p);
+    message_file = NULL;
     profile_close(p);
     return status;
 }

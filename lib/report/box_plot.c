@@ -4,7 +4,7 @@
 
 enum {
     ROW = 20,
-    TOP = 8,
+    TOP = 20,
 
     NAME_CHARS = 34,
     PLOT_WIDTH = 560,
@@ -64,8 +64,11 @@ static void put_axis(const struct plot *p, double bottom)
     for (size_t i = 0, count = axis_ticks(p->axis, ticks); i < count; i++) {
         markup(p->out, "<path d=\"M%f %fV%f\" stroke=\"currentColor\" opacity=\"0.15\"/>", x_of(p, ticks[i]),
                (double)TOP, bottom + 4);
-        svg_label(p->out, x_of(p, ticks[i]), bottom + 17, "middle",
-                  str_of(boxes_value(p->boxes, ticks[i]).text), 20);
+        struct human label = boxes_value(p->boxes, ticks[i]);
+        svg_label(p->out, x_of(p, ticks[i]), bottom + 17, "middle", str_of(label.text), 20);
+        /* The foot of a tall plot is off the screen. */
+        if (bottom > 20 * ROW)
+            svg_label(p->out, x_of(p, ticks[i]), TOP - 6, "middle", str_of(label.text), 20);
     }
     markup(p->out,
            "<text x=\"8\" y=\"%f\" opacity=\"0.7\">Box: the ranked interval. Line: the median. Whiskers: all "

@@ -109,6 +109,25 @@ summaries() { (cd -- "$ranks" && printf '%s\0' "${done_ranks[@]}" | xargs -0 cat
 # grep, to which no match is no failure.
 lines() { LC_ALL=C grep -E "$@" || (($? == 1)); }
 
+# Starts a command beside the main line; await then fails if any did.
+started=()
+beside() {
+    "$@" &
+    started+=($!) at_exit=wait
+}
+await() {
+    local pid
+    for pid in "${started[@]}"; do wait "$pid" || exit 1; done
+    started=()
+}
+
+# The tables in the summaries. Ranks without sub-tasks left their collectives there, to be matched here.
+rank_tables() {
+    summaries | lines '^\{"type":"s(pan|ource)"' >"$draft/collectives" &&
+        summaries | lines -v '^\{"type":"(span|rank_(activity|kernel|collective))"' || return 1
+    ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | lines -v '^\{"type":"source"'
+}
+
 merge() {
     local name failed=() file
     done_ranks=()
@@ -118,17 +137,13 @@ merge() {
     done <"$ranks/list" || exit 1
     ((${#done_ranks[@]})) || die 'no rank could be read'
 
+    beside rank_tables >"$draft/tables"
     summaries | trace-diagnose --details >"$draft/verdict" || exit 1
     lines '^\{"type":"(finding|note)"' "$draft/verdict" >"$draft/findings.ndjson" || exit 1
-    {
-        # Ranks without sub-tasks left their collectives in their summaries, to be matched here.
-        summaries | lines '^\{"type":"s(pan|ource)"' >"$draft/collectives" || exit 1
-        summaries | lines -v '^\{"type":"(span|rank_(activity|kernel|collective))"' || exit 1
-        ! grep -q '^{"type":"span"' "$draft/collectives" || comm-wait "$draft/collectives" | sed '/^{"type":"source"/d' || exit 1
-        sed '/^{"type":"source"/d' "$draft/verdict"
-    } >"$draft/tables" || exit 1
-    trace-write --to ndjson --split "$draft" "$draft/tables" || exit 1
-    trace-write --to csv --split "$draft" "$draft/tables" || exit 1
+    await
+    lines -v '^\{"type":"source"' "$draft/verdict" >>"$draft/tables" || exit 1
+    beside trace-write --to ndjson --split "$draft" "$draft/tables"
+    beside trace-write --to csv --split "$draft" "$draft/tables"
 
     # The page shows the slowest step of the two ranks that the verdict picked.
     local timelines=()
@@ -138,6 +153,7 @@ merge() {
         [[ ! -f $ranks/$name.timeline ]] || timelines+=("$ranks/$name.timeline")
     done
     trace-report -o "$draft/report.html" "$draft/tables" "${timelines[@]}" || exit 1
+    await
 
     # The tables of an earlier run go, so that none outlives its data.
     if [[ -f $ranks/tables ]]; then

@@ -141,6 +141,7 @@ static ssize_t take_from_ring(struct gunzip *self, char *to, size_t size)
         return held ? fail("%s", self->error) : 0;
     }
     size = LEAST(size, (size_t)held - self->taken);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the ring is made before its thread */
     memcpy(to, self->blocks + self->block * BLOCK_SIZE + self->taken, size);
     self->taken += size;
     if (self->taken == (size_t)held) {

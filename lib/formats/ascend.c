@@ -6,7 +6,7 @@ enum { LONGEST_SHAPES = 4096 };
 
 uint32_t ascend_shapes(struct timeline *t, struct str text)
 {
-    char kept[LONGEST_SHAPES];
+    static _Thread_local char kept[LONGEST_SHAPES];
     size_t n = 0;
     for (size_t i = 0; i < text.n && n < sizeof kept; i++)
         if (text.p[i] != '"' && text.p[i] != '\r' && text.p[i] != '\n')

@@ -12,23 +12,27 @@ sized() { (cd "$OLDPWD" && sized_trace ascend "$1"); }
 
 heading "Scale"
 for ranks in 128 1024; do
-    [[ -d ranks-$ranks ]] || trace-synth -o "ranks-$ranks" --ranks "$ranks" --tensor 8 --fault slow_compute:77
+    [[ -d ranks-$ranks ]] || trace-synth -o "ranks-$ranks" --ranks "$ranks" --tensor 8 --fault slow_compute:77 >/dev/null
 done
-few=$(analyze ranks-128) wanted=$(verdict)
-row "1,024 ranks of $(du -sm ranks-1024 | cut -f 1) MiB in all, against 128" "$(analyze ranks-1024)" "$few" s 10
+[[ -d ranks-large ]] || trace-synth -o ranks-large --ranks 32 --tensor 8 --layers 32 --steps 100 --fault slow_compute:7 >/dev/null
+few=$(analyze ranks-128) wanted=$(verdict) many=$(analyze ranks-1024)
+row "1,024 ranks of $(du -sm ranks-1024 | cut -f 1) MiB in all, against 128" "$many" "$few" s 10
 [[ -n $wanted && $(verdict) == "$wanted" ]] || { echo "scale: the verdicts differ" >&2 && exit 1; }
-row "their merge alone, against the whole" "$(seconds 'trace-analyze -o out --step merge')" "$(RUNS=1 analyze ranks-1024)" s
+row "their merge alone, against the whole" "$(seconds 'trace-analyze -o out --step merge')" "$many" s
 row "their report, against 10 MB" "$(($(stat -c %s out/report.html) / 1000))e-3" 10 MB 1
 rm -rf out
 row "their largest process, against 256 MB" "$(megabytes trace-analyze -o out ranks-1024)" 256 MB 1
-row "128 ranks on one core, against two" "$(analyze ranks-128 'taskset -c 0')" "$(analyze ranks-128 'taskset -c 0,1')" s 'at least 1.7'
+for job in ranks-128 ranks-large; do
+    row "One core against two: $(find $job -type f | wc -l) ranks of $(du -sm $job | cut -f 1) MiB in all" \
+        "$(analyze $job 'taskset -c 0')" "$(analyze $job 'taskset -c 0,1')" s 'at least 1.7'
+done
 
 small=$(sized 200) large=$(sized 4000) size=$(($(stat -c %s "$large") / 1000000))
 piped=$(seconds "trace-read ${small@Q} | trace-overlap")
 row "trace-analyze on 200 MB, against trace-read and trace-overlap" "$(analyze "${small@Q}")" "$piped" s 2
 for pack in echo packed; do
     name="4 GB$([[ $pack == echo ]] || echo ', gzip')" file=$($pack "$large") little=$($pack "$small")
-    row "trace-analyze on $name, against 200 MB" "$(RUNS=1 analyze "${file@Q}")" "$(analyze "${little@Q}")" s 'about 20'
+    row "trace-analyze on $name, against 200 MB" "$(analyze "${file@Q}")" "$(analyze "${little@Q}")" s 'about 20'
     rm -rf out
     row "$name: largest process, against the plain size" "$(megabytes trace-analyze -o out "$file")" "$size" MB 0.4
     cp out/overlap.ndjson "overlap-$pack.ndjson"

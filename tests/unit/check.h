@@ -13,7 +13,8 @@
 static inline uint64_t random_bits(void)
 {
     static int64_t counter;
-    return hash_bytes(KEY(20240229, (int64_t)hash_bytes(KEY(++counter))));
+    int64_t next = ++counter, mixed = (int64_t)hash_bytes(KEY(next));
+    return hash_bytes(KEY(20240229, mixed));
 }
 
 static inline int64_t random_below(int64_t limit)

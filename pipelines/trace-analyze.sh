@@ -122,6 +122,7 @@ await() {
 }
 
 # The tables in the summaries. Ranks without sub-tasks left their collectives there, to be matched here.
+# shellcheck disable=SC2317 # `beside` calls it
 rank_tables() {
     summaries | lines '^\{"type":"s(pan|ource)"' >"$draft/collectives" &&
         summaries | lines -v '^\{"type":"(span|rank_(activity|kernel|collective))"' || return 1

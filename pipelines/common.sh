@@ -7,6 +7,8 @@ self=$(readlink -f -- "${BASH_SOURCE[-1]}")
 PATH=${self%/*}:$PATH
 
 say() { printf '%s: %s\n' "$command" "$*" >&2; }
+# printf, to which a reader that has left is no failure.
+tell() { (command printf "$@") || (($? == 141)); }
 die() { say "$*"; exit 1; }
 misuse() { say "$*; see $command --help"; exit 2; }
 
@@ -92,6 +94,6 @@ publish_draft() {
     local file
     while IFS= read -rd '' file; do
         mkdir -p -- "$(dirname -- "$1/$file")" && mv -fT -- "$draft/$file" "$1/$file" || exit 1
-        printf '%s\n' "$1/$file"
+        tell '%s\n' "$1/$file" || exit 1
     done < <(find "$draft" -type f -printf '%P\0' | sort -zV)
 }

@@ -52,8 +52,8 @@ fi
 grep -v '^{"type":"dfg_' "$draft/ranking.ndjson" | trace-write || exit
 for side in fast slow; do
     names=$(grep "^{\"type\":\"dfg_node\".*,\"side\":\"$side\"," "$draft/ranking.ndjson" | trace-write --fields name 2>/dev/null | sed '1d; s/^/  /')
-    [[ -z $names ]] || printf '\nOnly on the %s side:\n%s\n' "$side" "$names"
+    [[ -z $names ]] || tell '\nOnly on the %s side:\n%s\n' "$side" "$names"
 done
-echo
+tell '\n'
 rm -f -- "$out"/graph.{dot,svg}
 publish_draft "$out"

@@ -163,7 +163,7 @@ merge() {
     (cd -- "$draft" && printf '%s\n' *.*) >"$ranks/tables"
     mv -f -- "$draft"/*.* "$out" || exit 1
     [[ ! -s $draft/verdict ]] || trace-write --to summary "$draft/verdict" || exit 1
-    printf '\nReport: %s/report.html, with every table beside it\n' "$out"
+    tell '\nReport: %s/report.html, with every table beside it\n' "$out"
     ((${#failed[@]} == 0)) || die "could not read all of rank ${failed[*]}; the verdict goes without what is missing"
 }
 

@@ -55,3 +55,13 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     user_make job made -n >/dev/null
     [[ ! -e made ]]
 }
+
+@test "a reader that has left costs no output, and is no failure" {
+    trace-synth -o job --ranks 2
+    printf 'variant,value\na,1\na,2\nb,5\nb,6\n' >times.csv
+    exec {gone}> >(:)
+    wait $!
+    user_make job made >&"$gone"
+    rank-analyze -o ranked times.csv >&"$gone"
+    [[ -f made/ranks/merged && -s ranked/tiers.svg && -s ranked/report.html ]]
+}

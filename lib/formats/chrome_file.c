@@ -279,7 +279,7 @@ static enum outcome skip_member(struct chrome_part *part, struct input *in)
 static enum outcome read_member(struct chrome_file *file, struct input *in, size_t threads, bool *has_events)
 {
     struct json j = tokenizer(in);
-    struct json_value key, value;
+    struct json_value key = {0}, value;
     const char *p = in->at;
     if (json_key(&j, &p, &key) && str_is(key.text, "traceEvents") && *p == '[') {
         *has_events = true;

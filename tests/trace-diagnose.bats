@@ -76,7 +76,8 @@ named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .ca
 
 @test "a cut or CPU-only rank is named, and not blamed for what it lacks" {
     trace-synth -o job --fault slow_compute:6 >/dev/null
-    grep -v '"gemm_tn"' job/rank-1.pt.trace.json | head -c 50000 >cut.json && mv cut.json job/rank-1.pt.trace.json
+    grep -v '"gemm_tn"' job/rank-1.pt.trace.json >cut.json
+    head -c 50000 cut.json >job/rank-1.pt.trace.json
     sed -i '/"cat": "kernel"/d; /gpu_memcpy/d' job/rank-2.pt.trace.json
     diagnose --salvage job >verdict
     same "$(named) $(pick note '[.rank, .cause]' <verdict)" '[[6,"slow_compute"]] [1,"truncated"] [2,"no_device_work"]'

@@ -33,7 +33,6 @@ rules=,${opt[rule]-communication,communication_matrix},
 [[ $rules == ,+(communication,|communication_matrix,) ]] || misuse "--rule takes communication and communication_matrix, not '${opt[rule]}'"
 [[ ${opt[analyze]-on} == on ]] || misuse "--analyze takes on, not '${opt[analyze]}'"
 [[ -d $dir ]] || die "$dir: no such folder"
-strict=(${opt[strict]:+--strict})
 
 # rule NAME FILTER
 rule() { if [[ $rules == *,$1,* ]]; then "$2" --pass "${strict[@]}"; else cat; fi; }

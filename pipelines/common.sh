@@ -8,16 +8,17 @@ PATH=${self%/*}:$PATH
 
 say() { printf '%s: %s\n' "$command" "$*" >&2; }
 # printf, to which a reader that has left is no failure.
-tell() { (command printf "$@") || (($? == 141)); }
+# shellcheck disable=SC2059 # the caller gives the format
+tell() { (printf "$@") || (($? == 141)); }
 die() { say "$*"; exit 1; }
 misuse() { say "$*; see $command --help"; exit 2; }
 
 # A script sets command, operands_help, summary and example, and calls `option` for each of its options:
 #   option NAME LETTER VALUE HELP       LETTER may be empty; a flag has an empty VALUE
-# parse_options then fills opt[NAME], with 1 for a flag, and operands.
+# parse_options then fills opt[NAME], with 1 for a flag, and operands. `strict` is --strict, to hand on, or empty.
 declare command operands_help summary example
 declare -A opt=() option_name=() option_value=()
-operands=()
+operands=() strict=()
 option_help='' at_exit=''
 
 option() {
@@ -60,6 +61,8 @@ parse_options() {
             shift
         fi
     done
+    # shellcheck disable=SC2034 # the scripts use it
+    strict=(${opt[strict]:+--strict})
     if [[ -n ${opt[help]-} ]]; then
         printf 'Usage: %s [OPTION]... %s\n%s\n\nOptions:\n%s\nExample:\n  %s\n\nMore: man %s, man tracepipe\n' \
             "$command" "$operands_help" "$summary" "$option_help" "$example" "$command"

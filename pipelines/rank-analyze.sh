@@ -18,11 +18,11 @@ parse_options "$@"
 declare out
 as_path out "${opt[output]%/}"
 begin_draft "$out"
-trace-read ${opt[strict]:+--strict} -- "${operands[@]}" >"$draft/records" || exit
+trace-read "${strict[@]}" -- "${operands[@]}" >"$draft/records" || exit
 
 # In an event log with no variant column, the case "quick_12" is run 12 of the variant "quick".
 first=$(grep -m 1 -v '^{"type":"source"' "$draft/records")
-ranking=(${opt[strict]:+--strict})
+ranking=("${strict[@]}")
 if [[ $first == '{"type":"event"'* && $first != *'"variant":'* && -z ${opt[by]-} ]]; then
     opt[by]='case' pattern='^(.*)[-_ #][0-9]+$'
     opt[by-pattern]=${opt[by-pattern]-$pattern}

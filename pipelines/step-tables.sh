@@ -16,7 +16,6 @@ parse_options "$@"
 ((${#operands[@]})) || misuse 'name the PROF folder, or a file of marks'
 declare out
 as_path out "${opt[output]}"
-strict=(${opt[strict]:+--strict})
 begin_draft "$out"
 
 trace-read --keep mark "${strict[@]}" ${opt[tick-mhz]:+--tick-mhz "${opt[tick-mhz]}"} ${opt[new-marks]:+--new-marks} \

@@ -41,7 +41,7 @@ plan() {
         [[ $path == /* ]] || path=$PWD/$path
         paths+=("$path")
     done
-    trace-read --list --null ${opt[strict]:+--strict} -- "${paths[@]}" >"$draft/list" || status=1
+    trace-read --list --null "${strict[@]}" -- "${paths[@]}" >"$draft/list" || status=1
     while IFS= read -rd '' rank && IFS= read -rd '' stamp && IFS= read -rd '' path; do
         name=${rank:-other$((others++))}
         [[ -n ${files[$name]-} ]] || names+=("$name")
@@ -49,7 +49,7 @@ plan() {
         paths[listed - 1]=$path
     done <"$draft/list"
     for name in "${names[@]}"; do
-        local -a job=("@VERSION@${stamps[$name]}" ${opt[salvage]:+--salvage} ${opt[strict]:+--strict})
+        local -a job=("@VERSION@${stamps[$name]}" ${opt[salvage]:+--salvage} "${strict[@]}")
         [[ $name == other* ]] || job+=(--as-rank "$name")
         for path in ${files[$name]}; do job+=("${paths[path]}"); done
         old=()
@@ -71,7 +71,7 @@ summarize() {
     local name=$1 job results
     mapfile -td '' job <"$ranks/$name.job" || return 1
     trace-read ${opt[jobs]:+-j "${opt[jobs]}"} "${job[@]:1}" |
-        trace-summarize --tables --timeline "$draft/$name.timeline" ${opt[strict]:+--strict} >"$draft/$name.ndjson"
+        trace-summarize --tables --timeline "$draft/$name.timeline" "${strict[@]}" >"$draft/$name.ndjson"
     results=("${PIPESTATUS[@]}")
     if ((results[0] > 1 || results[1] > 0)); then
         return 1
@@ -93,14 +93,14 @@ summarize_all() {
         local absolute
         absolute=$(realpath -s -- "$out")
         slurm_array "$absolute/ranks/slurm" "${opt[sbatch]-}" "${opt[ranks-per-task]-16}" \
-            "$self" --step summarize -o "$absolute" ${opt[strict]:+--strict} < <(printf '%s\n' "${todo[@]}")
+            "$self" --step summarize -o "$absolute" "${strict[@]}" < <(printf '%s\n' "${todo[@]}")
         return
     fi
     cores=$(nproc) jobs=${opt[jobs]-$((cores > 16 ? 16 : cores))}
     local workers=$((jobs < ${#todo[@]} ? jobs : ${#todo[@]}))
     local batch=$((${#todo[@]} / (workers * 8) + 1))
     printf '%s\n' "${todo[@]}" | xargs -P "$workers" -n "$batch" "$self" --step summarize -o "$out" \
-        -j $((jobs / workers > 8 ? 8 : jobs / workers)) ${opt[strict]:+--strict}
+        -j $((jobs / workers > 8 ? 8 : jobs / workers)) "${strict[@]}"
 }
 
 # Every summary, in the order of the ranks.

@@ -59,13 +59,16 @@ marks() {
     done
 }
 
+# An awk function that gives the same numbers from 0 to 1 in every awk, which rand() does not. Set `seed` to 1 or more.
+AWK_RANDOM='function random() { seed = seed * 48271 % 2147483647; return seed / 2147483647 }'
+
 # random_marks SEED COUNT [RANK]: any tags, of three models, at distinct times
 random_marks() {
-    awk -v seed="$1" -v count="$2" -v rank="${3:-0}" 'BEGIN {
-        srand(seed); n = split("0 0 1 2 2 3 3 4 4 11 10000 10001 20000 20001 60000 60001", tags)
+    awk -v seed="$1" -v count="$2" -v rank="${3:-0}" "$AWK_RANDOM"'BEGIN {
+        n = split("0 0 1 2 2 3 3 4 4 11 10000 10001 20000 20001 60000 60001", tags)
         for (i = 1; i <= count; i++)
             printf "{\"type\":\"mark\",\"rank\":%d,\"model_id\":%d,\"index_id\":%d,\"stream_id\":%d,\"tag_id\":%d,\"timestamp\":%d}\n",
-                rank, rand() * 3, i / 16, rand() * 2, tags[int(rand() * n) + 1], i }'
+                rank, random() * 3, i / 16, random() * 2, tags[int(random() * n) + 1], i }'
 }
 
 # literal_blocks PAGE SECTION: writes each literal block of that section of a man page into block01, block02, ...

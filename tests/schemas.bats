@@ -5,6 +5,7 @@ load helpers
     {
         trace-read --args "$FIXTURES"/*.{json,csv,tp}
         random_marks 1 400 | trace-sort | trace-reorder | trace-iter --pass | trace-getnext --pass
+        marks 0@1 20000@2 20001@3 10000@4 10001@5 1@6 60000@7 60001@8 | trace-reorder | trace-iter --pass | trace-getnext
         trace-read "$FIXTURES/log.csv" | rank-partial --by case --dfg --stability
         trace-read --list "$FIXTURES/ascend.json"
         trace-synth -o ascend --format ascend --ranks 4 --steps 3 --layers 2 --fault slow_compute:3 --only 0,1

@@ -47,7 +47,7 @@ sys.stdout.buffer.write(struct.pack("<BB6xQQQHHH2x", 0, int(sys.argv[3]), int(sy
         random_marks $seed 3000 >in
         tables <in >wanted
         (($(wc -l <wanted) > 300))
-        awk 'BEGIN { srand(7) } { print rand() "\t" $0 }' in | sort | cut -f 2 | tables | cmp - wanted
+        awk -v seed=7 "$AWK_RANDOM"'{ print random() "\t" $0 }' in | sort | cut -f 2 | tables | cmp - wanted
     done
 }
 

@@ -19,7 +19,7 @@ OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(fi
 	$(if $(PROFILE),-DTP_PROFILE) -Ilib -Iinclude -fwrapv -fno-math-errno -pthread $(WARNINGS)
 LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
 
-LIB_SOURCES := $(filter-out lib/points/%,$(wildcard lib/*/*.c))
+LIB_SOURCES := $(filter-out lib/points/%,$(wildcard lib/*/*.c lib/*/*/*.c))
 CMD_SOURCES := $(wildcard cmd/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 COMMANDS := $(CMD_SOURCES:cmd/%.c=$(BUILD)/bin/%)
@@ -95,4 +95,4 @@ clean: ## remove all that was built
 	rm -rf $(BUILD)
 
 include lib/points/points.mk packaging/install.mk tests/checks.mk
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

@@ -6,8 +6,8 @@
  */
 #include <math.h>
 
-#include "analysis/measurements.h"
 #include "cli/filter.h"
+#include "ranking/measurements.h"
 
 static struct filter filter;
 static struct measurements measured;

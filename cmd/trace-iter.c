@@ -3,8 +3,8 @@
  *
  *     trace-read PROF_DIR | trace-sort -u | trace-reorder | trace-iter
  */
-#include "analysis/iterations.h"
 #include "cli/filter.h"
+#include "marks/iterations.h"
 
 static struct filter filter;
 static struct step_tables tables = {.wants = TABLE_ITERATIONS};

@@ -7,7 +7,7 @@
 
 #include "base/thread.h"
 #include "cli/cli.h"
-#include "formats/plan.h"
+#include "discover/plan.h"
 #include "record/put.h"
 
 static struct reading run = {.out = &cli_out, .epoch = NONE, .keep = KEEP_ALL};

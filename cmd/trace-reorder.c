@@ -3,8 +3,8 @@
  *
  *     trace-read PROF_DIR | trace-sort -u | trace-reorder | trace-iter
  */
-#include "analysis/reorder.h"
 #include "cli/filter.h"
+#include "marks/reorder.h"
 
 static struct filter filter;
 static struct reorder queue = {.out = &cli_out};

@@ -5,7 +5,7 @@
  */
 #include "base/file.h"
 #include "cli/filter.h"
-#include "formats/export.h"
+#include "write/export.h"
 
 static struct filter filter;
 static struct export run = {.out = &cli_out, .stream = &filter.stream};

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/ranking.h"
 #include "base/sort.h"
+#include "ranking/ranking.h"
 
 static struct stat_group *group_of(struct stats *s, struct record *r, int64_t rank)
 {

@@ -3,8 +3,8 @@
 #define ANALYSIS_SUMMARY_H
 
 #include "analysis/idle.h"
-#include "analysis/iterations.h"
 #include "analysis/windows.h"
+#include "marks/iterations.h"
 
 enum { SUMMARY_WANTS = IDLE_WANTS | WANT_TASKS | WANT_CLOCK | WANT_MARKS };
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/map.h"
-#include "formats/database_out.h"
 #include "synth/profile.h"
+#include "write/database_out.h"
 
 enum table {
     STRINGS,

@@ -1,6 +1,6 @@
 /* The directly-follows diff: what does a named rank do that its peers do not? */
-#include "analysis/dfg.h"
 #include "base/sort.h"
+#include "ranking/dfg.h"
 #include "verdict/verdict.h"
 
 enum { MOST_NAMED = 3, LONGEST_NAME = 70, WHOLE_GRAPH = 30, MOST_EDGES = 60 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/ranking.h"
 #include "base/sort.h"
+#include "ranking/ranking.h"
 #include "verdict/verdict.h"
 
 enum { MOST_STALL_NOTES = 20 };

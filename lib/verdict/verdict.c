@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <tracepipe/points.h>
 
-#include "analysis/ranking.h"
 #include "base/sort.h"
+#include "ranking/ranking.h"
 
 enum { MOST_GRAPHS = 3 };
 

@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/format.h"
 #include "fuzz.h"
+#include "read/format.h"
 
 static inline int fuzz_formats(const uint8_t *data, size_t size, const char *names)
 {

@@ -1,9 +1,9 @@
 /* The record parser, and all that takes records: the summary, the verdict, the report and the exports. */
 #include "analysis/summary.h"
-#include "formats/export.h"
 #include "fuzz.h"
 #include "report/report.h"
 #include "verdict/verdict.h"
+#include "write/export.h"
 
 /* These keep their state until the process ends, so this fuzzer runs in short-lived processes. */
 int __lsan_is_turned_off(void);

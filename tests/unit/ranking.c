@@ -1,5 +1,5 @@
 /* The fast methods equal their definitions, taken over all pairs, on inputs with many ties. */
-#include "analysis/ranking.h"
+#include "ranking/ranking.h"
 
 #include "check.h"
 

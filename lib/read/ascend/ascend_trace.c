@@ -1,0 +1,225 @@
+/* The lanes of Ascend's trace_view.json and msprof_*.json. */
+#include "base/message.h"
+#include "base/nest.h"
+#include "read/ascend/ascend.h"
+#include "read/chrome/chrome.h"
+#include "timeline/index.h"
+
+enum lane_role { LANE_UNNAMED, LANE_HOST, LANE_CANN, LANE_DEVICE, LANE_OPERATORS, LANE_PLANE, LANE_DERIVED };
+
+struct lane_info {
+    enum lane_role role;
+    uint32_t group;
+    int64_t plane;
+    nest operators; /* each item is the `link` for its tasks */
+    struct lane_info *operator_lane;
+};
+
+struct classifier {
+    struct timeline *t;
+    struct lane_info *lanes;
+    id_index kernel_launches, operators; /* by connection id */
+};
+
+static const struct process *process_of(const struct timeline *t, const struct lane *lane)
+{
+    static const struct process unnamed;
+    const struct process *process = map_find(&t->processes, timeline_text(t, lane->pid));
+    return process ? process : &unnamed;
+}
+
+bool ascend_trace_detect(const struct timeline *t)
+{
+    static const char *const names[] = {"Ascend Hardware", "CANN", "HCCL", "AI Core Freq",
+                                        "Overlap Analysis"};
+    bool named_like_ascend = false, queue = false;
+    vec_each (process, &t->processes) {
+        struct str name = timeline_text(t, process->name);
+        if (str_choose(name, names, COUNT_OF(names)) >= 0)
+            return true;
+        named_like_ascend |= str_is(name, "Communication");
+    }
+    vec_each (event, &t->events) {
+        if (event->category == CAT_KERNEL)
+            return false;
+        queue |= event->category == CAT_ENQUEUE || event->category >= CAT_ASCEND_TASK ||
+                 (named_like_ascend && str_starts(timeline_text(t, event->name), "hcom_"));
+    }
+    return queue;
+}
+
+/* Newer labels say "NPU 3". Before that, a lane's pid was the host's pid << 10, with the device in its low 5
+ * bits. */
+static int64_t device_of(const struct timeline *t, const struct lane *lane)
+{
+    struct str labels = timeline_text(t, process_of(t, lane)->labels);
+    int64_t pid = parse_int(timeline_text(t, lane->pid));
+    char host[NUMBER_SIZE];
+    if (str_starts(labels, "NPU "))
+        return parse_leading(str_after(labels, 4));
+    return pid > 1024 && map_find(&t->processes, str_between(host, format_int(host, pid >> 10))) ? pid & 31
+                                                                                                 : NONE;
+}
+
+static struct lane_info describe_lane(struct timeline *t, const struct lane *lane)
+{
+    struct str process = timeline_text(t, process_of(t, lane)->name), thread = timeline_text(t, lane->name);
+    struct lane_info info = {.role = process.n ? LANE_HOST : LANE_UNNAMED, .plane = NONE};
+    if (str_is(process, "CANN"))
+        info.role = LANE_CANN;
+    else if (str_is(process, "Ascend Hardware"))
+        info.role = LANE_DEVICE;
+    else if (str_is(process, "Overlap Analysis"))
+        info.role = LANE_DERIVED;
+    else if (str_is(process, "HCCL") || str_is(process, "Communication"))
+        info.role = str_starts(thread, "Plane ") ? LANE_PLANE : LANE_OPERATORS;
+    if (info.role == LANE_PLANE)
+        info.plane = parse_leading(str_after(thread, strlen("Plane ")));
+    if (str_starts(thread, "Group ") && str_ends(thread, " Communication") &&
+        thread.n > strlen("Group  Communication"))
+        info.group = name_add(&t->names, str_between(thread.p + strlen("Group "),
+                                                     thread.p + thread.n - strlen(" Communication")));
+    return info;
+}
+
+/* A cut file may have lost its lane names; the events' arguments still tell the lanes apart. */
+static void infer_lane(const struct timeline *t, struct lane_info *lane, const struct event *event)
+{
+    if (event->category == CAT_ASCEND_SUBTASK &&
+        (lane->role == LANE_UNNAMED || (lane->role == LANE_OPERATORS && !t->lanes.v[event->lane].name))) {
+        lane->role = LANE_PLANE;
+        lane->plane = parse_int(timeline_text(t, t->lanes.v[event->lane].tid));
+    } else if (lane->role == LANE_UNNAMED && event->category >= CAT_ASCEND_TASK) {
+        lane->role = event->category == CAT_ASCEND_TASK ? LANE_DEVICE : LANE_CANN;
+    } else if (lane->role == LANE_UNNAMED && event->category == CAT_OTHER && event->link &&
+               str_starts(timeline_text(t, event->name), "hcom_")) {
+        lane->role = LANE_OPERATORS;
+    }
+}
+
+static void add_operator(struct classifier *c, struct event *event, iteration_counts *seen)
+{
+    struct timeline *t = c->t;
+    struct lane_info *lane = &c->lanes[event->lane];
+    struct detail detail = *detail_of(t, event);
+    detail.group = lane->group;
+    detail.collective = ascend_collective(t, event->name);
+    event->detail = timeline_detail(t, &detail);
+    event->kind = KIND_COMM;
+    index_add(&c->operators, event->link, 0);
+    nest_add(&lane->operators, event->ts, event->dur,
+             (uint32_t)ascend_add_owner(t, (size_t)(event - t->events.v), seen));
+}
+
+/* All that the device tasks and the sub-tasks depend on. */
+static void classify_host_and_operators(struct classifier *c)
+{
+    iteration_counts seen = {0};
+    vec_each (event, &c->t->events) {
+        struct lane_info *lane = &c->lanes[event->lane];
+        if (lane->role == LANE_DERIVED)
+            event->form = FORM_DROPPED;
+        if (event->form != FORM_SPAN)
+            continue;
+        infer_lane(c->t, lane, event);
+        if (lane->role == LANE_OPERATORS) {
+            add_operator(c, event, &seen);
+        } else if (lane->role == LANE_CANN) {
+            event->kind = KIND_RUNTIME;
+            if (str_is(timeline_text(c->t, event->name), "Node@launch"))
+                index_add(&c->kernel_launches, event->link, 0);
+        } else if (event->category == CAT_ENQUEUE || event->category == CAT_DEQUEUE) {
+            event->kind = KIND_QUEUE;
+            event->flags |= event->category == CAT_ENQUEUE ? EVENT_ENQUEUE : EVENT_DEQUEUE;
+        }
+    }
+    map_free(&seen);
+}
+
+static enum kind device_task_kind(const struct classifier *c, const struct event *task)
+{
+    static const char *const cores[] = {"AI_CORE", "AI_VECTOR_CORE", "AI_CPU", "MIX_AIC",
+                                        "MIX_AIV", "DSA_SQE",        "Other"};
+    struct str name = timeline_text(c->t, task->name),
+               core = timeline_text(c->t, detail_of(c->t, task)->core);
+    if (index_find(&c->operators, task->link))
+        return KIND_CONTROL;
+    if (str_starts(name, "MEMCPY_"))
+        return KIND_COPY;
+    if (str_starts(name, "EVENT_") || str_starts(name, "NOTIFY_") || str_starts(name, "PROFILING_") ||
+        str_ends(name, "AicpuKernel") || str_ends(name, "AivKernel"))
+        return KIND_CONTROL;
+    return str_choose(core, cores, COUNT_OF(cores)) >= 0 || index_find(&c->kernel_launches, task->link)
+               ? KIND_COMPUTE
+               : KIND_CONTROL;
+}
+
+/* The nearest operator thread before the plane's in tid order, or the only one. */
+static struct lane_info *find_operator_lane(const struct classifier *c, const struct lane *plane)
+{
+    const struct timeline *t = c->t;
+    struct lane_info *nearest = NULL, *any = NULL;
+    int64_t own_tid = parse_int(timeline_text(t, plane->tid)), nearest_tid = NONE;
+    size_t count = 0;
+    for (size_t i = 0; i < t->lanes.n; i++) {
+        if (!c->lanes[i].operators.n || t->lanes.v[i].pid != plane->pid)
+            continue;
+        int64_t tid = parse_int(timeline_text(t, t->lanes.v[i].tid));
+        any = &c->lanes[i];
+        count++;
+        if (tid < own_tid && tid > nearest_tid) {
+            nearest = any;
+            nearest_tid = tid;
+        }
+    }
+    return count == 1 ? any : nearest;
+}
+
+static bool make_subtask(struct classifier *c, struct event *event)
+{
+    struct timeline *t = c->t;
+    const struct lane_info *lane = &c->lanes[event->lane];
+    size_t begun = lane->operator_lane ? nest_count_until(&lane->operator_lane->operators, event->ts) : 0;
+    event->form = begun ? FORM_TASK : FORM_DROPPED;
+    if (!begun)
+        return false;
+    struct detail detail = *detail_of(t, event);
+    detail.plane = lane->plane;
+    /* The trace gives no RDMA type. A notification is 4 bytes. */
+    if (str_is(timeline_text(t, event->name), "RDMASend"))
+        detail.rdma_type =
+            name_add(&t->names, detail.size > 4 ? STR("RDMA_SEND_PAYLOAD") : STR("RDMA_SEND_NOTIFY"));
+    event->detail = timeline_detail(t, &detail);
+    event->link = lane->operator_lane->operators.v[begun - 1].item;
+    return true;
+}
+
+void ascend_trace_classify(struct timeline *t, const char *path)
+{
+    struct classifier c = {.t = t, .lanes = xcalloc(t->lanes.n, sizeof *c.lanes)};
+    size_t orphans = 0;
+    for (size_t i = 0; i < t->lanes.n; i++) {
+        c.lanes[i] = describe_lane(t, &t->lanes.v[i]);
+        t->lanes.v[i].device = device_of(t, &t->lanes.v[i]);
+    }
+    classify_host_and_operators(&c);
+    index_build(&c.kernel_launches);
+    index_build(&c.operators);
+    for (size_t i = 0; i < t->lanes.n; i++) {
+        nest_build(&c.lanes[i].operators);
+        c.lanes[i].operator_lane =
+            c.lanes[i].role == LANE_PLANE ? find_operator_lane(&c, &t->lanes.v[i]) : NULL;
+    }
+    vec_each (event, &t->events) {
+        if (event->form == FORM_SPAN && c.lanes[event->lane].role == LANE_DEVICE)
+            event->kind = (uint8_t)device_task_kind(&c, event);
+        else if (event->form == FORM_SPAN && c.lanes[event->lane].role == LANE_PLANE)
+            orphans += !make_subtask(&c, event);
+    }
+    warning(orphans, "%s: dropped a communication sub-task that comes before any operator", path);
+    for (size_t i = 0; i < t->lanes.n; i++)
+        vec_free(&c.lanes[i].operators);
+    free(c.lanes);
+    vec_free(&c.kernel_launches);
+    vec_free(&c.operators);
+}

@@ -1,0 +1,79 @@
+/* Ascend's kernel lists: kernel_details.csv and op_summary*.csv. */
+#include "base/message.h"
+#include "read/ascend/ascend.h"
+#include "read/format.h"
+#include "read/tables/table.h"
+
+enum { NAME, START, DURATION, STEP, CORE, DEVICE, STREAM, SHAPES, COLUMN_COUNT };
+static const char *const names[COLUMN_COUNT] = {"name|opname",
+                                                "starttime(us)|taskstarttime(us)",
+                                                "duration(us)|taskduration(us)",
+                                                "stepid",
+                                                "acceleratorcore|tasktype",
+                                                "deviceid",
+                                                "streamid",
+                                                "inputshapes"};
+
+static int add_kernel(struct timeline *t, struct table *table, const int *columns)
+{
+    int64_t times[COLUMN_COUNT];
+    for (int i = START; i <= DURATION; i++) {
+        if (!table_cell(table, columns[i]).n) {
+            warning(1, "%s: skipped a row with no start time or duration", table->in->name);
+            return 0;
+        }
+        struct str number = table_number(table, columns[i]);
+        /* 1.73641E+15 is what a spreadsheet leaves of a start time. */
+        if ((times[i] = parse_scaled(number, 3)) == NONE ||
+            (i == START && str_find(number, "E+") && number.n < 18))
+            return table_refuse(table, columns[i], "microseconds, with all their digits");
+    }
+    struct str core = table_cell(table, columns[CORE]);
+    bool comm = str_is(core, "HCCL") || str_is(core, "COMMUNICATION");
+    struct event span = {.ts = times[START],
+                         .dur = times[DURATION],
+                         .name = timeline_name(t, table_cell(table, columns[NAME])),
+                         .form = FORM_SPAN,
+                         .kind = comm ? KIND_COMM : KIND_COMPUTE};
+    struct detail detail = no_detail;
+    detail.step = parse_scaled(table_number(table, columns[STEP]), 0);
+    detail.device = parse_scaled(table_number(table, columns[DEVICE]), 0);
+    detail.core = timeline_name(t, core);
+    detail.shapes = ascend_shapes(t, table_cell(table, columns[SHAPES]));
+    detail.collective = comm ? ascend_collective(t, span.name) : 0;
+    span.lane = timeline_numbered_lane(t, NONE, parse_scaled(table_number(table, columns[STREAM]), 0));
+    span.detail = timeline_detail(t, &detail);
+    vec_push(&t->events, span);
+    return 0;
+}
+
+static int read_kernels(struct reading *run, struct profile *p)
+{
+    struct timeline t;
+    struct table table;
+    int columns[COLUMN_COUNT], status = table_open(&table, &p->in);
+    timeline_init(&t);
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        columns[i] = table_column(&table, names[i]);
+    while (!status && (status = table_next(&table)) > 0)
+        status = add_kernel(&t, &table, columns);
+    timeline_drop_untimed(&t, p->in.name);
+    put_timeline(run, p, &t, (struct source){.truncated = input_was_cut(&p->in) || status}, 0);
+    table_close(&table);
+    timeline_free(&t);
+    return report_table_end(run, p, status);
+}
+
+static int detect(struct profile *p, bool named)
+{
+    (void)named;
+    if (!table_detect(&p->in, (const char *const[]){names[NAME], names[START], names[DURATION], NULL}))
+        return 0;
+    /* kernel_details.csv has the steps; msprof's own list, which may stand near it, has not. */
+    return table_detect(&p->in, (const char *const[]){names[STEP], NULL}) ||
+                   str_find(str_of(p->path), "kernel_details")
+               ? RICH_KERNEL_DETAILS
+               : RICH_OP_SUMMARY;
+}
+
+const struct format kernel_csv_format = {"kernel-csv", HOLDS_TIMELINE, detect, NULL, read_kernels};

@@ -1,0 +1,336 @@
+/* The document around a Chrome trace's events: its members, finding the way on after a broken event, and
+ * threads.
+ *
+ * A large file is cut into stretches, one a thread. A thread guesses where the first event of its stretch
+ * begins. Its work counts only if the stretch before ended exactly there, so the result never depends on the
+ * guess. */
+#include <inttypes.h>
+#include <tracepipe/points.h>
+
+#include "base/message.h"
+#include "base/thread.h"
+#include "read/chrome/chrome.h"
+
+enum { SMALLEST_STRETCH = 4 << 20, MOST_STRETCHES = 64 };
+
+/* Why a step of the reading stopped. */
+enum outcome { FAILED = -1, GO_ON, ARRAY_END, FILE_END, CUT };
+
+static int refuse(const struct input *in, const struct json *j)
+{
+    uint64_t offset = input_offset(in, in->at);
+    if (j->fault == JSON_TOO_DEEP)
+        return fail("%s: byte %" PRIu64 ": nesting is deeper than the limit of %d", in->name, offset,
+                    JSON_MOST_DEPTH);
+    return fail("%s: byte %" PRIu64 ": a single event or value is over the limit of 64 MiB", in->name,
+                offset);
+}
+
+static struct json tokenizer(const struct input *in)
+{
+    return (struct json){.end = in->end, .lenient = true};
+}
+
+/* After a fault: 1 if more bytes came and the same place is worth another try, 0 if the fault stands, or -1.
+ */
+static int extend(struct input *in, const struct json *j)
+{
+    if (j->fault == JSON_TOO_DEEP || (j->fault == JSON_CUT && input_window(in).n > INPUT_LIMIT))
+        return refuse(in, j);
+    if (j->fault != JSON_CUT || in->eof)
+        return 0;
+    /* Doubling keeps the retries on one huge event linear. */
+    return input_want(in, LEAST(input_window(in).n * 2, (size_t)INPUT_LIMIT) + 1) ? -1 : 1;
+}
+
+/* Moves to the next byte that is neither a space nor a comma. FILE_END when there is none. */
+HOT_INLINE enum outcome skip_separators(struct input *in)
+{
+    for (;;) {
+        const char *p = in->at;
+        while (*p == ',' || *p == ' ' || *p == '\n' || *p == '\r' || *p == '\t')
+            p++;
+        in->at = p;
+        if (p < in->end)
+            return GO_ON;
+        int more = input_more(in);
+        if (more <= 0)
+            return more ? FAILED : FILE_END;
+    }
+}
+
+/* Whether the byte at `offset` into the window follows a comma, a line break or another object. */
+static bool may_start_event(const struct input *in, size_t offset)
+{
+    while (offset && in->at[offset - 1] == ' ')
+        offset--;
+    return offset && in->at[offset - 1] && strchr(",\n\t}", in->at[offset - 1]);
+}
+
+/* Moves to the next whole event after the window's first byte, and counts the broken ones that it passes. At
+ * FILE_END the window still starts where it did, unless that lies over 64 MiB back. */
+static enum outcome find_event(struct input *in, size_t *passed)
+{
+    for (size_t offset = 1;;) {
+        const char *brace =
+            offset < input_window(in).n ? memchr(in->at + offset, '{', input_window(in).n - offset) : NULL;
+        offset = brace ? (size_t)(brace - in->at) : input_window(in).n;
+        struct json j = tokenizer(in);
+        enum event_result result = EVENT_UNUSABLE;
+        bool candidate = brace && may_start_event(in, offset);
+        if (candidate && chrome_event(NULL, &j, brace, &result) && result == EVENT_READ) {
+            in->at = brace;
+            return GO_ON;
+        }
+        if (brace && (j.fault != JSON_CUT || in->eof)) {
+            *passed += j.fault == JSON_BROKEN &&
+                       (str_starts(str_between(brace, in->end), "{\"ph\"") || in->at[offset - 1] == '\n');
+            offset++;
+        } else if (in->eof) {
+            return FILE_END;
+        } else if (input_window(in).n > INPUT_LIMIT) {
+            return refuse(in, &j);
+        } else if (input_want(in, input_window(in).n * 2 + 1)) {
+            return FAILED;
+        }
+    }
+}
+
+/* Whether all that follows the bracket at `p` is a proper end of the document. */
+static bool closes_document(const struct input *in, const char *p)
+{
+    struct json j = tokenizer(in);
+    struct json_value key, value;
+    p = json_space(&j, p + 1);
+    if (p == in->end)
+        return true;
+    for (p = json_next(&j, p); json_key(&j, &p, &key); p = json_next(&j, p))
+        p = json_value(&j, p, &value, 1);
+    return p && json_space(&j, p) == in->end;
+}
+
+/* The last event is broken, and not cut, if the array is closed after it. */
+static bool find_array_end(struct input *in)
+{
+    char before = 0;
+    for (const char *p = in->at; p < in->end; p++) {
+        if (*p == ']' && (before == '}' || p[-1] == '\n') && closes_document(in, p)) {
+            in->at = p;
+            return true;
+        }
+        if ((unsigned char)*p > ' ' && *p != ',')
+            before = *p;
+    }
+    return false;
+}
+
+static void note(size_t *count, uint64_t *first, size_t more, uint64_t offset)
+{
+    *first = *count ? *first : offset;
+    *count += more;
+}
+
+static enum outcome recover(struct chrome_part *part, struct input *in)
+{
+    uint64_t offset = input_offset(in, in->at);
+    size_t passed = 1;
+    enum outcome outcome = find_event(in, &passed);
+    if (outcome == FAILED || (outcome == FILE_END && !find_array_end(in)))
+        return outcome == FAILED ? FAILED : CUT;
+    note(&part->broken, &part->first_broken, passed, offset);
+    return GO_ON;
+}
+
+/* An event may hold a stray bracket, so this one must be followed by what can follow the array. */
+static enum outcome end_array(struct chrome_part *part, struct input *in)
+{
+    if (input_want(in, 256))
+        return FAILED;
+    struct json j = tokenizer(in);
+    const char *p = json_space(&j, in->at + 1);
+    if (*p == ',')
+        p = json_space(&j, p + 1);
+    return *p == '{' ? recover(part, in) : ARRAY_END;
+}
+
+HOT_INLINE enum outcome read_event(struct chrome_part *part, struct input *in)
+{
+    struct json j = tokenizer(in);
+    enum event_result result;
+    const char *end = *in->at == '{' ? chrome_event(part, &j, in->at, &result) : NULL;
+    if (unlikely(!end)) {
+        int more = extend(in, &j);
+        return more ? (more < 0 ? FAILED : GO_ON) : *in->at == ']' ? end_array(part, in) : recover(part, in);
+    }
+    if (unlikely(end - in->at > INPUT_LIMIT))
+        return refuse(in, &j);
+    if (unlikely(j.flaws))
+        note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
+    /* Some writers close the array with an empty object. */
+    if (unlikely(result != EVENT_READ) && *json_enter(&j, in->at) != '}')
+        note(&part->broken, &part->first_broken, 1, input_offset(in, in->at));
+    in->at = end;
+    return GO_ON;
+}
+
+/* Reads events until one starts at `limit` or later, which gives GO_ON. */
+static enum outcome read_events(struct chrome_part *part, struct input *in, uint64_t limit)
+{
+    TP_TASK_SCOPE(ParseEvents);
+    enum outcome outcome;
+    while ((outcome = skip_separators(in)) == GO_ON && input_offset(in, in->at) < limit &&
+           (outcome = read_event(part, in)) == GO_ON)
+        continue;
+    return outcome;
+}
+
+struct stretch {
+    struct chrome_part part;
+    struct input in;
+    pthread_t thread;
+    bool started;
+    uint64_t begin, limit;
+};
+
+/* Stops at whatever is unusual. The main thread goes on from there, and meets it again. */
+static void *read_stretch(void *argument)
+{
+    struct stretch *s = argument;
+    size_t passed = 0;
+    if (find_event(&s->in, &passed) == GO_ON) {
+        s->begin = input_offset(&s->in, s->in.at);
+        read_events(&s->part, &s->in, s->limit);
+    }
+    return NULL;
+}
+
+void chrome_part_free(struct chrome_part *part)
+{
+    timeline_free(&part->timeline);
+    buf_free(&part->scratch);
+    buf_free(&part->ids);
+}
+
+static void take_stretch(struct chrome_part *part, struct input *in, struct stretch *s)
+{
+    if (s->started)
+        pthread_join(s->thread, NULL);
+    if (s->begin && s->begin == input_offset(in, in->at)) {
+        note(&part->mended, &part->first_mended, s->part.mended, s->part.first_mended);
+        note(&part->broken, &part->first_broken, s->part.broken, s->part.first_broken);
+        timeline_append(&part->timeline, &s->part.timeline);
+        input_seek(in, input_offset(&s->in, s->in.at));
+    }
+    chrome_part_free(&s->part);
+    input_close(&s->in);
+}
+
+static enum outcome read_array(struct chrome_part *part, struct input *in, size_t threads)
+{
+    uint64_t start = input_offset(in, ++in->at), length = in->size > start ? in->size - start : 0;
+    size_t count = MOST(LEAST(LEAST(threads, (size_t)MOST_STRETCHES), length / SMALLEST_STRETCH), 1);
+    struct stretch *stretches = xcalloc(count, sizeof *stretches);
+    for (size_t i = 0; i < count; i++)
+        stretches[i].limit = i + 1 < count ? start + length / count * (i + 1) : UINT64_MAX;
+    for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
+        s->part.keep_args = part->keep_args;
+        timeline_init(&s->part.timeline);
+        input_fork(&s->in, in, s[-1].limit);
+        s->started = thread_start(&s->thread, read_stretch, s);
+    }
+    enum outcome outcome = read_events(part, in, stretches[0].limit);
+    for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
+        take_stretch(part, in, s);
+        outcome = outcome == GO_ON ? read_events(part, in, s->limit) : outcome;
+    }
+    free(stretches);
+    return outcome;
+}
+
+static void take_member(struct chrome_file *file, struct str key, const struct json_value *value)
+{
+    if (str_is(key, "baseTimeNanoseconds") && parse_scaled(value->text, 0) != NONE) {
+        file->base = parse_scaled(value->text, 0);
+    } else if (str_is(key, "distributedInfo")) {
+        file->rank = parse_scaled(json_member(value, "rank").text, 0);
+        file->world_size = parse_scaled(json_member(value, "world_size").text, 0);
+    }
+}
+
+/* A broken member costs only itself: the reading goes on at the next one that matters. */
+static enum outcome skip_member(struct chrome_part *part, struct input *in)
+{
+    static const char *const wanted[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
+    note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
+    if (input_want(in, INPUT_LIMIT / 16))
+        return FAILED;
+    struct str rest = str_after(input_window(in), 1);
+    const char *next = in->end;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        const char *at = str_find(rest, wanted[i]);
+        next = at && at < next ? at : next;
+    }
+    if (next == in->end && in->eof)
+        return str_ends(str_trim(rest), "}") ? ARRAY_END : CUT;
+    in->at = next == in->end ? next - 32 : next;
+    return GO_ON;
+}
+
+static enum outcome read_member(struct chrome_file *file, struct input *in, size_t threads, bool *has_events)
+{
+    struct json j = tokenizer(in);
+    struct json_value key = {0}, value;
+    const char *p = in->at;
+    if (json_key(&j, &p, &key) && str_is(key.text, "traceEvents") && *p == '[') {
+        *has_events = true;
+        in->at = p;
+        enum outcome outcome = read_array(&file->part, in, threads);
+        in->at += outcome == ARRAY_END;
+        return outcome == ARRAY_END ? GO_ON : outcome;
+    }
+    if (p && (p = json_value(&j, p, &value, 1)) && p < in->end) {
+        take_member(file, key.text, &value);
+        note(&file->part.mended, &file->part.first_mended, j.flaws != 0, input_offset(in, in->at));
+        in->at = p;
+        return GO_ON;
+    }
+    if (p)
+        json_fault(&j, p);
+    int more = extend(in, &j);
+    return more ? (more < 0 ? FAILED : GO_ON) : skip_member(&file->part, in);
+}
+
+static enum outcome read_object(struct chrome_file *file, struct input *in, size_t threads)
+{
+    enum outcome outcome;
+    bool has_events = false;
+    for (in->at++; (outcome = skip_separators(in)) == GO_ON && *in->at != '}';)
+        if ((outcome = read_member(file, in, threads, &has_events)) != GO_ON)
+            break;
+    if (outcome == FILE_END || outcome == CUT || outcome == FAILED)
+        return outcome == FAILED ? FAILED : CUT;
+    if (!has_events)
+        return fail("%s: this JSON has no traceEvents array, so it is no trace", in->name);
+    in->at = outcome == GO_ON ? in->at : in->end - 1;
+    return ARRAY_END;
+}
+
+int chrome_parse(struct chrome_file *file, struct input *in, size_t threads)
+{
+    timeline_init(&file->part.timeline);
+    file->rank = file->world_size = NONE;
+    enum outcome outcome = skip_separators(in);
+    if (outcome == GO_ON)
+        outcome = *in->at == '[' ? read_array(&file->part, in, threads) : read_object(file, in, threads);
+    if (outcome == ARRAY_END) { /* reading to the end also checks a gzip stream's sum */
+        in->at++;
+        outcome = skip_separators(in);
+    }
+    if (outcome == GO_ON && *in->at)
+        warning(
+            1, "%s: ignored what follows the trace, from byte %" PRIu64 "; give each trace a file of its own",
+            in->name, input_offset(in, in->at));
+    file->cut = outcome == CUT || (in->eof && input_was_cut(in));
+    file->cut_at = in->end_offset;
+    return outcome == FAILED ? -1 : 0;
+}

@@ -1,0 +1,34 @@
+/* Reading SQLite files whose tables and columns come and go between versions. */
+#ifndef READ_DATABASE_H
+#define READ_DATABASE_H
+
+#include <sqlite3.h>
+
+#include "base/input.h"
+
+/* Opens it read-only, and leaves no file beside it. One that is packed or piped is taken into memory. */
+MUST_CHECK int database_open(struct input *in, const char *path, sqlite3 **db);
+bool database_has(sqlite3 *db, const char *table, const char *column);
+
+/* A pass over one table, in stored order:
+ *
+ *     for (rows_open(&rows, db, path, "TASK", "startNs,endNs,?depth"); rows_next(&rows);)
+ *         use(rows_int(&rows, 0));
+ *     return rows.status;
+ *
+ * A table that is missing has no rows. A column marked with ? is null where it is missing; any other is then
+ * an error. */
+struct rows {
+    sqlite3_stmt *statement;
+    const char *path, *table;
+    int status;
+};
+
+void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *columns);
+/* Frees the pass when it returns false, so run it to its end. */
+bool rows_next(struct rows *rows);
+/* NONE for null. Text and reals are rounded half up. */
+int64_t rows_int(const struct rows *rows, int column);
+struct str rows_text(const struct rows *rows, int column);
+
+#endif

@@ -1,0 +1,119 @@
+/* The formats that trace-read knows. Adding one is a file that defines a `struct format`, and a row in
+ * format.c. */
+#ifndef READ_FORMAT_H
+#define READ_FORMAT_H
+
+#include <sqlite3.h>
+
+#include "base/input.h"
+#include "timeline/emit.h"
+
+/* What a file adds to a rank. Of each content, a folder gives a rank its richest file. */
+enum content {
+    HOLDS_TIMELINE,
+    HOLDS_TASKS, /* sub-tasks alone, which a rich timeline has too */
+    HOLDS_MARKS,
+    HOLDS_TABLE, /* no profile: taken from a folder only when that holds none */
+    HOLDS_UNREADABLE,
+};
+
+/* The order of the timelines, poorest first. From msprof's database on, they hold sub-tasks. */
+enum {
+    RICH_TOPIC_TRACE = 1,
+    RICH_OP_SUMMARY,
+    RICH_KERNEL_DETAILS,
+    RICH_MSPROF_DB,
+    RICH_MSPROF_TRACE,
+    RICH_PYTORCH_DB,
+    RICH_TRACE
+};
+
+enum { RICH_MARKS_TABLE = 1, RICH_MARKS_RAW, RICH_MARKS_DB };
+
+enum {
+    KEEP_MARKS = KEEP_COUNTERS << 1,
+    KEEP_EVENTS = KEEP_MARKS << 1,
+    KEEP_ROWS = KEEP_EVENTS << 1,
+    KEEP_OTHERS = KEEP_ROWS << 1,
+    KEEP_ALL = (KEEP_OTHERS << 1) - 1
+};
+
+/* One file to read. It is opened once to tell its format and again to read it; a pipe stays open in between.
+ */
+struct profile {
+    char *path;
+    const struct format *format;
+    int richness;
+    int64_t rank, device, world_size;
+    bool rank_is_guess;  /* the file's own word, met while reading, overrules it */
+    bool rank_is_forced; /* by the user, so that a rank column does not count */
+    double tick_mhz;     /* 0 when unknown */
+    char *metadata;      /* the path of the profiler_metadata.json that goes with it, or NULL */
+    char *problem;       /* why it cannot be read */
+    struct input in;
+    sqlite3 *db; /* when the file is a database */
+};
+
+/* One run of trace-read. */
+struct reading {
+    struct buf *out;
+    int64_t epoch;   /* NONE until a file with times sets it */
+    double tick_mhz; /* as the user gave it, or 0 */
+    unsigned keep;
+    bool args, salvage, new_marks;
+};
+
+struct format {
+    const char *name;
+    enum content content;
+    /* Looks at the open file without consuming it. Returns its richness, from 1, or 0 if it is another
+     * format. `named` says that the user named this very file, so that a doubtful one is worth trying. */
+    int (*detect)(struct profile *p, bool named);
+    /* Optional: the rank that the open file claims, or NONE. May consume a file, but never a pipe. */
+    int64_t (*own_rank)(struct profile *p);
+    /* Writes its `source` and its records. */
+    int (*read)(struct reading *run, struct profile *p);
+    bool has_ranks; /* its records bring their own */
+};
+
+extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,
+    rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
+    ascend_db_format, hccl_db_format, kernel_csv_format;
+
+/* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
+MUST_CHECK int profile_detect(struct profile *p, bool named);
+/* Closes the file, unless it is a pipe, which could not be opened again. */
+void profile_rest(struct profile *p);
+MUST_CHECK int profile_open(struct profile *p);
+MUST_CHECK int profile_read(struct reading *run, struct profile *p);
+void profile_free(struct profile *p);
+
+/* The bits of `keep` that a type or a kind stands for, or 0. */
+unsigned keep_bits(struct str word);
+
+/* The length of what the slices of one ts_track file have in common in their paths; 0 for another file. */
+size_t slice_family(const char *path);
+
+/* For the formats. */
+
+struct source {
+    const char *format; /* NULL for the profile's own */
+    int64_t earliest;   /* NONE when the file has no times in nanoseconds */
+    bool truncated;
+};
+
+/* Fixes the run's epoch if this is the first file with times, and writes the `source` record. */
+void put_source(struct reading *run, const struct profile *p, struct source source);
+/* Writes the source and all events. `base` is added to every time. */
+void put_timeline(struct reading *run, const struct profile *p, const struct timeline *t,
+                  struct source source, int64_t base);
+/* Writes a record that was read, if it is kept, under the rank that the user gave. */
+void pass_record(const struct reading *run, const struct profile *p, const struct record *r);
+/* Returns failure() as an error, or with --salvage makes it a warning. */
+MUST_CHECK int report_loss(const struct reading *run);
+/* The result of reading a table, whose last step gave `status`. */
+MUST_CHECK int report_table_end(const struct reading *run, const struct profile *p, int status);
+/* The end of a file that was cut at `offset`: an error, or with --salvage a warning. */
+MUST_CHECK int report_cut(const struct reading *run, const struct profile *p, uint64_t offset);
+
+#endif

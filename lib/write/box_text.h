@@ -1,0 +1,9 @@
+/* Tiers as box plots on a terminal. */
+#ifndef WRITE_BOX_TEXT_H
+#define WRITE_BOX_TEXT_H
+
+#include "write/sheet.h"
+
+MUST_CHECK int box_text_write(struct sheet *tiers, struct buf *out);
+
+#endif

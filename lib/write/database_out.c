@@ -1,0 +1,103 @@
+#include "write/database_out.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "base/message.h"
+
+static void check(struct database_out *out, int code)
+{
+    if (code != SQLITE_OK && code != SQLITE_DONE && !out->status)
+        out->status = fail("%s: %s", out->draft.target,
+                           code == SQLITE_FULL ? strerror(ENOSPC) : sqlite3_errmsg(out->db));
+}
+
+int database_create(struct database_out *out, const char *path)
+{
+    *out = (struct database_out){0};
+    if (draft_begin(&out->draft, path))
+        return -1;
+    /* No journal: the draft is thrown away on any failure, and a journal would be a second file to clean up.
+     */
+    char *file = xprintf("%s%s", *out->draft.path == '/' ? "" : "./", out->draft.path);
+    check(out, sqlite3_open_v2(file, &out->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
+    free(file);
+    database_run(out, "pragma journal_mode=off; pragma synchronous=off; begin");
+    return out->status ? database_finish(out) : 0;
+}
+
+int database_create_for(struct database_out *out, struct buf *stream)
+{
+    char *path = xprintf("%s/temporary database", file_scratch_folder(NULL));
+    int status = database_create(out, path);
+    free(path);
+    out->copy_to = stream;
+    return status;
+}
+
+static int copy_draft(const struct database_out *out)
+{
+    enum { PIECE = 32 << 10 };
+    ssize_t got;
+    while ((got = read(out->draft.fd, buf_reserve(out->copy_to, PIECE), PIECE)) > 0)
+        out->copy_to->n += (size_t)got;
+    return got < 0 ? fail_errno(out->draft.target) : 0;
+}
+
+void database_run(struct database_out *out, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *sql = sqlite3_vmprintf(format, args);
+    va_end(args);
+    if (!out->status)
+        check(out, sql ? sqlite3_exec(out->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
+    sqlite3_free(sql);
+}
+
+sqlite3_stmt *database_table(struct database_out *out, const char *table, const char *columns, size_t count)
+{
+    sqlite3_stmt *insert = NULL;
+    struct buf marks = {0};
+    buf_repeat(&marks, ",?", count);
+    database_run(out, "create table \"%w\" (%s)", table, columns);
+    char *sql = sqlite3_mprintf("insert into \"%w\" values (%s)", table, buf_str(&marks).p + 1);
+    if (!out->status)
+        check(out, sqlite3_prepare_v2(out->db, sql, -1, &insert, NULL));
+    sqlite3_free(sql);
+    buf_free(&marks);
+    return insert;
+}
+
+void database_insert(struct database_out *out, sqlite3_stmt *insert)
+{
+    if (!out->status)
+        check(out, sqlite3_step(insert));
+    sqlite3_reset(insert);
+}
+
+void database_insert_ints(struct database_out *out, sqlite3_stmt *insert, const int64_t *values)
+{
+    for (int i = 0; i < sqlite3_bind_parameter_count(insert); i++) {
+        if (values[i] == NONE)
+            sqlite3_bind_null(insert, i + 1);
+        else
+            sqlite3_bind_int64(insert, i + 1, values[i]);
+    }
+    database_insert(out, insert);
+}
+
+int database_finish(struct database_out *out)
+{
+    for (sqlite3_stmt *statement; out->db && (statement = sqlite3_next_stmt(out->db, NULL));)
+        sqlite3_finalize(statement);
+    database_run(out, "commit");
+    sqlite3_close(out->db);
+    out->db = NULL;
+    if (!out->status && !out->copy_to)
+        return draft_publish(&out->draft);
+    int status = out->status ? -1 : copy_draft(out);
+    draft_discard(&out->draft);
+    return status;
+}

@@ -1,0 +1,87 @@
+#include "write/sheet.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/message.h"
+#include "record/put.h"
+
+enum { MOST_IN_MEMORY = 4 << 20 };
+
+static struct column *column_named(struct sheet *sheet, struct str name)
+{
+    struct column *column = map_at(&sheet->columns, name);
+    if (!column->field.name.p)
+        column->field = field_named(map_key(&sheet->columns, column));
+    return column;
+}
+
+void sheet_init(struct sheet *sheet, struct str type, const char *fields)
+{
+    struct str rest = fields ? str_of(fields) : (struct str){0}, name;
+    *sheet = (struct sheet){.type = type, .chosen = fields != NULL};
+    while (str_split(&rest, ",", &name))
+        column_named(sheet, str_trim(name));
+}
+
+static void note_columns(struct sheet *sheet, struct record *r)
+{
+    size_t next = 0; /* most records have the columns of the last, in the same order */
+    vec_each (member, &r->members) {
+        struct str name = record_text(r, &member->key);
+        bool expected = next < sheet->columns.n && str_equal(sheet->columns.v[next].field.name, name);
+        if (!expected && !sheet->chosen && str_is(name, "type"))
+            continue;
+        struct column *column = expected        ? &sheet->columns.v[next]
+                                : sheet->chosen ? map_find(&sheet->columns, name)
+                                                : column_named(sheet, name);
+        if (column) {
+            column->filled |= member->value.type != JSON_NULL;
+            next = (size_t)(column - sheet->columns.v) + 1;
+        }
+    }
+}
+
+int sheet_add(struct sheet *sheet, struct record *r)
+{
+    note_columns(sheet, r);
+    sheet->rows++;
+    if (!sheet->held.name && sheet->held.n > MOST_IN_MEMORY) {
+        if ((sheet->held.fd = file_scratch(NULL)) < 0)
+            return -1;
+        sheet->held.name = file_scratch_folder(NULL);
+    }
+    put_line(&sheet->held, r->line);
+    return sheet->held.error ? buf_flush(&sheet->held) : 0;
+}
+
+void sheet_check_columns(const struct sheet *sheet)
+{
+    vec_each (column, &sheet->columns)
+        if (sheet->chosen && !column->filled)
+            say("no %s record has a value for the field '%s'", sheet->type.p, column->field.name.p);
+}
+
+void sheet_open(struct sheet_pass *pass, struct sheet *sheet)
+{
+    struct buf *held = &sheet->held;
+    *pass = (struct sheet_pass){.status = buf_flush(held)};
+    if (!held->name) {
+        input_from_bytes(&pass->in, buf_str(held), "records");
+        return;
+    }
+    lseek(held->fd, 0, SEEK_SET);
+    input_adopt(&pass->in, dup(held->fd), held->name);
+}
+
+bool sheet_next(struct sheet_pass *pass)
+{
+    struct str line;
+    int got = pass->status ? -1 : input_line(&pass->in, &line);
+    if (got > 0 && record_parse(&pass->record, line) == 0)
+        return true;
+    pass->status = got ? -1 : 0;
+    input_close(&pass->in);
+    record_free(&pass->record);
+    return false;
+}

@@ -1,0 +1,15 @@
+/* Users' text on a terminal. */
+#ifndef WRITE_TERMINAL_H
+#define WRITE_TERMINAL_H
+
+#include "base/buf.h"
+
+/* The columns that valid UTF-8 takes. */
+size_t text_width(struct str text);
+/* Adds the text with its control characters as spaces, cut with an ellipsis to `most` columns. */
+void text_add(struct buf *out, struct str text, size_t most);
+/* Adds the text as lines of at most `width` columns, the first after `lead` and the others indented as far.
+ */
+void text_wrap(struct buf *out, const char *lead, struct str text, size_t width);
+
+#endif

@@ -52,7 +52,7 @@ sys.stdout.buffer.write(struct.pack("<BB6xQQQHHH2x", 0, int(sys.argv[3]), int(sy
 }
 
 @test "property: ranks together equal ranks apart, and trace-summarize equals the filters" {
-    for rank in 0 1 2; do random_marks $rank 2000 $rank | tee -a all | tables; done | sort >apart
+    for rank in 0 1 2; do random_marks $((rank + 1)) 2000 $rank | tee -a all | tables; done | sort >apart
     tac all | tables | sort | cmp - apart
     cat all all | trace-summarize --tables | grep -E '"type":"(iteration|all_reduce|step_time|getnext)"' | sort | cmp - apart
 }

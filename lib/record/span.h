@@ -1,0 +1,99 @@
+/* A span or a communication sub-task as a struct: what a reader says about it, in words that name no vendor.
+ *
+ * Texts are numbers among the caller's names, and 0 when not known. Integers that are not known are NONE. */
+#ifndef RECORD_SPAN_H
+#define RECORD_SPAN_H
+
+#include "record/record.h"
+
+/* What a span's time is spent on. On the host, the innermost span with a role other than ROLE_WORK decides.
+ */
+enum role {
+    ROLE_UNKNOWN,     /* only in records of the first release, or made by hand */
+    ROLE_WORK,        /* a kernel, an operator, Python, a launch */
+    ROLE_TRANSFER,    /* communication or a copy; on the host, a call that starts a copy and does not block */
+    ROLE_WAIT,        /* the host waits for communication to end */
+    ROLE_BACKWARD,    /* the backward pass; in a job with no device, its own time may be such a wait */
+    ROLE_SYNC,        /* the host waits for the device: a synchronization, or a copy that blocks */
+    ROLE_STREAM_WAIT, /* a stream is told to wait for another one; the host goes on */
+    ROLE_DATA,        /* the wait for the data loader, on the host or on the device */
+    ROLE_GC,          /* Python's garbage collector */
+    ROLE_ALLOCATION,  /* the runtime allocates or frees memory */
+    ROLE_COMPILE,     /* kernels are compiled or loaded */
+    ROLE_START_UP,    /* the runtime or the profiler starts up */
+    ROLE_COUNT
+};
+
+/* What a `comm` span does. */
+enum operation {
+    OPERATION_UNKNOWN,
+    OPERATION_ALL_REDUCE,
+    OPERATION_ALL_GATHER,
+    OPERATION_REDUCE_SCATTER,
+    OPERATION_ALL_TO_ALL,
+    OPERATION_BARRIER,
+    OPERATION_BROADCAST,
+    OPERATION_REDUCE,
+    OPERATION_GATHER,
+    OPERATION_SCATTER,
+    OPERATION_SEND,
+    OPERATION_RECEIVE,
+    OPERATION_SEND_RECEIVE, /* a batch of sends and receives, or one of the two that does not say which */
+    OPERATION_COUNT
+};
+
+/* Of a copy, and of a runtime call that makes one. DIRECTION_OTHER is within a device, or not known. */
+enum direction { DIRECTION_NONE, DIRECTION_TO_DEVICE, DIRECTION_TO_HOST, DIRECTION_OTHER, DIRECTION_COUNT };
+
+/* Whose code a Python frame is. A built-in function or a module's label has no line. */
+enum author { AUTHOR_UNKNOWN, AUTHOR_USER, AUTHOR_LIBRARY, AUTHOR_BUILT_IN, AUTHOR_COUNT };
+
+struct span {
+    int64_t ts, dur, step, device;
+    int64_t launch, issue; /* when the host launched this work, and when the framework handed it over */
+    int64_t size;
+
+    uint32_t name;
+    uint32_t family; /* the name without the numbers that make it unique; 0 when that is the name itself */
+    uint32_t pid, tid, lane, category;
+    uint32_t op, site, shapes, core;
+
+    /* Communication. */
+    uint32_t collective; /* the profiler's own word */
+    uint32_t group_name, group_ranks;
+    uint32_t group_id; /* the same on all members of one group, and on no other rank; 0 when not known */
+    int64_t group_size;
+    int64_t seq; /* the profiler's own number of a collective: the same on all members, unique in the group */
+    int64_t peer; /* of a send or a receive, as a rank of the job */
+
+    /* What a ROLE_SYNC call or a ROLE_STREAM_WAIT `control` span waits for, where the profile recorded it:
+     * the work on the stream `awaits_tid` that was launched before `awaits_until`. */
+    uint32_t awaits_tid;
+    int64_t awaits_until;
+
+    uint8_t kind, role, operation, direction, author;
+};
+
+/* What a sub-task is to the tables of communication. */
+enum task_role {
+    TASK_OTHER,
+    TASK_WAIT,     /* for a peer's notification */
+    TASK_TRANSFER, /* a whole transfer */
+    TASK_PAYLOAD,  /* the start of a remote transfer, which the tasks after it complete */
+};
+
+struct subtask {
+    int64_t ts, dur, step, device, size, iteration, plane;
+    int64_t src_rank, dst_rank;               /* within the communicator */
+    int64_t global_src_rank, global_dst_rank; /* within the job */
+    uint32_t op_name, group_name, name;
+    uint32_t transport_type, link_type, rdma_type; /* the vendor's own words */
+    int8_t master;                                 /* 1, 0, or -1 when the source has no such flag */
+};
+
+static inline bool is_point_to_point_operation(enum operation operation)
+{
+    return operation >= OPERATION_SEND;
+}
+
+#endif

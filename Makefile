@@ -26,6 +26,8 @@ COMMANDS := $(CMD_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 PIPELINES := $(patsubst pipelines/%.sh,$(BUILD)/bin/%,$(filter-out %/common.sh,$(wildcard pipelines/*.sh)))
 UNITS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
 LIBRARY := $(BUILD)/libtracepipe.a
+SCHEMAS := $(sort $(wildcard schemas/*.json))
+MAN_PAGES := $(filter-out man/tracepipe.5,$(wildcard man/*)) $(BUILD)/man/tracepipe.5
 AFTER_DEPS := $(filter deps deps-dev,$(MAKECMDGOALS))
 WITH_BIN = PATH="$(abspath $(BUILD))/bin:$$PATH"
 
@@ -33,7 +35,7 @@ WITH_BIN = PATH="$(abspath $(BUILD))/bin:$$PATH"
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(COMMANDS) $(PIPELINES) ## build every command into build/bin
+all: $(COMMANDS) $(PIPELINES) $(MAN_PAGES) ## build every command into build/bin
 
 help: ## list the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(MAKEFILE_LIST) | expand -t 16
@@ -55,10 +57,22 @@ $(BUILD)/assets.c: $(addprefix lib/report/page.,html css js) | $(AFTER_DEPS)
 		echo "const unsigned char page_$${file##*.}[] = {" && od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g' && echo '0};'; \
 	done >$@
 
-$(BUILD)/assets.o: $(BUILD)/assets.c
-	$(CC) $(CFLAGS) -c -o $@ $<
+# A field is declared once, in its schema. The folder is a prerequisite so that a removed schema is noticed.
+$(BUILD)/field_units.c: lib/record/units.jq $(SCHEMAS) schemas | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	jq -rsf $< $(SCHEMAS) >$@
 
-$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o
+$(BUILD)/man/types.mdoc: lib/record/manual.jq $(SCHEMAS) schemas | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	jq -rsf $< $(SCHEMAS) >$@
+
+$(BUILD)/man/tracepipe.5: man/tracepipe.5 $(BUILD)/man/types.mdoc
+	sed -e '/The build puts the types here/{r $(BUILD)/man/types.mdoc' -e 'd}' $< >$@
+
+$(BUILD)/assets.o $(BUILD)/field_units.o: %.o: %.c lib/record/units.h
+	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o $(BUILD)/field_units.o
 	@rm -f $@
 	$(AR) $(if $(and $(LTO),$(filter -flto%,$(CFLAGS))),--plugin $(LTO_PLUGIN)) rcs $@ $^
 

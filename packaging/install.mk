@@ -20,7 +20,7 @@ install: all ## install under PREFIX (/usr/local), inside DESTDIR
 	for folder in schemas examples; do install -D -m 644 -t $(ROOT)/share/tracepipe/$$folder $$folder/* || exit; done
 	install -D -m 644 -t $(ROOT)/share/doc/tracepipe README.md LICENSE
 	install -D -m 644 -t $(ROOT)/share/doc/tracepipe/docs docs/*
-	for page in man/*; do install -D -m 644 -t $(ROOT)/share/man/man$${page##*.} $$page || exit; done
+	for page in $(MAN_PAGES); do install -D -m 644 -t $(ROOT)/share/man/man$${page##*.} $$page || exit; done
 	install -d $(ROOT)/$(COMPLETIONS)
 	for name in $(NAMES); do ln -sf ../../tracepipe/completion.bash $(ROOT)/$(COMPLETIONS)/$$name || exit; done
 

@@ -12,10 +12,10 @@ FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
-lint: ## run clang-format, shellcheck, mandoc and clang-tidy
+lint: $(MAN_PAGES) ## run clang-format, shellcheck, mandoc and clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
-	mandoc -T lint -W warning man/*
+	mandoc -T lint -W warning $(MAN_PAGES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(OWN_CFLAGS) $(MARK_HEADERS) -Itests/bench -DTP_PROFILE -Wno-unused-parameter 2>&1 | \
 		{ ! grep -v 'warnings\? generated'; }
 

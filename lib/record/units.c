@@ -3,49 +3,72 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Each name stands between spaces. */
-static const char *const fields[] = {
-    [UNIT_NS] = " dur computing communication overlapped communication_not_overlapped free bubble stage "
-                "communication_not_overlapped_and_exclude_receive preparing gap_before wait lost wall "
-                "exposed idle fast_time slow_time idle_data idle_gc idle_compile idle_copy idle_sync "
-                "idle_python after_sync longest_gap delay_min delay_p25 delay_median delay_p75 delay_p99 "
-                "delay_max sync_time before_issue in_queue after_launch host_time total own min p25 median "
-                "p75 p99 max peers_computing peers_idle idle_for_data idle_for_copies idle_for_host "
-                "idle_at_site explained stall transfer peers_transfer median_before effect ",
-    [UNIT_MS] = " elapse_time transit_time wait_time synchronization_time idle_time total_duration ",
-    [UNIT_BYTES] = " size h2d_bytes ",
-    [UNIT_MB] = " transit_size package_size ",
-    [UNIT_GB_PER_S] = " bandwidth bus_bandwidth peers_bandwidth ",
-    [UNIT_SHARE] = " share found_idle wait_share large_packet_ratio ",
+#define NS_PER_MS 1e6
+#define BYTES_PER_MB 1e6
+/* Between these, "%g" would drop digits of a whole number, such as a timestamp. */
+#define LONG_NUMBER_MIN 1e6
+#define LONG_NUMBER_MAX 1e18
+
+/* As the schemas spell them. */
+static const char *const unit_names[] = {
+    [UNIT_PLAIN] = "", [UNIT_NS] = "ns",         [UNIT_MS] = "ms",       [UNIT_BYTES] = "B",
+    [UNIT_MB] = "MB",  [UNIT_GB_PER_S] = "GB/s", [UNIT_SHARE] = "share",
 };
+
+static enum unit unit_named(const char *name)
+{
+    for (size_t unit = 0; unit < COUNT_OF(unit_names); unit++)
+        if (!strcmp(name, unit_names[unit]))
+            return (enum unit)unit;
+    return UNIT_PLAIN;
+}
+
+struct wanted {
+    struct str type, field;
+};
+
+static int compare_with_entry(const void *key, const void *item)
+{
+    const struct wanted *wanted = key;
+    const struct field_unit *entry = item;
+
+    int order = str_compare(wanted->type, str_of(entry->type));
+    return order ? order : str_compare(wanted->field, str_of(entry->field));
+}
 
 enum unit unit_of(struct str type, struct str field)
 {
-    char word[80];
-    /* A table's own columns may be called anything. */
-    if (str_is(type, "row") || str_is(type, "record") || str_is(type, "tier") ||
-        (str_is(type, "event") && !str_is(field, "dur")) || field.n + 3 > sizeof word)
-        return UNIT_PLAIN;
-    snprintf(word, sizeof word, " %.*s ", STR_ARG(field));
-    enum unit unit = COUNT_OF(fields) - 1;
-    while (unit && !strstr(fields[unit], word))
-        unit--;
-    return unit;
+    struct wanted wanted = {type, field};
+    const struct field_unit *entry =
+        bsearch(&wanted, field_units, field_unit_count, sizeof *entry, compare_with_entry);
+    return entry ? unit_named(entry->unit) : UNIT_PLAIN;
 }
 
 struct human human_value(double value, enum unit unit)
 {
-    struct human human;
-    if (unit == UNIT_NS || unit == UNIT_MS)
-        return human_time(unit == UNIT_MS ? value * 1e6 : value);
-    if (unit == UNIT_BYTES || unit == UNIT_MB)
-        return human_size(unit == UNIT_MB ? value * 1e6 : value);
-    if (unit == UNIT_GB_PER_S)
+    struct human human = {0};
+
+    switch (unit) {
+    case UNIT_NS:
+        return human_time(value);
+    case UNIT_MS:
+        return human_time(value * NS_PER_MS);
+    case UNIT_BYTES:
+        return human_size(value);
+    case UNIT_MB:
+        return human_size(value * BYTES_PER_MB);
+    case UNIT_GB_PER_S:
         snprintf(human.text, sizeof human.text, "%.2f GB/s", value);
-    else if (unit == UNIT_SHARE)
+        break;
+    case UNIT_SHARE:
         snprintf(human.text, sizeof human.text, "%.1f%%", value * 100);
-    else
-        snprintf(human.text, sizeof human.text, fabs(value) >= 1e6 && fabs(value) < 1e18 ? "%.0f" : "%.6g",
-                 value);
+        break;
+    case UNIT_PLAIN:
+        if (fabs(value) >= LONG_NUMBER_MIN && fabs(value) < LONG_NUMBER_MAX)
+            snprintf(human.text, sizeof human.text, "%.0f", value);
+        else
+            snprintf(human.text, sizeof human.text, "%.6g", value);
+        break;
+    }
     return human;
 }

@@ -1,0 +1,8 @@
+# From all of schemas/, slurped: the C source of `field_units`. The members of an object field, such as the evidence of
+# a finding, count as fields of the record's type.
+[.[] | .title as $type | .. | .properties? // empty | to_entries[] | [$type, .key, .value["x-unit"]] | select(.[2])]
+| "#include \"record/units.h\"",
+  "const struct field_unit field_units[] = {",
+  (unique_by(.[:2])[] | "    {\(map(tojson) | join(", "))},"),
+  "};",
+  "const size_t field_unit_count = COUNT_OF(field_units);"

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+trace-read --list "$FIXTURES/ascend.json"

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+trace-read --args "$FIXTURES"/*.{json,csv,tp}

@@ -3,10 +3,8 @@
  *
  *     trace-read PROFILE_DIR | trace-overlap
  */
-#include <sys/stat.h>
-
 #include "base/thread.h"
-#include "cli/cli.h"
+#include "cli/read_options.h"
 #include "discover/plan.h"
 #include "record/put.h"
 
@@ -20,10 +18,6 @@ static const struct option_row options[] = {
     {"args", 0, NULL, "add each event's own arguments", .flag = &run.args},
     {"as-rank", 0, "N", "give all records this rank", .count = &as_rank},
     {"epoch", 0, "NS", "count times from here, in nanoseconds since 1970", .count = &run.epoch},
-    {"salvage", 0, NULL, "accept a file that is cut short", .flag = &run.salvage},
-    {"new-marks", 0, NULL, "read raw slices in the layout of the newest chips", .flag = &run.new_marks},
-    {"tick-mhz", 0, "MHZ", "the tick rate of marks, where the profile does not give it",
-     .real = &run.tick_mhz},
     {"list", 0, NULL, "only list the files that would be read, with their ranks", .flag = &list},
     {"null", 'z', NULL, "with --list: rank, stamp and path, each ended by a NUL", .flag = &null_separated},
     {"jobs", 'j', "N", "use N threads (default: the cores, up to 8)", .count = &thread_limit},
@@ -31,17 +25,20 @@ static const struct option_row options[] = {
 };
 
 static const struct command command = {
-    "trace-read",
-    "[FILE|FOLDER]...",
-    "Turn Ascend and PyTorch profiles, Chrome traces, step marks and tables into records.",
-    "trace-read PROFILE_DIR | trace-overlap | trace-write",
-    "a profile",
-    options};
+    .name = "trace-read",
+    .operands = "[FILE|FOLDER]...",
+    .summary = "Turn Ascend and PyTorch profiles, Chrome traces, step marks and tables into records.",
+    .example = "trace-read PROFILE_DIR | trace-overlap | trace-write",
+    .wants = "a profile",
+    .options = options,
+    .shared = read_options,
+};
 
 static unsigned parse_keep(const char *words)
 {
     struct str rest = str_of(words), word;
     unsigned bits = 0;
+
     while (str_split(&rest, ",", &word)) {
         word = str_trim(word);
         if (!keep_bits(word) && !str_is(word, "source"))
@@ -52,48 +49,65 @@ static unsigned parse_keep(const char *words)
     return bits;
 }
 
-/* For scripts, since a path can hold any byte. The stamp changes when the file does. */
+/* For scripts, since a path can hold any byte. */
 static void list_plainly(const struct profile *p)
 {
-    struct stat info = {0};
     if (p->rank != NONE)
         buf_int(&cli_out, p->rank);
-    stat(p->path, &info);
-    buf_printf(&cli_out, "%c%lld@%lld.%09ld%c%s%c", 0, (long long)info.st_size,
-               (long long)info.st_mtim.tv_sec, info.st_mtim.tv_nsec, 0, p->path, 0);
+    buf_char(&cli_out, '\0');
+    profile_stamp(&cli_out, p);
+    buf_printf(&cli_out, "%c%s%c", '\0', p->path, '\0');
 }
 
-static void list_as_record(const struct profile *p)
+/* `problem` is NULL for a file that can be read. */
+static void list_file(const struct profile *p, const char *problem)
 {
+    if (null_separated) {
+        list_plainly(p);
+        return;
+    }
+
     put_begin(&cli_out, "profile", p->rank);
     put_text(&cli_out, "path", p->path);
-    put_text(&cli_out, "format", p->format->name);
+    put_text(&cli_out, "format", problem ? "unreadable" : p->format->name);
     put_int(&cli_out, "device", p->device);
-    put_text(&cli_out, "problem", p->problem);
+    put_text(&cli_out, "problem", problem);
     put_end(&cli_out);
 }
 
-static int list_profile(const struct profile *p)
+static void report_left_out(const struct left_out *item)
 {
-    (null_separated ? list_plainly : list_as_record)(p);
-    return p->problem ? fail("%s", p->problem) : 0;
+    if (!left_out_is_error(item)) {
+        warning(1, "%s", item->problem);
+        return;
+    }
+
+    if (list)
+        list_file(&(struct profile){.path = item->path, .rank = item->rank, .device = NONE}, item->problem);
+    fail("%s", item->problem);
+    cli_complain();
 }
 
 int main(int argc, char **argv)
 {
     struct operands operands = cli_start(&command, argc, argv);
-    if (run.tick_mhz < 0)
-        cli_misuse("--tick-mhz takes a number above 0");
+    read_options_apply(&run);
     if (keep)
         run.keep = parse_keep(keep);
-    profile_list profiles = plan_profiles(operands.v, operands.n, as_rank, list);
-    vec_each (p, &profiles) {
-        /* One bad file does not keep the others from being read. */
-        if (!cli_out.error && (list ? list_profile(p) : profile_read(&run, p)))
-            cli_complain();
-        warnings_show();
-        profile_free(p);
+
+    struct plan plan = plan_make(operands.v, operands.n, as_rank, list);
+    vec_each (unit, &plan.units) {
+        if (list) {
+            vec_each (file, &unit->files)
+                list_file(file, NULL);
+        } else {
+            /* One bad file does not keep the others from being read. */
+            unit_read(&run, unit, cli_complain);
+        }
     }
-    vec_free(&profiles);
+    vec_each (item, &plan.left_out)
+        report_left_out(item);
+
+    plan_free(&plan);
     return cli_finish();
 }

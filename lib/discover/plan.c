@@ -246,7 +246,7 @@ static void gather(struct planner *plan, char *const *operands, size_t count)
     intern_free(&families);
 }
 
-profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank, bool exact)
+static profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank, bool exact)
 {
     struct planner plan = {0};
     profile_list list = {0};
@@ -276,4 +276,41 @@ profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank,
     map_free(&plan.ranks);
     map_free(&plan.home_ranks);
     return list;
+}
+
+struct plan plan_make(char *const *operands, size_t count, int64_t as_rank, bool exact)
+{
+    struct plan plan = {0};
+    MAP(struct unit) units = {0};
+    profile_list profiles = plan_profiles(operands, count, as_rank, exact);
+
+    vec_each (p, &profiles) {
+        if (p->problem) {
+            vec_push(&plan.left_out, (struct left_out){.path = xstrdup(p->path),
+                                                       .rank = p->rank,
+                                                       .cause = LEFT_UNREADABLE,
+                                                       .problem = xstrdup(p->problem)});
+            profile_free(p);
+            continue;
+        }
+        struct unit *unit = map_at(&units, KEY(p->rank, p->rank == NONE ? p - profiles.v : 0));
+        unit->rank = p->rank;
+        vec_push(&unit->files, *p);
+    }
+
+    vec_each (unit, &units)
+        vec_push(&plan.units, *unit);
+    map_free(&units);
+    vec_free(&profiles);
+    return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+    vec_each (unit, &plan->units)
+        unit_free(unit);
+    vec_each (item, &plan->left_out)
+        left_out_free(item);
+    vec_free(&plan->units);
+    vec_free(&plan->left_out);
 }

@@ -31,11 +31,6 @@ static bool is_named_like_profile(const char *path)
     return matches_any(path_base(path), patterns);
 }
 
-static struct profile new_profile(const char *path)
-{
-    return (struct profile){.path = xstrdup(path), .rank = NONE, .device = NONE, .world_size = NONE};
-}
-
 static void add_problem(profile_list *found, struct profile p)
 {
     p.format = &unreadable;
@@ -45,7 +40,7 @@ static void add_problem(profile_list *found, struct profile p)
 
 static void add_file(profile_list *found, const char *path, bool named)
 {
-    struct profile p = new_profile(path);
+    struct profile p = profile_new(path);
     int status = profile_detect(&p, named);
     /* A sound database with other tables is one of the vendor's results, whatever its name. */
     bool expected = named || (is_named_like_profile(path) && (status || !p.db));
@@ -88,7 +83,7 @@ static void add_tree(struct search *s, const char *path)
     int count = S_ISDIR(info.st_mode) ? scandir(path, &entries, is_visible, versionsort) : 0;
     if (count < 0) {
         fail_errno(path);
-        add_problem(s->found, new_profile(path));
+        add_problem(s->found, profile_new(path));
     }
     for (int i = 0; i < count; i++) {
         char *inner = xprintf("%s%s%s", path, str_ends(str_of(path), "/") ? "" : "/", entries[i]->d_name);
@@ -129,7 +124,7 @@ bool search_operand(profile_list *found, const char *operand)
     drop_tables(found, first);
     if (found->n == first) {
         fail("%s: found no profile in this folder; trace-read(1) lists the formats that it reads", operand);
-        add_problem(found, new_profile(operand));
+        add_problem(found, profile_new(operand));
     }
     map_free(&s.seen);
     return true;

@@ -17,6 +17,19 @@ static const struct format *const formats[] = {
 #define EPOCH_UNIT INT64_C(1000000000000000)
 enum { HEAD_SIZE = 32 << 10 };
 
+const struct format *format_named(struct str name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (str_is(name, formats[i]->name))
+            return formats[i];
+    return NULL;
+}
+
+struct profile profile_new(const char *path)
+{
+    return (struct profile){.path = xstrdup(path), .rank = NONE, .device = NONE, .world_size = NONE};
+}
+
 int profile_open(struct profile *p)
 {
     if (p->in.window)
@@ -64,8 +77,17 @@ int profile_read(struct reading *run, struct profile *p)
     return status;
 }
 
+void path_list_free(path_list *paths)
+{
+    vec_each (path, paths)
+        free(*path);
+    vec_free(paths);
+}
+
 void profile_free(struct profile *p)
 {
+    path_list_free(&p->side_files);
+    path_list_free(&p->slices);
     profile_close(p);
     free(p->path);
     free(p->metadata);
@@ -112,7 +134,13 @@ void put_timeline(struct reading *run, const struct profile *p, const struct tim
     source.earliest = timeline_earliest(t);
     source.earliest = source.earliest != NONE ? source.earliest + base : t->events.n ? base : NONE;
     put_source(run, p, source);
-    timeline_emit(t, &(struct emitting){p->rank, p->device, base - run->epoch, run->keep}, run->out);
+
+    struct emitting how = {
+        .rank = p->rank, .device = p->device, .shift = base - run->epoch, .keep = run->keep};
+    if (run->take_timeline)
+        run->take_timeline(run->context, t, &how);
+    else
+        timeline_emit(t, &how, run->out);
 }
 
 int report_cut(const struct reading *run, const struct profile *p, uint64_t offset)

@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "base/input.h"
+#include "base/pattern.h"
 #include "timeline/emit.h"
 
 /* What a file adds to a rank. Of each content, a folder gives a rank its richest file. */
@@ -38,6 +39,10 @@ enum {
     KEEP_ALL = (KEEP_OTHERS << 1) - 1
 };
 
+typedef VEC(char *) path_list;
+/* Frees the paths too. */
+void path_list_free(path_list *paths);
+
 /* One file to read. It is opened once to tell its format and again to read it; a pipe stays open in between.
  */
 struct profile {
@@ -45,11 +50,13 @@ struct profile {
     const struct format *format;
     int richness;
     int64_t rank, device, world_size;
-    bool rank_is_guess;  /* the file's own word, met while reading, overrules it */
-    bool rank_is_forced; /* by the user, so that a rank column does not count */
-    double tick_mhz;     /* 0 when unknown */
-    char *metadata;      /* the path of the profiler_metadata.json that goes with it, or NULL */
-    char *problem;       /* why it cannot be read */
+    bool rank_is_guess;   /* the file's own word, met while reading, overrules it */
+    bool rank_is_forced;  /* by the user, so that a rank column does not count */
+    double tick_mhz;      /* 0 when unknown */
+    char *metadata;       /* the path of the profiler_metadata.json that goes with it, or NULL */
+    char *problem;        /* why it cannot be read */
+    path_list side_files; /* the other files that were asked about it */
+    path_list slices;     /* of a file that comes in slices: all of them, in the order of their numbers */
     struct input in;
     sqlite3 *db; /* when the file is a database */
 };
@@ -61,6 +68,17 @@ struct reading {
     double tick_mhz; /* as the user gave it, or 0 */
     unsigned keep;
     bool args, salvage, new_marks;
+
+    struct pattern *comm_name; /* more kernels that are communication; NULL when the user named none */
+    struct pattern *step_name; /* the spans that are steps; NULL when the user named none */
+    int64_t first_step; /* where derived step numbers start, so that a rank's files do not repeat them */
+
+    bool notes_left_out; /* a file that fails gets a `source` record that says so, as a summary needs */
+
+    /* Optional: takes each timeline in place of timeline_emit, once for each rank in it, after that rank's
+     * `source` record went to `out`. The timeline holds only during the call. */
+    void (*take_timeline)(void *context, const struct timeline *t, const struct emitting *how);
+    void *context;
 };
 
 struct format {
@@ -80,6 +98,11 @@ extern const struct format points_format, chrome_export_format, benchmarks_forma
     rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
     ascend_db_format, hccl_db_format, kernel_csv_format;
 
+/* The format of this name, or NULL. */
+const struct format *format_named(struct str name);
+
+/* A profile of which only the path is known. It copies the path. */
+struct profile profile_new(const char *path);
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);
 /* Closes the file, unless it is a pipe, which could not be opened again. */

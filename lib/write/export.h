@@ -3,6 +3,7 @@
 #ifndef WRITE_EXPORT_H
 #define WRITE_EXPORT_H
 
+#include "base/file.h"
 #include "record/stream.h"
 #include "write/sheet.h"
 
@@ -42,6 +43,12 @@ extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_
 #define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|chrome|folded|dot|svg|msprof-steps|msprof-comm"
 const struct exporter *exporter_at(int place);
 
+/* The exporter's state, which is `size` zero bytes at first. It lives as long as the process. */
+void *export_state(struct export *e, size_t size);
+/* Opens FOLDER/NAME, as outfile_open does. */
+MUST_CHECK int export_open(struct outfile *file, const char *folder, const char *name);
+/* The type under which a record is filed: "record" when it has none. It holds as record_text does. */
+struct str export_type_of(struct record *r);
 /* Keeps the record on its type's sheet, if that type is wanted. */
 MUST_CHECK int export_collect(struct export *e, struct record *r);
 /* Writes FOLDER/TYPE.EXTENSION for each sheet. Returns as `finish` does. */

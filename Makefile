@@ -1,4 +1,4 @@
-# Everything is built under $(BUILD). `make help` lists the targets.
+# Everything is built under $(BUILD). `make help` lists the targets, and V=1 shows the commands.
 VERSION := 0.1.0
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -7,6 +7,24 @@ LTO_PLUGIN = $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),,$(sh
 LTO = $(eval LTO := $(if $(filter /%,$(LTO_PLUGIN)),-flto=auto))$(LTO)
 CFLAGS ?= -O3 -g $(LTO)
 SUDO ?= $(if $(filter 0,$(shell id -u)),,sudo)
+
+# A build prints a line for each file. V=1 shows the commands instead, and -s shows neither.
+ifneq ($(V),1)
+.SILENT:
+MAKEFLAGS += --no-print-directory
+show = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-6s %s\n' $(1) $(2))
+endif
+
+# It uses every core, unless -j says otherwise. Several goals run in their order, as `make test install` expects;
+# only `deps` needs no such care, since all that is compiled waits for it.
+GOALS := $(filter-out deps deps-dev,$(MAKECMDGOALS))
+USER_JOBS := $(filter -j% j%,$(MAKEFLAGS) $(shell echo "$$MAKEFLAGS"))
+ifeq ($(MAKELEVEL)$(USER_JOBS)$(word 2,$(GOALS)),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+ifneq ($(filter clean,$(GOALS)),)
+.NOTPARALLEL:
+endif
 
 # The probes run when a recipe first needs them, so `make deps test` finds what `deps` has just installed.
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
@@ -48,6 +66,7 @@ deps-dev: ## the same, and the linters, fuzzers and peers
 
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
+	$(call show,CC,$<)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The page's HTML, style and script become arrays: lib/report/page.css is page_css.
@@ -78,6 +97,7 @@ $(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o $(BUILD)/field
 
 define link
 @mkdir -p $(@D)
+$(call show,LINK,$@)
 $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 endef
 
@@ -99,8 +119,9 @@ demo: all ## simulate a job with a late rank, and analyze it
 	$(BUILD)/bin/trace-synth -o $(BUILD)/demo/job --format ascend --ranks 8 --fault slow_compute:5 --only 0,1 >$(BUILD)/demo.truth
 	$(BUILD)/bin/trace-analyze -o $(BUILD)/demo/out $(BUILD)/demo/job
 
+# The tests run make themselves, as a user would.
 test: all $(UNITS) ## run the tests
-	$(WITH_BIN) BUILD="$(abspath $(BUILD))" CONDA="$(abspath $(CONDA))" bats tests
+	$(WITH_BIN) MAKEFLAGS= MAKELEVEL= BUILD="$(abspath $(BUILD))" CONDA="$(abspath $(CONDA))" bats tests
 
 profile: ## build the commands with their own profiling points on, into build/profile
 	$(MAKE) all BUILD=$(BUILD)/profile PROFILE=1

@@ -1,23 +1,41 @@
 # The checks beyond `make test`: linters, sanitizers, fuzzers and benchmarks. They need `make deps-dev`.
 FUZZ_SECONDS ?= 60
+# How far clang-tidy's analyzer follows the paths of one function. Its own limit, 225000, takes ten times as long.
+TIDY_NODES ?= 15000
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
-C_FILES = $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
-SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash) \
-	tests/install-packages tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
+C_FILES := $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
+SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash tests/*/*.bash) \
+	tests/install-packages tests/layers tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
+TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.log,$(filter %.c,$(C_FILES)))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-browser test-slurm test-arm64 lint strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
+.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-format lint-shell lint-man
+.PHONY: strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
-lint: $(MAN_PAGES) ## run clang-format, shellcheck, mandoc and clang-tidy
+lint: lint-layers lint-format lint-shell lint-man $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc and clang-tidy
+
+lint-layers:
+	tests/layers lib
+
+lint-format: | $(AFTER_DEPS)
 	clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell: | $(AFTER_DEPS)
 	shellcheck -x $(SHELL_FILES)
-	mandoc -T lint -W warning $(MAN_PAGES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(OWN_CFLAGS) $(MARK_HEADERS) -Itests/bench -DTP_PROFILE -Wno-unused-parameter 2>&1 | \
-		{ ! grep -v 'warnings\? generated'; }
+
+lint-man: $(MAN_PAGES)
+	mandoc -T lint -W warning $^
+
+# A file is checked again when it or any header has changed. Its log is shown only if it fails.
+$(BUILD)/tidy/%.log: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(call show,TIDY,$<)
+	clang-tidy --quiet $< -- $(OWN_CFLAGS) $(MARK_HEADERS) -Itests/bench -DTP_PROFILE -Wno-unused-parameter \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) >$@ 2>&1 || { cat $@ && false; }
 
 strict: ## compile the source with warnings as errors, with gcc and clang
 	for cc in gcc clang; do $(MAKE) all BUILD=$(BUILD)/strict-$$cc CC=$$cc CFLAGS='-O2 -Werror' || exit; done

@@ -8,6 +8,7 @@
 
 #include "cli/filter.h"
 #include "ranking/measurements.h"
+#include "write/tier_records.h"
 
 static struct filter filter;
 static struct measurements measured;
@@ -125,12 +126,14 @@ static void write_graph(void)
         say("no runs with activities in the input, so no graph; it takes an event log, or spans and --case");
     else if (fast == variants.n)
         say("every variant is on the fast side, so the graph shows no difference; --top sets another cut");
+    dfg_sort(&graph, &measured.activities);
     dfg_write(&graph, &measured.activities, NONE, &cli_out);
+    dfg_free(&graph);
 }
 
 static void write_ranking(void)
 {
-    struct buf widths = {0};
+    struct stability widths = {0};
     size_t thin = 0;
     vec_each (v, &variants) {
         if (drop_outliers)
@@ -142,10 +145,10 @@ static void write_ranking(void)
     assign_tiers(variants.v, variants.n, &how);
     sort_variants(variants.v, variants.n, &how, true);
     if (stability)
-        stability_write(variants.v, variants.n, &how, &widths);
+        widths = stability_of(variants.v, variants.n, &how);
     tiers_write(variants.v, variants.n, measurements_unit(&measured), &cli_out);
-    buf_add(&cli_out, buf_str(&widths));
-    buf_free(&widths);
+    if (stability)
+        stability_write(&widths, &cli_out);
     if (measured.wants_graph)
         write_graph();
 }

@@ -3,11 +3,9 @@
  *
  *     trace-read PROF_DIR | trace-sort -u | trace-reorder | trace-getnext
  */
-#include "cli/filter.h"
-#include "marks/iterations.h"
+#include "cli/step_filter.h"
 
 static struct filter filter;
-static struct step_tables tables = {.wants = TABLE_FETCHES};
 
 static const struct command command = {"trace-getnext",
                                        "[FILE]...",
@@ -20,9 +18,6 @@ static const struct command command = {"trace-getnext",
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
-    while (filter_next(&filter))
-        filter_check(&filter, tables_take(&tables, &filter.record, &cli_out));
-    if (!tables_flush(&tables, &cli_out))
-        say(tables.stretches.seen.n ? "no data fetch in the input" : "no marks in the input");
+    filter_step_tables(&filter, TABLE_FETCHES, "no data fetch in the input");
     return cli_finish();
 }

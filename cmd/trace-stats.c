@@ -1,15 +1,15 @@
-/* trace-stats: spans, events and counters in; `stat` records, longest first, out; with --against, `change`
- * records; with
- * --list, the chosen records themselves. It holds the durations, and the times of the host's spans.
+/* trace-stats: spans, events, counters and `path` records in; `stat` records, longest first, out. With
+ * --against it writes `change` records, and with --list the chosen records themselves. It holds the
+ * durations, and the times of the host's spans.
  *
  *     trace-read PROFILE_DIR | trace-stats --kind compute --top 10 | trace-write
  */
 #include "analysis/selection.h"
-#include "analysis/stats.h"
 #include "cli/filter.h"
+#include "write/stat_records.h"
 
 static struct filter filter;
-static struct stats stats;
+static struct grouping grouping;
 static struct selection chosen = {.window = {INT64_MIN, INT64_MAX}};
 static const char *by = "name", *kinds, *name, *core, *shapes, *ranks, *steps, *against;
 static int64_t top = INT64_MAX;
@@ -17,8 +17,8 @@ static bool list;
 
 static const struct option_row options[] = {
     {"by", 0, "FIELD,...", "group by these fields (default: name)", .text = &by},
-    {"all-ranks", 0, NULL, "take the ranks together", .flag = &stats.all_ranks},
-    {"kind", 0, "LIST", "only these kinds of span, or counter, or event", .text = &kinds},
+    {"all-ranks", 0, NULL, "take the ranks together", .flag = &grouping.all_ranks},
+    {"kind", 0, "LIST", "only these kinds of span or path, or counter, or event", .text = &kinds},
     {"name", 0, "REGEX", "only those whose name matches", .text = &name},
     {"core", 0, "REGEX", "only those whose core matches", .text = &core},
     {"shapes", 0, "REGEX", "only those whose shapes match", .text = &shapes},
@@ -47,39 +47,112 @@ static void apply_options(void)
         parse_ranges(&chosen.steps, steps) || pattern_compile(&chosen.name, name) ||
         pattern_compile(&chosen.core, core) || pattern_compile(&chosen.shapes, shapes))
         cli_misuse("%s", failure());
-    chosen.subtasks = list && !kinds;
     if (list && (against || filter.passes_all))
         cli_misuse("--list goes with neither --against nor --pass");
-    for (struct str rest = str_of(by), field; str_split(&rest, ",", &field);) {
-        vec_push(&stats.by, field_named(str_trim(field)));
-        stats.all_ranks &= vec_last(&stats.by)->field != F_rank;
-    }
+    chosen.subtasks = list && !kinds;
+
+    for (struct str rest = str_of(by), field; str_split(&rest, ",", &field);)
+        vec_push(&grouping.by, (struct grouping_field){.name = field_named(str_trim(field))});
+    if (groups_by(&grouping, F_rank))
+        grouping.all_ranks = false;
 }
 
-static void read_earlier_run(void)
+static int take(struct stats *run, struct record *r)
 {
-    static struct filter earlier;
-    earlier.stream = (struct stream){.paths = (char *const *)&against, .count = 1};
-    while (filter_next(&earlier))
-        filter_check(&earlier, stats_add(&stats, &earlier.record, is_selected(&chosen, &earlier.record), 1));
+    if (is_selected(&chosen, r))
+        return stats_add(run, r);
+
+    if (run->keeps_steps && is_in_scope(&chosen, r))
+        stats_note_step(run, r);
+    return stats_pass_over(run, r);
+}
+
+static void read_run(struct filter *input, struct stats *run)
+{
+    bool has_spans = false, has_path = false;
+
+    while (filter_next(input)) {
+        filter_check(input, take(run, &input->record));
+        has_spans |= record_is(&input->record, "span");
+        has_path |= record_is(&input->record, "path");
+    }
+
+    if (has_spans && has_path && !groups_by(&grouping, F_type))
+        warning(1,
+                "the input has both spans and a critical path, so work on the path is counted twice; "
+                "`--by type,%s` keeps them apart",
+                by);
+}
+
+static void warn_of_unseen_fields(void)
+{
+    vec_each (field, &grouping.by)
+        if (!field->seen && field->name.field != F_rank)
+            warning(
+                1, "--by: none of the chosen records has a field '%.*s'; `--list --top 1` shows one's fields",
+                STR_ARG(field->name.name));
+}
+
+/* Each of the next three returns how many records it had to write, before --top. */
+
+static size_t list_records(void)
+{
+    size_t found = 0;
+
+    while (filter_next(&filter)) {
+        bool wanted = is_selected(&chosen, &filter.record);
+        if (record_check(&filter.record))
+            filter_reject(&filter);
+        else if (wanted && found++ < (size_t)top)
+            put_line(&cli_out, filter.record.line);
+    }
+    return found;
+}
+
+static size_t sum_up(void)
+{
+    static struct stats run = {.grouping = &grouping};
+    read_run(&filter, &run);
+    if (run.groups.n)
+        warn_of_unseen_fields();
+
+    struct stat_table table = stats_finish(&run);
+    stats_write(&table, &grouping, (size_t)top, &cli_out);
+    stat_table_free(&table);
+    return run.groups.n + run.counters.n;
+}
+
+static size_t compare_runs(void)
+{
+    static struct stats before = {.grouping = &grouping, .keeps_steps = true};
+    static struct stats now = {.grouping = &grouping, .keeps_steps = true};
+    static struct filter earlier = {.stream = {.paths = (char *const *)&against, .count = 1}};
+    read_run(&earlier, &before);
+    read_run(&filter, &now);
+
+    change_list changes = changes_between(&before, &now);
+    size_t count = changes.n;
+    if (count)
+        warn_of_unseen_fields();
+
+    changes_write(&changes, &grouping, (size_t)top, &cli_out);
+    vec_free(&changes);
+    return count;
 }
 
 int main(int argc, char **argv)
 {
-    size_t found = 0;
     filter_start(&filter, &command, argc, argv);
     apply_options();
-    if (against)
-        read_earlier_run();
-    while (filter_next(&filter)) {
-        bool wanted = is_selected(&chosen, &filter.record);
-        filter_check(&filter,
-                     list ? record_check(&filter.record) : stats_add(&stats, &filter.record, wanted, 0));
-        if (list && wanted && !filter.record.faulty && found++ < (size_t)top)
-            put_line(&cli_out, filter.record.line);
-    }
-    if (!list)
-        found = (against ? changes_write : stats_write)(&stats, (size_t)top, &cli_out);
+
+    size_t found;
+    if (list)
+        found = list_records();
+    else if (against)
+        found = compare_runs();
+    else
+        found = sum_up();
+
     if (!found)
         say("no span, event or counter in the input is among those chosen");
     return cli_finish();

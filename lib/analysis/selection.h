@@ -1,31 +1,42 @@
-/* Choosing spans and counters by their fields. */
+/* Choosing spans, events, counters and the records of a critical path by their fields. */
 #ifndef ANALYSIS_SELECTION_H
 #define ANALYSIS_SELECTION_H
 
-#include "analysis/cover.h"
+#include "base/cover.h"
 #include "base/pattern.h"
 #include "record/record.h"
 
-/* Counters and events go by these words where spans go by their kind. */
-enum { SELECT_COUNTERS = 1 << KIND_COUNT, SELECT_EVENTS = SELECT_COUNTERS << 1 };
+/* The kinds that can be chosen: those of spans, and then these. */
+enum {
+    SELECT_COUNTER = KIND_COUNT,
+    SELECT_EVENT,
+    SELECT_HOST, /* the two kinds that only `path` records have */
+    SELECT_IDLE,
+};
 
+/* Each range holds its end too. An empty list holds every number. */
 typedef VEC(struct interval) range_list;
 
 /* What is left empty lets all through. */
 struct selection {
-    unsigned kinds;
-    bool subtasks; /* can be chosen too */
+    unsigned kinds; /* a bit for each */
+    bool subtasks;  /* can be chosen too */
     struct pattern name, core, shapes;
-    range_list ranks, steps; /* each range holds its end */
-    struct interval window;  /* all that overlaps it */
+    range_list ranks, steps;
+    struct interval window; /* all that overlaps it */
 };
 
-/* Each takes a list with commas, or NULL. */
+/* Each takes a list with commas, or NULL, and fails at a word that it does not know. */
 MUST_CHECK int select_kinds(struct selection *s, const char *list);
 MUST_CHECK int parse_ranges(range_list *ranges, const char *list);
+
 bool ranges_hold(const range_list *ranges, int64_t number);
 
-/* False for a record that is no span, counter or event. Check the record afterwards. */
+/* False also for a record of a type that cannot be chosen. Check the record afterwards. */
 bool is_selected(struct selection *s, struct record *r);
+
+/* Whether it is of a type that can be chosen, and in the chosen ranks, steps and window, whatever its kind
+ * and name. Check the record afterwards. */
+bool is_in_scope(const struct selection *s, struct record *r);
 
 #endif

@@ -5,8 +5,9 @@
 #include "analysis/bandwidth.h"
 #include "analysis/launch.h"
 #include "analysis/overlap.h"
-#include "analysis/stats.h"
 #include "analysis/wait.h"
+#include "write/stat_records.h"
+#include "write/step_records.h"
 
 enum { GAPS_IN_TABLE = 50 };
 
@@ -30,23 +31,23 @@ static void put_collectives(const struct job *job, const struct rank *rank, stru
 /* As trace-stats --kind compute,comm would, but with an Ascend collective's numbered names taken together. */
 static void put_kernel_stats(const struct job *job, const struct rank *rank, struct buf *out)
 {
-    MAP(struct stat_group) kernels = {0};
+    MAP(double_vec) kernels = {0};
     int64_t whole = 0;
     vec_each (work, &rank->work) {
         if (!is_busy(work))
             continue;
-        struct stat_group *kernel = map_at(&kernels, KEY(work->kind, lasting_name(job, work)));
-        vec_push(&kernel->values[0], (double)work->dur);
-        kernel->total += work->dur;
+        double_vec *kernel = map_at(&kernels, KEY(work->kind, lasting_name(job, work)));
+        vec_push(kernel, (double)work->dur);
         whole += work->dur;
     }
     vec_each (kernel, &kernels) {
         put_begin(out, "stat", rank->rank);
         put_text(out, "kind", kind_names[map_ints(&kernels, kernel)[0]]);
         put_str(out, "name", job_text(job, (uint32_t)map_ints(&kernels, kernel)[1]));
-        put_durations(out, &kernel->values[0], kernel->total, kernel->total, whole);
+        struct duration_stats durations = duration_stats_of(kernel);
+        put_durations(out, &durations, durations.total, whole);
         put_end(out);
-        vec_free(&kernel->values[0]);
+        vec_free(kernel);
     }
     map_free(&kernels);
 }
@@ -68,10 +69,8 @@ void summary_write(const struct job *job, const struct rank *rank, bool tables, 
                    struct buf *out)
 {
     TP_TASK_SCOPE(SummarizeRank);
-    static struct step_tables steps = {.wants = TABLE_ITERATIONS |
-                                                TABLE_FETCHES}; /* keeps its arrays from rank to rank */
     struct summarizer s = {job, rank, device_time_of(rank), host_of(job, rank), out};
-    tables_from_marks(&steps, rank->marks.v, rank->marks.n);
+    struct step_tables steps = tables_from_marks(rank->marks.v, rank->marks.n);
     if (s.time.windows.n)
         summarize_steps(&s);
     else
@@ -83,7 +82,7 @@ void summary_write(const struct job *job, const struct rank *rank, bool tables, 
         write_tables(&s, &steps);
     if (timeline)
         summarize_timeline(&s, timeline);
-    tables_clear(&steps);
+    tables_free(&steps);
     device_time_free(&s.time);
     host_free(&s.host);
 }

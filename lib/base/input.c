@@ -10,6 +10,8 @@
 #include "base/message.h"
 #include "base/utf16.h"
 
+const char *input_encoding;
+
 /* The window starts small, since many files are only looked at, and grows to what fits a core's cache. */
 enum { FIRST_WINDOW = 32 << 10, USUAL_WINDOW = 256 << 10, MOST_GZIP_LAYERS = 4 };
 

@@ -9,6 +9,9 @@
 /* Scanners may read this far past the window's end, where they find NULs. */
 enum { INPUT_PADDING = 64, INPUT_LIMIT = 64 << 20 };
 
+/* The encoding of text that has no byte-order mark, by any name that iconv knows. NULL is UTF-8. */
+extern const char *input_encoding;
+
 /* What turns the bytes of an inner input into those of an outer one. */
 struct decoder {
     /* Returns the count of bytes made, 0 at the end, or -1. */

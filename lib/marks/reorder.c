@@ -4,7 +4,15 @@
 
 #include "base/message.h"
 
-static const struct group_range no_group = {UINT16_MAX, false};
+enum {
+    ROOT = 1,
+    FIRST_CAP = 8,
+    /* Most iterations fit, and it is a size that malloc keeps at hand. */
+    USUAL_GROUP_BYTES = 896,
+};
+
+/* A place with no group takes no mark. */
+static const struct group_range no_group = {.lowest_tag = UINT16_MAX, .unfinished = false};
 
 int fail_unsorted(const char *symptom, const struct mark *mark)
 {
@@ -19,78 +27,108 @@ int stretch_enter(struct stretches *s, const struct mark *mark)
     s->last = *mark;
     if (same)
         return 0;
+
     bool *seen = map_at(&s->seen, KEY(mark->rank, (int64_t)mark->model));
     if (*seen)
         return fail_unsorted("come back after those of another", mark);
-    return *seen = true;
+    *seen = true;
+    return 1;
 }
 
-static struct group_range join(struct group_range a, struct group_range b)
+static struct group_range join_children(const struct group_range *tree, size_t node)
 {
-    return (struct group_range){LEAST(a.lowest, b.lowest), a.unfinished || b.unfinished};
+    struct group_range left = tree[2 * node];
+    struct group_range right = tree[2 * node + 1];
+
+    return (struct group_range){.lowest_tag = LEAST(left.lowest_tag, right.lowest_tag),
+                                .unfinished = left.unfinished || right.unfinished};
 }
 
 static void set_leaf(struct reorder *q, size_t place, struct group_range leaf)
 {
-    size_t node = q->cap + place;
-    for (q->tree[node] = leaf; node /= 2;)
-        q->tree[node] = join(q->tree[2 * node], q->tree[2 * node + 1]);
+    q->tree[q->cap + place] = leaf;
+    for (size_t node = (q->cap + place) / 2; node >= ROOT; node /= 2)
+        q->tree[node] = join_children(q->tree, node);
 }
 
-static void set_last_tag(struct reorder *q, size_t place, uint64_t tag)
+static void set_last_tag(struct reorder *q, const struct mark_group *group, uint64_t tag)
 {
-    set_leaf(q, place, (struct group_range){(uint16_t)tag, tag != TAG_ITERATION_END});
+    struct group_range leaf = {.lowest_tag = (uint16_t)tag, .unfinished = tag != TAG_ITERATION_END};
+    set_leaf(q, (size_t)(group - q->groups), leaf);
 }
 
 /* Moves the queue to the front of arrays twice its length. */
 static void make_room(struct reorder *q)
 {
-    size_t count = q->back - q->front, cap = 8;
+    size_t count = q->back - q->front;
+    size_t cap = FIRST_CAP;
     while (cap < 2 * count)
         cap *= 2;
+
     struct mark_group *groups = xcalloc(cap, sizeof *groups);
     struct group_range *tree = xcalloc(2 * cap, sizeof *tree);
-    for (size_t i = 0; i < cap; i++) {
-        groups[i] = i < count ? q->groups[q->front + i] : (struct mark_group){0};
-        tree[cap + i] = i < count ? q->tree[q->cap + q->front + i] : no_group;
+    for (size_t i = 0; i < count; i++) {
+        groups[i] = q->groups[q->front + i];
+        tree[cap + i] = q->tree[q->cap + q->front + i];
     }
-    for (size_t node = cap - 1; node; node--)
-        tree[node] = join(tree[2 * node], tree[2 * node + 1]);
+    for (size_t i = count; i < cap; i++)
+        tree[cap + i] = no_group;
+    for (size_t node = cap - 1; node >= ROOT; node--)
+        tree[node] = join_children(tree, node);
+
     free(q->groups);
     free(q->tree);
-    *q = (struct reorder){q->out, q->stretches, groups, tree, 0, count, cap, q->dropped};
+    q->groups = groups;
+    q->tree = tree;
+    q->front = 0;
+    q->back = count;
+    q->cap = cap;
 }
 
-static size_t new_group(struct reorder *q, uint64_t tag)
+static struct mark_group *new_group(struct reorder *q, uint64_t tag)
 {
     if (q->back == q->cap)
         make_room(q);
-    q->groups[q->back].begins_run = tag == TAG_RUN_START;
-    buf_reserve(&q->groups[q->back].bytes,
-                896); /* most iterations fit, and it is a size that malloc keeps at hand */
-    set_last_tag(q, q->back, tag);
-    return q->back++;
+
+    struct mark_group *group = &q->groups[q->back++];
+    group->begins_run = tag == TAG_RUN_START;
+    buf_reserve(&group->bytes, USUAL_GROUP_BYTES);
+    set_last_tag(q, group, tag);
+    return group;
 }
 
-/* The oldest group that takes a mark with this tag, or SIZE_MAX. */
-static size_t oldest_for(const struct reorder *q, uint64_t tag)
+static bool range_takes(struct group_range range, uint64_t tag)
 {
-#define FITS(node) (tag >= TAG_FIRST_COLLECTIVE ? q->tree[node].unfinished : q->tree[node].lowest < tag)
-    size_t node = 1;
-    if (q->front == q->back || !FITS(node))
-        return SIZE_MAX;
-    while (node < q->cap)
-        node = FITS(2 * node) ? 2 * node : 2 * node + 1;
-    return node - q->cap;
+    if (is_collective_tag(tag))
+        return range.unfinished;
+    return range.lowest_tag < tag;
 }
 
-/* Writes the groups from the front, up to the one that would begin a run beyond the first `runs`. */
-static void release(struct reorder *q, size_t runs)
+/* The oldest group that takes a mark with this tag, or NULL. */
+static struct mark_group *oldest_for(const struct reorder *q, uint64_t tag)
 {
+    if (q->front == q->back || !range_takes(q->tree[ROOT], tag))
+        return NULL;
+
+    size_t node = ROOT;
+    while (node < q->cap) {
+        node *= 2;
+        if (!range_takes(q->tree[node], tag))
+            node++;
+    }
+    return &q->groups[node - q->cap];
+}
+
+/* Writes the groups from the front, up to the one that would begin a run beyond the first `most_runs`. */
+static void release(struct reorder *q, size_t most_runs)
+{
+    size_t runs = 0;
+
     for (; q->front < q->back; q->front++) {
         struct mark_group *group = &q->groups[q->front];
-        if (group->begins_run && !runs--)
+        if (group->begins_run && ++runs > most_runs)
             return;
+
         buf_add(q->out, (struct str){group->bytes.p, group->bytes.n});
         buf_free(&group->bytes);
         set_leaf(q, q->front, no_group);
@@ -98,40 +136,50 @@ static void release(struct reorder *q, size_t runs)
     q->front = q->back = 0;
 }
 
-/* Where a mark with this tag goes; NULL when there is no group for it. */
-static struct buf *destination(struct reorder *q, uint64_t tag)
+/* The group for a mark that is held, or NULL when there is none for it. */
+static struct mark_group *group_for(struct reorder *q, uint64_t tag)
 {
-    if (tag == TAG_RUN_END)
-        release(q, 1);
-    if (tag == TAG_RUN_END || tag >= TAG_STEP_START)
-        return q->out;
-    if (tag >= TAG_FIRST_FETCH)
-        return q->front < q->back ? &q->groups[q->back - 1].bytes : NULL;
-    size_t place = tag == TAG_RUN_START || tag == TAG_USER ? SIZE_MAX : oldest_for(q, tag);
-    if (tag >= TAG_FIRST_COLLECTIVE)
-        return place == SIZE_MAX ? NULL : &q->groups[place].bytes;
-    if (place == SIZE_MAX)
-        place = new_group(q, tag);
-    else
-        set_last_tag(q, place, tag);
-    return &q->groups[place].bytes;
+    if (tag == TAG_RUN_START || tag == TAG_USER)
+        return new_group(q, tag);
+    if (is_fetch_tag(tag))
+        return q->front < q->back ? &q->groups[q->back - 1] : NULL;
+
+    struct mark_group *group = oldest_for(q, tag);
+    if (is_collective_tag(tag))
+        return group;
+    if (!group)
+        return new_group(q, tag);
+
+    set_last_tag(q, group, tag);
+    return group;
 }
 
 int reorder_add(struct reorder *q, const struct mark *mark, struct str bytes, struct str ending)
 {
     uint64_t last_time = q->stretches.last.time;
     int entered = stretch_enter(&q->stretches, mark);
-    if (entered < 0 || (!entered && mark->time < last_time))
-        return entered ? -1 : fail_unsorted("run backward in time", mark);
+    if (entered < 0)
+        return -1;
     if (entered)
         release(q, SIZE_MAX);
-    struct buf *to = destination(q, mark->tag);
-    q->dropped += !to;
-    if (to) {
-        buf_reserve(to, bytes.n + ending.n);
-        buf_add(to, bytes);
-        buf_add(to, ending);
+    else if (mark->time < last_time)
+        return fail_unsorted("run backward in time", mark);
+
+    struct buf *to = q->out;
+    if (mark->tag == TAG_RUN_END) {
+        release(q, 1);
+    } else if (mark->tag < TAG_STEP_START) {
+        struct mark_group *group = group_for(q, mark->tag);
+        if (!group) {
+            q->dropped++;
+            return 0;
+        }
+        to = &group->bytes;
     }
+
+    buf_reserve(to, bytes.n + ending.n);
+    buf_add(to, bytes);
+    buf_add(to, ending);
     return 0;
 }
 
@@ -139,8 +187,9 @@ void reorder_finish(struct reorder *q)
 {
     release(q, SIZE_MAX);
     warning(q->dropped, "dropped a fetch or collective mark that belongs to no iteration");
+
     free(q->groups);
     free(q->tree);
     map_free(&q->stretches.seen);
-    *q = (struct reorder){q->out};
+    *q = (struct reorder){.out = q->out};
 }

@@ -4,44 +4,60 @@
 
 #include "record/mark.h"
 
+static inline bool is_collective_tag(uint64_t tag)
+{
+    return tag >= TAG_FIRST_COLLECTIVE && tag < TAG_FIRST_FETCH;
+}
+
+static inline bool is_fetch_tag(uint64_t tag)
+{
+    return tag >= TAG_FIRST_FETCH && tag < TAG_STEP_START;
+}
+
 /* Checks that the marks of each rank and model come in one stretch. All zero is ready for use. */
 struct stretches {
-    MAP(bool) seen;
+    MAP(bool) seen; /* by rank and model */
     struct mark last;
 };
 
-/* Returns 1 when the mark begins a new stretch, 0 when it does not, and -1 when its stretch was left before.
- */
+/* Returns 1 when the mark begins a new stretch, and 0 when it does not. Fails when its stretch was left
+ * before. */
 MUST_CHECK int stretch_enter(struct stretches *s, const struct mark *mark);
-/* Fails with the advice to sort. */
+
+/* Fails with the advice to sort. `symptom` completes "the marks of rank 0, model 1 ...". */
 int fail_unsorted(const char *symptom, const struct mark *mark);
 
+/* The marks of one iteration, held until it ends. */
 struct mark_group {
     struct buf bytes;
     bool begins_run;
 };
 
-/* What a range of groups holds: the lowest last tag, and whether any has a last tag other than the
- * iteration's end. */
+/* What the last tags of a range of groups come to. */
 struct group_range {
-    uint16_t lowest;
-    bool unfinished;
+    uint16_t lowest_tag;
+    bool unfinished; /* one of them is not TAG_ITERATION_END */
 };
 
 /* Set `out` in one that is otherwise zero. */
 struct reorder {
     struct buf *out;
     struct stretches stretches;
-    /* The queue is groups[front..back). A tree over them finds the oldest that fits, however many lost their
-     * end. */
+    size_t dropped;
+
+    /* The queue is groups[front..back), of `cap` places. */
     struct mark_group *groups;
+    size_t front, back, cap;
+
+    /* A binary tree over those places finds the oldest group that takes a mark, however many lost their end.
+     * Node 1 is the root, node n has the children 2n and 2n + 1, and the leaves begin at `cap`. */
     struct group_range *tree;
-    size_t front, back, cap, dropped;
 };
 
-/* `bytes` stand for the mark in the output, followed by `ending`. The marks must be sorted. */
+/* `bytes` stand for the mark in the output, followed by `ending`. Fails when the marks are not sorted. */
 MUST_CHECK int reorder_add(struct reorder *q, const struct mark *mark, struct str bytes, struct str ending);
-/* Writes the groups that are left, and frees all. */
+
+/* Writes the groups that are left, warns of dropped marks, and frees all. */
 void reorder_finish(struct reorder *q);
 
 #endif

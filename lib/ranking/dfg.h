@@ -3,14 +3,18 @@
 #ifndef RANKING_DFG_H
 #define RANKING_DFG_H
 
-#include "record/put.h"
+#include "base/map.h"
 
-enum side { SIDE_FAST, SIDE_SLOW };
+enum side { SIDE_FAST, SIDE_SLOW, SIDE_COUNT };
 
 /* A node or an edge. Activities are numbers among the caller's names. */
 struct dfg_count {
     uint32_t from, to; /* a node has its activity in both */
-    int64_t count[2], time[2], starts, ends;
+    int64_t count[SIDE_COUNT];
+
+    /* Only of a node. */
+    int64_t time[SIDE_COUNT];
+    int64_t starts, ends; /* how many runs it starts, and ends */
 };
 
 /* All zero is empty. */
@@ -19,11 +23,12 @@ struct dfg {
 };
 
 /* Each gives the counts to add to. The pointer holds until the next call. */
-struct dfg_count *dfg_node(struct dfg *g, uint32_t activity);
-struct dfg_count *dfg_edge(struct dfg *g, uint32_t from, uint32_t to);
-/* Writes `dfg_node` and `dfg_edge` records in order of name, with a `rank` unless that is NONE. Frees the
- * graph. */
-void dfg_write(struct dfg *g, const struct intern *names, int64_t rank, struct buf *out);
-void dfg_free(struct dfg *g);
+struct dfg_count *dfg_node(struct dfg *graph, uint32_t activity);
+struct dfg_count *dfg_edge(struct dfg *graph, uint32_t from, uint32_t to);
+
+/* Puts the nodes and the edges in order of name. Nothing can be added or looked up afterwards. */
+void dfg_sort(struct dfg *graph, const struct intern *names);
+
+void dfg_free(struct dfg *graph);
 
 #endif

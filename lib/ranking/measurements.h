@@ -6,6 +6,7 @@
 #include "base/pattern.h"
 #include "ranking/dfg.h"
 #include "ranking/ranking.h"
+#include "record/record.h"
 
 struct run_of_events {
     uint32_t variant;

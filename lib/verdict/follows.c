@@ -1,7 +1,7 @@
 /* The directly-follows diff: what does a named rank do that its peers do not? */
 #include "base/sort.h"
-#include "ranking/dfg.h"
 #include "verdict/verdict.h"
+#include "write/tier_records.h"
 
 enum { MOST_NAMED = 3, LONGEST_NAME = 70, WHOLE_GRAPH = 30, MOST_EDGES = 60 };
 
@@ -74,6 +74,7 @@ char *compare_follows(const struct verdict *v, const struct member_rank *rank, s
     char *text = out ? NULL : list_own(v, &graph);
     if (out) {
         graph = graph.nodes.n > WHOLE_GRAPH ? differences(&graph) : graph;
+        dfg_sort(&graph, &v->names);
         dfg_write(&graph, &v->names, rank->rank, out);
     }
     dfg_free(&graph);

@@ -5,7 +5,7 @@
 #include <tracepipe/points.h>
 
 #include "base/sort.h"
-#include "ranking/ranking.h"
+#include "write/tier_records.h"
 
 enum { MOST_GRAPHS = 3 };
 

@@ -1,5 +1,5 @@
 /* Unions, differences and nesting against a count of every instant. */
-#include "analysis/cover.h"
+#include "base/cover.h"
 #include "base/nest.h"
 #include "check.h"
 

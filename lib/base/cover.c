@@ -1,4 +1,4 @@
-#include "analysis/cover.h"
+#include "base/cover.h"
 
 #include "base/sort.h"
 

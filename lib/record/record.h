@@ -14,7 +14,9 @@ enum { FORMAT_VERSION = 1 };
     X(issue) X(op) X(site) X(shapes) X(core) X(size) X(group_name) X(group_ranks) X(group_size) \
     X(collective) X(op_name) X(iteration) X(plane) X(master) X(src_rank) X(dst_rank) X(global_src_rank) \
     X(global_dst_rank) X(transport_type) X(link_type) X(rdma_type) X(value) X(model_id) X(index_id) \
-    X(stream_id) X(tag_id) X(timestamp) X(variant) X(case) X(epoch) X(unit) X(category)
+    X(stream_id) X(tag_id) X(timestamp) X(variant) X(case) X(epoch) X(unit) X(category) \
+    X(role) X(family) X(operation) X(direction) X(author) X(group_id) X(seq) X(peer) X(awaits_tid) \
+    X(awaits_until)
 // clang-format on
 
 #define FIELD_ENUM(name) F_##name,

@@ -91,6 +91,24 @@ struct subtask {
     int8_t master;                                 /* 1, 0, or -1 when the source has no such flag */
 };
 
+/* The words of the records. That of number 0, "not known", is empty. */
+extern const char *const role_names[ROLE_COUNT];
+extern const char *const operation_names[OPERATION_COUNT];
+extern const char *const direction_names[DIRECTION_COUNT];
+extern const char *const author_names[AUTHOR_COUNT];
+
+/* Each fills in the whole struct from a record of its type, and adds the texts to `names`, unescaped. `pid`
+ * and `tid` become text; `shapes` and `group_ranks` are as record_name gives them. A word that is not known,
+ * as from a later version, counts as missing. Returns -1 for a faulty record, with the cause in failure(). */
+MUST_CHECK int span_of(struct record *r, struct intern *names, struct span *span);
+MUST_CHECK int subtask_of(struct record *r, struct intern *names, struct subtask *task);
+
+/* The role of a span of which nothing more is known. */
+static inline enum role plain_role(enum kind kind)
+{
+    return kind == KIND_COMM || kind == KIND_COPY ? ROLE_TRANSFER : ROLE_WORK;
+}
+
 static inline bool is_point_to_point_operation(enum operation operation)
 {
     return operation >= OPERATION_SEND;

@@ -4,7 +4,9 @@
 
 #include "base/message.h"
 #include "record/put.h"
-#include "timeline/link.h"
+#include "timeline/resolve.h"
+
+enum { PROGRESS_EVERY = 1 << 16 }; /* events: rare enough to cost nothing */
 
 /* The parts that many records share are formatted once. */
 struct emitter {
@@ -12,9 +14,8 @@ struct emitter {
     const struct emitting *how;
     struct buf *out;
     struct intern parts;
-    struct str span_heads[KIND_COUNT], counter_head;
+    struct str span_heads[KIND_COUNT], roles[ROLE_COUNT], counter_head;
     VEC(struct str) lanes;
-    nest steps;
 };
 
 int64_t timeline_earliest(const struct timeline *t)
@@ -70,13 +71,20 @@ static struct str keep_part(struct emitter *e, struct buf *part)
 static void prepare_parts(struct emitter *e)
 {
     struct buf part = {0};
+
     for (size_t kind = 0; kind < KIND_COUNT; kind++) {
         put_begin(&part, "span", e->how->rank);
         put_text(&part, "kind", kind_names[kind]);
         e->span_heads[kind] = keep_part(e, &part);
     }
+    for (size_t role = 0; role < ROLE_COUNT; role++) {
+        put_text(&part, "role", role_names[role]);
+        e->roles[role] = keep_part(e, &part);
+    }
+
     put_begin(&part, "counter", e->how->rank);
     e->counter_head = keep_part(e, &part);
+
     vec_each (lane, &e->t->lanes) {
         put_lane_id(&part, "pid", timeline_text(e->t, lane->pid));
         put_lane_id(&part, "tid", timeline_text(e->t, lane->tid));
@@ -87,141 +95,123 @@ static void prepare_parts(struct emitter *e)
     buf_free(&part);
 }
 
-static int64_t device_of(const struct emitter *e, const struct event *event, const struct detail *detail)
+HOT_INLINE void put_word_if(struct buf *out, const char *key, const char *const *words, uint8_t number)
 {
-    int64_t device = detail->device != NONE ? detail->device : e->t->lanes.v[event->lane].device;
-    return device != NONE ? device : e->how->device;
+    if (number)
+        put_escaped(out, key, str_of(words[number]));
 }
 
-static const int_vec *members_of(const struct emitter *e, uint32_t group)
+static void put_communication(const struct emitter *e, const struct span *span)
 {
-    return group ? map_find(&e->t->groups, timeline_text(e->t, group)) : NULL;
+    put_text_if(e, "group_name", span->group_name);
+    put_json_if(e, "group_ranks", span->group_ranks);
+    put_int_if(e->out, "group_size", span->group_size);
+    put_text_if(e, "collective", span->collective);
+    put_word_if(e->out, "operation", operation_names, span->operation);
+    put_text_if(e, "group_id", span->group_id);
+    put_int_if(e->out, "seq", span->seq);
+    put_int_if(e->out, "peer", span->peer);
 }
 
-static void put_group(const struct emitter *e, const struct detail *detail)
+static void put_span(const struct emitter *e, const struct event *event)
 {
-    const int_vec *members = detail->ranks ? NULL : members_of(e, detail->group);
-    put_text_if(e, "group_name", detail->group);
-    put_json_if(e, "group_ranks", detail->ranks);
-    if (members && members->n) {
-        put_key(e->out, "group_ranks");
-        vec_each (member, members) {
-            buf_char(e->out, member == members->v ? '[' : ',');
-            buf_int(e->out, *member);
-        }
-        buf_char(e->out, ']');
-    }
-    put_int_if(e->out, "group_size", members && members->n ? (int64_t)members->n : detail->group_size);
-    put_text_if(e, "collective", detail->collective);
-}
-
-static void put_device_work(const struct emitter *e, const struct event *event, const struct detail *detail,
-                            const struct origin *origin)
-{
-    put_int_if(e->out, "device", device_of(e, event, detail));
-    if (origin->launch != NONE) {
-        put_int(e->out, "launch", origin->launch + e->how->shift);
-        put_int(e->out, "issue", origin->issue + e->how->shift);
-    }
-    put_text_if(e, "op", origin->op);
-    put_text_if(e, "site", origin->site);
-    put_json_if(e, "shapes", detail->shapes ? detail->shapes : origin->shapes);
-    put_text_if(e, "core", detail->core);
-    put_int_if(e->out, "size", detail->size);
-    if (event->kind == KIND_COMM)
-        put_group(e, detail);
-}
-
-static void put_span(const struct emitter *e, const struct event *event, const struct detail *detail)
-{
-    static const struct origin unknown = {NONE, NONE, NONE};
-    bool on_device = kind_on_device(event->kind);
-    const struct origin *origin = event->flags & EVENT_LINKED ? &e->t->origins.v[event->link] : &unknown;
-    int64_t step = on_device                  ? origin->step
-                   : event->kind == KIND_STEP ? step_number(timeline_text(e->t, event->name))
-                                              : step_at(e->t, &e->steps, event->ts);
-    buf_add(e->out, e->span_heads[event->kind]);
-    put_escaped(e->out, "name", timeline_text(e->t, event->name));
-    put_int(e->out, "ts", event->ts + e->how->shift);
-    put_int(e->out, "dur", event->dur);
-    put_int_if(e->out, "step", step != NONE ? step : detail->step);
-    buf_add(e->out, e->lanes.v[event->lane]);
-    if (on_device)
-        put_device_work(e, event, detail, origin);
-    else
-        put_text_if(e, "category", detail->category);
-}
-
-static int64_t global_rank(const int_vec *members, int64_t local)
-{
-    return members && local >= 0 && (uint64_t)local < members->n ? members->v[local] : NONE;
-}
-
-static void put_task(const struct emitter *e, const struct event *event, const struct detail *detail)
-{
-    const struct task_owner *owner = &e->t->owners.v[event->link - 1];
-    const int_vec *members = members_of(e, owner->group);
+    struct span span = timeline_span(e->t, event, e->how);
     struct buf *out = e->out;
-    put_begin(out, "comm_task", e->how->rank);
-    put_text_if(e, "op_name", owner->name);
-    put_text_if(e, "group_name", owner->group);
-    put_int_if(out, "iteration", owner->iteration);
-    put_int_if(out, "step", owner->step);
-    put_escaped(out, "name", timeline_text(e->t, event->name));
-    put_int_if(out, "plane", detail->plane);
-    if (detail->master >= 0)
-        put_bool(out, "master", detail->master);
-    put_int(out, "ts", event->ts + e->how->shift);
-    put_int(out, "dur", event->dur);
-    put_int_if(out, "device", device_of(e, event, detail));
-    put_int_if(out, "src_rank", detail->src_rank);
-    put_int_if(out, "dst_rank", detail->dst_rank);
-    put_int_if(out, "global_src_rank", global_rank(members, detail->src_rank));
-    put_int_if(out, "global_dst_rank", global_rank(members, detail->dst_rank));
-    put_text_if(e, "transport_type", detail->transport);
-    put_text_if(e, "link_type", detail->link_type);
-    put_text_if(e, "rdma_type", detail->rdma_type);
-    put_int_if(out, "size", detail->size);
+
+    buf_add(out, e->span_heads[span.kind]);
+    put_escaped(out, "name", timeline_text(e->t, span.name));
+    put_int(out, "ts", span.ts);
+    put_int(out, "dur", span.dur);
+    put_int_if(out, "step", span.step);
+    buf_add(out, e->lanes.v[event->lane]);
+    put_text_if(e, "category", span.category);
+
+    put_int_if(out, "device", span.device);
+    put_int_if(out, "launch", span.launch);
+    put_int_if(out, "issue", span.issue);
+    put_text_if(e, "op", span.op);
+    put_text_if(e, "site", span.site);
+    put_json_if(e, "shapes", span.shapes);
+    put_text_if(e, "core", span.core);
+    put_int_if(out, "size", span.size);
+    if (span.kind == KIND_COMM)
+        put_communication(e, &span);
+
+    buf_add(out, e->roles[span.role]);
+    put_text_if(e, "family", span.family);
+    put_word_if(out, "direction", direction_names, span.direction);
+    put_word_if(out, "author", author_names, span.author);
+    if (span.awaits_tid)
+        put_lane_id(out, "awaits_tid", timeline_text(e->t, span.awaits_tid));
+    put_int_if(out, "awaits_until", span.awaits_until);
 }
 
-static void put_counter(const struct emitter *e, const struct event *event, const struct detail *detail)
+static void put_task(const struct emitter *e, const struct event *event)
+{
+    struct subtask task = timeline_subtask(e->t, event, e->how);
+    struct buf *out = e->out;
+
+    put_begin(out, "comm_task", e->how->rank);
+    put_text_if(e, "op_name", task.op_name);
+    put_text_if(e, "group_name", task.group_name);
+    put_int_if(out, "iteration", task.iteration);
+    put_int_if(out, "step", task.step);
+
+    put_escaped(out, "name", timeline_text(e->t, task.name));
+    put_int_if(out, "plane", task.plane);
+    if (task.master >= 0)
+        put_bool(out, "master", task.master);
+    put_int(out, "ts", task.ts);
+    put_int(out, "dur", task.dur);
+    put_int_if(out, "device", task.device);
+
+    put_int_if(out, "src_rank", task.src_rank);
+    put_int_if(out, "dst_rank", task.dst_rank);
+    put_int_if(out, "global_src_rank", task.global_src_rank);
+    put_int_if(out, "global_dst_rank", task.global_dst_rank);
+    put_text_if(e, "transport_type", task.transport_type);
+    put_text_if(e, "link_type", task.link_type);
+    put_text_if(e, "rdma_type", task.rdma_type);
+    put_int_if(out, "size", task.size);
+}
+
+static void put_counter(const struct emitter *e, const struct event *event)
 {
     buf_add(e->out, e->counter_head);
     put_escaped(e->out, "name", timeline_text(e->t, event->name));
     put_int(e->out, "ts", event->ts + e->how->shift);
-    put_key(e->out, "value");
-    buf_add(e->out, event->flags & EVENT_LONG_VALUE ? timeline_text(e->t, (uint32_t)event->link)
-                                                    : str_of(event->value));
-    put_int_if(e->out, "device", device_of(e, event, detail));
+    put_json(e->out, "value", timeline_counter_digits(e->t, event));
+    put_int_if(e->out, "device", timeline_device(e->t, event, e->how));
 }
 
 static void put_event(const struct emitter *e, const struct event *event)
 {
-    const struct detail *detail = detail_of(e->t, event);
-    unsigned keep = e->how->keep;
-    if (event->form == FORM_SPAN && (keep >> event->kind & 1))
-        put_span(e, event, detail);
-    else if (event->form == FORM_TASK && (keep & KEEP_TASKS))
-        put_task(e, event, detail);
-    else if (event->form == FORM_COUNTER && (keep & KEEP_COUNTERS))
-        put_counter(e, event, detail);
-    else
+    if (!timeline_keeps(event, e->how))
         return;
-    put_json_if(e, "args", detail->args);
+
+    if (event->form == FORM_SPAN)
+        put_span(e, event);
+    else if (event->form == FORM_TASK)
+        put_task(e, event);
+    else
+        put_counter(e, event);
+
+    put_json_if(e, "args", detail_of(e->t, event)->args);
     put_end(e->out);
 }
 
 void timeline_emit(const struct timeline *t, const struct emitting *how, struct buf *out)
 {
     TP_TASK_SCOPE(WriteRecords);
-    struct emitter e = {.t = t, .how = how, .out = out, .steps = timeline_steps(t)};
+    struct emitter e = {.t = t, .how = how, .out = out};
     prepare_parts(&e);
+
     for (size_t i = 0; i < t->events.n && !out->error; i++) {
         put_event(&e, &t->events.v[i]);
-        if (i % 65536 == 65535)
+        if ((i + 1) % PROGRESS_EVERY == 0)
             progress("writing records", i, t->events.n);
     }
+
     intern_free(&e.parts);
     vec_free(&e.lanes);
-    vec_free(&e.steps);
 }

@@ -13,8 +13,7 @@ struct linker {
     struct timeline *t;
     bool ascend;
     MAP(struct thread) threads;
-    id_vec thread_of; /* by lane */
-    nest steps;
+    id_vec thread_of;            /* by lane */
     id_index launches, enqueues; /* events, by link */
     id_index starts[2];          /* flows by id: those of launches, then the backward ones */
     id_index arrivals;           /* flows, by where they finish */
@@ -29,20 +28,12 @@ struct moment {
     uint32_t lane;
 };
 
-nest timeline_steps(const struct timeline *t)
+static void index_steps(struct timeline *t)
 {
-    nest steps = {0};
-    vec_each (event, &t->events)
-        if (event->form == FORM_SPAN && event->kind == KIND_STEP)
-            nest_add(&steps, event->ts, event->dur, event->name);
-    nest_build(&steps);
-    return steps;
-}
-
-int64_t step_at(const struct timeline *t, const nest *steps, int64_t time)
-{
-    const struct nested *step = nest_holder(steps, time);
-    return step ? step_number(timeline_text(t, step->item)) : NONE;
+    for (uint32_t i = 0; i < t->events.n; i++)
+        if (t->events.v[i].form == FORM_SPAN && t->events.v[i].kind == KIND_STEP)
+            nest_add(&t->steps, t->events.v[i].ts, t->events.v[i].dur, i);
+    nest_build(&t->steps);
 }
 
 static struct thread *thread_of(const struct linker *l, uint32_t lane)
@@ -182,7 +173,7 @@ static struct origin find_origin(struct linker *l, struct moment launch)
 {
     const struct timeline *t = l->t;
     struct moment issue = find_issue(l, launch);
-    struct origin origin = {launch.ts, issue.ts, step_at(t, &l->steps, issue.ts)};
+    struct origin origin = {launch.ts, issue.ts, timeline_step_at(t, issue.ts)};
     const nest *ops = &thread_of(l, issue.lane)->ops;
     const struct nested *op = nest_holder(ops, issue.ts);
     origin.op = op ? t->events.v[op->item].name : 0;
@@ -202,7 +193,7 @@ static void link_work(struct linker *l, struct event *work)
     if (find_launch(l, work, &launch))
         origin = find_origin(l, launch);
     else if (l->ascend)
-        origin.step = step_at(t, &l->steps, work->ts);
+        origin.step = timeline_step_at(t, work->ts);
     work->link = t->origins.n;
     work->flags |= EVENT_LINKED;
     vec_push(&t->origins, origin);
@@ -217,7 +208,7 @@ static void linker_free(struct linker *l)
     }
     map_free(&l->threads);
     map_free(&l->stack_sites);
-    void *const arrays[] = {l->thread_of.v, l->steps.v,    l->launches.v,      l->enqueues.v, l->starts[0].v,
+    void *const arrays[] = {l->thread_of.v, l->launches.v, l->enqueues.v,      l->starts[0].v,
                             l->starts[1].v, l->arrivals.v, l->forward_sites.v, l->users_frame};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
@@ -228,8 +219,9 @@ void timeline_link(struct timeline *t, enum link_style style)
     TP_TASK_SCOPE(LinkDeviceWork);
     struct linker l = {.t = t,
                        .ascend = style == LINK_ASCEND,
-                       .steps = timeline_steps(t),
+
                        .users_frame = xcalloc(t->names.items.n, 1)};
+    index_steps(t);
     build_indexes(&l);
     index_forward_sites(&l);
     vec_each (event, &t->events)

@@ -13,9 +13,4 @@ enum link_style {
 /* Needs the events' kinds. Fills in `origins`, and the steps of the tasks' owners. */
 void timeline_link(struct timeline *t, enum link_style style);
 
-/* The `step` spans of all threads; the caller frees them. */
-nest timeline_steps(const struct timeline *t);
-/* The number of the step that holds `time`, or NONE. */
-int64_t step_at(const struct timeline *t, const nest *steps, int64_t time);
-
 #endif

@@ -1,19 +1,30 @@
 #include "timeline/timeline.h"
 
+#include <math.h>
 #include <tracepipe/points.h>
 
 #include "base/message.h"
 
 _Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
-_Static_assert(sizeof(struct detail) == 7 * 8 + 12 * 4, "a detail must have no padding");
+_Static_assert(sizeof(struct detail) == 10 * 8 + 14 * 4, "a detail must have no padding");
 
 #define LONGEST_SPAN (INT64_C(7) * 24 * 3600 * 1000000000)
 
-const struct detail no_detail = {NONE, NONE, NONE, NONE, NONE, NONE, NONE, .master = -1};
+const struct detail no_detail = {.size = NONE,
+                                 .step = NONE,
+                                 .device = NONE,
+                                 .group_size = NONE,
+                                 .src_rank = NONE,
+                                 .dst_rank = NONE,
+                                 .plane = NONE,
+                                 .seq = NONE,
+                                 .peer = NONE,
+                                 .awaits_until = NONE,
+                                 .master = -1};
 
 void timeline_init(struct timeline *t)
 {
-    *t = (struct timeline){0};
+    *t = (struct timeline){.level = NONE};
     name_add(&t->names, STR(""));
     timeline_detail(t, &no_detail);
 }
@@ -31,6 +42,8 @@ void timeline_free(struct timeline *t)
     vec_each (group, &t->groups)
         vec_free(group);
     map_free(&t->groups);
+    vec_free(&t->meanings);
+    vec_free(&t->steps);
     buf_free(&t->scratch);
 }
 
@@ -57,7 +70,8 @@ uint32_t timeline_lane(struct timeline *t, struct str pid, struct str tid)
     buf_add(&t->scratch, tid);
     struct lane *lane = map_at(&t->lanes, ((struct str){t->scratch.p, t->scratch.n}));
     if (t->lanes.n > known)
-        *lane = (struct lane){name_add(&t->names, pid), name_add(&t->names, tid), 0, NONE};
+        *lane = (struct lane){
+            .pid = name_add(&t->names, pid), .tid = name_add(&t->names, tid), .device = NONE, .rank = NONE};
     return (uint32_t)(lane - t->lanes.v);
 }
 
@@ -82,6 +96,19 @@ void timeline_set_value(struct timeline *t, struct event *counter, struct str di
         counter->link = name_add(&t->names, digits);
     else
         memcpy(counter->value, digits.p, digits.n);
+}
+
+struct str timeline_counter_digits(const struct timeline *t, const struct event *counter)
+{
+    if (counter->flags & EVENT_LONG_VALUE)
+        return timeline_text(t, (uint32_t)counter->link);
+    return str_of(counter->value);
+}
+
+double timeline_counter_value(const struct timeline *t, const struct event *counter)
+{
+    double value;
+    return parse_double(timeline_counter_digits(t, counter), &value) ? value : NAN;
 }
 
 /* What the numbers of one timeline are in another. */
@@ -164,4 +191,16 @@ void timeline_drop_untimed(struct timeline *t, const char *path)
 int64_t step_number(struct str name)
 {
     return str_starts(name, "ProfilerStep#") ? parse_int(str_after(name, strlen("ProfilerStep#"))) : NONE;
+}
+
+int64_t timeline_step_number(const struct timeline *t, const struct event *step)
+{
+    int64_t number = detail_of(t, step)->step;
+    return number != NONE ? number : step_number(timeline_text(t, step->name));
+}
+
+int64_t timeline_step_at(const struct timeline *t, int64_t time)
+{
+    const struct nested *step = nest_holder(&t->steps, time);
+    return step ? timeline_step_number(t, &t->events.v[step->item]) : NONE;
 }

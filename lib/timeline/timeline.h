@@ -5,11 +5,17 @@
 #ifndef TIMELINE_TIMELINE_H
 #define TIMELINE_TIMELINE_H
 
+#include "base/nest.h"
 #include "record/record.h"
 
 enum form { FORM_DROPPED, FORM_SPAN, FORM_TASK, FORM_COUNTER, FORM_BEGIN, FORM_END };
 
-enum { EVENT_ENQUEUE = 1, EVENT_DEQUEUE = 2, EVENT_LINKED = 4, EVENT_LONG_VALUE = 8 };
+enum {
+    EVENT_ENQUEUE = 1,
+    EVENT_DEQUEUE = 2,
+    EVENT_LINKED = 4,
+    EVENT_LONG_VALUE = 8,
+};
 
 /* 40 bytes; what varies little between events is shared through `detail`. */
 struct event {
@@ -24,26 +30,40 @@ struct event {
         char value[16]; /* a counter's digits, padded with NULs */
     };
     uint32_t name, lane, detail;
-    uint8_t form, kind, flags;
+    uint8_t form, kind;
+    uint8_t flags : 4;
+    uint8_t role : 4; /* ROLE_UNKNOWN until the reader or the name gives one */
     uint8_t category; /* the format's own */
 };
 
+// clang-format off
 #define DETAIL_TEXTS(X) \
-    X(category) \
-    X(stack) X(core) X(group) X(collective) X(transport) X(link_type) X(rdma_type) X(shapes) X(ranks) X(args)
+    X(category) X(stack) X(core) X(group) X(group_id) X(collective) X(transport) X(link_type) X(rdma_type) \
+    X(awaits_tid) X(shapes) X(ranks) X(args)
+// clang-format on
 #define DETAIL_MEMBER(name) uint32_t name;
 
 /* `shapes`, `ranks` and `args` are whole JSON values. There is no padding, since its bytes are hashed. */
 struct detail {
-    int64_t size, step, device, group_size, src_rank, dst_rank, plane;
+    int64_t size, step, device, group_size, src_rank, dst_rank, plane, seq, peer, awaits_until;
     DETAIL_TEXTS(DETAIL_MEMBER)
-    int32_t master; /* -1 when the source has no such flag */
+    int16_t master; /* -1 when the source has no such flag */
+    uint8_t operation;
+    uint8_t direction; /* DIRECTION_NONE leaves it to the name */
 };
 extern const struct detail no_detail;
 
 struct lane {
     uint32_t pid, tid, name;
     int64_t device;
+    int64_t rank; /* where the file holds several ranks and says which this is, else NONE */
+    bool on_host; /* a thread of the host, so that its communication has no device */
+};
+
+/* What a name says of the spans that bear it. A span of another kind than this has a `role` of its own. */
+struct name_meaning {
+    uint32_t family;
+    uint8_t kind, role, direction, author; /* `role` is ROLE_UNKNOWN until a span bears the name */
 };
 
 struct process {
@@ -80,8 +100,17 @@ struct timeline {
     VEC(struct flow) flows;
     VEC(struct origin) origins;
     VEC(struct task_owner) owners;
-    MAP(int_vec) groups; /* a communicator's global ranks, by its name */
+    MAP(int_vec) groups;               /* a communicator's global ranks, by its name */
+    VEC(struct name_meaning) meanings; /* by name; a name past the end has none */
+    nest steps;                        /* once linked; each item is the place of a `step` span */
+    bool host_computes; /* there is no device, so the host's operators are the job's computing */
     struct buf scratch;
+
+    /* What the file says of itself, for its `source` record. */
+    const char *step_basis;      /* "profiler", "option", "framework" or "period"; NULL with no steps */
+    int64_t level;               /* of Ascend's profiler, as far as the content shows: 0, 1 or NONE */
+    uint32_t hardware, software; /* the device's name, and versions; among `names` */
+    size_t durations_cut;        /* kernels whose duration could not be true */
 };
 
 void timeline_init(struct timeline *t);
@@ -112,6 +141,20 @@ HOT_INLINE const struct detail *detail_of(const struct timeline *t, const struct
     return (const void *)intern_text(&t->details, event->detail).p;
 }
 
+HOT_INLINE void event_set_role(struct event *event, unsigned role)
+{
+    event->role = role & 0xf;
+}
+
+/* A counter's value. */
+double timeline_counter_value(const struct timeline *t, const struct event *counter);
+/* The same as a JSON number, digit for digit. */
+struct str timeline_counter_digits(const struct timeline *t, const struct event *counter);
+
+/* The number of a `step` span. */
+int64_t timeline_step_number(const struct timeline *t, const struct event *step);
+/* The number of the step that holds `time`, or NONE. */
+int64_t timeline_step_at(const struct timeline *t, int64_t time);
 /* N for the name "ProfilerStep#N", else NONE. */
 int64_t step_number(struct str name);
 

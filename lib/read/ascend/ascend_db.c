@@ -5,6 +5,7 @@
 #include "read/ascend/metadata.h"
 #include "read/database.h"
 #include "read/format.h"
+#include "read/meaning.h"
 #include "record/frame.h"
 #include "timeline/index.h"
 #include "timeline/link.h"
@@ -409,6 +410,7 @@ static int read_database(struct reading *run, struct profile *p)
         vec_free(indexes[i]);
     if (!status) {
         timeline_drop_untimed(&l.t, p->in.name);
+        timeline_explain(&l.t);
         timeline_link(&l.t, LINK_ASCEND);
         put_timeline(run, p, &l.t, (struct source){0}, 0);
     }

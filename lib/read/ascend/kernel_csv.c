@@ -2,6 +2,7 @@
 #include "base/message.h"
 #include "read/ascend/ascend.h"
 #include "read/format.h"
+#include "read/meaning.h"
 #include "read/tables/table.h"
 
 enum { NAME, START, DURATION, STEP, CORE, DEVICE, STREAM, SHAPES, COLUMN_COUNT };
@@ -58,6 +59,7 @@ static int read_kernels(struct reading *run, struct profile *p)
     while (!status && (status = table_next(&table)) > 0)
         status = add_kernel(&t, &table, columns);
     timeline_drop_untimed(&t, p->in.name);
+    timeline_explain(&t);
     put_timeline(run, p, &t, (struct source){.truncated = input_was_cut(&p->in) || status}, 0);
     table_close(&table);
     timeline_free(&t);

@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "base/thread.h"
 #include "read/ascend/metadata.h"
+#include "read/meaning.h"
 #include "timeline/link.h"
 
 enum { TAIL_SIZE = 1 << 20 };
@@ -148,6 +149,7 @@ static int read_trace(struct reading *run, struct profile *p)
             metadata_load_groups(t, p->metadata);
         }
         timeline_drop_untimed(t, path);
+        timeline_explain(t);
         timeline_link(t, ascend ? LINK_ASCEND : LINK_KINETO);
         put_timeline(run, p, t,
                      (struct source){ascend    ? "ascend-trace"

@@ -1,0 +1,142 @@
+#include "timeline/resolve.h"
+
+static int64_t shifted(int64_t time, const struct emitting *how)
+{
+    return time == NONE ? NONE : time + how->shift;
+}
+
+int64_t timeline_device(const struct timeline *t, const struct event *event, const struct emitting *how)
+{
+    if (t->lanes.v[event->lane].on_host)
+        return NONE;
+    if (detail_of(t, event)->device != NONE)
+        return detail_of(t, event)->device;
+    if (t->lanes.v[event->lane].device != NONE)
+        return t->lanes.v[event->lane].device;
+    return how->device;
+}
+
+static void add_meaning(struct span *span, const struct timeline *t, const struct event *event)
+{
+    static const struct name_meaning nothing;
+    const struct name_meaning *meaning = event->name < t->meanings.n ? &t->meanings.v[event->name] : &nothing;
+
+    if (meaning->kind == event->kind) {
+        span->family = meaning->family;
+        span->author = meaning->author;
+        if (!span->direction)
+            span->direction = meaning->direction;
+        if (!span->role)
+            span->role = meaning->role;
+    }
+    if (!span->role)
+        span->role = (uint8_t)plain_role(event->kind);
+}
+
+static void add_device_work(struct span *span, const struct timeline *t, const struct event *event,
+                            const struct emitting *how)
+{
+    const struct detail *detail = detail_of(t, event);
+    span->device = timeline_device(t, event, how);
+    span->shapes = detail->shapes;
+    span->core = detail->core;
+    span->size = detail->size;
+
+    if (event->flags & EVENT_LINKED) {
+        const struct origin *origin = &t->origins.v[event->link];
+        span->step = origin->step;
+        span->launch = shifted(origin->launch, how);
+        span->issue = shifted(origin->issue, how);
+        span->op = origin->op;
+        span->site = origin->site;
+        if (!span->shapes)
+            span->shapes = origin->shapes;
+    }
+
+    if (event->kind == KIND_COMM) {
+        span->collective = detail->collective;
+        span->operation = detail->operation;
+        span->group_name = detail->group;
+        span->group_ranks = detail->ranks;
+        span->group_size = detail->group_size;
+        span->group_id = detail->group_id;
+        span->seq = detail->seq;
+        span->peer = detail->peer;
+    }
+}
+
+static void add_host_work(struct span *span, const struct timeline *t, const struct event *event)
+{
+    const struct detail *detail = detail_of(t, event);
+    span->category = detail->category;
+    span->step = event->kind == KIND_STEP ? timeline_step_number(t, event) : timeline_step_at(t, event->ts);
+    if (t->host_computes && event->kind == KIND_OP)
+        span->shapes = detail->shapes;
+}
+
+struct span timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how)
+{
+    const struct detail *detail = detail_of(t, event);
+    const struct lane *lane = &t->lanes.v[event->lane];
+    struct span span = {.ts = event->ts + how->shift,
+                        .dur = event->dur,
+                        .step = NONE,
+                        .device = NONE,
+                        .launch = NONE,
+                        .issue = NONE,
+                        .size = NONE,
+                        .name = event->name,
+                        .pid = lane->pid,
+                        .tid = lane->tid,
+                        .lane = lane->name,
+                        .group_size = NONE,
+                        .seq = NONE,
+                        .peer = NONE,
+                        .awaits_tid = detail->awaits_tid,
+                        .awaits_until = shifted(detail->awaits_until, how),
+                        .kind = event->kind,
+                        .role = event->role,
+                        .direction = detail->direction};
+
+    add_meaning(&span, t, event);
+    if (kind_on_device(event->kind))
+        add_device_work(&span, t, event, how);
+    else
+        add_host_work(&span, t, event);
+
+    if (span.step == NONE)
+        span.step = detail->step;
+    return span;
+}
+
+static int64_t global_rank(const int_vec *members, int64_t local)
+{
+    return members && local >= 0 && (uint64_t)local < members->n ? members->v[local] : NONE;
+}
+
+struct subtask timeline_subtask(const struct timeline *t, const struct event *event,
+                                const struct emitting *how)
+{
+    const struct detail *detail = detail_of(t, event);
+    const struct task_owner *owner = &t->owners.v[event->link - 1];
+    const int_vec *members = owner->group ? map_find(&t->groups, timeline_text(t, owner->group)) : NULL;
+
+    return (struct subtask){.ts = event->ts + how->shift,
+                            .dur = event->dur,
+                            .step = owner->step,
+                            .device = timeline_device(t, event, how),
+                            .size = detail->size,
+                            .iteration = owner->iteration,
+                            .plane = detail->plane,
+                            .src_rank = detail->src_rank,
+                            .dst_rank = detail->dst_rank,
+                            .global_src_rank = global_rank(members, detail->src_rank),
+                            .global_dst_rank = global_rank(members, detail->dst_rank),
+                            .op_name = owner->name,
+                            .group_name = owner->group,
+                            .name = event->name,
+                            .transport_type = detail->transport,
+                            .link_type = detail->link_type,
+                            .rdma_type = detail->rdma_type,
+                            .master = (int8_t)detail->master};
+}

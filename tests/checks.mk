@@ -5,7 +5,7 @@ TIDY_NODES ?= 15000
 SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
 
 C_FILES := $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
-SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash tests/*/*.bash) \
+SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash tests/*/*.bash tests/fixtures/*/*.bash) \
 	tests/install-packages tests/layers tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.log,$(filter %.c,$(C_FILES)))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))

@@ -14,10 +14,10 @@ load helpers
 }
 
 @test "a schema is named for its type, and describes each of its fields" {
-    run -0 jq -r '
+    faults=$(jq -r '
         select(.title != .properties.type.const or (input_filename | sub(".*/"; "")) != .title + ".json").title,
-        .title + "." + (.properties | del(.type) | to_entries[] | select(.value.description | not).key)' "$ROOT"/schemas/*.json
-    same "$output" ''
+        .title + "." + (.properties | del(.type) | to_entries[] | select(.value.description | not).key)' "$ROOT"/schemas/*.json)
+    same "$faults" ''
 }
 
 @test "each field that the parser knows is in a schema" {

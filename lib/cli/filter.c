@@ -27,9 +27,14 @@ void filter_start(struct filter *f, const struct command *command, int argc, cha
 
 void filter_protect(const struct filter *f, const char *path)
 {
-    for (size_t i = 0; path && i < f->stream.count; i++)
-        if (same_file(path, strcmp(f->stream.paths[i], "-") == 0 ? "/dev/stdin" : f->stream.paths[i]))
+    if (!path)
+        return;
+
+    for (size_t i = 0; i < f->stream.count; i++) {
+        const char *input = f->stream.paths[i];
+        if (same_file(path, strcmp(input, "-") == 0 ? "/dev/stdin" : input))
             cli_misuse("writing %s would replace the input", path);
+    }
 }
 
 static void skip_or_stop(const struct filter *f)
@@ -37,6 +42,8 @@ static void skip_or_stop(const struct filter *f)
     static bool shown;
     if (!skip_bad)
         cli_die();
+
+    /* The first is shown with its line and cause, and the rest are counted. */
     if (!shown)
         say("%s", failure());
     shown = true;
@@ -48,10 +55,12 @@ bool filter_next(struct filter *f)
     enum stream_result result;
     while (unlikely((result = stream_next(&f->stream, &f->record)) == STREAM_BAD_RECORD))
         skip_or_stop(f);
+
     if (unlikely(result == STREAM_FAILED || cli_out.error))
         cli_die();
     if (result == STREAM_END)
         return false;
+
     if (f->passes_all || (f->passes_sources && record_is(&f->record, "source")))
         put_line(&cli_out, f->record.line);
     return true;

@@ -20,14 +20,16 @@ struct filter {
     bool passes_all;
 };
 
+/* Does what cli_start does, and fills `f` to read the operands. */
 void filter_start(struct filter *f, const struct command *command, int argc, char **argv);
 /* Refuses an output that is one of the inputs. `path` may be NULL. */
 void filter_protect(const struct filter *f, const char *path);
-/* Refills the record, and passes it on where that is due. It ends the command at an error. */
+/* Refills the record, and passes it on where that is due. False after the last; an error ends the command. */
 bool filter_next(struct filter *f);
 /* Stops at the current record because of failure(); with --skip-bad, a faulty one is only counted. */
 void filter_reject(struct filter *f);
 
+/* Rejects the current record if the call that took it failed. */
 static inline void filter_check(struct filter *f, int status)
 {
     if (unlikely(status < 0))

@@ -5,7 +5,7 @@
 #include "record/record.h"
 
 struct box {
-    uint32_t name;
+    uint32_t name; /* among the `names` of its boxes, as is their unit */
     int64_t tier, n;
     double min, whisker_low, low, median, high, whisker_high, max, mean_tier;
 };
@@ -23,7 +23,9 @@ struct axis {
     bool logarithmic;
 };
 
+/* Adds a `tier` record. Returns -1, and adds nothing, when a field is no number. */
 MUST_CHECK int boxes_add(struct boxes *b, struct record *r);
+/* There must be a box. */
 struct axis boxes_axis(const struct boxes *b);
 /* From 0 to 1 for a value on the axis, and beyond for one that is not. */
 double axis_place(struct axis axis, double value);

@@ -2,12 +2,18 @@
 
 int mark_of(struct record *r, struct mark *mark)
 {
-    *mark = (struct mark){record_rank(r),           record_int(r, F_device),   record_id(r, F_model_id),
-                          record_id(r, F_index_id), record_id(r, F_stream_id), record_id(r, F_tag_id),
-                          record_id(r, F_timestamp)};
-    if (unlikely(!record_get(r, F_tag_id)->type || !record_get(r, F_timestamp)->type))
-        return record_refuse(r, record_get(r, F_tag_id)->type ? STR("timestamp") : STR("tag_id"), &json_null,
-                             "a whole number");
+    mark->rank = record_rank(r);
+    mark->device = record_int(r, F_device);
+    mark->model = record_id(r, F_model_id);
+    mark->index = record_id(r, F_index_id);
+    mark->stream = record_id(r, F_stream_id);
+    mark->tag = record_id(r, F_tag_id);
+    mark->time = record_id(r, F_timestamp);
+
+    if (unlikely(record_get(r, F_tag_id)->type == JSON_NULL))
+        return record_refuse(r, STR("tag_id"), &json_null, "a whole number");
+    if (unlikely(record_get(r, F_timestamp)->type == JSON_NULL))
+        return record_refuse(r, STR("timestamp"), &json_null, "a whole number");
     return record_check(r);
 }
 

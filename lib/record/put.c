@@ -4,13 +4,16 @@
 
 void put_id(struct buf *out, const char *key, uint64_t id)
 {
-    put_key(out, key);
     bool quoted = id > (uint64_t)EXACT_IN_DOUBLE;
+    put_key(out, key);
+
     char *to = buf_reserve(out, NUMBER_SIZE);
-    *to = '"';
-    to = format_unsigned(to + quoted, id);
-    *to = '"';
-    buf_commit(out, to + quoted);
+    if (quoted)
+        *to++ = '"';
+    to = format_unsigned(to, id);
+    if (quoted)
+        *to++ = '"';
+    buf_commit(out, to);
 }
 
 void put_scaled(struct buf *out, const char *key, int64_t value, int scale)
@@ -43,7 +46,7 @@ void put_text(struct buf *out, const char *key, const char *text)
     if (text)
         put_str(out, key, str_of(text));
     else
-        put_json(out, key, STR(""));
+        put_json(out, key, STR("null"));
 }
 
 void put_name(struct buf *out, const char *key, const struct intern *names, uint32_t id)
@@ -51,7 +54,7 @@ void put_name(struct buf *out, const char *key, const struct intern *names, uint
     if (id)
         put_str(out, key, name_text(names, id));
     else
-        put_json(out, key, STR(""));
+        put_json(out, key, STR("null"));
 }
 
 void put_json(struct buf *out, const char *key, struct str json)

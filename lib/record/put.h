@@ -8,7 +8,11 @@ HOT_INLINE void put_key(struct buf *out, const char *key)
 {
     size_t n = strlen(key);
     char *to = buf_reserve(out, n + 4);
-    buf_commit(out, mempcpy(mempcpy(mempcpy(to, ",\"", 2), key, n), "\":", 2));
+
+    to = mempcpy(to, ",\"", 2);
+    to = mempcpy(to, key, n);
+    to = mempcpy(to, "\":", 2);
+    buf_commit(out, to);
 }
 
 /* NONE is written as null, so that the records of a table all have the same columns. */
@@ -28,6 +32,7 @@ HOT_INLINE void put_int_if(struct buf *out, const char *key, int64_t value)
         put_int(out, key, value);
 }
 
+/* Starts a record that has no rank. */
 HOT_INLINE void put_type(struct buf *out, const char *type)
 {
     buf_text(out, "{\"type\":\"");

@@ -9,6 +9,9 @@
 static const struct str field_names[FIELD_COUNT] = {{"", 0}, RECORD_FIELDS(FIELD_TEXT)};
 _Static_assert(FIELD_COUNT <= 64, "a record's `present` has a bit for each field");
 
+/* A message shows this much of a value that it refuses. */
+enum { LONGEST_QUOTE = 60 };
+
 const char *const kind_names[KIND_COUNT] = {"compute", "comm",   "copy", "control",    "op",   "runtime",
                                             "queue",   "python", "step", "annotation", "other"};
 const struct json_value json_null = {{"", 0}, JSON_NULL, 0};
@@ -16,7 +19,7 @@ const struct json_value json_null = {{"", 0}, JSON_NULL, 0};
 struct field_name field_named(struct str name)
 {
     enum field field = FIELD_COUNT - 1;
-    while (field && !str_equal(field_names[field], name))
+    while (field != F_OTHER && !str_equal(field_names[field], name))
         field--;
     return (struct field_name){name, field};
 }
@@ -43,27 +46,39 @@ int record_parse(struct record *r, struct str line)
     static struct key_guesses guesses;
     struct json j = {.end = line.p + line.n};
     struct guided keys = {&guesses, 0, field_of, 0};
-    const char *p = json_space(&j, line.p);
-    uint64_t present = 0;
-    size_t n = 0;
+
     r->line = line;
-    r->members.n = r->present = 0;
+    r->members.n = 0;
+    r->present = 0;
     r->faulty = false;
+
+    const char *p = json_space(&j, line.p);
     if (unlikely(*p != '{'))
         return fail("not a record: each line must be one JSON object (a profile or table must go through "
                     "trace-read first)");
+
+    /* There is always room for one more member, so that its key is read in place. */
+    uint64_t present = 0;
+    size_t count = 0;
     vec_reserve(&r->members, 1);
-    while (json_guided_key(&j, &keys, &p, &r->members.v[n].key)) {
+    while (json_guided_key(&j, &keys, &p, &r->members.v[count].key)) {
         present |= UINT64_C(1) << keys.slot;
-        r->place[keys.slot] = (uint32_t)n;
-        p = json_value(&j, p, &r->members.v[n++].value, 1);
-        vec_reserve(&r->members, n + 1);
+        r->place[keys.slot] = (uint32_t)count;
+        p = json_value(&j, p, &r->members.v[count].value, 1);
+        count++;
+        vec_reserve(&r->members, count + 1);
     }
-    if (p && unlikely(p != j.end) && (p = json_spaces(&j, p)) != j.end)
-        p = json_fault(&j, p);
+
+    /* Only spaces may follow the object. */
+    if (p && unlikely(p != j.end)) {
+        p = json_spaces(&j, p);
+        if (p != j.end)
+            p = json_fault(&j, p);
+    }
     if (unlikely(!p))
         return explain(&j, line);
-    r->members.n = n;
+
+    r->members.n = count;
     r->present = present;
     return 0;
 }
@@ -74,39 +89,50 @@ void record_free(struct record *r)
     buf_free(&r->scratch);
 }
 
+static bool key_is(const struct json_value *key, struct str name)
+{
+    if (!key->flags)
+        return str_equal(key->text, name);
+
+    struct buf scratch = {0};
+    bool same = str_equal(json_plain(key, &scratch), name);
+    buf_free(&scratch);
+    return same;
+}
+
+/* Of two members with one key, the last counts, as in jq. */
 const struct json_value *record_search(const struct record *r, struct str name)
 {
-    for (size_t i = r->members.n; i--;) {
-        const struct member *member = &r->members.v[i];
-        struct buf scratch = {0};
-        bool same =
-            str_equal(member->key.flags ? json_plain(&member->key, &scratch) : member->key.text, name);
-        if (scratch.p)
-            buf_free(&scratch);
-        if (same)
-            return &member->value;
-    }
+    for (size_t i = r->members.n; i--;)
+        if (key_is(&r->members.v[i].key, name))
+            return &r->members.v[i].value;
     return &json_null;
 }
 
 int record_refuse(struct record *r, struct str name, const struct json_value *value, const char *wanted)
 {
-    const char *quote = value->type == JSON_STRING ? "\"" : "";
-    if (r->faulty)
+    if (r->faulty) /* the first cause stands */
         return -1;
     r->faulty = true;
+
     if (value->type == JSON_NULL)
         return fail("the field %.*s is missing; it must be %s", STR_ARG(name), wanted);
-    return fail("the field %.*s is %s%.*s%s; it must be %s", STR_ARG(name), quote,
-                (int)LEAST(value->text.n, 60), value->text.p, quote, wanted);
+
+    const char *quote = value->type == JSON_STRING ? "\"" : "";
+    struct str shown = {value->text.p, LEAST(value->text.n, (size_t)LONGEST_QUOTE)};
+    return fail("the field %.*s is %s%.*s%s; it must be %s", STR_ARG(name), quote, STR_ARG(shown), quote,
+                wanted);
 }
 
 HOT_INLINE int64_t int_view(struct record *r, const struct json_value *value, struct str name)
 {
     if (value->type == JSON_NULL)
         return NONE;
+
     int64_t number = parse_int(value->text);
-    if (unlikely(number == NONE) && (number = parse_scaled(value->text, 0)) == NONE)
+    if (unlikely(number == NONE))
+        number = parse_scaled(value->text, 0);
+    if (unlikely(number == NONE))
         record_refuse(r, name, value, "a number that fits 64 bits");
     return number;
 }
@@ -136,6 +162,8 @@ uint64_t record_id(struct record *r, enum field field)
     uint64_t id = 0;
     if (value->type == JSON_NULL || parse_unsigned(value->text, &id))
         return id;
+
+    /* Such as 1e6, which jq may leave. */
     int64_t number = parse_scaled(value->text, 0);
     if (number < 0)
         record_refuse(r, field_names[field], value, "a whole number, 0 or more");
@@ -150,10 +178,12 @@ int64_t record_rank(struct record *r)
 
 void record_times(struct record *r, int64_t *ts, int64_t *dur)
 {
-    int64_t end;
     *ts = record_int(r, F_ts);
     *dur = record_int(r, F_dur);
-    *dur = *dur == NONE ? 0 : *dur;
+    if (*dur == NONE)
+        *dur = 0;
+
+    int64_t end;
     if (*ts == NONE)
         record_refuse(r, STR("ts"), record_get(r, F_ts), "a time in nanoseconds");
     else if (*dur < 0 || __builtin_add_overflow(*ts, *dur, &end))
@@ -163,13 +193,16 @@ void record_times(struct record *r, int64_t *ts, int64_t *dur)
 enum kind record_kind(const struct record *r)
 {
     struct str text = record_get(r, F_kind)->text;
-    enum kind kind = 0;
-    while (kind < KIND_OTHER &&
-           !(text.n && text.p[0] == kind_names[kind][0] && str_is(text, kind_names[kind])))
-        kind++;
-    if (unlikely(kind == KIND_OTHER) && text.n && !str_is(text, "other"))
-        warning(1, "took a span of an unknown kind for `other`; tracepipe(5) lists the kinds");
-    return kind;
+    if (!text.n)
+        return KIND_OTHER;
+
+    /* The first letter spares most of the comparisons. */
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (text.p[0] == kind_names[kind][0] && str_is(text, kind_names[kind]))
+            return kind;
+
+    warning(1, "took a span of an unknown kind for `other`; tracepipe(5) lists the kinds");
+    return KIND_OTHER;
 }
 
 bool record_true(const struct json_value *value)

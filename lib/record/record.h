@@ -53,9 +53,9 @@ struct member {
 struct record {
     struct str line;
     VEC(struct member) members;
-    uint64_t present; /* a bit for each field */
-    uint32_t place[FIELD_COUNT];
-    bool faulty; /* a view below was refused; the cause is in failure() */
+    uint64_t present;            /* a bit for each field */
+    uint32_t place[FIELD_COUNT]; /* among the members, of each field that is present */
+    bool faulty;                 /* a view below was refused; the cause is in failure() */
     struct buf scratch;
 };
 
@@ -71,6 +71,7 @@ MUST_CHECK int record_parse(struct record *r, struct str line);
 void record_free(struct record *r);
 
 extern const struct json_value json_null;
+/* It borrows `name`. Its field is F_OTHER for a name that is not in RECORD_FIELDS. */
 struct field_name field_named(struct str name);
 
 /* These give a null value for a missing field. */
@@ -117,14 +118,19 @@ uint64_t record_id(struct record *r, enum field field);
 int64_t record_rank(struct record *r);
 /* `ts` and `dur`: the first must be there, and the second is 0 or more. */
 void record_times(struct record *r, int64_t *ts, int64_t *dur);
+/* KIND_OTHER when null, and with a warning when unknown. */
 enum kind record_kind(const struct record *r);
+/* Whether it is `true`, or a number other than 0. */
 bool record_true(const struct json_value *value);
 
 /* The value as json_plain gives it. It holds until the next call. */
 HOT_INLINE struct str record_text(struct record *r, const struct json_value *value)
 {
-    return value->type < JSON_ARRAY && !value->flags ? (value->type ? value->text : STR(""))
-                                                     : json_plain(value, &r->scratch);
+    if (value->type == JSON_NULL)
+        return STR("");
+    if (value->type < JSON_ARRAY && !value->flags)
+        return value->text;
+    return json_plain(value, &r->scratch);
 }
 
 /* The same, as a number among `names`. */

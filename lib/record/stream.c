@@ -4,6 +4,8 @@
 
 #include "base/message.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 int stream_locate(const struct stream *s)
 {
     return fail("%s:%" PRIu64 ": %s", s->in.name, s->line, failure());
@@ -17,43 +19,73 @@ int64_t stream_epoch(const struct stream *s, int64_t rank)
 
 static int check_source(struct stream *s, struct record *r)
 {
+    int64_t rank = record_rank(r);
+    int64_t version = record_int_named(r, "format_version");
     const struct json_value *given = record_get(r, F_epoch);
-    int64_t rank = record_rank(r), version = record_int_named(r, "format_version");
-    int64_t epoch = parse_scaled(given->text, 0), known = stream_epoch(s, rank);
+    int64_t epoch = parse_scaled(given->text, 0);
     if (given->type != JSON_NULL && epoch == NONE)
         record_refuse(r, STR("epoch"), given, "nanoseconds, as a string");
     if (record_check(r))
         return -1;
+
     if (version > FORMAT_VERSION)
         return fail("the records are of format version %" PRId64
                     ", and this release reads up to %d; upgrade tracepipe",
                     version, FORMAT_VERSION);
-    if (epoch != NONE && known != NONE && known != epoch)
+    if (epoch == NONE)
+        return 0;
+
+    int64_t known = stream_epoch(s, rank);
+    if (known != NONE && known != epoch)
         return fail("rank %" PRId64 " has two epochs, %" PRId64 " and %" PRId64
                     "; read its files with one trace-read, or give both the same --epoch",
                     rank, known, epoch);
-    if (epoch != NONE)
-        *map_at(&s->epochs, KEY(rank)) = epoch;
+    *map_at(&s->epochs, KEY(rank)) = epoch;
     return 0;
+}
+
+/* Goes on from the file that has ended, if any. Returns 1, 0 after the last file, or -1. */
+static int next_file(struct stream *s)
+{
+    if (s->in.window && input_was_cut(&s->in))
+        return fail("%s: the gzip stream is cut short or damaged after line %" PRIu64, s->in.name, s->line);
+    if (!s->count)
+        return 0;
+
+    input_close(&s->in);
+    if (input_open(&s->in, *s->paths))
+        return -1;
+    s->paths++;
+    s->count--;
+    s->line = 0;
+    return 1;
 }
 
 /* Returns 1 with the next line of any file, 0 after the last file, or -1. */
 static int next_line(struct stream *s, struct str *line)
 {
-    for (;; s->paths++, s->count--, s->line = 0) {
+    for (;;) {
         int got = s->in.window ? input_line(&s->in, line) : 0;
-        s->line += got > 0;
+        if (got > 0)
+            s->line++;
         if (got)
             return got;
-        if (s->in.window && input_was_cut(&s->in))
-            return fail("%s: the gzip stream is cut short or damaged after line %" PRIu64, s->in.name,
-                        s->line);
-        if (!s->count)
-            return 0;
-        input_close(&s->in);
-        if (input_open(&s->in, *s->paths))
-            return -1;
+
+        got = next_file(s);
+        if (got <= 0)
+            return got;
     }
+}
+
+/* Whether a line holds more than spaces. It loses its byte-order mark, which `cat` leaves in mid-stream. */
+static bool has_content(struct str *line)
+{
+    if (*line->p == '{')
+        return true;
+
+    if (str_starts(*line, BYTE_ORDER_MARK))
+        *line = str_after(*line, strlen(BYTE_ORDER_MARK));
+    return str_trim(*line).n > 0;
 }
 
 enum stream_result stream_next(struct stream *s, struct record *r)
@@ -63,15 +95,15 @@ enum stream_result stream_next(struct stream *s, struct record *r)
         int got = next_line(s, &line);
         if (got <= 0)
             return got ? STREAM_FAILED : STREAM_END;
-        if (unlikely(*line.p != '{') &&
-            str_starts(line, "\xef\xbb\xbf")) /* `cat` leaves them in the middle */
-            line = str_after(line, 3);
-    } while (unlikely(*line.p != '{') && !str_trim(line).n);
+    } while (!has_content(&line));
+
     if (unlikely(record_parse(r, line))) {
         stream_locate(s);
         return STREAM_BAD_RECORD;
     }
-    r->line.n -= line.p[line.n - 1] == '\r';
+    if (line.p[line.n - 1] == '\r')
+        r->line.n--;
+
     if (unlikely(record_is(r, "source")) && check_source(s, r)) {
         stream_locate(s);
         return r->faulty ? STREAM_BAD_RECORD : STREAM_FAILED;

@@ -20,6 +20,8 @@ struct unique {
     struct buf packed, last;
 };
 
+/* The first item of an identity goes to `visit`, now or in unique_finish. Returns -1 if that or a sorter
+ * fails. */
 MUST_CHECK int unique_add(struct unique *u, struct str identity, struct str key, struct str payload);
 /* Passes on those that waited, and forgets all. */
 MUST_CHECK int unique_finish(struct unique *u);

@@ -32,8 +32,10 @@ int main(int argc, char **argv)
     filter_protect(&filter, path);
     if (path)
         cli_check(outfile_open(&file, path));
+
     while (filter_next(&filter))
         filter_check(&filter, report_add(&report, &filter.record));
+
     if (!report_write(&report, path ? &file.buf : &cli_out))
         say("no findings, tables, tiers or spans in the input");
     if (path)

@@ -39,23 +39,42 @@ static void check_options(const struct exporter *exporter)
     filter_protect(&filter, run.path);
 }
 
+static void say_nothing_found(const struct exporter *exporter)
+{
+    if (run.type)
+        say("no %s records in the input", run.type);
+    else
+        say("no %s in the input", exporter->needs);
+}
+
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
     const struct exporter *exporter = exporter_at(format);
-    bool to_file = run.path && exporter->output == OUTPUT_STREAM;
     check_options(exporter);
+
+    bool to_file = run.path && exporter->output == OUTPUT_STREAM;
     if (to_file) {
         cli_check(outfile_open(&file, run.path));
         run.out = &file.buf;
     }
-    while (filter_next(&filter))
-        filter_check(&filter, (split ? export_collect : exporter->take)(&run, &filter.record));
-    int wrote = split ? export_split(&run, exporter, split) : exporter->finish(&run);
+
+    while (filter_next(&filter)) {
+        if (split)
+            filter_check(&filter, export_collect(&run, &filter.record));
+        else
+            filter_check(&filter, exporter->take(&run, &filter.record));
+    }
+
+    int wrote;
+    if (split)
+        wrote = export_split(&run, exporter, split);
+    else
+        wrote = exporter->finish(&run);
     cli_check(wrote);
     if (!wrote)
-        say("no %s%s%s in the input", run.type ? run.type : "", run.type ? " " : "",
-            run.type ? "records" : exporter->needs);
+        say_nothing_found(exporter);
+
     if (to_file)
         cli_check(outfile_close(&file));
     return cli_finish();

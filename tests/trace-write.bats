@@ -49,3 +49,13 @@ records() {
     same "$(sqlite3 t.db 'select * from "a""; drop table x; --"; select * from x')" $'"; drop table x|1|1.5|[1]\n1'
     trace-write --to sqlite in | cmp - t.db
 }
+
+@test "table: columns line up after wide, combining and control characters, in any locale" {
+    printf '{"type":"row","name":"%s","n":1}\n' '通信' 'e\u0301e\u0301' '\ud83d\ude80' '\ud835\udc00' '\uff21' 'a\u009bb' >in
+    same "$(LC_ALL=C trace-write in | tail -n +2 | sed 's/^[^ ]*//' | paste -sd '|')" '  1|    1|    1|     1|    1| b   1'
+}
+
+@test "table: a long text is cut by its columns, and never inside a character" {
+    jq -nc '{type: "row", name: ("通" * 40)}' | trace-write | tail -n 1 >out
+    same "$(<out)" "$(jq -nr '"通" * 31 + "…"')"
+}

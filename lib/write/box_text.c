@@ -5,55 +5,105 @@
 #include "record/box.h"
 #include "write/terminal.h"
 
-enum { PLOT_WIDTH = 44, WIDEST_NAME = 40, VALUE_WIDTH = 10 };
+/* In columns. With a usual name, a line fits a terminal of 100. */
+enum { PLOT_WIDTH = 44, WIDEST_NAME = 40, VALUE_WIDTH = 10, WIDEST_AXIS_LABEL = 20, GUTTER = 2 };
 
-static void pad(struct buf *out, struct str text, size_t width, bool left)
+/* Where the parts of a box lie in the plot, in columns. */
+struct plot {
+    int whisker_low, low, median, high, whisker_high;
+};
+
+static void put_left(struct buf *out, struct str text, size_t width)
 {
-    size_t padding = width - LEAST(text_width(text), width);
-    buf_repeat(out, " ", left ? 0 : padding);
-    text_add(out, text, left ? width : SIZE_MAX);
-    buf_repeat(out, " ", 2 + (left ? padding : 0));
+    text_add(out, text, width);
+    buf_repeat(out, " ", width - LEAST(text_width(text), width) + GUTTER);
+}
+
+static void put_right(struct buf *out, struct str text, size_t width)
+{
+    buf_repeat(out, " ", width - LEAST(text_width(text), width));
+    text_add(out, text, SIZE_MAX);
+    buf_repeat(out, " ", GUTTER);
 }
 
 static int column_of(struct axis axis, double value)
 {
-    return (int)lround(fmin(fmax(axis_place(axis, value), 0), 1) * (PLOT_WIDTH - 1));
+    double place = fmin(fmax(axis_place(axis, value), 0), 1);
+    return (int)lround(place * (PLOT_WIDTH - 1));
+}
+
+static const char *symbol_at(const struct plot *plot, int column)
+{
+    if (column < plot->whisker_low)
+        return " ";
+    if (column == plot->median)
+        return "█";
+    if (column >= plot->low && column <= plot->high)
+        return "▒";
+    if (column == plot->whisker_low)
+        return "├";
+    if (column == plot->whisker_high)
+        return "┤";
+    return "─";
 }
 
 static void put_plot(struct buf *out, const struct box *box, struct axis axis)
 {
-    int first = column_of(axis, box->whisker_low), last = column_of(axis, box->whisker_high);
-    for (int i = 0; i <= last; i++)
-        buf_text(out, i < first                                                           ? " "
-                      : i == column_of(axis, box->median)                                 ? "█"
-                      : i >= column_of(axis, box->low) && i <= column_of(axis, box->high) ? "▒"
-                      : i == first                                                        ? "├"
-                      : i == last                                                         ? "┤"
-                                                                                          : "─");
+    struct plot plot = {.whisker_low = column_of(axis, box->whisker_low),
+                        .low = column_of(axis, box->low),
+                        .median = column_of(axis, box->median),
+                        .high = column_of(axis, box->high),
+                        .whisker_high = column_of(axis, box->whisker_high)};
+
+    for (int column = 0; column <= plot.whisker_high; column++)
+        buf_text(out, symbol_at(&plot, column));
     buf_char(out, '\n');
+}
+
+static size_t name_width(const struct boxes *b)
+{
+    size_t width = strlen("variant");
+    vec_each (box, &b->all) {
+        size_t own = text_width(name_text(&b->names, box->name));
+        width = MOST(width, own);
+    }
+    return LEAST(width, (size_t)WIDEST_NAME);
+}
+
+/* The values at both ends of the axis, above the plots. */
+static void put_axis(struct buf *out, const struct boxes *b, struct axis axis)
+{
+    struct human from = boxes_value(b, axis.from), to = boxes_value(b, axis.to);
+    size_t to_width = text_width(str_of(to.text));
+
+    put_left(out, str_of(from.text), PLOT_WIDTH - GUTTER - LEAST(to_width, (size_t)WIDEST_AXIS_LABEL));
+    text_wrap(out, "", str_of(to.text), SIZE_MAX);
 }
 
 static void put_boxes(struct buf *out, const struct boxes *b)
 {
     struct axis axis = boxes_axis(b);
-    size_t width = strlen("variant");
-    bool stability = !isnan(b->all.v[0].mean_tier);
-    vec_each (box, &b->all)
-        width = MOST(width, LEAST(text_width(name_text(&b->names, box->name)), (size_t)WIDEST_NAME));
-    struct human from = boxes_value(b, axis.from), to = boxes_value(b, axis.to);
-    buf_text(out, stability ? "tier  mean  " : "tier  ");
-    pad(out, STR("variant"), width, true);
+    size_t width = name_width(b);
+    bool has_mean_tiers = !isnan(b->all.v[0].mean_tier);
+
+    buf_text(out, has_mean_tiers ? "tier  mean  " : "tier  ");
+    put_left(out, STR("variant"), width);
     buf_printf(out, "%5s  %*s  ", "n", VALUE_WIDTH, "median");
-    pad(out, str_of(from.text), PLOT_WIDTH - 2 - LEAST(text_width(str_of(to.text)), 20U), true);
-    text_wrap(out, "", str_of(to.text), SIZE_MAX);
+    put_axis(out, b, axis);
+
     vec_each (box, &b->all) {
-        buf_text(out, box > b->all.v && box[-1].tier != box->tier ? "\n" : "");
-        buf_printf(out, stability ? "%4lld  %4.2f  " : "%4lld  ", (long long)box->tier, box->mean_tier);
-        pad(out, name_text(&b->names, box->name), width, true);
+        if (box > b->all.v && box[-1].tier != box->tier)
+            buf_char(out, '\n');
+
+        buf_printf(out, "%4lld  ", (long long)box->tier);
+        if (has_mean_tiers)
+            buf_printf(out, "%4.2f  ", box->mean_tier);
+        put_left(out, name_text(&b->names, box->name), width);
         buf_printf(out, "%5lld  ", (long long)box->n);
-        pad(out, str_of(boxes_value(b, box->median).text), VALUE_WIDTH, false);
+        put_right(out, str_of(boxes_value(b, box->median).text), VALUE_WIDTH);
         put_plot(out, box, axis);
     }
+
     buf_printf(out, "\n█ median  ▒ the interval that is ranked  ├─┤ all but outliers%s\n",
                axis.logarithmic ? "  (logarithmic axis)" : "");
 }
@@ -64,6 +114,7 @@ int box_text_write(struct sheet *tiers, struct buf *out)
     struct sheet_pass pass;
     for (sheet_open(&pass, tiers); sheet_next(&pass);)
         pass.status = boxes_add(&boxes, &pass.record);
+
     if (!pass.status && boxes.all.n)
         put_boxes(out, &boxes);
     boxes_free(&boxes);

@@ -4,6 +4,7 @@
 
 #include "write/sheet.h"
 
+/* Draws a sheet of `tier` records, in their order. Returns -1 for one that is faulty. */
 MUST_CHECK int box_text_write(struct sheet *tiers, struct buf *out);
 
 #endif

@@ -3,102 +3,159 @@
 #include "record/put.h"
 #include "write/export.h"
 
+/* How a format keeps its cells apart. */
+struct dialect {
+    char separator;
+    void (*put_text)(struct buf *out, struct str text);
+};
+
+/* What `take_one_type` keeps between records. */
+struct one_type {
+    bool told; /* that other types are left out */
+};
+
+static bool is_one_of(char c, const char *set)
+{
+    return c != '\0' && strchr(set, c);
+}
+
 /* Whether a spreadsheet would run this text. It may strip spaces and quotes first. */
 static bool is_formula(struct str text)
 {
+    size_t first = 0;
+    while (first < text.n && is_one_of(text.p[first], " \"\n"))
+        first++;
+    if (first == text.n || !is_one_of(text.p[first], "=+-@\t\r"))
+        return false;
+
     double number;
-    size_t i = 0;
-    while (i < text.n && (text.p[i] == ' ' || text.p[i] == '"' || text.p[i] == '\n'))
-        i++;
-    return i < text.n && text.p[i] && strchr("=+-@\t\r", text.p[i]) && !parse_double(text, &number);
+    return !parse_double(text, &number);
+}
+
+/* A semicolon is the separator of many spreadsheets, and readers strip the spaces at the ends. */
+static bool needs_quotes(struct str text)
+{
+    for (size_t i = 0; i < text.n; i++)
+        if (text.p[i] == ',' || text.p[i] == '"' || text.p[i] == ';' || (unsigned char)text.p[i] < ' ')
+            return true;
+    return text.n && (text.p[0] == ' ' || text.p[text.n - 1] == ' ');
 }
 
 static void put_csv_text(struct buf *out, struct str text)
 {
-    bool quoted = text.n && (text.p[0] == ' ' || text.p[text.n - 1] == ' ');
-    for (size_t i = 0; i < text.n; i++)
-        quoted |= text.p[i] == ',' || text.p[i] == '"' || text.p[i] == ';' || (unsigned char)text.p[i] < ' ';
-    buf_text(out, quoted ? "\"" : "");
-    buf_text(out, is_formula(text) ? "'" : "");
+    bool quoted = needs_quotes(text);
+    if (quoted)
+        buf_char(out, '"');
+    if (is_formula(text))
+        buf_char(out, '\'');
+
     for (size_t i = 0; i < text.n; i++) {
         if (text.p[i] == '"')
             buf_char(out, '"');
         buf_char(out, text.p[i]);
     }
-    buf_text(out, quoted ? "\"" : "");
+
+    if (quoted)
+        buf_char(out, '"');
 }
 
 static void put_tsv_text(struct buf *out, struct str text)
 {
-    static const char plain[] = "\t\n\r\\", escaped[] = "tnr\\";
-    buf_text(out, is_formula(text) ? "'" : "");
+    if (is_formula(text))
+        buf_char(out, '\'');
+
     for (size_t i = 0; i < text.n; i++) {
-        const char *special = memchr(plain, text.p[i], sizeof plain - 1);
-        if (special)
-            buf_char(out, '\\');
-        buf_char(out, *(special ? &escaped[special - plain] : &text.p[i]));
+        if (text.p[i] == '\t')
+            buf_text(out, "\\t");
+        else if (text.p[i] == '\n')
+            buf_text(out, "\\n");
+        else if (text.p[i] == '\r')
+            buf_text(out, "\\r");
+        else if (text.p[i] == '\\')
+            buf_text(out, "\\\\");
+        else
+            buf_char(out, text.p[i]);
     }
 }
 
-/* With no record, the header. */
-static void put_row(struct buf *out, const struct sheet *sheet, struct record *r, char separator)
+static void put_header(struct buf *out, const struct sheet *sheet, struct dialect dialect)
 {
     vec_each (column, &sheet->columns) {
-        const struct json_value *value = r ? record_find(r, column->field) : NULL;
         if (column > sheet->columns.v)
-            buf_char(out, separator);
-        if (value && value->type == JSON_NUMBER)
-            buf_add(out, value->text);
-        else
-            (separator == ',' ? put_csv_text : put_tsv_text)(out, value ? record_text(r, value)
-                                                                        : column->field.name);
+            buf_char(out, dialect.separator);
+        dialect.put_text(out, column->field.name);
     }
     buf_char(out, '\n');
 }
 
-static int write_rows(struct sheet *sheet, struct buf *out, char separator)
+static void put_row(struct buf *out, const struct sheet *sheet, struct record *r, struct dialect dialect)
 {
-    struct sheet_pass pass;
+    vec_each (column, &sheet->columns) {
+        if (column > sheet->columns.v)
+            buf_char(out, dialect.separator);
+
+        const struct json_value *value = record_find(r, column->field);
+        if (value->type == JSON_NUMBER)
+            buf_add(out, value->text);
+        else
+            dialect.put_text(out, record_text(r, value));
+    }
+    buf_char(out, '\n');
+}
+
+static int write_rows(struct sheet *sheet, struct buf *out, struct dialect dialect)
+{
     sheet_check_columns(sheet);
-    put_row(out, sheet, NULL, separator);
+    put_header(out, sheet, dialect);
+
+    struct sheet_pass pass;
     for (sheet_open(&pass, sheet); sheet_next(&pass);)
-        put_row(out, sheet, &pass.record, separator);
+        put_row(out, sheet, &pass.record, dialect);
     return pass.status;
 }
 
 static int write_csv(struct sheet *sheet, struct buf *out)
 {
-    return write_rows(sheet, out, ',');
+    return write_rows(sheet, out, (struct dialect){',', put_csv_text});
 }
 
 static int write_tsv(struct sheet *sheet, struct buf *out)
 {
-    return write_rows(sheet, out, '\t');
+    return write_rows(sheet, out, (struct dialect){'\t', put_tsv_text});
 }
 
-/* Without --type, the first type that is not `source`. `state` counts as set once another was left out. */
+/* Without --type, the first type that is not `source`. */
 static int take_one_type(struct export *e, struct record *r)
 {
-    struct str type = record_text(r, record_get(r, F_type));
-    if (!e->type && str_is(type, "source"))
-        return 0;
-    if (e->type || !e->sheets.n || str_equal(e->sheets.v[0].type, type.n ? type : STR("record")))
+    if (e->type)
         return export_collect(e, r);
-    if (!e->state)
+
+    struct str type = export_type_of(r);
+    if (str_is(type, "source"))
+        return 0;
+    if (!e->sheets.n || str_equal(e->sheets.v[0].type, type))
+        return export_collect(e, r);
+
+    struct one_type *state = export_state(e, sizeof *state);
+    if (!state->told)
         say("writing the %s records; the input has %.*s records too, which --type chooses",
             e->sheets.v[0].type.p, STR_ARG(type));
-    e->state = e;
+    state->told = true;
     return 0;
 }
 
 static int finish_csv(struct export *e)
 {
-    return !e->sheets.n ? 0 : write_csv(e->sheets.v, e->out) ? -1 : 1;
+    if (!e->sheets.n)
+        return 0;
+    return write_csv(e->sheets.v, e->out) ? -1 : 1;
 }
 
 static int finish_tsv(struct export *e)
 {
-    return !e->sheets.n ? 0 : write_tsv(e->sheets.v, e->out) ? -1 : 1;
+    if (!e->sheets.n)
+        return 0;
+    return write_tsv(e->sheets.v, e->out) ? -1 : 1;
 }
 
 static void put_record(struct buf *out, const struct sheet *sheet, const struct record *r)
@@ -107,6 +164,7 @@ static void put_record(struct buf *out, const struct sheet *sheet, const struct 
         put_line(out, r->line);
         return;
     }
+
     buf_text(out, "{\"type\":");
     json_compact(out, record_get(r, F_type));
     vec_each (column, &sheet->columns) {
@@ -131,6 +189,7 @@ static int take_record(struct export *e, struct record *r)
 {
     if (e->type && !record_is(r, e->type))
         return 0;
+
     if (!e->sheets.n)
         sheet_init(map_at(&e->sheets, STR("")), STR(""), e->fields);
     put_record(e->out, e->sheets.v, r);
@@ -142,6 +201,12 @@ static int finish_records(struct export *e)
     return e->sheets.n > 0;
 }
 
-const struct exporter csv_exporter = {"csv", take_one_type, finish_csv, write_csv, "records"};
-const struct exporter tsv_exporter = {"tsv", take_one_type, finish_tsv, write_tsv, "records"};
-const struct exporter ndjson_exporter = {"ndjson", take_record, finish_records, write_records, "records"};
+const struct exporter csv_exporter = {
+    .name = "csv", .take = take_one_type, .finish = finish_csv, .write_sheet = write_csv, .needs = "records"};
+const struct exporter tsv_exporter = {
+    .name = "tsv", .take = take_one_type, .finish = finish_tsv, .write_sheet = write_tsv, .needs = "records"};
+const struct exporter ndjson_exporter = {.name = "ndjson",
+                                         .take = take_record,
+                                         .finish = finish_records,
+                                         .write_sheet = write_records,
+                                         .needs = "records"};

@@ -8,9 +8,11 @@
 
 static void check(struct database_out *out, int code)
 {
-    if (code != SQLITE_OK && code != SQLITE_DONE && !out->status)
-        out->status = fail("%s: %s", out->draft.target,
-                           code == SQLITE_FULL ? strerror(ENOSPC) : sqlite3_errmsg(out->db));
+    if (code == SQLITE_OK || code == SQLITE_DONE || out->status)
+        return;
+
+    const char *cause = code == SQLITE_FULL ? strerror(ENOSPC) : sqlite3_errmsg(out->db);
+    out->status = fail("%s: %s", out->draft.target, cause);
 }
 
 int database_create(struct database_out *out, const char *path)
@@ -18,13 +20,17 @@ int database_create(struct database_out *out, const char *path)
     *out = (struct database_out){0};
     if (draft_begin(&out->draft, path))
         return -1;
-    /* No journal: the draft is thrown away on any failure, and a journal would be a second file to clean up.
-     */
+
+    /* "./" keeps SQLite from taking a path such as "file:x" for a URI. */
     char *file = xprintf("%s%s", *out->draft.path == '/' ? "" : "./", out->draft.path);
     check(out, sqlite3_open_v2(file, &out->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
     free(file);
+
+    /* No journal: a failure throws the draft away, and a journal would be a second file to clean up. */
     database_run(out, "pragma journal_mode=off; pragma synchronous=off; begin");
-    return out->status ? database_finish(out) : 0;
+    if (out->status)
+        return database_finish(out);
+    return 0;
 }
 
 int database_create_for(struct database_out *out, struct buf *stream)
@@ -51,22 +57,29 @@ void database_run(struct database_out *out, const char *format, ...)
     va_start(args, format);
     char *sql = sqlite3_vmprintf(format, args);
     va_end(args);
+
+    if (!sql)
+        check(out, SQLITE_NOMEM);
     if (!out->status)
-        check(out, sql ? sqlite3_exec(out->db, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
+        check(out, sqlite3_exec(out->db, sql, NULL, NULL, NULL));
     sqlite3_free(sql);
 }
 
 sqlite3_stmt *database_table(struct database_out *out, const char *table, const char *columns, size_t count)
 {
-    sqlite3_stmt *insert = NULL;
-    struct buf marks = {0};
-    buf_repeat(&marks, ",?", count);
     database_run(out, "create table \"%w\" (%s)", table, columns);
-    char *sql = sqlite3_mprintf("insert into \"%w\" values (%s)", table, buf_str(&marks).p + 1);
-    if (!out->status)
-        check(out, sqlite3_prepare_v2(out->db, sql, -1, &insert, NULL));
-    sqlite3_free(sql);
+    if (out->status)
+        return NULL;
+
+    struct buf marks = {0};
+    buf_char(&marks, '?');
+    buf_repeat(&marks, ",?", count - 1);
+    char *sql = sqlite3_mprintf("insert into \"%w\" values (%s)", table, buf_str(&marks).p);
     buf_free(&marks);
+
+    sqlite3_stmt *insert = NULL;
+    check(out, sqlite3_prepare_v2(out->db, sql, -1, &insert, NULL));
+    sqlite3_free(sql);
     return insert;
 }
 
@@ -90,14 +103,18 @@ void database_insert_ints(struct database_out *out, sqlite3_stmt *insert, const 
 
 int database_finish(struct database_out *out)
 {
-    for (sqlite3_stmt *statement; out->db && (statement = sqlite3_next_stmt(out->db, NULL));)
+    sqlite3_stmt *statement;
+    while (out->db && (statement = sqlite3_next_stmt(out->db, NULL)))
         sqlite3_finalize(statement);
     database_run(out, "commit");
     sqlite3_close(out->db);
     out->db = NULL;
+
     if (!out->status && !out->copy_to)
         return draft_publish(&out->draft);
-    int status = out->status ? -1 : copy_draft(out);
+
+    if (!out->status)
+        out->status = copy_draft(out);
     draft_discard(&out->draft);
-    return status;
+    return out->status;
 }

@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "record/put.h"
 
+/* In bytes. The tables of a job fit, and its spans go to a file. */
 enum { MOST_IN_MEMORY = 4 << 20 };
 
 static struct column *column_named(struct sheet *sheet, struct str name)
@@ -18,27 +19,39 @@ static struct column *column_named(struct sheet *sheet, struct str name)
 
 void sheet_init(struct sheet *sheet, struct str type, const char *fields)
 {
-    struct str rest = fields ? str_of(fields) : (struct str){0}, name;
     *sheet = (struct sheet){.type = type, .chosen = fields != NULL};
+    if (!fields)
+        return;
+
+    struct str rest = str_of(fields), name;
     while (str_split(&rest, ",", &name))
         column_named(sheet, str_trim(name));
 }
 
+/* NULL for a field that is not shown. Most records have the same fields in the same order, so the column at
+ * `expected` is tried first. */
+static struct column *column_for(struct sheet *sheet, struct str name, size_t expected)
+{
+    if (expected < sheet->columns.n && str_equal(sheet->columns.v[expected].field.name, name))
+        return &sheet->columns.v[expected];
+    if (sheet->chosen)
+        return map_find(&sheet->columns, name);
+    if (str_is(name, "type"))
+        return NULL;
+    return column_named(sheet, name);
+}
+
 static void note_columns(struct sheet *sheet, struct record *r)
 {
-    size_t next = 0; /* most records have the columns of the last, in the same order */
+    size_t expected = 0;
     vec_each (member, &r->members) {
-        struct str name = record_text(r, &member->key);
-        bool expected = next < sheet->columns.n && str_equal(sheet->columns.v[next].field.name, name);
-        if (!expected && !sheet->chosen && str_is(name, "type"))
+        struct column *column = column_for(sheet, record_text(r, &member->key), expected);
+        if (!column)
             continue;
-        struct column *column = expected        ? &sheet->columns.v[next]
-                                : sheet->chosen ? map_find(&sheet->columns, name)
-                                                : column_named(sheet, name);
-        if (column) {
-            column->filled |= member->value.type != JSON_NULL;
-            next = (size_t)(column - sheet->columns.v) + 1;
-        }
+
+        if (member->value.type != JSON_NULL)
+            column->filled = true;
+        expected = (size_t)(column - sheet->columns.v) + 1;
     }
 }
 
@@ -46,11 +59,14 @@ int sheet_add(struct sheet *sheet, struct record *r)
 {
     note_columns(sheet, r);
     sheet->rows++;
+
     if (!sheet->held.name && sheet->held.n > MOST_IN_MEMORY) {
-        if ((sheet->held.fd = file_scratch(NULL)) < 0)
+        sheet->held.fd = file_scratch(NULL);
+        if (sheet->held.fd < 0)
             return -1;
         sheet->held.name = file_scratch_folder(NULL);
     }
+
     put_line(&sheet->held, r->line);
     return sheet->held.error ? buf_flush(&sheet->held) : 0;
 }
@@ -70,6 +86,7 @@ void sheet_open(struct sheet_pass *pass, struct sheet *sheet)
         input_from_bytes(&pass->in, buf_str(held), "records");
         return;
     }
+
     lseek(held->fd, 0, SEEK_SET);
     input_adopt(&pass->in, dup(held->fd), held->name);
 }
@@ -80,6 +97,7 @@ bool sheet_next(struct sheet_pass *pass)
     int got = pass->status ? -1 : input_line(&pass->in, &line);
     if (got > 0 && record_parse(&pass->record, line) == 0)
         return true;
+
     pass->status = got ? -1 : 0;
     input_close(&pass->in);
     record_free(&pass->record);

@@ -21,8 +21,9 @@ struct sheet {
 
 typedef MAP(struct sheet) sheet_map;
 
-/* `fields` is a list with commas, or NULL for all but `type`. */
+/* It borrows `type`, which ends in a NUL. `fields` is a list with commas, or NULL for all but `type`. */
 void sheet_init(struct sheet *sheet, struct str type, const char *fields);
+/* Copies the record. Returns -1 if the temporary file fails. */
 MUST_CHECK int sheet_add(struct sheet *sheet, struct record *r);
 /* Warns of the chosen columns that no record has. */
 void sheet_check_columns(const struct sheet *sheet);

@@ -6,77 +6,128 @@
 #include "write/database_out.h"
 #include "write/export.h"
 
-/* SQL does not tell names apart by case, so a second spelling gets underscores. The caller frees the result.
- */
-static char *distinct_name(struct intern *taken, struct str wanted)
+#define RESERVED_PREFIX "sqlite_"
+
+/* Adds the name in lower case, since SQL does not tell names apart by case. False if it was there. */
+static bool claim_name(struct intern *taken, struct str name)
 {
-    struct buf name = {0};
-    buf_text(&name, str_find_nocase((struct str){wanted.p, LEAST(wanted.n, 7U)}, "sqlite_") ? "_" : "");
-    for (buf_text(&name, wanted.p);; buf_char(&name, '_')) {
-        char *lower = str_copy(buf_str(&name));
-        for (char *c = lower; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
-        size_t known = taken->items.n;
-        bool fresh = intern_add(taken, str_of(lower)) == known;
-        free(lower);
-        if (fresh)
-            return name.p;
-    }
+    char *lower = str_copy(name);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+
+    size_t known = taken->items.n;
+    bool fresh = intern_add(taken, str_of(lower)) == known;
+    free(lower);
+    return fresh;
 }
 
-static void bind(sqlite3_stmt *insert, int place, struct record *r, const struct json_value *value)
+/* `wanted`, with underscores where that is reserved or taken. The caller frees the result. */
+static char *distinct_name(struct intern *taken, const char *wanted)
 {
-    int64_t whole = value->type == JSON_BOOL     ? record_true(value)
-                    : value->type == JSON_NUMBER ? parse_int(value->text)
-                                                 : NONE;
+    struct buf name = {0};
+    if (sqlite3_strnicmp(wanted, RESERVED_PREFIX, strlen(RESERVED_PREFIX)) == 0)
+        buf_char(&name, '_');
+    buf_text(&name, wanted);
+
+    while (!claim_name(taken, buf_str(&name)))
+        buf_char(&name, '_');
+    return name.p;
+}
+
+/* False for a number that is too large even for a double. */
+static bool bind_number(sqlite3_stmt *insert, int place, struct str digits)
+{
+    int64_t whole = parse_int(digits);
     double real;
+
+    if (whole != NONE)
+        sqlite3_bind_int64(insert, place, whole);
+    else if (parse_double(digits, &real))
+        sqlite3_bind_double(insert, place, real);
+    else
+        return false;
+    return true;
+}
+
+static void bind_value(sqlite3_stmt *insert, int place, struct record *r, const struct json_value *value)
+{
+    if (value->type == JSON_NUMBER && bind_number(insert, place, value->text))
+        return;
+
     if (value->type == JSON_NULL) {
         sqlite3_bind_null(insert, place);
-    } else if (whole != NONE) {
-        sqlite3_bind_int64(insert, place, whole);
-    } else if (value->type == JSON_NUMBER && parse_double(value->text, &real)) {
-        sqlite3_bind_double(insert, place, real);
+    } else if (value->type == JSON_BOOL) {
+        sqlite3_bind_int(insert, place, record_true(value));
     } else {
         struct str text = record_text(r, value);
         sqlite3_bind_text(insert, place, text.p, (int)text.n, SQLITE_TRANSIENT);
     }
 }
 
-static int write_table(struct database_out *db, struct sheet *sheet, const char *table)
+/* Returns what database_table does. */
+static sqlite3_stmt *create_table(struct database_out *db, const struct sheet *sheet, const char *table)
 {
+    if (!sheet->columns.n) /* SQL has no table without a column */
+        return database_table(db, table, "empty", 1);
+
     struct intern taken = {0};
-    struct sheet_pass pass;
     sqlite3_str *columns = sqlite3_str_new(NULL);
     vec_each (column, &sheet->columns) {
-        char *name = distinct_name(&taken, column->field.name);
+        char *name = distinct_name(&taken, column->field.name.p);
         sqlite3_str_appendf(columns, "%s\"%w\"", column > sheet->columns.v ? ", " : "", name);
         free(name);
     }
-    sqlite3_stmt *insert = database_table(db, table, sheet->columns.n ? sqlite3_str_value(columns) : "empty",
-                                          MOST(sheet->columns.n, 1U));
+
+    sqlite3_stmt *insert = database_table(db, table, sqlite3_str_value(columns), sheet->columns.n);
     sqlite3_free(sqlite3_str_finish(columns));
     intern_free(&taken);
-    for (sheet_open(&pass, sheet); sheet_next(&pass); database_insert(db, insert))
-        for (size_t i = 0; insert && i < sheet->columns.n; i++)
-            bind(insert, (int)i + 1, &pass.record, record_find(&pass.record, sheet->columns.v[i].field));
+    return insert;
+}
+
+static int write_table(struct database_out *db, struct sheet *sheet, const char *table)
+{
+    sqlite3_stmt *insert = create_table(db, sheet, table);
+    if (!insert)
+        return -1;
+
+    struct sheet_pass pass;
+    for (sheet_open(&pass, sheet); sheet_next(&pass);) {
+        int place = 1;
+        vec_each (column, &sheet->columns)
+            bind_value(insert, place++, &pass.record, record_find(&pass.record, column->field));
+        database_insert(db, insert);
+    }
     return pass.status;
+}
+
+static int create_database(struct database_out *db, const struct export *e)
+{
+    if (e->path)
+        return database_create(db, e->path);
+    if (isatty(e->out->fd))
+        return fail("a database is not for a terminal; name a file with -o");
+    return database_create_for(db, e->out);
 }
 
 static int finish(struct export *e)
 {
-    struct database_out db;
-    struct intern taken = {0};
-    if (!e->path && isatty(e->out->fd))
-        return fail("a database is not for a terminal; name a file with -o");
-    if (e->path ? database_create(&db, e->path) : database_create_for(&db, e->out))
+    struct database_out db = {0};
+    if (create_database(&db, e))
         return -1;
+
+    struct intern taken = {0};
     vec_each (sheet, &e->sheets) {
-        char *table = distinct_name(&taken, sheet->type);
-        db.status = write_table(&db, sheet, table) ? -1 : db.status;
+        char *table = distinct_name(&taken, sheet->type.p);
+        if (write_table(&db, sheet, table))
+            db.status = -1;
         free(table);
     }
     intern_free(&taken);
-    return database_finish(&db) ? -1 : e->sheets.n > 0;
+
+    if (database_finish(&db))
+        return -1;
+    return e->sheets.n > 0;
 }
 
-const struct exporter sqlite_exporter = {"sqlite", export_collect, finish, NULL, "records", OUTPUT_FILE};
+const struct exporter sqlite_exporter = {
+    .name = "sqlite", .take = export_collect, .finish = finish, .needs = "records", .output = OUTPUT_FILE};

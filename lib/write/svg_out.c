@@ -2,12 +2,14 @@
 #include "report/box_plot.h"
 #include "write/export.h"
 
+/* More would not fit a page. */
+enum { MOST_BOXES = 50 };
+
 static int take(struct export *e, struct record *r)
 {
     if (!record_is(r, "tier"))
         return 0;
-    e->state = e->state ? e->state : xcalloc(1, sizeof(struct boxes));
-    return boxes_add(e->state, r);
+    return boxes_add(export_state(e, sizeof(struct boxes)), r);
 }
 
 static int finish(struct export *e)
@@ -15,8 +17,10 @@ static int finish(struct export *e)
     const struct boxes *boxes = e->state;
     if (!boxes || !boxes->all.n)
         return 0;
-    box_plot(e->out, boxes, 50, true);
+
+    box_plot(e->out, boxes, MOST_BOXES, true);
     return 1;
 }
 
-const struct exporter svg_exporter = {"svg", take, finish, NULL, "tiers of rank-partial"};
+const struct exporter svg_exporter = {
+    .name = "svg", .take = take, .finish = finish, .needs = "tiers of rank-partial"};

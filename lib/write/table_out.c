@@ -4,13 +4,18 @@
 #include "write/export.h"
 #include "write/terminal.h"
 
-enum { WIDEST_TEXT = 64, HEADER_WORDS = 14 };
+/* In columns of the terminal. */
+enum {
+    WIDEST_TEXT = 64,   /* the name of a kernel can have thousands */
+    WIDEST_HEADER = 14, /* a longer name breaks into lines, unless its values are as wide */
+    GUTTER = 2,
+};
 
 struct layout {
     const struct column *column;
     enum unit unit;
     size_t width;
-    bool text;
+    bool has_text;     /* then it is aligned left */
     struct str header; /* what is left to write of it */
 };
 
@@ -20,113 +25,170 @@ struct printer {
     struct buf cell, line;
 };
 
-static struct str cell_text(struct printer *p, struct layout *layout, struct record *r)
+/* A number as a person would write it. False for a plain integer, which keeps its digits. */
+static bool add_human_number(struct buf *cell, const struct record *r, struct str digits, enum unit unit)
+{
+    double number;
+    if ((unit == UNIT_PLAIN && parse_int(digits) != NONE) || !parse_double(digits, &number))
+        return false;
+
+    /* The `stat` of a counter has the counter's own unit in the fields that otherwise hold times. */
+    if (str_is(record_get(r, F_kind)->text, "counter"))
+        unit = UNIT_PLAIN;
+    buf_text(cell, human_value(number, unit).text);
+    return true;
+}
+
+/* The result holds until the next call. */
+static struct str cell_text(struct printer *p, const struct layout *layout, struct record *r)
 {
     const struct json_value *value = record_find(r, layout->column->field);
-    double number;
-    p->cell.n = 0;
-    layout->text |= value->type > JSON_NUMBER;
     if (value->type == JSON_NULL)
         return STR("-");
-    if (value->type == JSON_NUMBER && (layout->unit || parse_int(value->text) == NONE) &&
-        parse_double(value->text, &number))
-        buf_text(&p->cell, human_value(number, str_is(record_get(r, F_kind)->text, "counter") ? UNIT_PLAIN
-                                                                                              : layout->unit)
-                               .text);
-    else
+
+    p->cell.n = 0;
+    if (value->type != JSON_NUMBER || !add_human_number(&p->cell, r, value->text, layout->unit))
         text_add(&p->cell, record_text(r, value), p->widest);
     return buf_str(&p->cell);
 }
 
+static void widen(struct layout *layout, struct str text)
+{
+    size_t width = text_width(text);
+    layout->width = MOST(layout->width, width);
+}
+
 static void add_cell(struct printer *p, const struct layout *layout, struct str text)
 {
-    size_t width = text_width(text), padding = layout->width - LEAST(width, layout->width);
-    buf_repeat(&p->line, " ", layout->text ? 0 : padding);
+    size_t width = text_width(text);
+    size_t padding = layout->width - LEAST(width, layout->width);
+
+    if (!layout->has_text)
+        buf_repeat(&p->line, " ", padding);
     text_add(&p->line, text, SIZE_MAX);
-    buf_repeat(&p->line, " ", 2 + (layout->text ? padding : 0));
+    if (layout->has_text)
+        buf_repeat(&p->line, " ", padding);
+    buf_repeat(&p->line, " ", GUTTER);
 }
 
 static void end_line(struct printer *p, struct buf *out)
 {
     while (p->line.n && p->line.p[p->line.n - 1] == ' ')
         p->line.n--;
+
     buf_add(out, buf_str(&p->line));
     buf_char(out, '\n');
     p->line.n = 0;
 }
 
-/* Takes the next line off a long name, which breaks after an underscore. */
+/* Takes the next line off a name. A long one breaks after the last underscore that fits, else the first. */
 static struct str header_line(struct str *rest, size_t width)
 {
-    size_t n = rest->n;
-    for (size_t i = 0; rest->n > width && i < rest->n; i++)
-        if (rest->p[i] == '_' && (i < width || n == rest->n))
-            n = i + 1;
-    struct str line = {rest->p, n};
-    *rest = str_after(*rest, n);
+    struct str line = *rest;
+    if (rest->n > width)
+        for (size_t i = 0; i < rest->n; i++)
+            if (rest->p[i] == '_' && (i < width || line.n == rest->n))
+                line.n = i + 1;
+
+    *rest = str_after(*rest, line.n);
     return line;
+}
+
+static int measure_columns(struct printer *p, struct sheet *sheet)
+{
+    struct sheet_pass pass;
+    for (sheet_open(&pass, sheet); sheet_next(&pass);) {
+        vec_each (layout, &p->columns) {
+            widen(layout, cell_text(p, layout, &pass.record));
+            if (record_find(&pass.record, layout->column->field)->type > JSON_NUMBER)
+                layout->has_text = true;
+        }
+    }
+
+    vec_each (layout, &p->columns) {
+        size_t room = MOST(layout->width, (size_t)WIDEST_HEADER);
+        struct str rest = layout->header;
+        while (rest.n)
+            widen(layout, header_line(&rest, room));
+    }
+    return pass.status;
 }
 
 static void put_header(struct printer *p, struct buf *out)
 {
-    vec_each (layout, &p->columns) {
-        size_t room = MOST(layout->width, (size_t)HEADER_WORDS);
-        for (struct str rest = layout->header; rest.n;) {
-            size_t width = text_width(header_line(&rest, room));
-            layout->width = MOST(layout->width, width);
-        }
-    }
-    for (bool more = true; more; end_line(p, out)) {
+    bool more;
+    do {
         more = false;
         vec_each (layout, &p->columns) {
             add_cell(p, layout, header_line(&layout->header, layout->width));
-            more |= layout->header.n > 0;
+            if (layout->header.n)
+                more = true;
         }
+        end_line(p, out);
+    } while (more);
+}
+
+static int put_rows(struct printer *p, struct sheet *sheet, struct buf *out)
+{
+    struct sheet_pass pass;
+    for (sheet_open(&pass, sheet); sheet_next(&pass);) {
+        vec_each (layout, &p->columns)
+            add_cell(p, layout, cell_text(p, layout, &pass.record));
+        end_line(p, out);
     }
+    return pass.status;
 }
 
 static int write_table(struct sheet *sheet, struct buf *out)
 {
     struct printer p = {.widest = sheet->chosen ? SIZE_MAX : WIDEST_TEXT};
-    struct sheet_pass pass;
-    vec_each (column, &sheet->columns)
+    vec_each (column, &sheet->columns) {
+        struct str name = column->field.name;
         if (column->filled || sheet->chosen)
-            vec_push(&p.columns, (struct layout){column, unit_of(sheet->type, column->field.name),
-                                                 .header = column->field.name});
-    for (sheet_open(&pass, sheet); sheet_next(&pass);) {
-        vec_each (layout, &p.columns) {
-            size_t width = text_width(cell_text(&p, layout, &pass.record));
-            layout->width = MOST(layout->width, width);
-        }
+            vec_push(&p.columns,
+                     (struct layout){.column = column, .unit = unit_of(sheet->type, name), .header = name});
     }
-    put_header(&p, out);
-    for (sheet_open(&pass, sheet); sheet_next(&pass); end_line(&p, out))
-        vec_each (layout, &p.columns)
-            add_cell(&p, layout, cell_text(&p, layout, &pass.record));
+
+    int status = measure_columns(&p, sheet);
+    if (!status) {
+        put_header(&p, out);
+        status = put_rows(&p, sheet, out);
+    }
+
     vec_free(&p.columns);
     buf_free(&p.cell);
     buf_free(&p.line);
-    return pass.status;
+    return status;
+}
+
+static int write_sheet(struct sheet *sheet, struct buf *out)
+{
+    if (str_is(sheet->type, "tier") && !sheet->chosen)
+        return box_text_write(sheet, out);
+    return write_table(sheet, out);
 }
 
 static int take(struct export *e, struct record *r)
 {
-    return !e->type && record_is(r, "source") ? 0 : export_collect(e, r);
+    if (!e->type && record_is(r, "source"))
+        return 0;
+    return export_collect(e, r);
 }
 
 static int finish(struct export *e)
 {
+    if (e->sheets.n == 1)
+        sheet_check_columns(e->sheets.v);
+
     vec_each (sheet, &e->sheets) {
-        if (e->sheets.n > 1) {
-            buf_text(e->out, sheet > e->sheets.v ? "\n" : "");
+        if (sheet > e->sheets.v)
+            buf_char(e->out, '\n');
+        if (e->sheets.n > 1)
             text_wrap(e->out, "# ", sheet->type, SIZE_MAX);
-        } else {
-            sheet_check_columns(sheet);
-        }
-        if ((str_is(sheet->type, "tier") && !sheet->chosen ? box_text_write : write_table)(sheet, e->out))
+        if (write_sheet(sheet, e->out))
             return -1;
     }
     return e->sheets.n > 0;
 }
 
-const struct exporter table_exporter = {"table", take, finish, NULL, "records"};
+const struct exporter table_exporter = {.name = "table", .take = take, .finish = finish, .needs = "records"};

@@ -1,53 +1,107 @@
 #include "write/terminal.h"
 
-static size_t length_at(struct str text, size_t i)
+#include <locale.h>
+#include <wchar.h>
+
+enum { DELETE = 0x7f, LAST_CONTROL = 0x9f };
+
+/* One character, as it is to be shown. */
+struct glyph {
+    struct str bytes;
+    size_t width;
+};
+
+/* Records are UTF-8 whatever the user's locale is, and the rest of the program wants the "C" one. */
+static locale_t utf8_locale(void)
 {
-    size_t n = (unsigned char)text.p[i] < 0x80 ? 1 : utf8_length(text.p + i, text.p + text.n);
-    return n ? n : 1;
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return utf8;
 }
 
-/* East Asian characters and emoji take two columns. */
-static size_t width_at(struct str text, size_t i)
+static const struct glyph blank = {{" ", 1}, 1};
+
+static struct glyph take_multibyte(struct str *text)
 {
-    unsigned char lead = (unsigned char)text.p[i];
-    return (lead >= 0xe3 && lead <= 0xed) || lead >= 0xf0 ? 2 : 1;
+    struct glyph glyph = {.bytes = {text->p, utf8_length(text->p, text->p + text->n)}, .width = 1};
+    if (!glyph.bytes.n) {
+        *text = str_after(*text, 1);
+        return (struct glyph){STR("\xef\xbf\xbd"), 1}; /* U+FFFD */
+    }
+    *text = str_after(*text, glyph.bytes.n);
+
+    wchar_t code = WCHAR_MAX;
+    locale_t before = uselocale(utf8_locale());
+    mbrtowc(&code, glyph.bytes.p, glyph.bytes.n, &(mbstate_t){0});
+    int width = wcwidth(code);
+    uselocale(before);
+
+    if (code <= LAST_CONTROL)
+        return blank;
+    if (width >= 0) /* else it is newer than the C library */
+        glyph.width = (size_t)width;
+    return glyph;
+}
+
+/* Takes the first character off a text that is not empty. A control character becomes a space. */
+static struct glyph take_glyph(struct str *text)
+{
+    unsigned char first = (unsigned char)*text->p;
+    if (first > DELETE)
+        return take_multibyte(text);
+
+    struct glyph glyph = {.bytes = {text->p, 1}, .width = 1};
+    *text = str_after(*text, 1);
+    return first < ' ' || first == DELETE ? blank : glyph;
 }
 
 size_t text_width(struct str text)
 {
     size_t width = 0;
-    for (size_t i = 0; i < text.n; i += length_at(text, i))
-        width += width_at(text, i);
+    while (text.n)
+        width += take_glyph(&text).width;
     return width;
 }
 
 void text_add(struct buf *out, struct str text, size_t most)
 {
+    /* No character takes more columns than bytes. */
     bool cut = text.n > most && text_width(text) > most;
-    for (size_t i = 0, width = 0; i < text.n && (!cut || (width += width_at(text, i)) < most);
-         i += length_at(text, i)) {
-        struct str one = {text.p + i, length_at(text, i)};
-        unsigned char lead = (unsigned char)one.p[0];
-        bool control =
-            lead < ' ' || lead == 0x7f || (lead == 0xc2 && one.n == 2 && (unsigned char)one.p[1] < 0xa0);
-        buf_add(out, control ? STR(" ") : one);
+    size_t width = 0;
+
+    while (text.n) {
+        struct glyph glyph = take_glyph(&text);
+        width += glyph.width;
+        if (cut && width >= most)
+            break;
+        buf_add(out, glyph.bytes);
     }
-    buf_text(out, cut ? "…" : "");
+
+    if (cut)
+        buf_text(out, "…");
 }
 
 void text_wrap(struct buf *out, const char *lead, struct str text, size_t width)
 {
-    size_t indent = text_width(str_of(lead)), column = indent;
+    size_t indent = text_width(str_of(lead));
+    size_t column = indent;
     struct str word;
+
     buf_text(out, lead);
     while (str_split(&text, " ", &word)) {
-        if (column > indent && column + 1 + text_width(word) > width) {
-            buf_printf(out, "\n%*s", (int)indent, "");
+        size_t word_width = text_width(word);
+        if (column > indent && column + 1 + word_width > width) {
+            buf_char(out, '\n');
+            buf_repeat(out, " ", indent);
             column = indent;
+        } else if (column > indent) {
+            buf_char(out, ' ');
+            column++;
         }
-        buf_text(out, column > indent ? " " : "");
-        column += (column > indent) + text_width(word);
+
         text_add(out, word, SIZE_MAX);
+        column += word_width;
     }
     buf_char(out, '\n');
 }

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-/* The columns that valid UTF-8 takes. */
+/* The columns that the text takes once text_add has written it. For one thread only. */
 size_t text_width(struct str text);
 /* Adds the text with its control characters as spaces, cut with an ellipsis to `most` columns. */
 void text_add(struct buf *out, struct str text, size_t most);

@@ -29,7 +29,8 @@ source_file() {
 @test "a build uses every core, unless the user gives -j or several goals" {
     same "$(jobs_of)" "-j$(nproc)"
     same "$(jobs_of -j7)" -j7
-    same "$(jobs_of other)" ''
+    run -0 jobs_of other
+    same "$output" ''
 }
 
 @test "clean comes before the goals after it" {

@@ -8,7 +8,9 @@ load helpers
         has "$("$name" --help)" "Example:"
         has "$("$name" --version)" "$name (tracepipe) 0."
         fails 2 "$name: unknown option --no-such" "$name" --no-such
-        for option in $("$name" --help | sed -n 's/^  \(-., \|    \)--\([a-z-]*\).*/\2/p'); do
+        options=$("$name" --help | sed -n 's/^  \(-., \|    \)--\([a-z-]*\).*/\2/p')
+        has "$options" version
+        for option in $options; do
             has "$(<"$ROOT/man/$name.1")" "Fl -$option"
         done
     done
@@ -35,6 +37,19 @@ load helpers
     warns "skipped a bad record (2 times)" trace-overlap --skip-bad in
     same "$(pick overlap .computing <out)" 10
     fails 1 "--strict" trace-overlap --skip-bad --strict in
+}
+
+@test "records that are not one a line get a message that names the cause" {
+    fails 1 'jq needs -c' trace-overlap <(span compute a 0 5 | jq .)
+    fails 1 "jq -c '.[]'" trace-overlap <(span compute a 0 5 | jq -sc .)
+    fails 1 'from column 11; each must end with a line feed' trace-overlap <<<$'{"rank":0}\r{"rank":1}\r'
+    fails 1 'and no comma' trace-overlap <<<'{"rank":0},'
+    fails 1 'column 8: NaN}' trace-overlap <<<'{"dur":NaN}'
+}
+
+@test "no line of a man page is taken for a macro by mistake" {
+    # Such as "In" or "No" at the start of a heading.
+    run -1 grep -E '^\.S[hs] (.* )?(Ad|An|Ar|At|Bx|Cd|Cm|Do|Em|Fl|Ic|In|Li|Ms|No|Op|Pa|So|St|Sy)( |$)' "$ROOT"/man/*
 }
 
 @test "a filter passes sources on, and with --pass all its input, byte for byte" {

@@ -54,7 +54,8 @@ prof() {
 }
 
 @test "comm-analyze: one rule, and --clear only after everything is written" {
-    prof && touch prof/analyze
+    prof
+    touch prof/analyze
     fails 1 analyze comm-analyze -dir prof --clear
     rm prof/analyze
     fails 1 communication_analyzer.db bash -c 'ulimit -f 4; comm-analyze -dir prof --clear'

@@ -53,7 +53,7 @@ still_gives() {
     has "$filters" trace-overlap
     for filter in $filters; do
         "$filter" --pass records >out
-        same "$(grep -vxFf out records)" ''
+        run -1 grep -vxFf out records
     done
 
     for format in table csv ndjson summary sqlite chrome folded dot svg; do
@@ -107,13 +107,13 @@ still_gives() {
 @test "every macro is there, with profiling on and off" {
     for switch in -DTP_PROFILE -UTP_PROFILE; do
         c++ -x c++ -E -dM "$switch" "-I$ROOT/include" "$ROOT/include/tracepipe/points.h" | sed 's/^#define //; s/[( ].*//' >defined
-        same "$(grep -vxFf defined "$OLD/macros")" ''
+        run -1 grep -vxFf defined "$OLD/macros"
     done
 }
 
 @test "the Makefile has every target, and honours its variables" {
     make -s -C "$ROOT" help | cut -d ' ' -f 1 >targets
-    same "$(grep -vxFf targets "$OLD/targets")" ''
+    run -1 grep -vxFf targets "$OLD/targets"
 
     make -n -C "$ROOT" install BUILD="$PWD/b" CC=my-cc CPPFLAGS=-DMY CFLAGS=-Omy LDFLAGS=-Lmy LDLIBS=-lmy ISAL=no PREFIX=/my DESTDIR=/staged >commands
     grep -q "^my-cc .* -DMY -Omy .* -o $PWD/b/obj/cmd/trace-read.o" commands

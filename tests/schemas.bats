@@ -25,7 +25,7 @@ load helpers
         cc -E -P -I "$ROOT/lib" - | tail -n 1 | tr -s ' ' '\n' | sort >parsed
     jq -r '.properties | keys[]' "$ROOT"/schemas/*.json | sort -u >declared
     grep -qx dur parsed
-    same "$(comm -23 parsed declared)" ''
+    run -1 grep -vxFf declared parsed
 }
 
 @test "a unit belongs to a field of one type" {

@@ -33,12 +33,16 @@ records() {
 }
 
 @test "-o replaces a file whole or leaves it alone, also after a signal" {
-    mkdir dir && echo old >dir/t.csv
+    mkdir dir
+    echo old >dir/t.csv
     fails 1 ":5:" trace-write --to csv -o dir/t.csv <(records && echo broken)
-    mkfifo pipe && exec 8<>pipe
+    mkfifo pipe
+    exec 8<>pipe
     trace-write --to csv -o dir/t.csv <pipe 3>&- &
     until compgen -G 'dir/.tracepipe*' >/dev/null; do sleep 0.01; done
-    kill $! && { wait $! || :; }
+    kill $!
+    wait $! || ended=$?
+    same "${ended-}" 143
     same "$(ls -A dir) $(<dir/t.csv)" "t.csv old"
     fails 2 "would replace the input" trace-write -o dir/t.csv dir/t.csv
 }

@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "base/message.h"
@@ -9,8 +10,8 @@
 static const struct str field_names[FIELD_COUNT] = {{"", 0}, RECORD_FIELDS(FIELD_TEXT)};
 _Static_assert(FIELD_COUNT <= 64, "a record's `present` has a bit for each field");
 
-/* A message shows this much of a value that it refuses. */
-enum { LONGEST_QUOTE = 60 };
+/* A message shows this many bytes of a value that it refuses, and of text that is no JSON. */
+enum { LONGEST_QUOTE = 60, LONGEST_EXCERPT = 16 };
 
 const char *const kind_names[KIND_COUNT] = {"compute", "comm",   "copy", "control",    "op",   "runtime",
                                             "queue",   "python", "step", "annotation", "other"};
@@ -29,8 +30,14 @@ static int explain(const struct json *j, struct str line)
     if (j->fault == JSON_TOO_DEEP)
         return fail("nesting is deeper than the limit of %d", JSON_MOST_DEPTH);
     if (j->fault == JSON_CUT)
-        return fail("the line ends inside its record (a profile must go through trace-read first)");
-    return fail("not valid JSON at column %zu", (size_t)(j->fault_at - line.p) + 1);
+        return fail(
+            "the line ends inside its record (jq needs -c, and a profile must go through trace-read first)");
+
+    /* Cut before any byte past ASCII, so that no character is split. */
+    struct str near = {j->fault_at, 0};
+    while (near.n < LONGEST_EXCERPT && near.p + near.n < j->end && isascii(near.p[near.n]))
+        near.n++;
+    return fail("not valid JSON at column %zu: %.*s", (size_t)(j->fault_at - line.p) + 1, STR_ARG(near));
 }
 
 static unsigned field_of(const struct json_value *key)
@@ -53,6 +60,9 @@ int record_parse(struct record *r, struct str line)
     r->faulty = false;
 
     const char *p = json_space(&j, line.p);
+    if (unlikely(*p == '['))
+        return fail("not a record but a list: a profile must go through trace-read first, and a list of "
+                    "records through jq -c '.[]'");
     if (unlikely(*p != '{'))
         return fail("not a record: each line must be one JSON object (a profile or table must go through "
                     "trace-read first)");
@@ -69,14 +79,11 @@ int record_parse(struct record *r, struct str line)
         vec_reserve(&r->members, count + 1);
     }
 
-    /* Only spaces may follow the object. */
-    if (p && unlikely(p != j.end)) {
-        p = json_spaces(&j, p);
-        if (p != j.end)
-            p = json_fault(&j, p);
-    }
     if (unlikely(!p))
         return explain(&j, line);
+    if (unlikely(p != j.end) && json_spaces(&j, p) != j.end)
+        return fail("more follows the record, from column %zu; each must end with a line feed, and no comma",
+                    (size_t)(p - line.p) + 1);
 
     r->members.n = count;
     r->present = present;

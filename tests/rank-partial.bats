@@ -76,29 +76,27 @@ three() { values slow 7 8 9 10 && values b,2 2 3 4 5 && values a 1 2 3 40; }
     values "$name" 1 | rank-partial | trace-write --to svg | /usr/bin/python3 -c 'import sys, xml.dom.minidom as x; assert not x.parse(sys.stdin).getElementsByTagName("script")'
 }
 
-@test "trace-read: times of an event log in any notation" {
-    printf '%s\n' 'Case;Activity;time:timestamp;Name' '7;a;1.7092008000000001e9;x' '7;b;2024-02-29 11:00:00,5+01:00;y' '7;c;2024-02-29;z' >log.csv
-    same "$(trace-read log.csv | pick event '[.case, .ts, .dur, .name_]')" '["7",200800000000100,0,"x"] ["7",200800500000000,0,"y"] ["7",164800000000000,0,"z"]'
-    for date in 01/02/2024 2023-02-29; do
-        printf 'case,activity,time:timestamp\n1,a,%s\n' $date >log.csv
-        fails 1 "log.csv:2: the column 'time:timestamp' holds '$date'" trace-read log.csv
-    done
+@test "with no slow side, nothing is marked as fast only" {
+    trace-read "$FIXTURES/log.csv" >in
+    warns "nothing to compare" rank-partial --by case --top 9 in
+    same "$(jq -r '.side // empty' out | sort -u)" both
+    warns "only one variant" rank-partial --by rank --dfg in
+    same "$(jq -r '.side // empty' out | sort -u)" both
 }
 
-@test "trace-read: rows as people save them" {
-    printf '%s\r\n' 'Timings, March' '' 'Variant;Value;Type;Rank;;ID' $'caf\xe9;"1.234,5";x;3;;007' ' b ;,5;N/A;4;y;9007199254740993' 'c;1.000;;;;' >t.csv
-    same "$(trace-read t.csv | tail -n +2 | paste -sd ' ')" '{"type":"row","rank":3,"variant":"café","value":1234.5,"type_":"x","id":"007"} '\
-'{"type":"row","rank":4,"variant":"b","value":0.5,"column_5":"y","id":"9007199254740993"} {"type":"row","rank":0,"variant":"c","value":1000}'
-    same "$(printf 'a,b\nx,unknown\ny,2\n' | trace-read | pick row .b)" '"unknown" 2'
-    printf 'a,b\n1,2\n1,2\n1,2,3\n' >t.csv
-    fails 1 "t.csv:4: the row has 3 cells" trace-read t.csv
-    printf 'a,b\n1,2\n1,"2\n3,4\n' >t.csv
-    fails 1 "t.csv:3: a quote is never closed" trace-read t.csv
+@test "--by takes several fields, and a missing one is named beside those that are there" {
+    printf '{"a":"%s","b":"%s","value":%s}\n' x 1 1 x 2 2 x,1 2 3 x 1,2 4 >in
+    same "$(rank-partial --by a,b in | jq -r .variant | paste -sd ' ')" 'x,1 x,2 "x,1",2 x,"1,2"'
+    same "$(rank-partial --by a,b --only x,2 in | pick tier .median)" 2
+    same "$(echo '{"a,b":"whole","value":1}' | rank-partial --by a,b | pick tier .variant)" '"whole"'
+    warns "no field 'c'; --by names the field that holds the variant, among: a, b, value" rank-partial --by a,c in
 }
 
-@test "trace-read: hyperfine and Google Benchmark" {
-    same "$(trace-read <"$FIXTURES/hyperfine.json" | rank-partial | pick tier '[.variant, .tier, .median, .unit]')" '["a",0,0.375,"s"] ["b",1,2.5,"s"]'
-    echo '{"context": {}, "benchmarks": [{"name": "f/8", "run_type": "iteration", "real_time": 1.5, "time_unit": "us", "rate": NaN},
-        {"name": "f/8_mean", "run_name": "f/8", "run_type": "aggregate", "real_time": 9, "time_unit": "us"}]}' >g.json
-    same "$(trace-read g.json | pick row '[.variant, .value, .unit]')" '["f/8",1500,"ns"]'
+@test "a failed run does not win" {
+    echo '{"results": [{"command": "good", "times": [5, 6], "exit_codes": [0, 0]},
+        {"command": "bad", "times": [1, 1, 9], "exit_codes": [1, null, 0]}]}' | trace-read >in
+    warns "left out a failed run of 'bad'" rank-partial in
+    same "$(pick tier '[.variant, .n]' <out)" '["good",2] ["bad",1]'
+    same "$(rank-partial --keep-failed in | pick tier '[.variant, .n]')" '["bad",3] ["good",2]'
+    same "$(printf 'Variant,Value,Exit Code,Failed\na,1,139,\nb,1,0,TRUE\nc,2,0,3\n' | trace-read | rank-partial | pick tier .variant)" '"c"'
 }

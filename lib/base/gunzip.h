@@ -4,6 +4,9 @@
 
 #include "base/input.h"
 
+#define GZIP_MAGIC "\x1f\x8b"
+
+/* The caller sets its `from`, and frees it through its `close`. */
 struct decoder *gunzip_new(void);
 
 #endif

@@ -2,29 +2,40 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <tracepipe/points.h>
 #include <unistd.h>
 
 #include "base/gunzip.h"
 #include "base/message.h"
-#include "base/utf16.h"
+#include "base/transcode.h"
 
 const char *input_encoding;
 
-/* The window starts small, since many files are only looked at, and grows to what fits a core's cache. */
-enum { FIRST_WINDOW = 32 << 10, USUAL_WINDOW = 256 << 10, MOST_GZIP_LAYERS = 4 };
+enum {
+    /* The window starts small, since many files are only looked at, and grows to what fits a core's cache. */
+    FIRST_WINDOW = 32 << 10,
+    USUAL_WINDOW = 256 << 10,
+    /* Uploads and archives pack a packed file again; more layers than this are no accident. */
+    MOST_GZIP_LAYERS = 4,
+    LONGEST_BYTE_ORDER_MARK = 4,
+};
+
+/* How the binary files begin that come in by the same way as text: databases, and recordings. */
+static const char *const binary_starts[] = {"SQLite format 3", "tracepipe-points"};
 
 static void make_window(struct input *in, size_t size)
 {
     in->cap = size;
-    in->at = in->end = in->window = xrealloc(NULL, size + INPUT_PADDING, 1);
-    memset(in->window, 0, INPUT_PADDING);
+    in->window = xrealloc(NULL, size + INPUT_PADDING, 1);
+    in->at = in->end = memset(in->window, 0, INPUT_PADDING);
 }
 
 void input_adopt(struct input *in, int fd, const char *name)
 {
     struct stat info;
+
     *in = (struct input){.name = name, .fd = fd};
     if (fstat(fd, &info) == 0 && S_ISREG(info.st_mode) && lseek(fd, 0, SEEK_CUR) == 0)
         in->size = (uint64_t)info.st_size;
@@ -42,15 +53,18 @@ void input_from_bytes(struct input *in, struct str bytes, const char *name)
 {
     *in = (struct input){.name = name, .fd = -1, .eof = true, .end_offset = bytes.n};
     make_window(in, bytes.n);
-    memset(mempcpy(in->window, bytes.p, bytes.n), 0, INPUT_PADDING);
-    in->end += bytes.n;
+
+    char *end = mempcpy(in->window, bytes.p, bytes.n);
+    in->end = memset(end, 0, INPUT_PADDING);
 }
 
 /* Moves the input inward, and puts a decoder between it and its readers. */
 static void wrap(struct input *in, struct decoder *decoder)
 {
-    decoder->from = memcpy(xrealloc(NULL, 1, sizeof *in), in, sizeof *in);
+    decoder->from = xrealloc(NULL, 1, sizeof *in);
+    *decoder->from = *in;
     decoder->from->quiet = true;
+
     *in = (struct input){.name = in->name, .fd = -1, .decoder = decoder};
     make_window(in, FIRST_WINDOW);
 }
@@ -70,38 +84,68 @@ int input_open_bytes(struct input *in, const char *path)
         return fail_errno(path);
     }
     input_adopt(in, fd, standard ? "standard input" : path);
+
     for (int layer = 0;; layer++) {
-        if (input_want(in, 4))
+        if (input_want(in, LONGEST_BYTE_ORDER_MARK))
             return give_up(in);
-        if (layer == MOST_GZIP_LAYERS || !str_starts(input_window(in), "\x1f\x8b"))
+        if (layer == MOST_GZIP_LAYERS || !str_starts(input_window(in), GZIP_MAGIC))
             return 0;
         wrap(in, gunzip_new());
     }
 }
 
+/* The encoding to convert from, or NULL for UTF-8 and for what is no text. */
+static const char *foreign_encoding(struct str head)
+{
+    for (size_t i = 0; i < COUNT_OF(binary_starts); i++)
+        if (str_starts(head, binary_starts[i]))
+            return NULL;
+
+    const char *encoding = encoding_by_mark(head);
+    if (!encoding)
+        encoding = input_encoding;
+    if (!encoding || strcasecmp(encoding, "UTF-8") == 0)
+        return NULL;
+    return encoding;
+}
+
 int input_open(struct input *in, const char *path)
 {
-    bool big_endian;
     if (input_open_bytes(in, path))
         return -1;
-    if (utf16_detect(input_window(in), &big_endian)) {
-        wrap(in, utf16_new(big_endian));
-        if (input_want(in, 4))
+
+    const char *encoding = foreign_encoding(input_window(in));
+    if (encoding) {
+        struct decoder *transcoder = transcoder_new(encoding);
+        if (!transcoder) {
+            fail("%s: this system cannot convert from '%s'; `iconv -l` lists the encodings", in->name,
+                 encoding);
+            return give_up(in);
+        }
+
+        wrap(in, transcoder);
+        if (input_want(in, LONGEST_BYTE_ORDER_MARK))
             return give_up(in);
     }
-    if (str_starts(input_window(in), "\xef\xbb\xbf"))
-        in->at += 3;
+
+    if (str_starts(input_window(in), UTF8_BYTE_ORDER_MARK))
+        in->at += strlen(UTF8_BYTE_ORDER_MARK);
     return 0;
 }
 
 void input_close(struct input *in)
 {
     if (in->decoder) {
+        /* A file that was only looked at, to tell its format, gets no warning. */
+        if (in->decoder->misfits && input_offset(in, in->at) > LONGEST_BYTE_ORDER_MARK)
+            warn_of_misfit_bytes(in->name, in->decoder->encoding);
+
         struct input *inner = in->decoder->from;
         in->decoder->close(in->decoder);
         input_close(inner);
         free(inner);
     }
+
     if (in->window && in->fd >= 0)
         close(in->fd);
     free(in->window);
@@ -113,39 +157,72 @@ static ssize_t read_some(struct input *in, char *to, size_t size)
     TP_TASK_SCOPE(ReadInput);
     if (in->decoder)
         return in->decoder->read(in->decoder, to, size);
-    ssize_t got;
-    do
-        got = in->size ? pread(in->fd, to, size, (off_t)in->end_offset) : read(in->fd, to, size);
-    while (got < 0 && errno == EINTR);
-    return got < 0 ? fail_errno(in->name) : got;
+
+    for (;;) {
+        ssize_t got = in->size ? pread(in->fd, to, size, (off_t)in->end_offset) : read(in->fd, to, size);
+        if (got >= 0)
+            return got;
+        if (errno != EINTR)
+            return fail_errno(in->name);
+    }
+}
+
+/* Moves the unread bytes to the window's start, so that at least half of it is free. */
+static void make_room(struct input *in)
+{
+    size_t kept = input_window(in).n;
+    if (in->at != in->window)
+        memmove(in->window, in->at, kept);
+
+    bool is_read_on = in->end_offset >= in->cap * 2;
+    if (kept > in->cap / 2 || (is_read_on && in->cap < USUAL_WINDOW)) {
+        in->cap *= 2;
+        in->window = xrealloc(in->window, in->cap + INPUT_PADDING, 1);
+    }
+
+    in->at = in->window;
+    in->end = in->window + kept;
+}
+
+/* `added` is followed by a NUL. */
+static int limit_blanks(struct input *in, struct str added)
+{
+    if (strspn(added.p, " \t\r\n") < added.n)
+        in->blanks = 0;
+    else
+        in->blanks += added.n;
+
+    if (in->blanks > INPUT_LIMIT)
+        return fail("%s: the stretch of blanks before byte %" PRIu64 " is over the limit of 64 MiB", in->name,
+                    in->end_offset);
+    return 0;
 }
 
 int input_more(struct input *in)
 {
     if (in->eof)
         return 0;
-    size_t kept = (size_t)(in->end - in->at);
-    if (in->at != in->window)
-        memmove(in->window, in->at, kept);
-    if (kept > in->cap / 2 || (in->cap < USUAL_WINDOW && in->end_offset >= in->cap * 2)) {
-        in->cap *= 2;
-        in->window = xrealloc(in->window, in->cap + INPUT_PADDING, 1);
-    }
+
+    make_room(in);
+    size_t kept = input_window(in).n;
     ssize_t got = read_some(in, in->window + kept, in->cap - kept);
-    size_t added = got > 0 ? (size_t)got : 0;
-    in->at = in->window;
-    in->end = memset(in->window + kept + added, 0, INPUT_PADDING);
-    in->end_offset += added;
+    struct str added = {in->window + kept, (size_t)MOST(got, 0)};
+
+    in->end = memset(in->window + kept + added.n, 0, INPUT_PADDING);
+    in->end_offset += added.n;
     in->eof = got == 0;
+    if (got < 0 || limit_blanks(in, added))
+        return -1;
+
     /* In a pipeline only the command that reads the file reports. */
     if (!in->quiet && (in->size || in->decoder))
         progress(in->name, in->end_offset, in->size);
-    return got < 0 ? -1 : got > 0;
+    return got > 0;
 }
 
 int input_want(struct input *in, size_t size)
 {
-    while (!in->eof && (size_t)(in->end - in->at) < size)
+    while (!in->eof && input_window(in).n < size)
         if (input_more(in) < 0)
             return -1;
     return 0;
@@ -155,23 +232,25 @@ void input_seek(struct input *in, uint64_t offset)
 {
     in->at = in->end = memset(in->window, 0, INPUT_PADDING);
     in->end_offset = offset;
+    in->blanks = 0;
     in->eof = false;
 }
 
 int input_line(struct input *in, struct str *line)
 {
-    const char *feed;
-    for (size_t seen = 0; !(feed = memchr(in->at + seen, '\n', input_window(in).n - seen)) && !in->eof;) {
-        seen = input_window(in).n;
-        if (seen > INPUT_LIMIT)
-            break;
+    const char *feed = memchr(in->at, '\n', input_window(in).n);
+    while (!feed && !in->eof && input_window(in).n <= INPUT_LIMIT) {
+        size_t seen = input_window(in).n;
         if (input_more(in) < 0)
             return -1;
+        feed = memchr(in->at + seen, '\n', input_window(in).n - seen);
     }
+
     *line = str_between(in->at, feed ? feed : in->end);
     if (line->n > INPUT_LIMIT)
-        return fail("%s: the line at byte %llu is over the limit of 64 MiB", in->name,
-                    (unsigned long long)input_offset(in, in->at));
+        return fail("%s: the line at byte %" PRIu64 " is over the limit of 64 MiB", in->name,
+                    input_offset(in, in->at));
+
     in->at = feed ? feed + 1 : in->end;
     return feed || line->n;
 }

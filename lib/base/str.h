@@ -69,6 +69,10 @@ int str_choose(struct str s, const char *const *words, size_t count);
 /* A copy with a final NUL, which the caller frees. */
 char *str_copy(struct str s);
 
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* U+FFFD, which stands for bytes that are no character. */
+#define UTF8_REPLACEMENT "\xef\xbf\xbd"
+
 /* The length of the valid UTF-8 sequence of two bytes or more at `p`, or 0. */
 size_t utf8_length(const char *p, const char *end);
 /* Writes up to four bytes, and returns how many. */

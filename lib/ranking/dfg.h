@@ -20,6 +20,7 @@ struct dfg_count {
 /* All zero is empty. */
 struct dfg {
     MAP(struct dfg_count) nodes, edges;
+    bool lacks_a_side; /* one side has no runs, so nothing is special to the other */
 };
 
 /* Each gives the counts to add to. The pointer holds until the next call. */

@@ -92,8 +92,10 @@ void stability_write(const struct stability *stability, struct buf *out)
     }
 }
 
-static const char *side_name(const struct dfg_count *c)
+static const char *side_name(const struct dfg *graph, const struct dfg_count *c)
 {
+    if (graph->lacks_a_side)
+        return "both";
     if (!c->count[SIDE_SLOW])
         return "fast";
     if (!c->count[SIDE_FAST])
@@ -101,10 +103,10 @@ static const char *side_name(const struct dfg_count *c)
     return "both";
 }
 
-static void put_counts(struct buf *out, const struct dfg_count *c)
+static void put_counts(struct buf *out, const struct dfg *graph, const struct dfg_count *c)
 {
     put_int(out, "count", c->count[SIDE_FAST] + c->count[SIDE_SLOW]);
-    put_text(out, "side", side_name(c));
+    put_text(out, "side", side_name(graph, c));
     put_int(out, "fast_count", c->count[SIDE_FAST]);
     put_int(out, "slow_count", c->count[SIDE_SLOW]);
 }
@@ -115,7 +117,7 @@ void dfg_write(const struct dfg *graph, const struct intern *names, int64_t rank
         put_type(out, "dfg_node");
         put_int_if(out, "rank", rank);
         put_str(out, "name", name_text(names, node->from));
-        put_counts(out, node);
+        put_counts(out, graph, node);
         put_int(out, "starts", node->starts);
         put_int(out, "ends", node->ends);
         put_int(out, "fast_time", node->time[SIDE_FAST]);
@@ -128,7 +130,7 @@ void dfg_write(const struct dfg *graph, const struct intern *names, int64_t rank
         put_int_if(out, "rank", rank);
         put_str(out, "from", name_text(names, edge->from));
         put_str(out, "to", name_text(names, edge->to));
-        put_counts(out, edge);
+        put_counts(out, graph, edge);
         put_end(out);
     }
 }

@@ -1,22 +1,28 @@
-/* CSV and TSV as people save them, through libcsv: finds the separator and the header, and reads numbers. */
+/* CSV and TSV as people save them: finds the separator and the header, and reads numbers column by column. */
 #ifndef READ_TABLES_TABLE_H
 #define READ_TABLES_TABLE_H
 
-#include <csv.h>
+#include "read/tables/cells.h"
 
-#include "base/buf.h"
-#include "base/input.h"
+enum { NO_COLUMN = -1 };
+
+struct column {
+    char *name; /* trimmed, and in lower case */
+
+    /* The decimal marks that its cells use beyond doubt. */
+    bool uses_point, uses_comma;
+
+    /* The first cell that could be read two ways while the column did not say which, or NULL. */
+    char *doubtful;
+    uint64_t doubtful_line;
+    char assumed_mark; /* the decimal mark with which it was read */
+};
 
 struct table {
     struct input *in;
-    struct csv_parser parser;
+    struct cells cells;
     char separator;
-    char decimal_mark;  /* the one that the first rows use beyond doubt, or 0 */
-    uint64_t line;      /* where the current row ends */
-    VEC(char *) header; /* trimmed, and in lower case */
-    struct buf text;    /* the current row's cells, */
-    VEC(size_t) ends;   /* and where each ends */
-    bool row_done, not_utf8;
+    VEC(struct column) columns;
     struct buf number;
 };
 
@@ -24,20 +30,26 @@ struct table {
  */
 bool table_detect(const struct input *in, const char *const *lists);
 
-/* Reads up to and with the header. Close it whatever this returns. */
+/* Reads up to and with the header. It borrows `in`. Close it whatever this returns. */
 MUST_CHECK int table_open(struct table *t, struct input *in);
-/* Moves to the next row that is not empty. Returns 1, 0 at the end, or -1. */
-MUST_CHECK int table_next(struct table *t);
 void table_close(struct table *t);
 
-/* The column with one of `names`, which bars divide, or -1. Case, spaces, hyphens and underscores do not
- * count. */
+/* Moves to the next row that is not empty. Returns 1, 0 at the end, or -1. At the end it warns of bytes that
+ * were not UTF-8 and of numbers that could be read two ways, and fails if later rows showed that it had read
+ * one the wrong way. */
+MUST_CHECK int table_next(struct table *t);
+
+/* The column with the first of `names` that is there, or NO_COLUMN. Bars divide the names, which are in lower
+ * case. Spaces, hyphens and underscores in the header do not count. */
 int table_column(const struct table *t, const char *names);
-/* Trimmed; empty for N/A, a short row or the column -1. */
+
+/* Trimmed; empty for N/A, a short row or NO_COLUMN. It holds until the next row. */
 struct str table_cell(const struct table *t, int column);
+
 /* The cell as a plain decimal, without decimal comma or grouping; empty when it is no number. It holds until
  * the next call. */
 struct str table_number(struct table *t, int column);
+
 /* Fails with the file, the line, the column and what it should have held. */
 int table_refuse(const struct table *t, int column, const char *wanted);
 

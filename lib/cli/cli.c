@@ -154,6 +154,8 @@ static const char *store(const struct option_row *row, const char *given)
         *row->flag = true;
     if (row->text)
         *row->text = given;
+    if (row->texts)
+        vec_push(row->texts, given);
 
     if (row->count) {
         *row->count = parse_int(text);

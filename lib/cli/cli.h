@@ -5,6 +5,8 @@
 #include "base/buf.h"
 #include "base/message.h"
 
+typedef VEC(const char *) text_list;
+
 /* A row of a command's table, which ends with an empty row. One of the pointers says where the value goes. */
 struct option_row {
     const char *name;
@@ -13,9 +15,10 @@ struct option_row {
     const char *help;
     bool *flag;
     const char **text;
-    int64_t *count; /* a whole number, 0 or more */
-    int64_t *size;  /* bytes, with K, M or G (of 1024) */
-    int64_t *time;  /* nanoseconds, or with us, ms or s */
+    text_list *texts; /* of an option that may be repeated, in their order */
+    int64_t *count;   /* a whole number, 0 or more */
+    int64_t *size;    /* bytes, with K, M or G (of 1024) */
+    int64_t *time;    /* nanoseconds, or with us, ms or s */
     double *real;
     int *choice; /* the place of a word among those of `value`, which bars divide */
 };

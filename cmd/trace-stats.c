@@ -63,7 +63,7 @@ static int take(struct stats *run, struct record *r)
         return stats_add(run, r);
 
     if (run->keeps_steps && is_in_scope(&chosen, r))
-        stats_note_step(run, r);
+        return stats_extend(run, r);
     return stats_pass_over(run, r);
 }
 

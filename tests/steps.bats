@@ -58,10 +58,11 @@ sys.stdout.buffer.write(struct.pack("<BB6xQQQHHH2x", 0, int(sys.argv[3]), int(sy
 }
 
 @test "trace-read: raw slices are joined in numeric order, in either layout" {
-    mkdir -p PROF_1/device_3/data && cd PROF_1/device_3/data
+    data=PROF_1/device_3/data
+    mkdir -p $data
     { raw 0 100 && raw 7 1 3 && raw 2 200 && raw 1 300; } | split -b 14 -d -a 2 - part
-    for part in part*; do mv "$part" "ts_track.data.3.slice_$((10#${part#part}))"; done
-    touch ts_track.data.3.slice_0.done && cd - >/dev/null
+    for part in part*; do mv "$part" "$data/ts_track.data.3.slice_$((10#${part#part}))"; done
+    touch $data/ts_track.data.3.slice_0.done
     same "$(trace-read PROF_1 | pick mark '[.rank, .model_id, .stream_id, .tag_id, .timestamp]')" \
         '[3,"18446744073709551615",5,0,100] [3,"18446744073709551615",5,2,200] [3,"18446744073709551615",5,1,300]'
     same "$(trace-read --new-marks PROF_1/*/data/*[0-9] | pick mark '[.tag_id, .stream_id]')" '[2053,9] [2053,9] [2053,9]'

@@ -99,3 +99,9 @@ load helpers
     same "$(nested 256 | rank-partial | pick tier .n)" 1
     fails 1 "limit of 256" rank-partial <(nested 257)
 }
+
+@test "a row of units is no data, a row of totals gets a message, and full-width brackets are brackets" {
+    warns "the last row looks like a sum" trace-read <(printf 'variant,value\n,(ms)\na,1\nb,2\nTotal,3\n')
+    same "$(pick row .value <out)" '1 2 3'
+    same "$(printf 'Name,Start Time（us）,Duration（us）\na,1,2\n' | trace-read | pick span .dur)" 2000
+}

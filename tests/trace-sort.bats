@@ -27,7 +27,8 @@ load helpers
 }
 
 @test "a temporary folder that is full or missing is an error, and leaves nothing" {
-    random_marks 1 9000 >in && mkdir tmp
+    random_marks 1 9000 >in
+    mkdir tmp
     fails 1 "-T names another folder" bash -c 'ulimit -f 200; trace-sort -S 200K -T tmp in'
     same "$(ls -A tmp)$(<out)" ""
     fails 1 "nowhere: cannot make a temporary file" trace-sort -S 200K -T nowhere in

@@ -35,3 +35,48 @@ spans() {
     { run_of noisy 15 25 35 45 && run_of grew 20 21 22 23 && run_of rare 50; } >after
     same "$(trace-stats --against before after | pick change '[.name, .change, .effect]')" '["grew","slower",40] ["gone","gone",-1] ["rare","too_few",45] ["noisy","same",20]'
 }
+
+# calls NAME STEPS DUR...: a call of each duration in each of the steps, which lie a second apart
+calls() {
+    local step dur
+    for step in $(seq "$2"); do
+        for dur in "${@:3}"; do span compute "$1" $((step * 1000000000)) $((dur + step)) "\"step\":$step"; done
+    done
+}
+
+@test "--against counts a step's calls and time, in runs of any length" {
+    { calls twice 4 1000 && calls sixfold 4 1000 && calls halved 4 1000 1000 && calls tail 4 100 100 100 100 9000 && calls steady 4 1000; } >before
+    { calls twice 8 1000 1000 && calls sixfold 8 500{,,,,,,,,,,,} && calls halved 8 1000 && calls tail 8 100 100 100 100 18000 && calls steady 8 1000; } >after
+    trace-stats --against before after >out
+    same "$(pick change '[.name, .change, .count_per_step_before, .count_per_step]' <out)" \
+        '["tail","slower",5,5] ["sixfold","more_calls",1,12] ["twice","more_calls",1,2] ["halved","fewer_calls",2,1] ["steady","same",1,1]'
+    same "$(pick change 'select(.name == "sixfold") | [.median, .total_per_step_before, .total_per_step]' <out)" '[505,1003,6054]'
+}
+
+@test "--against: a step without the group counts, and a quicker call does not hide a longer total" {
+    { calls other 4 1 && calls rare 1 1000 && calls uneven 4 1000 1000 1000 1000 1000; } >before
+    { calls other 4 1 && calls rare 1 1000 && calls uneven 4 500 500 500 500 30000; } >after
+    same "$(trace-stats --name 'rare|uneven' --against before after | pick change '[.name, .change, .count_per_step]')" \
+        '["uneven","mixed",5] ["rare","too_few",0.25]'
+}
+
+@test "--against finds no change between healthy runs" {
+    for seed in 1 2; do
+        trace-synth -o job$seed --ranks 4 --seed $seed >/dev/null
+        trace-read job$seed >run$seed
+    done
+    same "$(trace-stats --against run1 run2 | jq -r 'select(.type == "change" and .change != "too_few") | .change' | sort -u)" same
+}
+
+@test "a critical path is grouped and filtered as spans are" {
+    printf '{"type":"path","step":%s,"rank":%s,"ts":%s,"dur":%s,"kind":"%s","site":"%s"}\n' \
+        1 0 0 10 host a.py 1 0 10 60 compute a.py 1 1 70 5 idle b.py 2 1 75 25 host b.py >path
+    same "$(trace-stats --by kind --all-ranks path | pick stat '[.kind, .total, .own, .share]')" '["compute",60,60,0.6] ["host",35,35,0.35] ["idle",5,5,0.05]'
+    same "$(trace-stats --by site --kind host,idle --step 1 path | pick stat '[.rank, .site, .total]')" '[0,"a.py",10] [1,"b.py",5]'
+    warns "counted twice" trace-stats --by kind path <(spans)
+}
+
+@test "a field that no record has is named" {
+    warns "none of the chosen records has a field 'nmae'" trace-stats --by kind,nmae <(spans)
+    same "$(spans | trace-stats --strict --by rank,core --top 1 | pick stat .total)" 150
+}

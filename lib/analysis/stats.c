@@ -88,22 +88,26 @@ static nest *thread_of(struct stats *s, struct record *r)
     return map_at(&s->threads, KEY(record_rank(r), pid, tid));
 }
 
-/* The number of the record's step among the run's, or NO_ID when it is in none. */
-static uint32_t step_of(struct stats *s, struct record *r)
+/* Adds the record to its rank's extent. Returns the number of its step among the run's, or NO_ID. */
+static uint32_t extend(struct stats *s, struct record *r, int64_t ts, int64_t dur)
 {
     int64_t rank = record_rank(r);
     int64_t step = record_int(r, F_step);
-    if (step == NONE || r->faulty)
+
+    size_t known_ranks = s->extents.n;
+    struct extent *extent = map_at(&s->extents, KEY(rank));
+    if (s->extents.n > known_ranks)
+        extent->start = extent->end = ts;
+    extent->start = LEAST(extent->start, ts);
+    extent->end = MOST(extent->end, ts + dur);
+    if (step == NONE)
         return NO_ID;
 
-    int64_t *known = map_at(&s->steps, KEY(rank, step));
-    *known = rank;
-    return (uint32_t)(known - s->steps.v);
-}
-
-void stats_note_step(struct stats *s, struct record *r)
-{
-    step_of(s, r);
+    size_t known_steps = s->steps.items.n;
+    uint32_t number = intern_add(&s->steps, KEY(rank, step));
+    if (s->steps.items.n > known_steps)
+        extent->steps++;
+    return number;
 }
 
 static void add_to_step(struct stat_group *group, uint32_t step, int64_t dur)
@@ -126,7 +130,6 @@ static int checked_times(struct record *r, int64_t *ts, int64_t *dur)
 int stats_add(struct stats *s, struct record *r)
 {
     int64_t ts, dur;
-    uint32_t step = s->keeps_steps ? step_of(s, r) : NO_ID;
     if (checked_times(r, &ts, &dur))
         return -1;
     if (record_is(r, "counter"))
@@ -135,6 +138,8 @@ int stats_add(struct stats *s, struct record *r)
     struct stat_group *group = group_of(s, r);
     vec_push(&group->durations, (double)dur);
     group->total += dur;
+
+    uint32_t step = s->keeps_steps ? extend(s, r, ts, dur) : NO_ID;
     if (step != NO_ID)
         add_to_step(group, step, dur);
 
@@ -142,6 +147,17 @@ int stats_add(struct stats *s, struct record *r)
         nest_add(thread_of(s, r), ts, dur, (uint32_t)(group - s->groups.v));
     else
         group->own += dur;
+    return 0;
+}
+
+int stats_extend(struct stats *s, struct record *r)
+{
+    int64_t ts, dur;
+    if (checked_times(r, &ts, &dur))
+        return -1;
+
+    if (!record_is(r, "counter"))
+        extend(s, r, ts, dur);
     return 0;
 }
 

@@ -52,6 +52,12 @@ struct grouping {
 
 bool groups_by(const struct grouping *grouping, enum field field);
 
+/* What a run has of one rank. */
+struct extent {
+    int64_t start, end;
+    int64_t steps;
+};
+
 /* The groups of one run. Set the first two in one that is otherwise zero. */
 struct stats {
     struct grouping *grouping;
@@ -60,8 +66,9 @@ struct stats {
     struct intern texts;
     MAP(struct stat_group) groups; /* by rank and the number of its values among `texts` */
     MAP(struct counter_series) counters;
-    MAP(nest) threads;  /* every host span, chosen or not; an item is a group's place, or NO_ID */
-    MAP(int64_t) steps; /* the rank of each step, by rank and step */
+    MAP(nest) threads;          /* every host span, chosen or not; an item is a group's place, or NO_ID */
+    struct intern steps;        /* pairs of rank and step */
+    MAP(struct extent) extents; /* by rank */
     struct buf scratch;
 };
 
@@ -71,8 +78,9 @@ MUST_CHECK int stats_add(struct stats *s, struct record *r);
 /* Takes a record that is in no group. A host span still takes from the own time of the one around it. */
 MUST_CHECK int stats_pass_over(struct stats *s, struct record *r);
 
-/* Notes that the record's step is part of the run, so that a step in which a group has no call counts too. */
-void stats_note_step(struct stats *s, struct record *r);
+/* Notes that the time and the step of a record in no group are part of the run, so that a step in which a
+ * group has no call counts too. Fails at a faulty record. */
+MUST_CHECK int stats_extend(struct stats *s, struct record *r);
 
 struct group_stat {
     const struct stat_group *group;

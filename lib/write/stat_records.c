@@ -1,5 +1,8 @@
 #include "write/stat_records.h"
 
+/* Decimals of a mean count. */
+enum { COUNT_PLACES = 3 };
+
 void put_durations(struct buf *out, const struct duration_stats *durations, int64_t own, int64_t whole)
 {
     put_int(out, "count", durations->count);
@@ -80,8 +83,15 @@ void stats_write(const struct stat_table *table, const struct grouping *grouping
 static void put_change(struct buf *out, const struct change *change)
 {
     static const char *const words[CHANGE_KIND_COUNT] = {
-        [CHANGE_SAME] = "same",     [CHANGE_TOO_FEW] = "too_few", [CHANGE_SLOWER] = "slower",
-        [CHANGE_FASTER] = "faster", [CHANGE_NEW] = "new",         [CHANGE_GONE] = "gone",
+        [CHANGE_SAME] = "same",
+        [CHANGE_TOO_FEW] = "too_few",
+        [CHANGE_SLOWER] = "slower",
+        [CHANGE_FASTER] = "faster",
+        [CHANGE_MORE_CALLS] = "more_calls",
+        [CHANGE_FEWER_CALLS] = "fewer_calls",
+        [CHANGE_MIXED] = "mixed",
+        [CHANGE_NEW] = "new",
+        [CHANGE_GONE] = "gone",
     };
 
     put_text(out, "change", words[change->kind]);
@@ -91,6 +101,11 @@ static void put_change(struct buf *out, const struct change *change)
     put_int(out, "median", round_to_int(change->now.median));
     put_ratio(out, "ratio", change->now.median, change->before.median);
     put_int(out, "effect", round_to_int(change->effect));
+
+    put_real(out, "count_per_step_before", round_to_places(change->before.count_per_step, COUNT_PLACES));
+    put_real(out, "count_per_step", round_to_places(change->now.count_per_step, COUNT_PLACES));
+    put_int(out, "total_per_step_before", round_to_int(change->before.total_per_step));
+    put_int(out, "total_per_step", round_to_int(change->now.total_per_step));
 }
 
 void changes_write(const change_list *changes, const struct grouping *grouping, size_t most, struct buf *out)

@@ -102,6 +102,13 @@ static int report_at_end(struct table *t)
     if (t->cells.not_utf8)
         warn_of_misfit_bytes(t->in->name, "UTF-8");
 
+    /* A variant can have that name too, so the row stays. */
+    if (t->ends_in_total && t->totals == 1 && t->rows > 2)
+        warning(
+            1,
+            "%s: the last row looks like a sum of the others, and was read as data; delete it if it is one",
+            t->in->name);
+
     vec_each (column, &t->columns)
         if (report_doubt(t, column))
             return -1;
@@ -120,11 +127,49 @@ static bool repeats_header(const struct table *t)
     return true;
 }
 
+static bool is_unit(struct str cell)
+{
+    static const char *const units[] = {"-", "ns",    "us", "µs", "μs",   "ms",
+                                        "s", "ticks", "B",  "MB", "GB/s", "%"};
+
+    bool bracketed =
+        (str_starts(cell, "(") && str_ends(cell, ")")) || (str_starts(cell, "[") && str_ends(cell, "]"));
+    if (bracketed)
+        cell = (struct str){cell.p + 1, cell.n - 2};
+    return str_choose(cell, units, COUNT_OF(units)) >= 0;
+}
+
+/* Some put the units in a row of their own, under the header. */
+static bool gives_units(const struct table *t)
+{
+    if (t->rows)
+        return false;
+
+    for (size_t i = 0; i < t->cells.ends.n; i++) {
+        struct str cell = cell_at(&t->cells, i);
+        if (cell.n && !is_unit(cell))
+            return false;
+    }
+    return true;
+}
+
+static void count_row(struct table *t)
+{
+    static const char *const words[] = {"Total",       "TOTAL", "total", "Totals",
+                                        "Grand Total", "Sum",   "合计",  "总计"};
+    struct str first = cell_at(&t->cells, 0);
+
+    t->rows++;
+    t->ends_in_total = first.n && !is_digit(first.p[0]) && str_choose(first, words, COUNT_OF(words)) >= 0;
+    if (t->ends_in_total)
+        t->totals++;
+}
+
 static bool holds_data(const struct table *t)
 {
     bool remark = cells_are_remark(&t->cells) && cells_filled(&t->cells) == 1;
 
-    return !remark && !repeats_header(t);
+    return !remark && !repeats_header(t) && !gives_units(t);
 }
 
 int table_next(struct table *t)
@@ -144,6 +189,8 @@ int table_next(struct table *t)
             return fail("%s:%" PRIu64
                         ": the row has %zu cells, and the header %zu; quote a cell that holds the separator",
                         t->in->name, t->cells.line, t->cells.ends.n, t->columns.n);
+
+    count_row(t);
     return 1;
 }
 
@@ -241,10 +288,20 @@ static bool is_named(const struct column *column, struct str name)
 {
     size_t matched = 0;
 
-    for (const char *c = column->name; *c; c++) {
-        if (strchr(" _-\t\r\n", *c))
+    for (struct str rest = str_of(column->name); rest.n;) {
+        char c = rest.p[0];
+        size_t length = 1;
+
+        /* A Chinese keyboard types full-width brackets. */
+        if (str_starts(rest, "（") || str_starts(rest, "）")) {
+            c = str_starts(rest, "（") ? '(' : ')';
+            length = strlen("（");
+        }
+        rest = str_after(rest, length);
+
+        if (strchr(" _-\t\r\n", c))
             continue;
-        if (matched == name.n || *c != name.p[matched])
+        if (matched == name.n || c != name.p[matched])
             return false;
         matched++;
     }

@@ -24,6 +24,10 @@ struct table {
     char separator;
     VEC(struct column) columns;
     struct buf number;
+
+    uint64_t rows;      /* of data, so far */
+    uint64_t totals;    /* how many of them begin with a word such as "Total", */
+    bool ends_in_total; /* and whether the latest does */
 };
 
 /* Whether the window holds a table with one column of each of these lists of names; `lists` ends with NULL.

@@ -1,0 +1,148 @@
+"""Runs a small PyTorch job on CPUs with a fault planted in it, and records its profile.
+
+    python examples/record_job -o job --fault metric --fault-ranks 1
+    trace-analyze -o out job
+
+The job runs twice: healthy, and then with the fault. The folder gets the second run's rankN.json.gz, and a
+truth.json with what was planted and the step times of both runs, in nanoseconds. The ranks talk over Gloo on
+the loopback interface only. It needs PyTorch 2.6 or later, and a core for each rank to give steady times.
+"""
+
+import argparse
+import json
+import multiprocessing
+import multiprocessing.connection
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from faults import FAULTS
+from job import MODELS, PARALLELISMS, Job
+from training import record_rank
+
+
+def positive_int(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be 1 or more")
+    return int(text)
+
+
+def rank_list(text: str) -> list[int]:
+    return sorted({int(rank) for rank in text.split(",")})
+
+
+def make_parser() -> argparse.ArgumentParser:
+    faults = "\n".join(f"  {name:12}{fault.planted}" for name, fault in FAULTS.items())
+    parser = argparse.ArgumentParser(prog="record_job", description=__doc__, epilog=f"faults:\n{faults}",
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
+    add("--parallelism", choices=PARALLELISMS, default="ddp")
+    add("--model", choices=MODELS, default="mlp")
+    add("--ranks", type=positive_int, default=2)
+    add("--steps", type=positive_int, default=6, help="steps to record (default 6)")
+    add("--layers", type=positive_int, default=2, help="of the model, or of each pipeline stage (default 2)")
+    add("--length", type=positive_int, default=64, help="tokens in a sequence (default 64)")
+    add("--seed", type=int, default=1)
+    add("--worker", action="store_true", help="load the data in a worker process")
+    add("--fault", choices=FAULTS, default="none")
+    add("--strength", type=float, default=1.0, help="about how much of a healthy step it adds (default 1.0)")
+
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--fault-ranks", type=rank_list, default=[0], metavar="LIST", help="such as 1,3 (default 0)")
+    where.add_argument("--rotating", action="store_true", help="the fault is on another rank in each step")
+    return parser
+
+
+def find_misuse(job: Job) -> str | None:
+    fault = FAULTS[job.fault]
+    if job.output.exists() and (not job.output.is_dir() or any(job.output.iterdir())):
+        return f"{job.output} is not an empty folder"
+    if job.ranks < 2:
+        return "a job needs two ranks or more"
+    if not 0 < job.strength <= 10:
+        return "--strength must be above 0 and at most 10"
+    if not set(job.fault_ranks) < set(range(job.ranks)):
+        return f"--fault-ranks must be among 0 to {job.ranks - 1}, and leave one of them healthy"
+    if job.parallelism not in fault.parallelisms:
+        return f"--fault {job.fault} needs --parallelism {' or '.join(fault.parallelisms)}"
+    if job.rotating and not fault.can_rotate:
+        return f"--fault {job.fault} cannot rotate"
+    if job.fault == "dataset" and job.worker:
+        return "a worker would hide --fault dataset; use --fault storage"
+    return None
+
+
+def assign_cores(ranks: int) -> list[int]:
+    """Gives each rank's core. If there are too few, all ranks share alike, so that none is slower by it."""
+    cores = sorted(os.sched_getaffinity(0))
+    used = max(count for count in range(1, len(cores) + 1) if ranks % count == 0)
+    if used < ranks:
+        print(f"record_job: {ranks // used} ranks share each core, so the times will be noisy", file=sys.stderr)
+    return [cores[rank % used] for rank in range(ranks)]
+
+
+def run_ranks(job: Job, cores: list[int]) -> tuple[list[int], list[int]]:
+    """Returns rank 0's step times without the fault, and with it."""
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        running = [context.Process(target=record_rank, args=(job, rank, core, Path(scratch), results))
+                   for rank, core in enumerate(cores)]
+        for process in running:
+            process.start()
+
+        while running:
+            multiprocessing.connection.wait([process.sentinel for process in running])
+            failed = any(process.exitcode for process in running)
+            running = [process for process in running if process.exitcode != 0]
+            if failed:
+                for process in running:
+                    process.kill()
+                sys.exit("record_job: a rank failed")
+
+    return results.get()
+
+
+def describe(job: Job, cores: list[int], healthy: list[int], faulty: list[int]) -> dict[str, object]:
+    fault = FAULTS[job.fault]
+    ranks = job.fault_ranks if fault.cause and not job.rotating else []
+    truth: dict[str, object] = {
+        "job": f"{job.parallelism}, {job.ranks} ranks, {job.model}",
+        "planted": fault.planted,
+        "cause": fault.cause,
+        "ranks": ranks,
+        "rotating": job.rotating,
+        "function": fault.function,
+        "step": round(statistics.mean(faulty)),
+        "step_without": round(statistics.mean(healthy)),
+        "spread": max(faulty) - min(faulty),
+        "cores": len(set(cores)),
+    }
+
+    if job.fault == "neighbour":
+        crowded = {cores[rank] for rank in ranks}
+        truth["also_slowed"] = [rank for rank, core in enumerate(cores) if core in crowded and rank not in ranks]
+    return truth
+
+
+def main() -> None:
+    parser = make_parser()
+    job = Job(**vars(parser.parse_args()))
+    if misuse := find_misuse(job):
+        parser.error(misuse)
+
+    job.output.mkdir(parents=True, exist_ok=True)
+    cores = assign_cores(job.ranks)
+    healthy, faulty = run_ranks(job, cores)
+
+    truth = json.dumps(describe(job, cores, healthy, faulty))
+    (job.output / "truth.json").write_text(truth + "\n")
+    print(truth)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,25 +1,37 @@
 /* trace-synth: no input; a simulated job's profiles in a folder, and a `truth` record for each planted fault
- * out. It holds the whole job, about 120 bytes for each kernel.
+ * out. With --times, `simulated` records too. It holds the whole job, about 150 bytes for each kernel.
  *
  *     trace-synth -o job --ranks 8 --fault slow_data:3:0.2
  */
 #include "cli/cli.h"
 #include "record/put.h"
 #include "synth/profile.h"
+#include "synth/truth.h"
 
-static const char *const causes[FAULT_COUNT] = {FAULT_NAMES};
-static int (*const writers[])(const struct synth_rank *) = {synth_write_kineto, synth_write_ascend,
-                                                            synth_write_ascend_db};
+/* These keep all counts within 32 bits, and all times within 64. */
+enum { MOST_COUNT = 1000000, MOST_FACTOR = 1000 };
+/* Past this, a host's noise is a stall and no longer noise. */
+static const double MOST_NOISE = 0.2;
+static const double USUAL_STRENGTH = 0.3;
+enum { MICROBATCHES_A_STAGE = 4, FIRST_PID = 1000, THREADS_IN_RANK = 2 };
 
-static struct model model = {
-    .ranks = 8, .tensor = 1, .pipeline = 1, .steps = 6, .layers = 4, .seed = 1, .noise = 0.02};
-static struct synth_rank chosen = {.model = &model, .level = 1};
+static struct model model = {.ranks = 8,
+                             .tensor = 1,
+                             .pipeline = 1,
+                             .steps = 6,
+                             .layers = 4,
+                             .buckets = NONE,
+                             .seed = 1,
+                             .noise = 0.02};
+static struct synth_output output = {.level = 1};
 static VEC(struct fault) faults;
-static const char *fault_list, *only;
-static int format;
+static VEC(struct scale) scales;
+static const char *fault_list, *scale_list, *only = "all";
+static int format, sends;
+static bool times;
 
 static const struct option_row options[] = {
-    {"output", 'o', "DIR", "write the profiles into DIR", .text = &chosen.folder},
+    {"output", 'o', "DIR", "write the profiles into DIR", .text = &output.folder},
     {"format", 0, "kineto|ascend|ascend-db", "whose profiles (default: kineto)", .choice = &format},
     {"ranks", 0, "N", "ranks in all (default: 8)", .count = &model.ranks},
     {"tensor", 0, "N", "ranks in a tensor-parallel group (default: 1)", .count = &model.tensor},
@@ -27,125 +39,267 @@ static const struct option_row options[] = {
     {"steps", 0, "N", "steps (default: 6)", .count = &model.steps},
     {"layers", 0, "N", "layers in a stage (default: 4)", .count = &model.layers},
     {"microbatches", 0, "N", "microbatches (default: 1, or 4 for each stage)", .count = &model.microbatches},
+    {"buckets", 0, "N", "reduce the gradients in N buckets, on a stream of their own",
+     .count = &model.buckets},
+    {"sends", 0, "buffered|blocking|batched", "how stages exchange tensors (default: buffered)",
+     .choice = &sends},
     {"fault", 0, "LIST", "plant faults, each CAUSE:RANKS[:STRENGTH[:EVERY]]", .text = &fault_list},
+    {"scale", 0, "REGEX=FACTOR", "change the length of all that has such a name", .text = &scale_list},
     {"noise", 0, "SHARE", "the spread of a kernel's time (default: 0.02)", .real = &model.noise},
     {"stalls", 0, "N", "stall N ranks, each in one step", .count = &model.stalls},
+    {"warm-up", 0, "FACTOR", "compile in the first step, for FACTOR times its computing",
+     .real = &model.warm_up},
     {"skew", 0, "TIME", "set each host's clock off by up to this", .time = &model.skew},
     {"seed", 0, "N", "the seed of all that is random (default: 1)", .count = &model.seed},
     {"only", 0, "LIST", "write only these ranks, such as 0,4-7", .text = &only},
-    {"level", 0, "N", "Ascend's profiling level, 0 or 1 (default: 1)", .count = &chosen.level},
-    {"gzip", 0, NULL, "pack the traces", .flag = &chosen.gzip},
+    {"level", 0, "N", "Ascend's profiling level, 0 or 1 (default: 1)", .count = &output.level},
+    {"sync-events", 0, NULL, "write Kineto's cuda_sync events", .flag = &output.sync_events},
+    {"autograd-thread", 0, NULL, "run Kineto's backward pass on a thread of its own",
+     .flag = &output.autograd_thread},
+    {"gzip", 0, NULL, "pack the traces", .flag = &output.gzip},
+    {"times", 0, NULL, "also write how long the steps took", .flag = &times},
     {0},
 };
 
-static const struct command command = {"trace-synth",
-                                       "-o DIR",
-                                       "Simulate a training job with planted faults, and write its profiles.",
-                                       "trace-synth -o job --ranks 8 --fault slow_data:3:0.2",
-                                       NULL,
-                                       options};
+static const struct command command = {
+    .name = "trace-synth",
+    .operands = "-o DIR",
+    .summary = "Simulate a training job with planted faults, and write its profiles.",
+    .example = "trace-synth -o job --ranks 8 --fault slow_data:3:0.2",
+    .options = options,
+};
 
-static void parse_ranks(struct str text, int64_t *first, int64_t *last)
+static void check_options(void)
 {
-    struct str rest = text, from;
-    str_split(&rest, "-", &from);
-    *first = str_is(text, "all") ? 0 : parse_int(from);
-    *last = str_is(text, "all") ? model.ranks - 1 : rest.p ? parse_int(rest) : *first;
-    if (*first < 0 || *last < *first || *last >= model.ranks)
+    const int64_t counts[] = {model.ranks, model.tensor, model.pipeline, model.steps, model.layers};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i] < 1 || counts[i] > MOST_COUNT || model.microbatches > MOST_COUNT)
+            cli_misuse("--ranks, --tensor, --pipeline, --steps, --layers and --microbatches take 1 to %d",
+                       MOST_COUNT);
+
+    if (model.ranks % (model.tensor * model.pipeline))
+        cli_misuse("--ranks must be a multiple of --tensor times --pipeline");
+    if (model.buckets != NONE && (model.buckets < 1 || model.buckets > model.layers))
+        cli_misuse("--buckets takes 1 to the number of --layers");
+    if (model.noise < 0 || model.noise > MOST_NOISE || model.skew < 0)
+        cli_misuse("--noise takes 0 to %g, and --skew 0 or more", MOST_NOISE);
+    if (model.warm_up < 0 || model.warm_up > MOST_FACTOR)
+        cli_misuse("--warm-up takes 0 to %d", MOST_FACTOR);
+    if (format != SYNTH_KINETO && (output.sync_events || output.autograd_thread))
+        cli_misuse("--sync-events and --autograd-thread need --format kineto");
+}
+
+struct range {
+    int64_t first, last;
+};
+
+static struct range parse_ranks(struct str text)
+{
+    if (str_is(text, "all"))
+        return (struct range){0, model.ranks - 1};
+
+    struct str rest = text, first;
+    str_split(&rest, "-", &first);
+    struct range ranks = {parse_int(first), parse_int(rest.p ? rest : first)};
+    if (ranks.first < 0 || ranks.last < ranks.first || ranks.last >= model.ranks)
         cli_misuse("'%.*s' is not a rank, a range such as 8-15, or 'all', in a job of %lld ranks",
                    STR_ARG(text), (long long)model.ranks);
+    return ranks;
+}
+
+static struct range parse_stage(struct str text)
+{
+    int64_t stage = parse_int(text);
+    if (model.pipeline < 2 || stage < 0 || stage >= model.pipeline)
+        cli_misuse("heavy_stage needs a --pipeline of 2 or more, and a stage of it, from 0; not '%.*s'",
+                   STR_ARG(text));
+    return (struct range){stage * synth_stage_size(&model), (stage + 1) * synth_stage_size(&model) - 1};
+}
+
+static struct range rotating_ranks(enum fault_kind kind)
+{
+    if (kind == FAULT_SLOW_LINK || kind == FAULT_SLOW_NETWORK)
+        cli_misuse("%s cannot be rotating", synth_faults[kind].name);
+    if (model.ranks < 2 || (kind == FAULT_LOAD_IMBALANCE && synth_replicas(&model) < 2))
+        cli_misuse("a rotating %s needs more --ranks to take turns", synth_faults[kind].name);
+    return (struct range){0, model.ranks - 1};
 }
 
 static struct fault parse_fault(struct str text)
 {
-    struct str rest = text, part;
-    struct fault fault = {.strength = 0.3, .every = 1};
-    str_split(&rest, ":", &part);
-    int cause = str_choose(part, causes, FAULT_COUNT);
-    if (cause < 0 || !str_split(&rest, ":", &part))
+    struct fault fault = {.strength = USUAL_STRENGTH, .every = 1};
+    struct str rest = text, name, where, strength;
+
+    str_split(&rest, ":", &name);
+    while (fault.kind < FAULT_KIND_COUNT && !str_is(name, synth_faults[fault.kind].name))
+        fault.kind++;
+    if (fault.kind == FAULT_KIND_COUNT || !str_split(&rest, ":", &where))
         cli_misuse("--fault '%.*s' is not CAUSE:RANKS, with a cause that trace-synth(1) lists",
                    STR_ARG(text));
-    fault.cause = (enum fault_cause)cause;
-    parse_ranks(part, &fault.first, &fault.last);
-    if (str_split(&rest, ":", &part) &&
-        (!parse_double(part, &fault.strength) || fault.strength <= 0 || fault.strength > 1000))
-        cli_misuse("--fault '%.*s': the strength must be a number above 0, up to 1000", STR_ARG(text));
-    if (rest.p && (fault.every = parse_int(rest)) < 1)
+
+    struct range ranks;
+    fault.rotating = str_is(where, "rotating");
+    if (fault.kind == FAULT_HEAVY_STAGE)
+        ranks = parse_stage(where);
+    else if (fault.rotating)
+        ranks = rotating_ranks(fault.kind);
+    else
+        ranks = parse_ranks(where);
+    fault.first = ranks.first;
+    fault.last = ranks.last;
+
+    if (str_split(&rest, ":", &strength) &&
+        (!parse_double(strength, &fault.strength) || fault.strength <= 0 || fault.strength > MOST_FACTOR))
+        cli_misuse("--fault '%.*s': the strength must be a number above 0, up to %d", STR_ARG(text),
+                   MOST_FACTOR);
+
+    if (rest.p)
+        fault.every = parse_int(rest);
+    if (fault.every < 1)
         cli_misuse("--fault '%.*s': EVERY must be a whole number, 1 or more", STR_ARG(text));
     return fault;
 }
 
+/* A comma ends a scale only after its "=FACTOR", since an expression may hold commas too. */
+static void parse_scales(const char *list)
+{
+    const char *start = list;
+    for (const char *equals = strchr(list, '='); equals; equals = strchr(equals + 1, '=')) {
+        const char *end = strchrnul(equals, ',');
+        struct scale scale = {0};
+        if (!parse_double(str_between(equals + 1, end), &scale.factor))
+            continue;
+        if (scale.factor < 0 || scale.factor > MOST_FACTOR)
+            break;
+
+        char *regex = str_copy(str_between(start, equals));
+        if (pattern_compile(&scale.pattern, regex))
+            cli_misuse("--scale: %s", failure());
+        free(regex);
+        vec_push(&scales, scale);
+
+        if (!*end)
+            return;
+        start = end + 1;
+    }
+    cli_misuse("--scale '%s' is not REGEX=FACTOR, with a factor from 0 to %d", list, MOST_FACTOR);
+}
+
+static void complete_model(void)
+{
+    model.format = (enum synth_format)format;
+    model.sends = (enum sends)sends;
+    if (!model.microbatches)
+        model.microbatches = model.pipeline > 1 ? MICROBATCHES_A_STAGE * model.pipeline : 1;
+
+    if (fault_list)
+        for (struct str rest = str_of(fault_list), text; str_split(&rest, ",", &text);)
+            vec_push(&faults, parse_fault(text));
+    model.faults = faults.v;
+    model.fault_count = faults.n;
+
+    if (scale_list)
+        parse_scales(scale_list);
+    model.scales = scales.v;
+    model.scale_count = scales.n;
+}
+
 static bool is_written(int64_t rank)
 {
-    struct str rest = only ? str_of(only) : STR("all"), range;
     bool written = false;
-    for (int64_t first, last; str_split(&rest, ",", &range); written |= rank >= first && rank <= last)
-        parse_ranks(range, &first, &last);
+    for (struct str rest = str_of(only), text; str_split(&rest, ",", &text);) {
+        struct range ranks = parse_ranks(text);
+        written |= rank >= ranks.first && rank <= ranks.last;
+    }
     return written;
 }
 
-static void check_model(void)
+static void write_profiles(const struct synth_run *run)
 {
-    const int64_t counts[] = {model.ranks, model.tensor, model.pipeline, model.steps, model.layers};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (counts[i] < 1 || counts[i] > 1000000 || model.microbatches > 1000000)
-            cli_misuse(
-                "--ranks, --tensor, --pipeline, --steps, --layers and --microbatches take 1 to 1000000");
-    if (model.ranks % (model.tensor * model.pipeline))
-        cli_misuse("--ranks must be a multiple of --tensor times --pipeline");
-    if (model.noise < 0 || model.noise > 0.2 || model.skew < 0)
-        cli_misuse("--noise takes 0 to 0.2, and --skew 0 or more");
-    if (!model.microbatches)
-        model.microbatches = model.pipeline > 1 ? 4 * model.pipeline : 1;
+    static int (*const writers[])(const struct synth_rank *) = {[SYNTH_KINETO] = synth_write_kineto,
+                                                                [SYNTH_ASCEND] = synth_write_ascend,
+                                                                [SYNTH_ASCEND_DB] = synth_write_ascend_db};
+
+    for (int64_t rank = 0; rank < model.ranks; rank++) {
+        struct synth_rank profile = {.model = &model,
+                                     .output = &output,
+                                     .run = run,
+                                     .acts = &run->acts.v[rank],
+                                     .rank = rank,
+                                     .pid = FIRST_PID + THREADS_IN_RANK * rank,
+                                     .device = rank % RANKS_IN_HOST};
+        if (is_written(rank))
+            cli_check(writers[model.format](&profile));
+        progress(output.folder, (uint64_t)rank, (uint64_t)model.ranks);
+    }
 }
 
-/* The truth comes from two more runs with the same noise: one with this fault alone, and one with none. */
-static void put_truth(const struct fault *fault)
+/* `rank` is NONE for a fault of the whole job. */
+static void put_truth(const struct fault *fault, const struct fault_cost *cost, int64_t rank)
 {
-    struct model alone = model;
-    int64_t totals[2];
-    alone.faults = fault;
-    for (alone.fault_count = 0; alone.fault_count < 2; alone.fault_count++) {
-        struct run run = simulate(&alone, false);
-        totals[alone.fault_count] = run.total;
-        run_free(&run, &alone);
+    bool link = fault->kind == FAULT_SLOW_LINK;
+
+    put_begin(&cli_out, "truth", link ? NONE : rank);
+    put_text(&cli_out, "cause", synth_faults[fault->kind].cause);
+    put_int(&cli_out, "lost", cost->lost);
+    put_ratio(&cli_out, "share", cost->share, 1);
+    put_text(&cli_out, "site", synth_faults[fault->kind].site);
+    put_int(&cli_out, "src_rank", link ? rank : NONE);
+    put_int(&cli_out, "dst_rank", link ? synth_linked_peer(&model, rank) : NONE);
+    put_bool(&cli_out, "rotating", fault->rotating);
+    put_int(&cli_out, "stage", fault->kind == FAULT_HEAVY_STAGE ? rank / synth_stage_size(&model) : NONE);
+    put_int(&cli_out, "gain", cost->gain);
+    put_end(&cli_out);
+}
+
+static void put_truths(void)
+{
+    struct fault_cost *costs = synth_fault_costs(&model);
+
+    for (size_t i = 0; i < faults.n; i++) {
+        const struct fault *fault = &faults.v[i];
+        bool whole_job = fault->first == 0 && fault->last == model.ranks - 1;
+
+        if (whole_job && fault->kind != FAULT_SLOW_LINK)
+            put_truth(fault, &costs[i], NONE);
+        else
+            for (int64_t rank = fault->first; rank <= fault->last; rank++)
+                put_truth(fault, &costs[i], rank);
     }
-    bool link = fault->cause == SLOW_LINK, whole = !link && fault->last - fault->first + 1 == model.ranks;
-    for (int64_t rank = fault->first; rank <= (whole ? fault->first : fault->last); rank++) {
-        put_begin(&cli_out, "truth", whole || link ? NONE : rank);
-        put_text(&cli_out, "cause", causes[fault->cause]);
-        put_int(&cli_out, "lost", (totals[1] - totals[0]) / model.steps);
-        put_ratio(&cli_out, "share", (double)(totals[1] - totals[0]), (double)totals[1]);
-        put_text(&cli_out, "site", fault_site(fault->cause));
-        put_int(&cli_out, "src_rank", link ? rank : NONE);
-        put_int(&cli_out, "dst_rank", link ? slow_link_peer(&model, rank) : NONE);
-        put_end(&cli_out);
+    free(costs);
+}
+
+static void put_time(int64_t step, int64_t dur)
+{
+    put_type(&cli_out, "simulated");
+    put_int(&cli_out, "step", step);
+    put_int(&cli_out, "dur", dur);
+    put_end(&cli_out);
+}
+
+static void put_times(const struct synth_run *run)
+{
+    int64_t start = 0;
+    for (int64_t step = 0; step < model.steps; step++) {
+        put_time(FIRST_STEP + step, run->step_ends.v[step] - start);
+        start = run->step_ends.v[step];
     }
+    put_time(NONE, *vec_last(&run->step_ends) / model.steps);
 }
 
 int main(int argc, char **argv)
 {
-    if (cli_start(&command, argc, argv).n || !chosen.folder)
+    if (cli_start(&command, argc, argv).n || !output.folder)
         cli_misuse("name the folder to write with -o, and nothing else");
-    check_model();
-    for (struct str rest = fault_list ? str_of(fault_list) : (struct str){0}, text;
-         str_split(&rest, ",", &text);)
-        vec_push(&faults, parse_fault(text));
-    model.faults = faults.v;
-    model.fault_count = faults.n;
-    static struct run run;
-    run = simulate(&model, true);
-    chosen.run = &run;
-    for (int64_t rank = 0; rank < model.ranks; rank++) {
-        chosen.rank = rank;
-        chosen.acts = &run.acts[rank];
-        chosen.pid = 1000 + 2 * rank;
-        chosen.device = rank % 8;
-        if (is_written(rank))
-            cli_check(writers[format](&chosen));
-        progress(chosen.folder, (uint64_t)rank, (uint64_t)model.ranks);
-    }
-    vec_each (fault, &faults)
-        put_truth(fault);
+    check_options();
+    complete_model();
+
+    struct synth_run run = synth_simulate(&model);
+    write_profiles(&run);
+    put_truths();
+    if (times)
+        put_times(&run);
+
+    synth_run_free(&run);
     return cli_finish();
 }

@@ -1,94 +1,104 @@
-/* A simulated training job: each rank has a host that runs ahead of its device, a compute stream and a
- * communication stream; collectives end when their last member has come, so waits spread as they do in a real
- * job. */
+/* What to simulate: the shape of a training job, its groups of ranks, and the faults planted in it. */
 #ifndef SYNTH_MODEL_H
 #define SYNTH_MODEL_H
 
 #include "base/number.h"
+#include "base/pattern.h"
 
-#define FAULT_NAMES \
-    "slow_compute", "low_frequency", "load_imbalance", "slow_dispatch", "slow_data", "sync_copy", \
-        "slow_link", "exposed_communication"
-enum fault_cause {
-    SLOW_COMPUTE,
-    LOW_FREQUENCY,
-    LOAD_IMBALANCE,
-    SLOW_DISPATCH,
-    SLOW_DATA,
-    SYNC_COPY,
-    SLOW_LINK,
-    SLOW_NETWORK,
-    FAULT_COUNT
+enum fault_kind {
+    FAULT_SLOW_COMPUTE,
+    FAULT_LOW_FREQUENCY,
+    FAULT_LOAD_IMBALANCE,
+    FAULT_SLOW_DISPATCH,
+    FAULT_SLOW_DATA,
+    FAULT_SYNC_COPY,
+    FAULT_SLOW_LINK,
+    FAULT_SLOW_NETWORK,
+    FAULT_GARBAGE,
+    FAULT_HEAVY_STAGE,
+    FAULT_KIND_COUNT
 };
+
+struct fault_description {
+    const char *name;  /* in --fault */
+    const char *cause; /* what a verdict should call it */
+    const char *site;  /* the frame to blame, or NULL */
+};
+
+extern const struct fault_description synth_faults[FAULT_KIND_COUNT];
 
 struct fault {
-    enum fault_cause cause;
-    int64_t first, last; /* ranks */
-    double strength; /* about the share that it adds to a rank's computing time; for links, to the transfer
-                        time */
-    int64_t every;   /* it strikes in each n-th step */
+    enum fault_kind kind;
+    int64_t first, last; /* the ranks that it strikes */
+    bool rotating;       /* they take turns */
+    double strength;     /* about the share that it adds to a rank's computing, or to a transfer */
+    int64_t every;       /* it strikes in each n-th step */
 };
 
+/* Multiplies the length of all that has a matching name. */
+struct scale {
+    struct pattern pattern;
+    double factor;
+};
+
+enum synth_format { SYNTH_KINETO, SYNTH_ASCEND, SYNTH_ASCEND_DB };
+
+/* How pipeline stages exchange their tensors. */
+enum sends {
+    SENDS_BUFFERED, /* a send does not wait for its receive */
+    SENDS_BLOCKING, /* it does */
+    SENDS_BATCHED   /* the same, and a send and a receive share a kernel, which allows the 1F1B schedule */
+};
+
+/* It owns neither the faults nor the scales. */
 struct model {
-    int64_t ranks, tensor, pipeline, steps, layers, microbatches, stalls, skew, seed;
-    double noise;
+    int64_t ranks, tensor, pipeline, steps, layers, microbatches;
+    int64_t buckets; /* on a stream of their own; NONE for two on the stream of the other all-reduces */
+    enum sends sends;
+    enum synth_format format; /* it decides the names that a scale sees */
+
+    int64_t seed, stalls;
+    int64_t skew;   /* nanoseconds */
+    double noise;   /* the spread of the logarithm of a kernel's time */
+    double warm_up; /* the first step's compiling, in times its computing */
+
     const struct fault *faults;
     size_t fault_count;
-};
-
-enum act_type {
-    ACT_STEP,
-    ACT_LOADER,
-    ACT_FRAME,
-    ACT_SYNC,
-    ACT_COPY,
-    ACT_KERNEL,
-    ACT_COLLECTIVE,
-    ACT_SEND,
-    ACT_RECEIVE
+    struct scale *scales;
+    size_t scale_count;
 };
 
 /* The ranks first, first + stride, ... */
-struct group {
+struct synth_group {
     int32_t id, first, stride, size;
 };
 
-/* One thing that a host does, and the device work that it launches. Times are nanoseconds on the rank's
- * clock. */
-struct act {
-    int64_t host_ts, host_dur, ts, dur;
-    int64_t size; /* bytes; for a kernel, tokens */
-    const char *name, *op, *frame;
-    enum act_type type;
-    int32_t step;
-    float mhz;
-    /* For communication: */
-    struct group group;
-    int32_t sequence;  /* in its group */
-    int32_t last;      /* the member that came last */
-    int64_t transfer;  /* on a healthy link */
-    float link_factor; /* of the link to the next member */
-    size_t arrivals;   /* the place of the members' start times */
-};
+enum { RANKS_IN_HOST = 8 };
 
-typedef VEC(struct act) act_list;
+/* Ranks count through a tensor group first, then through the replicas of a stage, then through the stages. */
+int64_t synth_stage_size(const struct model *model);
+int64_t synth_replicas(const struct model *model);
+struct synth_group synth_tensor_group(const struct model *model, int64_t rank);
+struct synth_group synth_data_group(const struct model *model, int64_t rank);
+struct synth_group synth_pipeline_group(const struct model *model, int64_t rank);
+/* Two ranks of neighbouring stages. */
+struct synth_group synth_pair(const struct model *model, int64_t rank, int64_t peer);
 
-struct run {
-    act_list *acts;   /* by rank; NULL when only the time was asked for */
-    int_vec arrivals; /* on one clock for all ranks */
-    int64_t total;    /* from the first step's start to the last one's end */
-};
+/* The rank at a place in a group, and the place of a rank. */
+int64_t synth_member(struct synth_group group, int64_t place);
+int64_t synth_place(struct synth_group group, int64_t rank);
 
-/* A collective sends equal parts to up to MOST_PLANES peers at once. */
-enum { MOST_PLANES = 7, HIDDEN_SIZE = 1024, FIRST_STEP = 10 };
+/* A slow_link fault on `rank` slows the link to the next member of this group. */
+struct synth_group synth_linked_group(const struct model *model, int64_t rank);
+int64_t synth_linked_peer(const struct model *model, int64_t rank);
 
-/* The same seed gives the same noise whatever the faults, so two runs differ by the faults alone. */
-struct run simulate(const struct model *model, bool record);
-void run_free(struct run *run, const struct model *model);
+/* `step` counts from 0. */
+bool synth_strikes(const struct model *model, const struct fault *fault, int64_t rank, int64_t step);
 
-/* The frame to blame for a fault, or NULL. */
-const char *fault_site(enum fault_cause cause);
-/* The rank at the other end of the link that a slow_link fault on `rank` slows. */
-int64_t slow_link_peer(const struct model *model, int64_t rank);
+/* Sources of randomness beside the ranks, each of which is a source of its own. */
+enum { RANDOM_STALLS = -1, RANDOM_CLOCKS = -2, RANDOM_TURNS = -3 };
+
+/* A number from 0 to below 1 that depends only on the seed and the arguments. */
+double synth_random(const struct model *model, int64_t source, int64_t draw, int64_t part);
 
 #endif

@@ -1,0 +1,17 @@
+/* What the planted faults cost, found by simulating again with the same noise and without the warm-up. */
+#ifndef SYNTH_TRUTH_H
+#define SYNTH_TRUTH_H
+
+#include "synth/model.h"
+
+/* Times are nanoseconds in a mean step. */
+struct fault_cost {
+    int64_t lost; /* the job with this fault alone, less the job with none */
+    double share; /* that, of the job with this fault alone */
+    int64_t gain; /* the job with all faults, less the job with all but this one */
+};
+
+/* Returns a cost for each of the model's faults, in their order. The caller frees it. */
+struct fault_cost *synth_fault_costs(const struct model *model);
+
+#endif

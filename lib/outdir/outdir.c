@@ -1,0 +1,433 @@
+#include "outdir/outdir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/message.h"
+#include "base/sort.h"
+#include "outdir/release.h"
+
+enum { BUFFER_SIZE = 16 << 10 };
+
+enum owner { OWNER_NOBODY, OWNER_PIPELINE, OWNER_USER };
+
+SORT_DEFINE(sort_names, char *, strverscmp(*a, *b) < 0)
+
+void name_list_free(name_list *names)
+{
+    vec_each (name, names)
+        free(*name);
+    vec_free(names);
+}
+
+char *outdir_path(const struct outdir *out, const char *name)
+{
+    return xprintf("%s/%s", out->path, name);
+}
+
+/* A link is not followed: we make none, so it is the user's wherever it leads. */
+static int look_at(const struct outdir *out, const char *name, struct stat *info)
+{
+    char *path = outdir_path(out, name);
+    int status = lstat(path, info);
+    free(path);
+    return status;
+}
+
+bool outdir_has(const struct outdir *out, const char *name)
+{
+    struct stat info;
+    return look_at(out, name, &info) == 0;
+}
+
+static int read_all(int fd, struct buf *content)
+{
+    ssize_t got;
+    while ((got = read(fd, buf_reserve(content, BUFFER_SIZE), BUFFER_SIZE)) > 0)
+        content->n += (size_t)got;
+    return got < 0 ? -1 : 0;
+}
+
+int outdir_read(const struct outdir *out, const char *name, struct buf *content)
+{
+    char *path = outdir_path(out, name);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), status = 0;
+
+    content->n = 0;
+    if (fd < 0 || read_all(fd, content))
+        status = fail_errno(path);
+
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    return status;
+}
+
+int outdir_load(struct outdir *out)
+{
+    if (out->loaded)
+        return 0;
+    if (manifest_load(&out->manifest, out->path, out->pipeline))
+        return -1;
+
+    if (!out->manifest.parts.n)
+        release_list_files(out, &out->manifest);
+    out->loaded = true;
+    return 0;
+}
+
+name_list outdir_names(const struct outdir *out, const char *folder)
+{
+    name_list names = {0};
+
+    vec_each (known, &out->manifest.files) {
+        const char *name = map_key(&out->manifest.files, known).p;
+        char *above = path_folder(name);
+        if (strcmp(above, folder) == 0)
+            vec_push(&names, xstrdup(name));
+        free(above);
+    }
+    return names;
+}
+
+/* Its size is NONE for what is no regular file, or cannot be read. */
+static struct fingerprint read_fingerprint(const struct outdir *out, const char *name)
+{
+    char *path = outdir_path(out, name);
+    struct fingerprint print;
+    struct stat info;
+
+    if (lstat(path, &info) || !S_ISREG(info.st_mode) || fingerprint_file(path, &print))
+        print = (struct fingerprint){.size = NONE};
+    free(path);
+    return print;
+}
+
+struct fingerprint outdir_glance(const struct outdir *out, const char *name)
+{
+    const fingerprint_list *known = map_find(&out->manifest.files, str_of(name));
+    struct stat info;
+
+    if (look_at(out, name, &info))
+        return (struct fingerprint){.size = NONE};
+
+    bool untouched = known && known->n == 1 && known->v[0].size == info.st_size &&
+                     !time_is_after(info.st_mtim, out->manifest.written);
+    return untouched ? known->v[0] : read_fingerprint(out, name);
+}
+
+static int find_owner(struct outdir *out, const char *name, enum owner *owner)
+{
+    *owner = OWNER_NOBODY;
+    if (!outdir_has(out, name))
+        return 0;
+    if (outdir_load(out))
+        return -1;
+
+    bool listed = map_find(&out->manifest.files, str_of(name));
+    bool ours = listed && manifest_has(&out->manifest, name, read_fingerprint(out, name));
+    *owner = ours ? OWNER_PIPELINE : OWNER_USER;
+    return 0;
+}
+
+/* A file where one of the name's folders must be is a clash too. */
+static int check_folders(const struct outdir *out, const char *name)
+{
+    int status = 0;
+
+    for (const char *slash = strchr(name, '/'); slash && !status; slash = strchr(slash + 1, '/')) {
+        char *folder = xprintf("%s/%.*s", out->path, (int)(slash - name), name);
+        struct stat info;
+        if (lstat(folder, &info) == 0 && (stat(folder, &info) || !S_ISDIR(info.st_mode)))
+            status =
+                fail("%s: is in the way of a folder of results; move it, or choose another folder", folder);
+        free(folder);
+    }
+    return status;
+}
+
+int outdir_check(struct outdir *out, const char *name)
+{
+    enum owner owner;
+    if (strchr(name, '\n'))
+        return fail("%s/%s: the name of a result cannot hold a line break", out->path, name);
+    if (check_folders(out, name) || find_owner(out, name, &owner))
+        return -1;
+    if (owner != OWNER_USER)
+        return 0;
+
+    bool listed = map_find(&out->manifest.files, str_of(name));
+    return fail("%s/%s: %s %s, and would be replaced; move it away, or choose another folder", out->path,
+                name, listed ? "has changed since it was written by" : "was not written by", out->pipeline);
+}
+
+static void put_manifest(struct buf *lines, const struct manifest *manifest)
+{
+    vec_each (known, &manifest->files)
+        vec_each (print, known)
+            manifest_put_line(lines, map_key(&manifest->files, known).p, *print);
+}
+
+/* Takes over `pattern`. The part gets the usual permissions, so that a team can share the folder. */
+static int open_journal(struct outdir *out, char *pattern)
+{
+    int fd = mkostemp(pattern, O_APPEND | O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(pattern);
+        free(pattern);
+        return -1;
+    }
+
+    mode_t mask = umask(0);
+    umask(mask);
+    fchmod(fd, 0666 & ~mask);
+    out->journal = buf_on_file(fd, pattern, BUFFER_SIZE);
+    return 0;
+}
+
+int outdir_begin_changes(struct outdir *out)
+{
+    if (out->journal.name)
+        return 0;
+
+    char *whole = xprintf("%s/" STATE_FOLDER "/%s.manifest", out->path, out->pipeline);
+    bool may_be_first = access(whole, F_OK) != 0;
+    int status = may_be_first ? outdir_load(out) : 0;
+    if (!status)
+        status = open_journal(out, xprintf("%s.XXXXXX", whole));
+    free(whole);
+    if (status)
+        return -1;
+
+    /* The first part takes over what the release wrote. */
+    if (may_be_first && !out->manifest.parts.n)
+        put_manifest(&out->journal, &out->manifest);
+    return buf_flush(&out->journal);
+}
+
+static int rename_into_folder(const char *from, const char *to)
+{
+    if (rename(from, to) == 0)
+        return 0;
+    if (errno != ENOENT)
+        return fail_errno(to);
+
+    char *folder = path_folder(to);
+    int status = make_folder(folder);
+    free(folder);
+    if (!status && rename(from, to))
+        status = fail_errno(to);
+    return status;
+}
+
+/* The line is written before the file appears, so that no kill leaves a file of ours that is not listed. */
+int outdir_move_in(struct outdir *out, const char *from, const char *name)
+{
+    struct fingerprint print;
+    if (fingerprint_file(from, &print) || outdir_begin_changes(out))
+        return -1;
+
+    manifest_put_line(&out->journal, name, print);
+    if (buf_flush(&out->journal))
+        return -1;
+
+    char *to = outdir_path(out, name);
+    int status = rename_into_folder(from, to);
+    free(to);
+    if (status || !out->loaded)
+        return status;
+
+    map_at(&out->manifest.files, str_of(name))->n = 0;
+    manifest_add(&out->manifest, name, print);
+    clock_gettime(CLOCK_REALTIME, &out->manifest.written);
+    return 0;
+}
+
+static int write_file(const char *path, struct str content)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return fail_errno(path);
+
+    bool whole = !content.n || fwrite(content.p, content.n, 1, file) == 1;
+    return fclose(file) || !whole ? fail_errno(path) : 0;
+}
+
+int outdir_write(struct outdir *out, const char *name, struct str content)
+{
+    char *path = xprintf("%s/.file.%d", out->draft, getpid());
+    int status = write_file(path, content) ? -1 : outdir_move_in(out, path, name);
+    free(path);
+    return status;
+}
+
+int outdir_remove(struct outdir *out, const char *name)
+{
+    enum owner owner;
+    if (find_owner(out, name, &owner))
+        return -1;
+    if (owner != OWNER_PIPELINE)
+        return 0;
+    if (outdir_begin_changes(out))
+        return -1;
+
+    char *path = outdir_path(out, name);
+    int status = unlink(path) ? fail_errno(path) : 0;
+    free(path);
+    return status;
+}
+
+/* `prefix` is empty, or a folder's name with its slash. */
+static int list_drafts(const char *draft, const char *prefix, name_list *names)
+{
+    char *folder = xprintf("%s/%s", draft, prefix);
+    DIR *listing = opendir(folder);
+    int status = listing ? 0 : fail_errno(folder);
+
+    for (struct dirent *entry; listing && !status && (entry = readdir(listing));) {
+        struct stat info;
+        if (entry->d_name[0] == '.' || fstatat(dirfd(listing), entry->d_name, &info, AT_SYMLINK_NOFOLLOW))
+            continue;
+
+        if (S_ISREG(info.st_mode)) {
+            vec_push(names, xprintf("%s%s", prefix, entry->d_name));
+        } else if (S_ISDIR(info.st_mode)) {
+            char *inner = xprintf("%s%s/", prefix, entry->d_name);
+            status = list_drafts(draft, inner, names);
+            free(inner);
+        }
+    }
+
+    if (listing)
+        closedir(listing);
+    free(folder);
+    return status;
+}
+
+/* Sets `needed` to false for a user's file that already holds the very same bytes: it stays theirs. */
+static int check_draft(struct outdir *out, const char *name, bool *needed)
+{
+    *needed = true;
+    if (outdir_check(out, name) == 0)
+        return 0;
+
+    char *clash = xstrdup(failure()), *from = xprintf("%s/%s", out->draft, name);
+    struct fingerprint print;
+    *needed = fingerprint_file(from, &print) || !fingerprint_equal(print, read_fingerprint(out, name));
+
+    int status = *needed ? fail("%s", clash) : 0;
+    free(from);
+    free(clash);
+    return status;
+}
+
+static int move_drafts(struct outdir *out, const name_list *names)
+{
+    bool *needed = xcalloc(names->n, sizeof *needed);
+    int status = 0;
+
+    for (size_t i = 0; i < names->n && !status; i++)
+        status = check_draft(out, names->v[i], &needed[i]);
+
+    for (size_t i = 0; i < names->n && !status; i++) {
+        char *from = xprintf("%s/%s", out->draft, names->v[i]);
+        if (needed[i])
+            status = outdir_move_in(out, from, names->v[i]);
+        else
+            unlink(from);
+        free(from);
+    }
+
+    free(needed);
+    return status;
+}
+
+static int remove_others(struct outdir *out, const char *folder, const name_list *kept)
+{
+    struct intern fresh = {0};
+    vec_each (name, kept)
+        intern_add(&fresh, str_of(*name));
+
+    name_list earlier = outdir_names(out, folder);
+    int status = 0;
+    vec_each (name, &earlier)
+        if (!status && intern_find(&fresh, str_of(*name)) == NO_ID)
+            status = outdir_remove(out, *name);
+
+    name_list_free(&earlier);
+    intern_free(&fresh);
+    return status;
+}
+
+int outdir_publish(struct outdir *out, const char *prune, struct buf *listing)
+{
+    name_list names = {0};
+    int status = outdir_load(out) ? -1 : list_drafts(out->draft, "", &names);
+    sort_names(names.v, names.n);
+
+    if (!status)
+        status = move_drafts(out, &names);
+    if (!status && prune)
+        status = remove_others(out, prune, &names);
+
+    if (!status && listing)
+        vec_each (name, &names)
+            buf_printf(listing, "%s/%s\n", out->path, *name);
+    name_list_free(&names);
+    return status;
+}
+
+/* A file that is gone loses its lines, and a replaced one those of its earlier contents. */
+static void put_current_lines(struct buf *lines, const struct outdir *out, const char *name)
+{
+    const fingerprint_list *known = map_find(&out->manifest.files, str_of(name));
+    if (!outdir_has(out, name))
+        return;
+
+    struct fingerprint print = known->n == 1 ? known->v[0] : read_fingerprint(out, name);
+    if (manifest_has(&out->manifest, name, print))
+        manifest_put_line(lines, name, print);
+}
+
+static int write_manifest(const struct outdir *out, const char *path)
+{
+    name_list names = {0};
+    vec_each (known, &out->manifest.files)
+        vec_push(&names, xstrdup(map_key(&out->manifest.files, known).p));
+    sort_names(names.v, names.n);
+
+    struct buf lines = {0};
+    vec_each (name, &names)
+        put_current_lines(&lines, out, *name);
+
+    char *from = xprintf("%s/.manifest", out->draft);
+    int status = write_file(from, buf_str(&lines)) ? -1 : rename_into_folder(from, path);
+    free(from);
+    buf_free(&lines);
+    name_list_free(&names);
+    return status;
+}
+
+int outdir_tidy_manifest(struct outdir *out)
+{
+    if (manifest_load(&out->manifest, out->path, out->pipeline))
+        return -1;
+
+    char *whole = xprintf("%s/" STATE_FOLDER "/%s.manifest", out->path, out->pipeline);
+    bool has_journals = false;
+    vec_each (part, &out->manifest.parts)
+        has_journals |= strcmp(*part, whole) != 0;
+
+    int status = has_journals ? write_manifest(out, whole) : 0;
+    vec_each (part, &out->manifest.parts)
+        if (!status && strcmp(*part, whole) != 0)
+            unlink(*part);
+
+    free(whole);
+    return status;
+}

@@ -1,0 +1,56 @@
+/* A pipeline's folder of results, and the one rule for it: a pipeline deletes or replaces only what it wrote
+ * itself. A file of ours that was edited since is the user's. Names here are relative to the folder. */
+#ifndef OUTDIR_OUTDIR_H
+#define OUTDIR_OUTDIR_H
+
+#include "base/manifest.h"
+
+typedef VEC(char *) name_list;
+
+/* Set `path` and `pipeline` in one that is otherwise zero, then hold or join it (hold.h). */
+struct outdir {
+    const char *path;
+    const char *pipeline; /* each has a manifest of its own */
+    char *draft;          /* the hidden folder where files are made until they are whole */
+
+    struct manifest manifest; /* read when it is first needed */
+    bool loaded;
+    struct buf journal; /* this process's part of the manifest; opened at the first change */
+};
+
+/* The caller frees it. */
+char *outdir_path(const struct outdir *out, const char *name);
+bool outdir_has(const struct outdir *out, const char *name);
+/* Replaces what `content` holds by a small file's bytes. */
+MUST_CHECK int outdir_read(const struct outdir *out, const char *name, struct buf *content);
+
+/* Reads the manifest, once. In a folder with none, it lists what release 0.1.0 wrote there. */
+MUST_CHECK int outdir_load(struct outdir *out);
+/* The names in the loaded manifest that lie directly in `folder`, which is "." for the top. */
+name_list outdir_names(const struct outdir *out, const char *folder);
+/* A file's fingerprint, from the loaded manifest where size and time allow. Its size is NONE when there is no
+ * such file. Good for telling that nothing changed; not for deleting. */
+struct fingerprint outdir_glance(const struct outdir *out, const char *name);
+
+/* Fails, naming the file, unless the name is free or holds exactly what we wrote. */
+MUST_CHECK int outdir_check(struct outdir *out, const char *name);
+/* Moves a whole file from the draft to a name that was checked. */
+MUST_CHECK int outdir_move_in(struct outdir *out, const char *from, const char *name);
+/* Writes a small file under a name that was checked. */
+MUST_CHECK int outdir_write(struct outdir *out, const char *name, struct str content);
+/* Removes the file if it is ours, and leaves it if not. */
+MUST_CHECK int outdir_remove(struct outdir *out, const char *name);
+/* Opens the journal now, so that processes that are forked later share it. */
+MUST_CHECK int outdir_begin_changes(struct outdir *out);
+
+/* Moves every file under the draft, but for hidden ones, to the same place in the folder; or none, if any
+ * would clash. Unless `prune` is NULL, it then removes our other files from that folder, as outdir_names
+ * lists them. `listing`, unless NULL, gets a line with the path of each file. */
+MUST_CHECK int outdir_publish(struct outdir *out, const char *prune, struct buf *listing);
+
+/* Joins the parts of the manifest into one sorted file. Only for the sole holder of the folder. */
+MUST_CHECK int outdir_tidy_manifest(struct outdir *out);
+
+void name_list_free(name_list *names);
+
+#endif

@@ -40,6 +40,11 @@ void cli_misuse(const char *format, ...)
     exit(EXIT_MISUSE);
 }
 
+bool cli_strict(void)
+{
+    return strict;
+}
+
 void cli_complain(void)
 {
     warnings_show();

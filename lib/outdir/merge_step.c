@@ -1,0 +1,213 @@
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/message.h"
+#include "base/sort.h"
+#include "outdir/results.h"
+#include "outdir/steps.h"
+
+#define MERGED "ranks/merged"
+
+struct merging {
+    struct outdir *out;
+    name_list units;
+    uint64_t inputs;    /* the digest of all that the results are made from */
+    struct buf verdict; /* in plain lines */
+};
+
+/* What the earlier steps could not do. */
+struct shortfall {
+    int_vec ranks;
+    bool other_files, warnings;
+};
+
+/* Digests add up, so their order does not matter. A missing file adds nothing. */
+static uint64_t digest_file(const struct outdir *out, const char *name)
+{
+    struct fingerprint print = outdir_glance(out, name);
+    if (print.size == NONE)
+        return 0;
+
+    uint64_t named = crc32(print.crc, (const unsigned char *)name, (unsigned)strlen(name));
+    return (named << 32 | print.crc) + (uint64_t)print.size;
+}
+
+/* Another build may judge the same summaries in another way. */
+static uint64_t digest_program(void)
+{
+    struct stat info;
+    return stat("/proc/self/exe", &info) ? 0 : (uint64_t)info.st_mtime << 32 | (uint64_t)info.st_size;
+}
+
+static uint64_t digest_inputs(const struct merging *m)
+{
+    uint64_t sum =
+        digest_program() + digest_file(m->out, "ranks/list") + digest_file(m->out, "ranks/left-out");
+
+    vec_each (unit, &m->units) {
+        char *summary = unit_file(*unit, "ndjson"), *timeline = unit_file(*unit, "timeline");
+        sum += digest_file(m->out, summary) + digest_file(m->out, timeline);
+        free(summary);
+        free(timeline);
+    }
+    return sum;
+}
+
+/* The first line of MERGED; the caller frees it. */
+static char *digest_line(const struct merging *m)
+{
+    name_list results = outdir_names(m->out, ".");
+    uint64_t sum = m->inputs;
+    vec_each (name, &results)
+        sum += digest_file(m->out, *name);
+
+    name_list_free(&results);
+    return xprintf("%016" PRIx64 "\n", sum);
+}
+
+/* Sets `current`, and if the results are so, fills in their verdict. */
+static int begin_merging(struct merging *m, bool *current)
+{
+    if (list_units(m->out, false, &m->units) || outdir_load(m->out))
+        return -1;
+    m->inputs = digest_inputs(m);
+
+    struct buf stored = {0};
+    char *line = digest_line(m);
+    *current = outdir_read(m->out, MERGED, &stored) == 0 && str_starts(buf_str(&stored), line);
+    if (*current)
+        buf_add(&m->verdict, str_after(buf_str(&stored), strlen(line)));
+
+    free(line);
+    buf_free(&stored);
+    return 0;
+}
+
+static void end_merging(struct merging *m)
+{
+    name_list_free(&m->units);
+    buf_free(&m->verdict);
+}
+
+/* A merge that gave warnings is never current, so that each run shows them and --strict can fail on them. */
+static int note_merged(struct merging *m)
+{
+    struct buf stored = {0};
+    if (!warnings_total()) {
+        char *line = digest_line(m);
+        buf_text(&stored, line);
+        buf_add(&stored, buf_str(&m->verdict));
+        free(line);
+    }
+
+    int status = outdir_write(m->out, MERGED, buf_str(&stored));
+    buf_free(&stored);
+    return status;
+}
+
+static int merge(struct merging *m)
+{
+    if (outdir_check(m->out, MERGED) || results_write(m->out, &m->units, &m->verdict))
+        return -1;
+
+    /* The tables of an earlier run go, so that none outlives its data. So does the release's list of them. */
+    if (outdir_publish(m->out, ".", NULL) || outdir_remove(m->out, "ranks/tables"))
+        return -1;
+    return note_merged(m);
+}
+
+/* `what` is a unit's name, FAILED_FILE or FAILED_WARNINGS. */
+static void add_shortfall(struct shortfall *s, struct str what)
+{
+    int64_t rank = parse_int(what);
+
+    if (rank != NONE)
+        vec_push(&s->ranks, rank);
+    else if (str_is(what, FAILED_WARNINGS))
+        s->warnings = true;
+    else if (what.n)
+        s->other_files = true;
+}
+
+static struct shortfall find_shortfall(const struct merging *m)
+{
+    struct shortfall s = {0};
+    struct buf text = {0};
+
+    if (outdir_read(m->out, "ranks/plan.failed", &text) == 0)
+        for (struct str rest = buf_str(&text), line; str_split(&rest, "\n", &line);)
+            add_shortfall(&s, line);
+
+    vec_each (unit, &m->units) {
+        char *failed = unit_file(*unit, "failed");
+        if (outdir_read(m->out, failed, &text) == 0)
+            add_shortfall(&s, text.n ? str_trim(buf_str(&text)) : str_of(*unit));
+        else if (!unit_has(m->out, *unit, "ndjson"))
+            add_shortfall(&s, str_of(*unit));
+        free(failed);
+    }
+
+    buf_free(&text);
+    return s;
+}
+
+static void say_failed_ranks(int_vec *ranks)
+{
+    size_t distinct = 0;
+    sort_ints(ranks->v, ranks->n);
+    vec_each (rank, ranks)
+        if (!distinct || *rank != ranks->v[distinct - 1])
+            ranks->v[distinct++] = *rank;
+
+    struct buf list = {0};
+    buf_ranges(&list, ranks->v, distinct);
+    say("could not read all of rank %s; the verdict goes without what is missing", buf_str(&list).p);
+    buf_free(&list);
+}
+
+static enum step_result report_shortfall(const struct merging *m)
+{
+    struct shortfall s = find_shortfall(m);
+    bool incomplete = s.ranks.n || s.other_files || s.warnings;
+
+    if (s.ranks.n)
+        say_failed_ranks(&s.ranks);
+    if (s.other_files)
+        say("could not read every file; the verdict goes without what is missing");
+    if (s.warnings)
+        say("--strict makes the warnings about the profiles errors");
+
+    vec_free(&s.ranks);
+    return incomplete ? STEP_INCOMPLETE : STEP_DONE;
+}
+
+int results_are_current(struct outdir *out, bool *current)
+{
+    struct merging m = {.out = out};
+    int status = begin_merging(&m, current);
+    end_merging(&m);
+    return status;
+}
+
+enum step_result step_merge(struct outdir *out, const struct job_options *options, struct buf *terminal)
+{
+    struct merging m = {.out = out};
+    bool current;
+    if (begin_merging(&m, &current) || (!current && merge(&m))) {
+        end_merging(&m);
+        return STEP_FAILED;
+    }
+
+    if (!current || !options->quiet) {
+        buf_add(terminal, buf_str(&m.verdict));
+        buf_printf(terminal, "\nReport: %s/report.html, with every table beside it\n", out->path);
+    }
+
+    /* The verdict comes before what it goes without. A failed write is the caller's to report. */
+    int flushed = buf_flush(terminal);
+    (void)flushed;
+    enum step_result result = report_shortfall(&m);
+    end_merging(&m);
+    return result;
+}

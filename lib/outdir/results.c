@@ -1,0 +1,192 @@
+#include "outdir/results.h"
+
+#include <inttypes.h>
+
+#include "base/message.h"
+#include "outdir/steps.h"
+#include "read/left_out.h"
+#include "record/put.h"
+#include "report/report.h"
+#include "write/export.h"
+#include "write/job_records.h"
+
+struct results {
+    const struct outdir *out;
+    struct record record;
+    struct stream summaries;
+
+    struct verdict_run *verdict;
+    struct export tables, terminal;
+    struct report report;
+    struct buf findings;
+    int64_t focus_rank, peer_rank; /* the two whose timelines the report shows; NONE when there is none */
+};
+
+typedef int take_record(struct results *r, struct record *record);
+
+static int take_row(struct results *r, struct record *record)
+{
+    return export_collect(&r->tables, record) ? -1 : report_add(&r->report, record);
+}
+
+static int take_summary(struct results *r, struct record *record)
+{
+    if (verdict_run_take_record(r->verdict, record))
+        return -1;
+    return is_only_for_verdict(record) ? 0 : take_row(r, record);
+}
+
+static int take_verdict(struct results *r, struct record *record)
+{
+    if (record_is(record, "finding") || record_is(record, "note"))
+        put_line(&r->findings, record->line);
+
+    if (record_is(record, "job")) {
+        r->focus_rank = record_int_named(record, "focus_rank");
+        r->peer_rank = record_int_named(record, "peer_rank");
+    }
+    return summary_exporter.take(&r->terminal, record) ? -1 : take_row(r, record);
+}
+
+static int take_timeline(struct results *r, struct record *record)
+{
+    return report_add(&r->report, record);
+}
+
+static int take_files(struct results *r, struct stream *stream, const name_list *paths, take_record *take)
+{
+    enum stream_result got;
+    stream->paths = paths->v;
+    stream->count = paths->n;
+
+    while ((got = stream_next(stream, &r->record)) == STREAM_RECORD)
+        if (take(r, &r->record))
+            return stream_locate(stream);
+    return got == STREAM_END ? 0 : -1;
+}
+
+/* Takes the records in `text`, and frees it. */
+static int take_text(struct results *r, struct buf *text, take_record *take)
+{
+    int status = 0;
+    memset(buf_reserve(text, INPUT_PADDING), 0, INPUT_PADDING);
+
+    for (struct str rest = buf_str(text), line; !status && str_split(&rest, "\n", &line);)
+        if (line.n)
+            status = record_parse(&r->record, line) ? -1 : take(r, &r->record);
+
+    buf_free(text);
+    return status;
+}
+
+/* Returns whether there is such a file. Takes over `name`. */
+static bool add_path(name_list *paths, const struct outdir *out, char *name)
+{
+    bool there = outdir_has(out, name);
+    if (there)
+        vec_push(paths, outdir_path(out, name));
+    free(name);
+    return there;
+}
+
+static void put_unsummarized(struct buf *records, const char *unit)
+{
+    struct left_out item = {.rank = parse_int(str_of(unit)), .cause = LEFT_WORKER_DIED};
+    item.problem =
+        xprintf("rank %s was not summarized: its task was cancelled, failed or has not run; run the "
+                "same command again",
+                unit);
+    put_left_out(records, &item);
+    left_out_free(&item);
+}
+
+static int read_summaries(struct results *r, const name_list *units)
+{
+    name_list paths = {0};
+    struct buf unsummarized = {0};
+
+    vec_each (unit, units)
+        if (!add_path(&paths, r->out, unit_file(*unit, "ndjson")))
+            put_unsummarized(&unsummarized, *unit);
+
+    int status = paths.n ? 0 : fail("no rank could be read");
+    add_path(&paths, r->out, xstrdup("ranks/left-out"));
+    if (!status)
+        status = take_files(r, &r->summaries, &paths, take_summary);
+    if (!status)
+        status = take_text(r, &unsummarized, take_summary);
+
+    buf_free(&unsummarized);
+    name_list_free(&paths);
+    return status;
+}
+
+static int judge(struct results *r)
+{
+    struct buf tables = {0}, verdict = {0};
+    if (!verdict_run_finish(r->verdict, true, &tables, &verdict))
+        say("no summary of device work in the profiles");
+    r->verdict = NULL;
+
+    int status = take_text(r, &tables, take_row) ? -1 : take_text(r, &verdict, take_verdict);
+    buf_free(&verdict);
+    return status;
+}
+
+/* A unit that is no single rank may hold either of the two. */
+static int read_timelines(struct results *r, const name_list *units)
+{
+    name_list paths = {0};
+    vec_each (unit, units)
+        if (parse_int(str_of(*unit)) == NONE)
+            add_path(&paths, r->out, unit_file(*unit, "timeline"));
+
+    if (r->focus_rank != NONE)
+        add_path(&paths, r->out, xprintf("ranks/%" PRId64 ".timeline", r->focus_rank));
+    if (r->peer_rank != NONE && r->peer_rank != r->focus_rank)
+        add_path(&paths, r->out, xprintf("ranks/%" PRId64 ".timeline", r->peer_rank));
+
+    struct stream timelines = {0};
+    int status = take_files(r, &timelines, &paths, take_timeline);
+    stream_close(&timelines);
+    name_list_free(&paths);
+    return status;
+}
+
+static int write_files(struct results *r)
+{
+    const char *draft = r->out->draft;
+    struct outfile file;
+
+    if (export_split(&r->tables, &ndjson_exporter, draft) < 0 ||
+        export_split(&r->tables, &csv_exporter, draft) < 0)
+        return -1;
+
+    if (export_open(&file, draft, "findings.ndjson"))
+        return -1;
+    buf_add(&file.buf, buf_str(&r->findings));
+    if (outfile_close(&file))
+        return -1;
+
+    if (export_open(&file, draft, "report.html"))
+        return -1;
+    report_write(&r->report, &file.buf);
+    return outfile_close(&file);
+}
+
+int results_write(const struct outdir *out, const name_list *units, struct buf *terminal)
+{
+    /* The exporters and the report keep their memory as long as the process lives. */
+    static struct results r;
+    r = (struct results){.out = out,
+                         .verdict = verdict_run_new(),
+                         .tables = {.stream = &r.summaries},
+                         .terminal = {.out = terminal, .stream = &r.summaries},
+                         .report = {.title = "tracepipe report"},
+                         .focus_rank = NONE,
+                         .peer_rank = NONE};
+
+    if (read_summaries(&r, units) || judge(&r) || read_timelines(&r, units) || write_files(&r))
+        return -1;
+    return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;
+}

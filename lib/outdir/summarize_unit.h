@@ -1,0 +1,18 @@
+/* From a unit's files to its summary in one process: what `trace-read | trace-summarize --tables` writes,
+ * without the text between them. */
+#ifndef OUTDIR_SUMMARIZE_UNIT_H
+#define OUTDIR_SUMMARIZE_UNIT_H
+
+#include "discover/unit.h"
+
+struct unit_outcome {
+    bool whole;    /* every file was read to its end; if not, the summary has `source` records that say why */
+    bool has_work; /* there was something to summarize */
+};
+
+/* `options` has the options for reading. `scratch` is an empty buffer on a temporary file, where the text
+ * that readers write may wait; it is empty again afterwards. Returns -1 only if that file fails. */
+MUST_CHECK int summarize_unit(struct unit *unit, const struct reading *options, struct buf *scratch,
+                              struct buf *summary, struct buf *timeline, struct unit_outcome *outcome);
+
+#endif

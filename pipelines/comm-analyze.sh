@@ -37,12 +37,12 @@ rules=,${opt[rule]-communication,communication_matrix},
 # rule NAME FILTER
 rule() { if [[ $rules == *,$1,* ]]; then "$2" --pass "${strict[@]}"; else cat; fi; }
 
-begin_draft "$dir"
+hold "$dir/analyze" "$@"
 trace-read --keep comm_task "${strict[@]}" -- "$dir" | rule communication comm-bw | rule communication_matrix comm-matrix |
     trace-write --to msprof-comm -o "$draft" || exit
 [[ ${opt[type]-text} == text ]] || find "$draft" -name '*.json' -delete
 [[ -n $(ls -A -- "$draft") ]] || exit 0
-publish_draft "$dir/analyze"
+publish || exit
 
 # Reached only when every result is in place.
 if [[ -n ${opt[clear]-} ]]; then

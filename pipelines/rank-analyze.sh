@@ -8,31 +8,32 @@ command=rank-analyze operands_help='-o OUT FILE...'
 summary='Go from an event log or timings to tiers, a box plot and a graph.'
 example="rank-analyze -o out --activity-pattern '([a-z]+)_[0-9]' log.csv"
 option output o OUT 'write the results into the folder OUT'
-passed_on=(by:FIELD by-pattern:REGEX value:FIELD 'case:FIELD,...' higher-is-better: method:METHOD 'quantiles:LOW,HIGH' drop-outliers:
-    'only:A,B,...' within:FACTOR stability: top:K activity:FIELD activity-pattern:REGEX)
+passed_on=('by:FIELD,...' by-pattern:REGEX value:FIELD 'case:FIELD,...' higher-is-better: method:METHOD 'quantiles:LOW,HIGH'
+    drop-outliers: keep-failed: 'only:A,B,...' within:FACTOR stability: top:K activity:FIELD activity-pattern:REGEX)
 for entry in "${passed_on[@]}"; do option "${entry%:*}" '' "${entry#*:}" 'as in rank-partial'; done
 parse_options "$@"
 
 [[ -n ${opt[output]-} ]] || misuse 'name the folder for the results with -o'
 ((${#operands[@]})) || [[ ! -t 0 ]] || misuse 'name an event log or a table, or pipe one in'
+
 declare out
-as_path out "${opt[output]%/}"
-begin_draft "$out"
-trace-read "${strict[@]}" -- "${operands[@]}" >"$draft/records" || exit
+as_path out "${opt[output]}"
+reading=()
+pass_on reading strict
+
+hold "$out" "$@"
+trace-read "${reading[@]}" -- "${operands[@]}" >"$draft/records" || exit
 
 # In an event log with no variant column, the case "quick_12" is run 12 of the variant "quick".
 first=$(grep -m 1 -v '^{"type":"source"' "$draft/records")
-ranking=("${strict[@]}")
 if [[ $first == '{"type":"event"'* && $first != *'"variant":'* && -z ${opt[by]-} ]]; then
     opt[by]='case' pattern='^(.*)[-_ #][0-9]+$'
     opt[by-pattern]=${opt[by-pattern]-$pattern}
 fi
+
+ranking=()
+pass_on ranking "${passed_on[@]%:*}" strict
 [[ $first != '{"type":"event"'* && -z ${opt[case]-} ]] || ranking+=(--dfg)
-for entry in "${passed_on[@]}"; do
-    name=${entry%:*}
-    [[ -z ${opt[$name]+set} ]] || ranking+=("--$name")
-    [[ -z ${opt[$name]+set} || $entry == *: ]] || ranking+=("${opt[$name]}")
-done
 rank-partial "${ranking[@]}" "$draft/records" >"$draft/ranking.ndjson" || exit
 rm -- "$draft/records"
 grep -q '^{"type":"tier"' "$draft/ranking.ndjson" || exit 0
@@ -49,11 +50,15 @@ if grep -q '^{"type":"dfg_node"' "$draft/ranking.ndjson"; then
     fi
 fi
 
-grep -v '^{"type":"dfg_' "$draft/ranking.ndjson" | trace-write || exit
+# names_on SIDE    The activities that only that side has.
+names_on() {
+    grep "^{\"type\":\"dfg_node\".*,\"side\":\"$1\"," "$out/ranking.ndjson" | trace-write --fields name 2>/dev/null | sed '1d; s/^/  /'
+}
+
+written=$(publish --prune .) || exit
+grep -v '^{"type":"dfg_' "$out/ranking.ndjson" | trace-write || exit
 for side in fast slow; do
-    names=$(grep "^{\"type\":\"dfg_node\".*,\"side\":\"$side\"," "$draft/ranking.ndjson" | trace-write --fields name 2>/dev/null | sed '1d; s/^/  /')
+    names=$(names_on "$side")
     [[ -z $names ]] || tell '\nOnly on the %s side:\n%s\n' "$side" "$names"
 done
-tell '\n'
-rm -f -- "$out"/graph.{dot,svg}
-publish_draft "$out"
+tell '\n%s\n' "$written"

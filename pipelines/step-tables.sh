@@ -14,18 +14,14 @@ parse_options "$@"
 
 [[ -n ${opt[output]-} ]] || misuse 'name the folder for the tables with -o'
 ((${#operands[@]})) || misuse 'name the PROF folder, or a file of marks'
+
 declare out
 as_path out "${opt[output]}"
-begin_draft "$out"
+reading=()
+pass_on reading tick-mhz new-marks salvage strict
 
-trace-read --keep mark "${strict[@]}" ${opt[tick-mhz]:+--tick-mhz "${opt[tick-mhz]}"} ${opt[new-marks]:+--new-marks} \
-    ${opt[salvage]:+--salvage} -- "${operands[@]}" |
+hold "$out" "$@"
+trace-read --keep mark "${reading[@]}" -- "${operands[@]}" |
     trace-sort -u | trace-reorder "${strict[@]}" | trace-iter --pass "${strict[@]}" | trace-getnext --pass "${strict[@]}" |
     trace-write --to msprof-steps -o "$draft" || exit
-
-# msprof keeps the marks themselves in a step_trace.db too, and such a file must not be replaced.
-for table in "$draft"/{,*/}device_*/step_trace.{db,csv}; do
-    old=$out/${table#"$draft/"}
-    [[ ! -f $old || $(trace-read --list -- "$old" 2>/dev/null) != *'"format":"marks'* ]] || die "$old holds marks; choose another folder with -o"
-done
-publish_draft "$out"
+publish

@@ -61,7 +61,7 @@ prof() {
     fails 1 communication_analyzer.db bash -c 'ulimit -f 4; comm-analyze -dir prof --clear'
     [[ -d prof/host/sqlite && -f prof/device_0/sqlite/hccl_single_device.db ]]
     comm-analyze --collection-dir prof --type db -r communication_matrix --clear=on
-    same "$(find prof -type f) $(sqlite3 prof/analyze/*.db .tables)" "prof/analyze/communication_analyzer.db CommAnalyzerMatrix"
+    same "$(find prof -name .tracepipe -prune -o -type f -print) $(sqlite3 prof/analyze/*.db .tables)" "prof/analyze/communication_analyzer.db CommAnalyzerMatrix"
 }
 
 @test "the report leaves out parts with no data, and asks nothing of the network" {

@@ -15,10 +15,11 @@ main_job() (
     project install DESTDIR="$PWD/it's staged" PREFIX=/opt/tp
     cp -a "it's staged/opt/tp" moved
     main_job "$PWD/moved"
-    for program in moved/bin/*; do [[ -f moved/share/man/man1/${program##*/}.1 ]]; done
+    for program in moved/bin/*; do ls "moved/share/man/man1/${program##*/}.1"; done
     [[ -f $(PKG_CONFIG_PATH=moved/lib/pkgconfig pkg-config --variable prefix tracepipe-points)/include/tracepipe/points.h ]]
     project uninstall DESTDIR="$PWD/it's staged" PREFIX=/opt/tp
-    same "$(find "it's staged" ! -type d)" ''
+    find "it's staged" ! -type d >left
+    same "$(<left)" ''
 }
 
 @test "the Debian package names its libraries, and runs" {
@@ -45,5 +46,6 @@ main_job() (
     same "$(offers trace-write --s trace-write)" '--split --skip-bad --strict'
     same "$(offers trace-write c --to)" 'csv chrome'
     same "$(offers trace-analyze --sl trace-analyze)" --slurm
-    same "$(offers trace-analyze '' -o)" ''
+    offers trace-analyze '' -o >offered
+    same "$(<offered)" ''
 }

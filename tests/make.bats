@@ -14,14 +14,16 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     trace-synth -o job --ranks 4 --fault slow_compute:2
     trace-analyze -o direct job >/dev/null
     user_make job made >/dev/null
-    diff -r -x merged direct made
+    diff -r direct made
 
     touch stamp
-    same "$(user_make job made)$(changed made)" ''
+    user_make job made >said
+    same "$(<said)$(changed made)" ''
 
     touch -d yesterday "$(trace-read --list --null job | tr '\0' '\n' | sed -n 6p)"
     rm made/ranks/3.ndjson
-    has "$(user_make job made)" 'Report:'
+    user_make job made >said
+    has "$(<said)" 'Report:'
     same "$(changed made/ranks)" '1.ndjson 3.ndjson'
 }
 
@@ -48,6 +50,16 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     user_make job made >/dev/null
     fails 2 'set PROFILES' user_make '' made
     fails 2 nowhere user_make nowhere other
+}
+
+@test "Make hands on its -j and the user's flags, and leaves a user's files alone" {
+    trace-synth -o job --ranks 2
+    user_make job made TRACE_ANALYZE=echo TRACE_ANALYZE_FLAGS=--salvage >said
+    same "$(<said)" '-o made --if-changed -j2 --salvage -- job'
+
+    mkdir made && echo mine >made/report.html
+    fails 2 'made/report.html: was not written by' user_make job made
+    same "$(ls -A made) $(<made/report.html)" 'report.html mine'
 }
 
 @test "make -n changes nothing" {

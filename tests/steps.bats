@@ -105,5 +105,5 @@ prof() {
     fails 1 step_trace.db bash -c 'ulimit -f 4; step-tables -o result PROF_1'
     echo broken >PROF_1/device_1/sqlite/step_trace.db
     fails 1 device_1/sqlite/step_trace.db step-tables -o result PROF_1
-    same "$(ls -A result)" ""
+    [[ ! -e result ]]
 }

@@ -20,7 +20,8 @@ load helpers
     echo garbage >job/rank-2.pt.trace.json
     fails 1 "could not read all of rank 2" trace-analyze -o result job
     same "$(jq .rank result/overlap.ndjson | uniq | paste -sd ' ')" "0 1 3"
-    same "$(jq -c '[.type, .cause, .rank]' result/findings.ndjson)" '["note","truncated",2]'
+    same "$(pick source 'select(.left_out) | [.rank, .left_out]' <result/source.ndjson)" '[2,"unreadable"]'
+    has "$(pick note .rank <result/findings.ndjson)" 2
 }
 
 @test "a second run reads only what changed, and leaves no stale table" {
@@ -40,4 +41,130 @@ load helpers
     trace-analyze -j 1 -o "$name.1" -- "$name"
     trace-analyze -j3 --output=three -- "$name"
     diff -r -- "$name.1" three
+}
+
+@test "a summary from one process is the pipe's, byte for byte" {
+    for format in kineto ascend ascend-db; do
+        trace-synth -o $format --format $format --ranks 4 --tensor 2 --steps 3 --fault slow_data:1
+        trace-analyze -j 1 -o $format.out $format
+        for rank in 0 3; do
+            mapfile -t files < <(trace-read --list "$PWD/$format" | jq -r "select(.rank == $rank).path")
+            trace-read "${files[@]}" | trace-summarize --tables --timeline timeline | cmp - $format.out/ranks/$rank.ndjson
+            cmp timeline $format.out/ranks/$rank.timeline
+        done
+    done
+}
+
+@test "records and marks of any size take the same way" {
+    trace-synth -o job --ranks 4 --steps 20
+    trace-read job >records
+    random_marks 1 5000 7 >marks
+    trace-analyze -j 1 -o result records marks
+    trace-read "$PWD/records" | trace-summarize --tables | cmp - result/ranks/other0.ndjson
+    trace-read "$PWD/marks" | trace-summarize --tables | cmp - result/ranks/other1.ndjson
+}
+
+@test "a run with nothing to do prints the same and writes nothing, unless a table is gone" {
+    trace-synth -o job --ranks 4 --fault slow_compute:2
+    trace-analyze -o result job >first
+    find result -type f -printf '%i %T@ %p\n' | sort >before
+    trace-analyze -o result job | cmp - first
+    find result -type f -printf '%i %T@ %p\n' | sort | cmp - before
+
+    mv result/overlap.csv .
+    trace-analyze -o result job | cmp - first
+    cmp overlap.csv result/overlap.csv
+}
+
+@test "a summary is made again when a side file comes, or an option changes" {
+    trace-synth -o job --format ascend --ranks 2 --tensor 2
+    metadata=$(echo job/rank1*/profiler_metadata.json)
+    mv "$metadata" aside
+    trace-analyze -o result job
+    cp result/ranks/1.ndjson without
+    mv aside "$metadata"
+    trace-analyze -o result job
+    trace-analyze -o fresh job
+    diff -r fresh result
+    same "$(cmp -s without result/ranks/1.ndjson || echo differs)" differs
+
+    trace-synth -o torch --ranks 2
+    trace-analyze -o result torch
+    trace-analyze --comm-name . -o result torch
+    has "$(tr '\0' ' ' <result/ranks/1.job)" ' --comm-name=. '
+}
+
+@test "trace-analyze takes every option for reading that trace-job does" {
+    for option in $(trace-job --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p' | grep -v keep-going); do
+        has "$(trace-analyze --help)" "$option "
+    done
+    fails 2 'trace-analyze: --step-name' trace-analyze --step-name '(' -o result job
+    fails 2 'unknown option -x' trace-analyze -x
+    fails 2 '--output requires an argument' trace-analyze --output
+}
+
+@test "the steps can be taken one by one, and ranks side by side, with the options of the plan" {
+    trace-synth -o job --ranks 4
+    truncate -s 20000 job/rank-3*
+    fails 1 'no plan' trace-analyze -o result --step merge
+    trace-analyze --salvage -o result --step plan job
+    head -n 2 result/ranks/list | xargs -P 2 -n 1 trace-analyze -o result --step summarize
+    same "$(trace-job -o result pending | paste -sd ' ')" '2 3 merge'
+    fails 1 'could not read all of rank 2-3' trace-analyze -o result --step merge
+    has "$(<result/source.ndjson)" 'rank 3 was not summarized'
+
+    trace-analyze -o result --step summarize 1 2 3
+    trace-analyze -o result --step merge
+    trace-analyze --salvage -o whole job
+    diff -r whole result
+    fails 2 "not '../x'" trace-analyze -o result --step summarize ../x
+}
+
+@test "a rank that runs out of memory costs only itself, and the verdict has the cause" {
+    [[ -z ${SANITIZED-} ]] || skip 'ASan needs all of the address space'
+    trace-synth -o job --ranks 4 --steps 3
+    { head -n 9 job/rank-1* && printf '{"name":"' && head -c 60000000 /dev/zero | tr '\0' x; } >long
+    mv long job/rank-1*
+    fails 1 'could not read all of rank 1;' bash -c 'ulimit -v 60000; trace-analyze -j 1 -o result job'
+    same "$(pick source 'select(.left_out) | [.rank, .left_out]' <result/source.ndjson)" '[1,"out_of_memory"]'
+    same "$(jq .rank result/overlap.ndjson | uniq | paste -sd ' ')" '0 2 3'
+}
+
+@test "an operand that is not there reaches the results, and fails every run" {
+    trace-synth -o job --ranks 2
+    for _ in 1 2; do fails 1 'could not read every file' trace-analyze -o result job mistyped; done
+    has "$(pick source 'select(.left_out).path' <result/source.ndjson)" mistyped
+    fails 1 mistyped trace-analyze -o result --step plan job mistyped
+    trace-analyze -o result job
+}
+
+@test "--strict fails on a warning of any step, in every run" {
+    trace-synth -o job --ranks 2
+    truncate -s 20000 job/rank-1*
+    trace-analyze --salvage -o result job
+    for _ in 1 2; do fails 1 '--strict makes' trace-analyze --salvage --strict -o result job; done
+    fails 1 '--strict makes' trace-analyze -o result --step merge
+}
+
+@test "a full disk fails the run, and leaves the last results" {
+    trace-synth -o job --ranks 2
+    trace-analyze -o result job
+    cp result/report.html before
+    fails 1 'File too large' bash -c 'ulimit -f 8; trace-analyze --salvage -o result job'
+    cmp before result/report.html
+    trace-analyze -o result job
+}
+
+@test "thousands of operands fit, however long the working folder's name" {
+    folder=$(printf 'd%.0s' {1..250})
+    mkdir -p "$folder/$folder/$folder" && cd "$folder/$folder/$folder"
+    for rank in {0..2999}; do echo '[{"ph":"X","cat":"kernel","name":"k","ts":1,"dur":1}]' >"rank$rank.json"; done
+    trace-analyze -o result --step plan rank*.json
+    same "$(wc -l <result/ranks/list)" 3000
+}
+
+@test "rank-analyze with no slow side has nothing to compare" {
+    rank-analyze --top 9 -o result "$FIXTURES/log.csv" &>said
+    has "$(<said)" 'nothing to compare'
+    [[ $(<said) != *'Only on'* ]]
 }

@@ -18,7 +18,8 @@ done
 few=$(analyze ranks-128) wanted=$(verdict) many=$(analyze ranks-1024)
 row "1,024 ranks of $(du -sm ranks-1024 | cut -f 1) MiB in all, against 128" "$many" "$few" s 10
 [[ -n $wanted && $(verdict) == "$wanted" ]] || { echo "scale: the verdicts differ" >&2 && exit 1; }
-row "their merge alone, against the whole" "$(seconds 'trace-analyze -o out --step merge')" "$many" s
+row "their merge alone, against the whole" "$(BEFORE='rm -f out/ranks/merged' seconds 'trace-analyze -o out --step merge')" "$many" s
+row "a run with nothing to do, against the whole" "$(seconds 'trace-analyze -o out ranks-1024')" "$many" s
 row "their report, against 10 MB" "$(($(stat -c %s out/report.html) / 1000))e-3" 10 MB 1
 rm -rf out
 row "their largest process, against 256 MB" "$(megabytes trace-analyze -o out ranks-1024)" 256 MB 1

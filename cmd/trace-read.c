@@ -78,7 +78,8 @@ static void list_file(const struct profile *p, const char *problem)
 static void report_left_out(const struct left_out *item)
 {
     if (!left_out_is_error(item)) {
-        warning(1, "%s", item->problem);
+        /* Such files hold no marks. */
+        warning(run.keep != KEEP_MARKS || item->cause == LEFT_DUPLICATE, "%s", item->problem);
         return;
     }
 

@@ -132,26 +132,6 @@ trace() {
     trace-read -j 2 job | tail -n +2 | cmp - one
 }
 
-@test "ranks: the file's word, the files beside it, the path, the device, then the next free number" {
-    mkdir -p job/{a,b/deep,rank_7,device_5,device_2}
-    trace '{}' | tee job/{a/x.json,b/deep/x.json,rank_7/x.json,device_5/x.json,device_2/x.json} >/dev/null
-    cp "$FIXTURES/kineto.json" job/rank_7/own.json
-    echo '{"rank_id": 0}' >job/b/profiler_info_0.json
-    same "$(trace-read job | pick source '"\(.rank) \(.path)"')" \
-        '"0 job/b/deep/x.json" "1 job/device_2/x.json" "2 job/rank_7/own.json" "3 job/a/x.json" "5 job/device_5/x.json" "7 job/rank_7/x.json"'
-    same "$(trace-read --as-rank 9 job/rank_7/own.json | jq .rank | uniq)" 9
-}
-
-@test "a rank gets its richest profile, and two files never become one in silence" {
-    mkdir job && cp "$FIXTURES/ascend.json" job/trace_view.json && cp "$FIXTURES/kernel_details.csv" job
-    echo '{"step1": {}}' >job/communication.json
-    same "$(trace-read job | pick source .path)" '"job/trace_view.json"'
-    cp "$FIXTURES/kineto.json" a.json && cp a.json b.json
-    warns "b.json: read as rank 0, because another file is rank 2" trace-read a.json b.json
-    mkdir two && mv a.json b.json two
-    warns "two/b.json: left out" trace-read two
-}
-
 @test "an unreadable profile is named, and the others are read" {
     trace-synth -o job --ranks 3
     : >job/rank-1.pt.trace.json

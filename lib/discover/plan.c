@@ -1,308 +1,255 @@
 #include "discover/plan.h"
 
-#include <ctype.h>
-#include <glob.h>
 #include <inttypes.h>
 
 #include "base/file.h"
 #include "base/message.h"
 #include "base/sort.h"
-#include "discover/search.h"
-#include "read/ascend/metadata.h"
+#include "discover/planner.h"
 
-struct entry {
-    struct profile p;
+/* A greater number is no rank, and sums of ranks must not overflow. */
+#define RANK_LIMIT INT64_C(0xffffffff)
+
+/* A unit, with what gives it its place in the plan. */
+struct placed_unit {
+    struct unit unit;
     size_t operand;
-    bool in_folder, dropped;
-    uint32_t home; /* the same for the files of one recording; 0 for a file on its own */
+    int64_t rank;
 };
 
-/* The files that a rank has so far, as 1 + their places. */
-struct holding {
-    size_t by_content[HOLDS_UNREADABLE];
-};
+typedef VEC(struct placed_unit) placed_list;
 
-struct planner {
-    VEC(struct entry) entries;
-    struct intern homes;
-    metadata_cache metadata;
-    MAP(struct holding) ranks;
-    MAP(int64_t) home_ranks; /* 1 + the rank */
-    int64_t next_free;
-};
-
-/* N in the last "`word`N" of a path, with one separator allowed between them; else NONE. */
-static int64_t number_after(const char *path, const char *word)
+static int64_t own_rank(const struct entry *entry)
 {
-    int64_t number = NONE;
-    for (const char *at = path; (at = strcasestr(at, word)); at++) {
-        const char *digits = at + strlen(word);
-        digits += *digits && strchr("-_ .=", *digits);
-        int64_t found = at > path && isalpha((unsigned char)at[-1]) ? NONE : parse_leading(str_of(digits));
-        number = found != NONE && found < UINT32_MAX ? found : number;
+    int64_t rank = entry->survey.rank;
+    if (rank == NONE || (rank >= 0 && rank < RANK_LIMIT))
+        return rank;
+
+    warning(1,
+            "%s: it says that its rank is %" PRId64 ", which no rank can be; give it one with --as-rank, or "
+            "with rankN in its name",
+            entry->p.path, rank);
+    return NONE;
+}
+
+/* Files that have no time stamps may be numbered by their steps. Ranks are numbered too, so then only the pid
+ * tells a worker. */
+static void name_worker(struct planner *plan, struct entry *entry)
+{
+    struct intern *names = &plan->layout.names;
+    struct str path = str_of(entry->p.path);
+    struct buf name = {0};
+
+    if (str_ends(path, ".gz"))
+        path.n -= strlen(".gz");
+    entry->has_time_stamp = put_without_time_stamps(&name, path);
+    if (!entry->has_time_stamp && entry->survey.pid != NONE) {
+        name.n = 0;
+        buf_add(&name, str_between(entry->p.path, path_base(entry->p.path)));
+        put_without_digits(&name, str_of(path_base(entry->p.path)));
     }
-    return number;
+    entry->worker = name_add(names, buf_str(&name));
+
+    name.n = 0;
+    if (entry->where.home)
+        put_without_time_stamps(&name, name_text(names, entry->where.home));
+    else
+        buf_add(&name, KEY(entry->worker, entry->survey.pid));
+    entry->family = name_add(names, buf_str(&name));
+    buf_free(&name);
 }
 
-/* The one device folder of a PROF folder, or NULL. */
-static char *only_device(struct str prof)
-{
-    struct buf pattern = {0};
-    glob_t found = {0};
-    for (size_t i = 0; i < prof.n; i++)
-        buf_printf(&pattern, strchr("*?[\\", prof.p[i]) ? "\\%c" : "%c", prof.p[i]);
-    buf_text(&pattern, "/device_[0-9]*");
-    char *device = glob(buf_str(&pattern).p, 0, NULL, &found) == 0 && found.gl_pathc == 1
-                       ? xstrdup(found.gl_pathv[0])
-                       : NULL;
-    globfree(&found);
-    buf_free(&pattern);
-    return device;
-}
-
-/* The folder whose files are one rank: a device folder, or one that the vendor's exports share. NULL for
- * none. */
-static char *find_home(const struct profile *p, const char *folder)
-{
-    bool vendors = p->format->content != HOLDS_TABLE && p->format != &marks_csv_format &&
-                   (p->format != &chrome_format || p->richness != RICH_TRACE ||
-                    str_starts(str_of(path_base(p->path)), "trace_view"));
-    for (struct str path = str_of(folder); path.n;) {
-        const char *slash = memrchr(path.p, '/', path.n);
-        struct str name = str_between(slash ? slash + 1 : path.p, path.p + path.n);
-        char *device = str_starts(name, "PROF_") ? only_device(path) : NULL;
-        if (device || (str_starts(name, "device_") && parse_int(str_after(name, strlen("device_"))) >= 0))
-            return device ? device : str_copy(path);
-        path.n = slash ? (size_t)(slash - path.p) : 0;
-    }
-    return vendors ? xstrdup(folder) : NULL;
-}
-
-/* Fills in what the folders around the file say. */
-static void look_around(struct planner *plan, struct entry *entry)
+/* A trace that is alone is not unpacked twice: its own word is met while reading it. */
+static void find_claim(struct planner *plan, struct entry *entry, bool exact)
 {
     struct profile *p = &entry->p;
-    char *given = path_folder(p->path), *folder = realpath(given, NULL);
-    free(given);
-    if (!folder || strcmp(p->path, "-") == 0 || str_starts(str_of(folder), "/proc/")) {
-        free(folder);
-        return;
-    }
-    char *home = find_home(p, folder);
-    struct metadata near =
-        metadata_near(&plan->metadata, home && !str_starts(str_of(folder), home) ? home : folder);
-    int64_t in_path = number_after(p->path, "rank");
-    p->rank = near.rank != NONE ? near.rank : in_path != NONE ? in_path : number_after(folder, "rank");
-    p->device = number_after(home ? home : p->path, "device");
-    p->world_size = near.world_size;
-    p->tick_mhz = near.tick_mhz;
-    p->metadata = near.groups_path ? xstrdup(near.groups_path) : NULL;
-    entry->home = name_add(&plan->homes, str_of(home));
-    free(home);
-    free(folder);
+
+    if (entry->survey.wants_whole && exact)
+        entry_survey(entry);
+    entry->claim = own_rank(entry);
+    p->rank_is_guess = entry->survey.wants_whole && entry->survey.rank == NONE && plan->entries.n == 1;
+
+    entry->where = layout_look(&plan->layout, p, entry->claim);
+    if (entry->claim == NONE)
+        entry->claim = entry->where.rank;
+    if (entry->survey.world_size > 0 && entry->survey.world_size < RANK_LIMIT)
+        p->world_size = entry->survey.world_size;
+    name_worker(plan, entry);
 }
 
-/* A trace that is alone is not searched twice: its own word is met while reading it. */
-static void ask_file(struct profile *p, bool exact)
+/* A file with no rank takes that of its recording, or of its worker's other files. */
+static void spread_claims(struct planner *plan)
 {
-    p->rank_is_guess = !exact && p->format == &chrome_format;
-    if (!p->format->own_rank || p->rank_is_guess)
-        return;
-    int64_t own = profile_open(p) ? NONE : p->format->own_rank(p);
-    p->rank = own >= 0 ? own : p->rank;
-    profile_rest(p);
-}
+    MAP(int64_t) claims = {0};
 
-static int64_t free_rank(struct planner *plan, int64_t preferred)
-{
-    if (preferred != NONE && !map_find(&plan->ranks, KEY(preferred)))
-        return preferred;
-    while (map_find(&plan->ranks, KEY(plan->next_free)))
-        plan->next_free++;
-    return plan->next_free;
-}
-
-/* Gives the entry its place in its rank. Returns the entry that it cannot be told from, if that has the
- * place. */
-static struct entry *claim(struct planner *plan, struct entry *entry)
-{
-    enum content content = entry->p.format->content;
-    struct holding *holding = map_at(&plan->ranks, KEY(entry->p.rank));
-    if (content == HOLDS_UNREADABLE)
-        return NULL;
-    struct entry *holder =
-        holding->by_content[content] ? &plan->entries.v[holding->by_content[content] - 1] : NULL;
-    if (holder && (holder->operand != entry->operand || holder->p.richness == entry->p.richness))
-        return holder;
-    if (holder)
-        (holder->p.richness > entry->p.richness ? entry : holder)->dropped = true;
-    if (!entry->dropped)
-        holding->by_content[content] = (size_t)(entry - plan->entries.v) + 1;
-    return NULL;
-}
-
-static void take_free_rank(struct planner *plan, struct entry *entry)
-{
-    entry->p.rank = free_rank(plan, entry->p.device);
-    entry->p.rank_is_guess &= plan->entries.n == 1;
-    claim(plan, entry);
-}
-
-static void place_claimed(struct planner *plan, struct entry *entry, id_vec *displaced)
-{
-    const struct entry *rival = claim(plan, entry);
-    if (entry->home && !map_find(&plan->home_ranks, KEY(entry->home)))
-        *map_at(&plan->home_ranks, KEY(entry->home)) = entry->p.rank + 1;
-    if (rival && rival->operand == entry->operand && entry->p.format->content != HOLDS_TABLE) {
-        warning(1, "%s: left out, because %s is rank %" PRId64 " too; name it on its own to read it",
-                entry->p.path, rival->p.path, entry->p.rank);
-        entry->dropped = true;
-    } else if (rival) {
-        vec_push(displaced, (uint32_t)(entry - plan->entries.v));
-    }
-}
-
-static void place_unclaimed(struct planner *plan, struct entry *entry)
-{
-    int64_t *home_rank = entry->home ? map_at(&plan->home_ranks, KEY(entry->home)) : NULL;
-    entry->p.rank = home_rank && *home_rank ? *home_rank - 1 : NONE;
-    if (entry->p.rank == NONE || claim(plan, entry))
-        take_free_rank(plan, entry);
-    if (home_rank && !*home_rank)
-        *home_rank = entry->p.rank + 1;
-}
-
-static bool needs_rank(const struct entry *entry)
-{
-    return !entry->p.format->has_ranks && (entry->home || entry->p.format->content != HOLDS_UNREADABLE);
-}
-
-static void assign_ranks(struct planner *plan)
-{
-    id_vec displaced = {0};
     vec_each (entry, &plan->entries)
-        if (entry->p.rank != NONE)
-            place_claimed(plan, entry, &displaced);
-    /* Device folders first, so that a loose file does not take their numbers. */
-    for (int loose = 0; loose < 2; loose++)
-        vec_each (entry, &plan->entries)
-            if (entry->p.rank == NONE && needs_rank(entry) && (loose || entry->p.device != NONE))
-                place_unclaimed(plan, entry);
-    vec_each (place, &displaced) {
-        struct entry *entry = &plan->entries.v[*place];
-        int64_t claimed = entry->p.rank;
-        take_free_rank(plan, entry);
-        warning(1, "%s: read as rank %" PRId64 ", because another file is rank %" PRId64 " too",
-                entry->p.path, entry->p.rank, claimed);
-    }
-    vec_free(&displaced);
-}
+        if (entry->claim != NONE && !entry->survey.several_ranks && !map_find(&claims, KEY(entry->family)))
+            *map_at(&claims, KEY(entry->family)) = entry->claim;
 
-static void drop_repeated_tasks(struct planner *plan)
-{
-    vec_each (holding, &plan->ranks) {
-        struct entry *timeline = holding->by_content[HOLDS_TIMELINE]
-                                     ? &plan->entries.v[holding->by_content[HOLDS_TIMELINE] - 1]
-                                     : NULL;
-        struct entry *tasks =
-            holding->by_content[HOLDS_TASKS] ? &plan->entries.v[holding->by_content[HOLDS_TASKS] - 1] : NULL;
-        if (timeline && tasks && timeline->operand == tasks->operand &&
-            timeline->p.richness >= RICH_MSPROF_DB)
-            tasks->dropped = true;
-    }
-}
-
-static void force_rank(struct planner *plan, int64_t rank)
-{
-    size_t timelines = 0;
     vec_each (entry, &plan->entries) {
-        entry->p.rank = rank;
-        entry->p.rank_is_guess = false;
-        entry->p.rank_is_forced = true;
-        timelines += !entry->dropped && entry->p.format->content == HOLDS_TIMELINE;
+        const int64_t *claim = map_find(&claims, KEY(entry->family));
+        if (claim && entry->claim == NONE && (entry->where.home || entry->has_time_stamp))
+            entry->claim = *claim;
     }
-    warning(timelines > 1, "--as-rank makes one rank of %zu profiles", timelines);
+    map_free(&claims);
 }
 
-SORT_DEFINE(sort_entries, struct entry,
-            a->operand != b->operand ? a->operand < b->operand : a->p.rank < b->p.rank)
-
-static void gather(struct planner *plan, char *const *operands, size_t count)
+/* Results that belong to no rank or recording were made from the profiles around them. */
+static void drop_stray_results(struct planner *plan)
 {
-    struct intern families = {0};
-    for (size_t i = 0; i < count; i++) {
-        profile_list found = {0};
-        bool folder = search_operand(&found, operands[i]);
-        vec_each (p, &found) {
-            /* The first slice of a file stands for all of them. */
-            size_t known = families.items.n, family = slice_family(p->path);
-            if (family && intern_add(&families, (struct str){p->path, family}) < known)
-                profile_free(p);
-            else
-                vec_push(&plan->entries, (struct entry){*p, i, folder});
+    bool has_profile = false;
+
+    vec_each (entry, &plan->entries)
+        has_profile |= entry->p.format->content != HOLDS_RESULTS && entry->p.format->content != HOLDS_TABLE;
+
+    vec_each (entry, &plan->entries)
+        if (has_profile && entry->p.format->content == HOLDS_RESULTS && entry->in_folder)
+            entry->is_dropped |= entry->claim == NONE && !entry->where.has_one_process;
+}
+
+/* A recording that has been parsed still holds its raw files. */
+static void drop_needless_notes(struct planner *plan)
+{
+    MAP(bool) homes = {0};
+    size_t kept = 0;
+
+    vec_each (entry, &plan->entries)
+        if (entry->where.has_one_process && entry->p.format->content != HOLDS_MARKS)
+            *map_at(&homes, KEY(entry->where.home)) = true;
+
+    vec_each (item, &plan->left_out) {
+        struct profile p = profile_new(item->path);
+        bool is_needless = item->cause == LEFT_UNKNOWN_FORMAT && !item->alone &&
+                           map_find(&homes, KEY(layout_look(&plan->layout, &p, NONE).home));
+
+        if (is_needless)
+            left_out_free(item);
+        else
+            plan->left_out.v[kept++] = *item;
+        profile_free(&p);
+    }
+
+    plan->left_out.n = kept;
+    map_free(&homes);
+}
+
+/* The unit takes the profile over. */
+static void move_file(struct unit *unit, struct entry *entry)
+{
+    vec_push(&unit->files, entry->p);
+    entry->p = (struct profile){0};
+}
+
+static bool unit_before(const struct placed_unit *a, const struct placed_unit *b)
+{
+    if (a->operand != b->operand)
+        return a->operand < b->operand;
+    return a->rank < b->rank;
+}
+
+SORT_DEFINE(sort_units, struct placed_unit, unit_before(a, b))
+
+static void make_units(struct planner *plan, struct plan *result)
+{
+    placed_list units = {0};
+
+    vec_each (entry, &plan->entries) {
+        if (entry->p.format->has_ranks) {
+            vec_push(&units, (struct placed_unit){{.rank = NONE}, entry->operand, NONE});
+            move_file(&vec_last(&units)->unit, entry);
         }
-        vec_free(&found);
     }
-    intern_free(&families);
+
+    vec_each (process, &plan->processes) {
+        struct placed_unit placed = {.operand = process->first->operand, .rank = process->rank};
+        placed.unit.rank = process->is_merged ? NONE : process->rank;
+
+        vec_each (file, &process->files)
+            move_file(&placed.unit, *file);
+        if (placed.unit.files.n)
+            vec_push(&units, placed);
+    }
+
+    sort_units(units.v, units.n);
+    vec_each (placed, &units)
+        vec_push(&result->units, placed->unit);
+    vec_free(&units);
 }
 
-static profile_list plan_profiles(char *const *operands, size_t count, int64_t as_rank, bool exact)
+/* Makes one unit of all. */
+static void force_rank(struct planner *plan, struct plan *result, int64_t rank)
 {
-    struct planner plan = {0};
-    profile_list list = {0};
-    gather(&plan, operands, count);
-    vec_each (entry, &plan.entries) {
-        if (!entry->p.format->has_ranks && (entry->in_folder || !entry->p.problem))
-            look_around(&plan, entry);
-        if (as_rank == NONE || entry->in_folder)
-            ask_file(&entry->p, exact || plan.entries.n > 1);
-        else
-            entry->p.rank = NONE;
+    struct unit all = {.rank = rank};
+    size_t timelines = 0;
+
+    vec_each (process, &plan->processes)
+        timelines += process->latest[HOLDS_TIMELINE] != NULL;
+    warning(timelines > 1, "--as-rank makes one rank of %zu profiles", timelines);
+
+    vec_each (unit, &result->units) {
+        vec_each (file, &unit->files) {
+            file->rank = rank;
+            file->rank_is_guess = false;
+            file->rank_is_forced = true;
+            vec_push(&all.files, *file);
+        }
+        vec_free(&unit->files);
     }
-    assign_ranks(&plan);
-    drop_repeated_tasks(&plan);
-    sort_entries(plan.entries.v, plan.entries.n);
-    if (as_rank != NONE)
-        force_rank(&plan, as_rank);
-    vec_each (entry, &plan.entries) {
-        if (entry->dropped)
-            profile_free(&entry->p);
-        else
-            vec_push(&list, entry->p);
-    }
-    vec_free(&plan.entries);
-    intern_free(&plan.homes);
-    metadata_cache_free(&plan.metadata);
-    map_free(&plan.ranks);
-    map_free(&plan.home_ranks);
-    return list;
+
+    result->units.n = 0;
+    if (all.files.n)
+        vec_push(&result->units, all);
+}
+
+static void planner_free(struct planner *plan)
+{
+    vec_each (process, &plan->processes)
+        vec_free(&process->files);
+    vec_each (entry, &plan->entries)
+        profile_free(&entry->p);
+
+    vec_free(&plan->processes);
+    vec_free(&plan->entries);
+    vec_free(&plan->reserved);
+    intern_free(&plan->raw_families);
+    layout_free(&plan->layout);
 }
 
 struct plan plan_make(char *const *operands, size_t count, int64_t as_rank, bool exact)
 {
-    struct plan plan = {0};
-    MAP(struct unit) units = {0};
-    profile_list profiles = plan_profiles(operands, count, as_rank, exact);
+    struct planner plan = {0};
+    struct plan result = {0};
 
-    vec_each (p, &profiles) {
-        if (p->problem) {
-            vec_push(&plan.left_out, (struct left_out){.path = xstrdup(p->path),
-                                                       .rank = p->rank,
-                                                       .cause = LEFT_UNREADABLE,
-                                                       .problem = xstrdup(p->problem)});
-            profile_free(p);
-            continue;
+    for (size_t i = 0; i < count; i++)
+        search_operand(&plan, operands[i], i);
+
+    vec_each (entry, &plan.entries) {
+        entry->claim = NONE;
+        if (as_rank != NONE && !entry->in_folder) {
+            entry->survey.rank = NONE;
+            entry->survey.wants_whole = false;
         }
-        struct unit *unit = map_at(&units, KEY(p->rank, p->rank == NONE ? p - profiles.v : 0));
-        unit->rank = p->rank;
-        vec_push(&unit->files, *p);
+        if (!entry->p.format->has_ranks)
+            find_claim(&plan, entry, exact || plan.entries.n > 1);
     }
+    spread_claims(&plan);
 
-    vec_each (unit, &units)
-        vec_push(&plan.units, *unit);
-    map_free(&units);
-    vec_free(&profiles);
-    return plan;
+    choose_within_homes(&plan);
+    drop_stray_results(&plan);
+    drop_needless_notes(&plan);
+    find_processes(&plan);
+
+    if (as_rank == NONE) {
+        drop_front_ends(&plan);
+        assign_ranks(&plan);
+    }
+    make_units(&plan, &result);
+    if (as_rank != NONE)
+        force_rank(&plan, &result, as_rank);
+
+    result.left_out = plan.left_out;
+    planner_free(&plan);
+    return result;
 }
 
 void plan_free(struct plan *plan)
@@ -311,6 +258,7 @@ void plan_free(struct plan *plan)
         unit_free(unit);
     vec_each (item, &plan->left_out)
         left_out_free(item);
+
     vec_free(&plan->units);
     vec_free(&plan->left_out);
 }

@@ -1,131 +1,287 @@
-#include "discover/search.h"
-
-#include <dirent.h>
-#include <fnmatch.h>
+/* Finding the files of an operand, each with its format, and telling why others cannot be read. */
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/manifest.h"
 #include "base/message.h"
+#include "discover/planner.h"
+#include "read/database.h"
+#include "read/unread.h"
 
-static const struct format unreadable = {"unreadable", HOLDS_UNREADABLE, NULL, NULL, NULL};
+#define SEE_FORMATS "trace-read(1) lists the formats that it reads"
 
 struct search {
-    profile_list *found;
-    MAP(bool) seen; /* by device and inode: links may lead in circles, or to one file twice */
+    struct planner *plan;
+    size_t operand;
+    bool in_folder;
+    bool skips_results;    /* of our own pipelines */
+    struct intern results; /* their paths */
+    MAP(bool) seen;        /* folders, by device and inode: links may lead in circles */
+    bool has_profile;      /* whether it can be read or not */
 };
 
-static bool matches_any(const char *name, const char *const *patterns)
+/* The files of one kind that has no reader, in one folder. */
+struct unread_files {
+    const struct unread_format *format;
+    char *first;
+    size_t count;
+};
+
+/* What is kept while the files of one folder are looked at. */
+struct visit {
+    MAP(struct unread_files) unread; /* by the name of the kind */
+    left_out_list doubtful;          /* files of no known format, whose names say nothing by themselves */
+    struct intern profile_names;     /* without their digits */
+};
+
+static void note(struct search *s, struct left_out item)
 {
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns != NULL;
+    struct profile p = profile_new(item.path);
+
+    item.rank = layout_look(&s->plan->layout, &p, NONE).rank;
+    if (item.rank != NONE)
+        vec_push(&s->plan->reserved, item.rank);
+    vec_push(&s->plan->left_out, item);
+
+    s->has_profile = true;
+    profile_free(&p);
 }
 
-/* Such a file must not go missing in silence just because it is empty or damaged. */
-static bool is_named_like_profile(const char *path)
+/* For the cause in failure(). */
+static struct left_out unreadable(const char *path)
 {
-    static const char *const patterns[] = {
-        "trace_view.json*",    "*.trace.json",          "*.trace.json.gz",  "rank*[0-9].json",
-        "rank*[0-9].json.gz",  "msprof_[0-9]*.json*",   "msprof_[0-9]*.db", "ascend_pytorch_profiler*.db",
-        "kernel_details.csv*", "hccl_single_device.db", "step_trace.db",    NULL};
-    return matches_any(path_base(path), patterns);
+    return (struct left_out){.path = xstrdup(path), .cause = LEFT_UNREADABLE, .problem = xstrdup(failure())};
 }
 
-static void add_problem(profile_list *found, struct profile p)
+/* For an open file that fits no format. */
+static struct left_out unrecognized(const struct profile *p)
 {
-    p.format = &unreadable;
-    p.problem = xstrdup(failure());
-    vec_push(found, p);
+    const char *name = p->in.name;
+    bool is_empty = false;
+
+    if (input_was_cut(&p->in)) {
+        fail("%s: the gzip stream is cut short or damaged; copy it again", name);
+    } else if (p->db && !database_has_like(p->db, "*")) {
+        is_empty = true;
+        fail("%s: the database has no tables; export it again", name);
+    } else if (p->db) {
+        fail("%s: the database has none of the tables of a profile; " SEE_FORMATS, name);
+    } else if (!input_window(&p->in).n) {
+        is_empty = true;
+        fail("%s: empty; see whether its writer was stopped or its disk was full", name);
+    } else {
+        fail("%s: not a profile, a table or records; " SEE_FORMATS, name);
+    }
+
+    struct left_out item = unreadable(p->path);
+    if (is_empty)
+        item.cause = LEFT_EMPTY;
+    return item;
 }
 
-static void add_file(profile_list *found, const char *path, bool named)
+static void add_unread(struct visit *visit, const struct unread_format *format, const char *path)
+{
+    struct unread_files *files = map_at(&visit->unread, str_of(format->name));
+    if (!files->count++) {
+        files->format = format;
+        files->first = xstrdup(path);
+    }
+}
+
+static uint32_t name_pattern(struct visit *visit, const char *path, bool add)
+{
+    struct buf pattern = {0};
+    put_without_digits(&pattern, str_of(path_base(path)));
+
+    uint32_t id = add ? intern_add(&visit->profile_names, buf_str(&pattern))
+                      : intern_find(&visit->profile_names, buf_str(&pattern));
+    buf_free(&pattern);
+    return id;
+}
+
+static void add_entry(struct search *s, struct visit *visit, struct profile *p)
+{
+    struct entry entry = {.survey = no_survey, .operand = s->operand, .in_folder = s->in_folder};
+
+    profile_survey(p, SURVEY_HEAD, &entry.survey);
+    profile_rest(p);
+    if (p->format->content == HOLDS_TIMELINE)
+        name_pattern(visit, p->path, true);
+    s->has_profile |= p->format->content != HOLDS_TABLE;
+
+    entry.p = *p;
+    vec_push(&s->plan->entries, entry);
+    *p = (struct profile){0};
+}
+
+/* For a file that could be opened. Takes the profile over if it can be read. */
+static void add_open_file(struct search *s, struct visit *visit, struct profile *p)
+{
+    const struct unread_format *unread = unread_format_of(p);
+    bool is_sound_database = p->db && database_has_like(p->db, "*");
+    bool is_expected = is_named_like_profile(p->path, is_sound_database);
+
+    /* A table that the user names gives rows. In a folder, it may be a damaged profile. */
+    bool is_mere_table = p->format == &rows_format;
+    if (unread && !(unread->header && !s->in_folder))
+        add_unread(visit, unread, p->path);
+    else if (p->format && !(is_mere_table && is_expected && s->in_folder))
+        add_entry(s, visit, p);
+    else if (is_expected || !s->in_folder)
+        note(s, unrecognized(p));
+    else if (!is_sound_database)
+        vec_push(&visit->doubtful, unrecognized(p));
+}
+
+static void add_file(struct search *s, struct visit *visit, const char *path)
 {
     struct profile p = profile_new(path);
-    int status = profile_detect(&p, named);
-    /* A sound database with other tables is one of the vendor's results, whatever its name. */
-    bool expected = named || (is_named_like_profile(path) && (status || !p.db));
-    /* A damaged profile can pass for a plain table. */
-    if (!named && expected && p.format == &rows_format)
-        p.format = NULL;
-    if (!status && !p.format)
-        status = fail("%s: %s; trace-read(1) lists the formats that it reads", p.in.name,
-                      input_was_cut(&p.in)            ? "the gzip stream is cut short or damaged"
-                      : input_window(&p.in).n || p.db ? "not a profile, a table or records"
-                                                      : "empty");
-    profile_rest(&p);
-    if (!status)
-        vec_push(found, p);
-    else if (expected)
-        add_problem(found, p);
+
+    if (!profile_detect(&p, !s->in_folder))
+        add_open_file(s, visit, &p);
+    else if (!s->in_folder || is_named_like_profile(path, false))
+        note(s, unreadable(path));
     else
-        profile_free(&p);
+        vec_push(&visit->doubtful, unreadable(path));
+
+    profile_free(&p);
 }
 
-static int is_visible(const struct dirent *entry)
+static void note_unread(struct search *s, const struct unread_files *files)
 {
-    return entry->d_name[0] != '.';
+    const struct unread_format *format = files->format;
+    struct buf problem = {0};
+
+    buf_text(&problem, files->first);
+    if (files->count > 1)
+        buf_printf(&problem, " and %zu more beside it", files->count - 1);
+    buf_printf(&problem, ": %s, which is not read; %s", format->what, format->advice);
+
+    struct left_out item = {.path = files->first,
+                            .format = format->name,
+                            .rank = NONE,
+                            .cause = LEFT_UNKNOWN_FORMAT,
+                            .problem = str_copy(buf_str(&problem))};
+    vec_push(&s->plan->left_out, item);
+
+    /* The other tables beside such a table describe its machine. */
+    s->has_profile |= format->header != NULL;
+    buf_free(&problem);
 }
 
-static void add_tree(struct search *s, const char *path)
+static void end_visit(struct search *s, struct visit *visit)
 {
-    struct stat info;
-    struct dirent **entries;
-    if (stat(path, &info)) {
-        add_file(s->found, path, false);
-        return;
+    vec_each (files, &visit->unread)
+        note_unread(s, files);
+
+    /* worker3.json is a profile if worker2.json is. */
+    vec_each (item, &visit->doubtful) {
+        if (name_pattern(visit, item->path, false) != NO_ID)
+            note(s, *item);
+        else
+            left_out_free(item);
     }
-    bool *seen = map_at(&s->seen, KEY((int64_t)info.st_dev, (int64_t)info.st_ino));
+
+    map_free(&visit->unread);
+    vec_free(&visit->doubtful);
+    intern_free(&visit->profile_names);
+}
+
+/* The first slice of a raw file stands for all of them. */
+static bool is_further_slice(struct planner *plan, const char *path)
+{
+    size_t family = slice_family(path), known = plan->raw_families.items.n;
+    return family && intern_add(&plan->raw_families, (struct str){path, family}) < known;
+}
+
+static void add_folder(struct search *s, const char *folder, const struct stat *folder_info)
+{
+    bool *seen = map_at(&s->seen, KEY((int64_t)folder_info->st_dev, (int64_t)folder_info->st_ino));
     if (*seen)
         return;
-    *seen = S_ISDIR(info.st_mode);
-    if (S_ISREG(info.st_mode))
-        add_file(s->found, path, false);
-    int count = S_ISDIR(info.st_mode) ? scandir(path, &entries, is_visible, versionsort) : 0;
-    if (count < 0) {
-        fail_errno(path);
-        add_problem(s->found, profile_new(path));
+    *seen = true;
+
+    struct listing listing = folder_list(&s->plan->layout.folders, folder);
+    if (listing.error) {
+        fail("%s: %s", folder, strerror(listing.error));
+        note(s, unreadable(folder));
     }
-    for (int i = 0; i < count; i++) {
-        char *inner = xprintf("%s%s%s", path, str_ends(str_of(path), "/") ? "" : "/", entries[i]->d_name);
-        add_tree(s, inner);
-        free(inner);
-        free(entries[i]);
+    if (s->skips_results)
+        manifest_paths(folder, &s->results);
+
+    struct visit visit = {0};
+    vec_each (name, &listing.names) {
+        char *path = folder_join(folder, *name);
+        struct stat info;
+        bool is_broken_link = stat(path, &info) != 0;
+        bool is_result = intern_find(&s->results, str_of(path)) != NO_ID;
+
+        if (!is_broken_link && S_ISDIR(info.st_mode))
+            add_folder(s, path, &info);
+        else if ((is_broken_link || S_ISREG(info.st_mode)) && !is_result && !is_further_slice(s->plan, path))
+            add_file(s, &visit, path);
+        free(path);
     }
-    if (S_ISDIR(info.st_mode) && count >= 0)
-        free(entries);
+    end_visit(s, &visit);
 }
 
 /* Beside a profile, tables and records are what other tools derived from it. */
-static void drop_tables(profile_list *found, size_t first)
+static void drop_tables(struct planner *plan, size_t first)
 {
-    bool has_profile = false;
-    for (size_t i = first; i < found->n; i++)
-        has_profile |= found->v[i].format->content != HOLDS_TABLE;
     size_t kept = first;
-    for (size_t i = first; i < found->n; i++) {
-        if (has_profile && found->v[i].format->content == HOLDS_TABLE)
-            profile_free(&found->v[i]);
+
+    for (size_t i = first; i < plan->entries.n; i++) {
+        if (plan->entries.v[i].p.format->content == HOLDS_TABLE)
+            profile_free(&plan->entries.v[i].p);
         else
-            found->v[kept++] = found->v[i];
+            plan->entries.v[kept++] = plan->entries.v[i];
     }
-    found->n = kept;
+    plan->entries.n = kept;
 }
 
-bool search_operand(profile_list *found, const char *operand)
+static void search_folder(struct search *s, const char *folder, const struct stat *info)
 {
-    struct search s = {.found = found};
+    struct planner *plan = s->plan;
+    size_t entries = plan->entries.n, notes = plan->left_out.n, families = plan->raw_families.items.n;
+
+    s->in_folder = s->skips_results = true;
+    add_folder(s, folder, info);
+
+    /* A folder of results is read for what it holds. */
+    if (plan->entries.n == entries && plan->left_out.n == notes && s->results.items.n) {
+        s->skips_results = false;
+        intern_free(&s->results);
+        map_free(&s->seen);
+        add_folder(s, folder, info);
+    }
+
+    if (s->has_profile)
+        drop_tables(plan, entries);
+    if (plan->entries.n == entries && plan->left_out.n == notes && plan->raw_families.items.n == families) {
+        fail("%s: found no profile in this folder; " SEE_FORMATS, folder);
+        vec_push(&plan->left_out, unreadable(folder));
+        vec_last(&plan->left_out)->rank = NONE;
+        vec_last(&plan->left_out)->cause = LEFT_EMPTY;
+    }
+
+    intern_free(&s->results);
+    map_free(&s->seen);
+}
+
+void search_operand(struct planner *plan, const char *path, size_t operand)
+{
+    struct search s = {.plan = plan, .operand = operand};
+    size_t entries = plan->entries.n, notes = plan->left_out.n;
     struct stat info;
-    size_t first = found->n;
-    if (strcmp(operand, "-") == 0 || stat(operand, &info) || !S_ISDIR(info.st_mode)) {
-        add_file(found, operand, true);
-        return false;
+
+    if (strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
+        search_folder(&s, path, &info);
+    } else if (!is_further_slice(plan, path)) {
+        struct visit visit = {0};
+        add_file(&s, &visit, path);
+        end_visit(&s, &visit);
     }
-    add_tree(&s, operand);
-    drop_tables(found, first);
-    if (found->n == first) {
-        fail("%s: found no profile in this folder; trace-read(1) lists the formats that it reads", operand);
-        add_problem(found, profile_new(operand));
-    }
-    map_free(&s.seen);
-    return true;
+
+    for (size_t i = notes; i < plan->left_out.n; i++)
+        plan->left_out.v[i].alone = plan->entries.n == entries;
 }

@@ -25,6 +25,8 @@ static const struct stored_member {
     STORED(rank, MEMBER_INT),           STORED(device, MEMBER_INT),          STORED(world_size, MEMBER_INT),
     STORED(rank_is_guess, MEMBER_FLAG), STORED(rank_is_forced, MEMBER_FLAG), STORED(tick_mhz, MEMBER_REAL),
     STORED(metadata, MEMBER_TEXT),      STORED(side_files, MEMBER_PATHS),    STORED(slices, MEMBER_PATHS),
+    STORED(replica, MEMBER_INT),        STORED(rank_offset, MEMBER_INT),     STORED(own_rank, MEMBER_INT),
+    STORED(level, MEMBER_INT),          STORED(stage, MEMBER_INT),           STORED(stage_count, MEMBER_INT),
 };
 
 static void note_failure(struct reading *run, const struct profile *p)

@@ -1,49 +1,254 @@
 #include "read/database.h"
 
 #include <ctype.h>
-#include <math.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/buf.h"
+#include "base/file.h"
 #include "base/message.h"
+
+/* Places in the header of an SQLite file. */
+enum {
+    PAGE_SIZE_AT = 16,
+    WRITE_VERSION_AT = 18,
+    READ_VERSION_AT = 19,
+    CHANGE_COUNT_AT = 24,
+    PAGE_COUNT_AT = 28,
+    PAGE_COUNT_VALID_AT = 92,
+    HEADER_SIZE = 100,
+};
+enum { VERSION_JOURNAL = 1, VERSION_WAL = 2, LARGEST_PAGE = 65536 };
+
+/* A writer that merely commits is done by then. */
+enum { LOCK_WAIT_MS = 500 };
+enum { COPY_STEP = 1 << 30 };
+
+static const char *const log_suffixes[] = {"-wal", "-journal"};
+
+static uint64_t big_endian(struct str bytes, size_t at, size_t size)
+{
+    uint64_t value = 0;
+    for (size_t i = at; i < at + size; i++)
+        value = value << 8 | (unsigned char)bytes.p[i];
+    return value;
+}
+
+/* The size of the file as its header states it, or 0. */
+static uint64_t stated_size(struct str header)
+{
+    if (header.n < HEADER_SIZE)
+        return HEADER_SIZE;
+    if (big_endian(header, CHANGE_COUNT_AT, 4) != big_endian(header, PAGE_COUNT_VALID_AT, 4))
+        return 0;
+
+    uint64_t page_size = big_endian(header, PAGE_SIZE_AT, 2);
+    return big_endian(header, PAGE_COUNT_AT, 4) * (page_size == 1 ? LARGEST_PAGE : page_size);
+}
+
+/* Opening reads nothing, so only a query meets locks, logs and damage. */
+static int try_query(sqlite3 *db)
+{
+    int status = sqlite3_exec(db, "select count(*) from sqlite_master", NULL, NULL, NULL);
+    return status ? sqlite3_extended_errcode(db) : SQLITE_OK;
+}
 
 static int open_in_memory(struct input *in, sqlite3 **db)
 {
     if (input_want(in, SIZE_MAX))
         return SQLITE_IOERR;
-    struct str bytes = input_window(in);
-    if (bytes.n > 19) /* a copy in memory has no write-ahead log */
-        memset((char *)bytes.p + 18, 1, 2);
+
+    /* A copy in memory has no write-ahead log. */
+    unsigned char *bytes = (unsigned char *)in->at;
+    sqlite3_int64 size = (sqlite3_int64)input_window(in).n;
+    if (size >= HEADER_SIZE)
+        bytes[WRITE_VERSION_AT] = bytes[READ_VERSION_AT] = VERSION_JOURNAL;
+
     int status = sqlite3_open(":memory:", db);
-    return status ? status
-                  : sqlite3_deserialize(*db, "main", (unsigned char *)bytes.p, (sqlite3_int64)bytes.n,
-                                        (sqlite3_int64)bytes.n, SQLITE_DESERIALIZE_READONLY);
+    if (!status)
+        status = sqlite3_deserialize(*db, "main", bytes, size, size, SQLITE_DESERIALIZE_READONLY);
+    return status ? status : try_query(*db);
 }
 
-static int open_file(const char *path, sqlite3 **db)
+/* `path` is absolute. `immutable` takes no locks and makes no files, but it sees no log either. */
+static int open_read_only(const char *path, bool immutable, sqlite3 **db)
 {
     struct buf uri = {0};
-    struct stat log;
-    buf_printf(&uri, "%s-wal", path);
-    bool has_log = stat(buf_str(&uri).p, &log) == 0 && log.st_size > 0;
-    uri.n = 0;
-    buf_text(&uri, *path == '/' ? "file://" : "file:./");
+
+    buf_text(&uri, "file://");
     for (const unsigned char *c = (const unsigned char *)path; *c; c++)
         buf_printf(&uri, isalnum(*c) || *c == '/' ? "%c" : "%%%02x", *c);
-    /* `immutable` takes no locks, which shared and read-only disks may refuse; but it would not see a log. */
-    buf_text(&uri, has_log ? "" : "?immutable=1");
+    if (immutable)
+        buf_text(&uri, "?immutable=1");
+
+    sqlite3_close(*db);
     int status = sqlite3_open_v2(buf_str(&uri).p, db,
                                  SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     buf_free(&uri);
+    if (status)
+        return status;
+
+    sqlite3_busy_timeout(*db, LOCK_WAIT_MS);
+    return try_query(*db);
+}
+
+/* Copies `from` + `suffix` to `to` + `suffix`. Returns 0, or errno. */
+static int copy_file(const char *from, const char *to, const char *suffix)
+{
+    char *source_path = xprintf("%s%s", from, suffix), *target_path = xprintf("%s%s", to, suffix);
+    int source = open(source_path, O_RDONLY | O_CLOEXEC);
+    int target = source < 0 ? -1 : open(target_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    ssize_t copied = target < 0 ? -1 : 1;
+    while (copied > 0)
+        copied = sendfile(target, source, NULL, COPY_STEP);
+    int cause = copied < 0 ? errno : 0;
+
+    if (target >= 0 && close(target) && !cause)
+        cause = errno;
+    if (source >= 0)
+        close(source);
+    free(source_path);
+    free(target_path);
+    return cause;
+}
+
+static void remove_copy(const char *copy, const char *suffix)
+{
+    char *path = xprintf("%s%s", copy, suffix);
+    unlink(path);
+    free(path);
+}
+
+/* Lets SQLite bring the copy up to date from its log. After that it needs no file beside it. */
+static int recover_copy(const char *copy, sqlite3 **db)
+{
+    sqlite3_close(*db);
+    int status = sqlite3_open_v2(copy, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (!status)
+        status =
+            sqlite3_exec(*db, "pragma locking_mode = exclusive; pragma journal_mode = off", NULL, NULL, NULL);
+    return status ? status : try_query(*db);
+}
+
+static bool has_changed(const char *path, const struct stat *before)
+{
+    struct stat now;
+    return stat(path, &now) || now.st_size != before->st_size ||
+           now.st_mtim.tv_sec != before->st_mtim.tv_sec || now.st_mtim.tv_nsec != before->st_mtim.tv_nsec;
+}
+
+/* Returns SQLite's status, or -1 with the cause in failure(). */
+static int copy_and_recover(const char *path, const char *suffix, const char *folder, sqlite3 **db)
+{
+    char *copy = folder_join(folder, "copy");
+    struct stat before = {0};
+
+    stat(path, &before);
+    int cause = copy_file(path, copy, "");
+    if (!cause)
+        cause = copy_file(path, copy, suffix);
+
+    int status = SQLITE_BUSY;
+    if (cause)
+        status = fail("%s", strerror(cause));
+    else if (!has_changed(path, &before))
+        status = recover_copy(copy, db);
+
+    remove_copy(copy, "");
+    remove_copy(copy, suffix);
+    free(copy);
     return status;
+}
+
+/* SQLite writes to a database, or beside it, to apply a log. So that is done to a copy, which has lost its
+ * name before any signal can end the process. Returns as copy_and_recover does. */
+static int open_with_log(const char *path, const char *suffix, sqlite3 **db)
+{
+    const char *scratch = file_scratch_folder(NULL);
+    char *folder = folder_join(scratch, "tracepipe-XXXXXX");
+    sigset_t all, before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    int status = mkdtemp(folder) ? copy_and_recover(path, suffix, folder, db) : fail("%s", strerror(errno));
+    rmdir(folder);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+
+    if (status < 0)
+        fail("its %s file can only be applied to a copy, which could not be made in %s (%s); set TMPDIR",
+             suffix, scratch, failure());
+    free(folder);
+    return status;
+}
+
+static bool has_log(const char *real_path, const char *suffix)
+{
+    char *path = xprintf("%s%s", real_path, suffix);
+    struct stat info;
+    bool found = stat(path, &info) == 0 && info.st_size > 0;
+
+    free(path);
+    return found;
+}
+
+/* `path` has no symbolic links, since the logs lie beside the file itself. */
+static int open_file(const char *path, bool uses_wal, sqlite3 **db)
+{
+    if (has_log(path, "-wal"))
+        return open_with_log(path, "-wal", db);
+    /* Even a reader would make a log for it. */
+    if (uses_wal)
+        return open_read_only(path, true, db);
+
+    int status = open_read_only(path, false, db);
+    if (status == SQLITE_OK || status == SQLITE_BUSY)
+        return status;
+    if (has_log(path, "-journal"))
+        return open_with_log(path, "-journal", db);
+    /* Some shared disks refuse locks. */
+    return open_read_only(path, true, db);
 }
 
 int database_open(struct input *in, const char *path, sqlite3 **db)
 {
-    int status = input_can_seek(in) && strcmp(path, "-") != 0 ? open_file(path, db) : open_in_memory(in, db);
-    if (!status)
-        status = sqlite3_exec(*db, "select count(*) from sqlite_master", NULL, NULL, NULL);
-    return status ? fail("%s: cannot read the database: %s", in->name, sqlite3_errstr(status)) : 0;
+    struct str header = input_window(in);
+    uint64_t whole_size = stated_size(header);
+    bool uses_wal = header.n >= HEADER_SIZE && header.p[READ_VERSION_AT] == VERSION_WAL;
+
+    char *real_path = input_can_seek(in) && strcmp(path, "-") != 0 ? realpath(path, NULL) : NULL;
+    int status = real_path ? open_file(real_path, uses_wal, db) : open_in_memory(in, db);
+    uint64_t size = real_path ? in->size : input_window(in).n;
+    free(real_path);
+
+    if (status == SQLITE_OK)
+        return 0;
+    if (status < 0)
+        return fail("%s: cannot read the database: %s", in->name, failure());
+    if (status == SQLITE_BUSY)
+        return fail(
+            "%s: cannot read the database: it is locked by a program that writes to it; try again when "
+            "that has ended",
+            in->name);
+    if (size < whole_size)
+        return fail("%s: cannot read the database: it is cut short at byte %" PRIu64 " of %" PRIu64
+                    "; copy it again",
+                    in->name, size, whole_size);
+    return fail("%s: cannot read the database: %s", in->name, sqlite3_errstr(status));
+}
+
+void database_find_logs(const char *path, path_list *logs)
+{
+    char *real_path = realpath(path, NULL);
+
+    for (size_t i = 0; real_path && i < COUNT_OF(log_suffixes); i++)
+        if (has_log(real_path, log_suffixes[i]))
+            vec_push(logs, xprintf("%s%s", real_path, log_suffixes[i]));
+    free(real_path);
 }
 
 bool database_has(sqlite3 *db, const char *table, const char *column)
@@ -52,24 +257,42 @@ bool database_has(sqlite3 *db, const char *table, const char *column)
            sqlite3_table_column_metadata(db, NULL, table, column, NULL, NULL, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+bool database_has_like(sqlite3 *db, const char *pattern)
+{
+    static const char query[] = "select 1 from sqlite_master where type in ('table', 'view') and name glob ?";
+    sqlite3_stmt *statement = NULL;
+
+    bool found = db && sqlite3_prepare_v2(db, query, -1, &statement, NULL) == SQLITE_OK &&
+                 sqlite3_bind_text(statement, 1, pattern, -1, SQLITE_STATIC) == SQLITE_OK &&
+                 sqlite3_step(statement) == SQLITE_ROW;
+    sqlite3_finalize(statement);
+    return found;
+}
+
 void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *columns)
 {
     struct str rest = str_of(columns), column;
     struct buf sql = {0};
+
     *rows = (struct rows){.path = path, .table = table};
     if (!database_has(db, table, NULL))
         return;
+
     while (str_split(&rest, ",", &column)) {
         bool optional = column.p[0] == '?';
         char *name = str_copy(str_after(column, optional));
-        bool there = database_has(db, table, name);
-        if (!there && !optional)
-            rows->status = fail("%s: the table %s has no column %s", path, table, name);
+
         buf_text(&sql, sql.n ? "," : "select ");
-        buf_printf(&sql, there ? "[%s]" : "null", name);
+        if (database_has(db, table, name))
+            buf_printf(&sql, "[%s]", name);
+        else if (optional)
+            buf_text(&sql, "null");
+        else
+            rows->status = fail("%s: the table %s has no column %s", path, table, name);
         free(name);
     }
     buf_printf(&sql, " from [%s]", table);
+
     if (!rows->status && sqlite3_prepare_v2(db, buf_str(&sql).p, -1, &rows->statement, NULL))
         rows->status = fail("%s: cannot read the table %s: %s", path, table, sqlite3_errmsg(db));
     buf_free(&sql);
@@ -80,6 +303,7 @@ bool rows_next(struct rows *rows)
     int status = rows->statement && !rows->status ? sqlite3_step(rows->statement) : SQLITE_DONE;
     if (status == SQLITE_ROW)
         return true;
+
     if (status != SQLITE_DONE)
         rows->status =
             fail("%s: cannot read the table %s: %s", rows->path, rows->table, sqlite3_errstr(status));

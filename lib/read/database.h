@@ -5,10 +5,19 @@
 #include <sqlite3.h>
 
 #include "base/input.h"
+#include "read/folder.h"
 
-/* Opens it read-only, and leaves no file beside it. One that is packed or piped is taken into memory. */
+/* Opens the database whose first bytes are in the window of `in`. It honours a hot journal and a write-ahead
+ * log, but changes no file and leaves none beside it. One that is packed or piped is taken into that window.
+ * Close `*db` whatever this returns. */
 MUST_CHECK int database_open(struct input *in, const char *path, sqlite3 **db);
+/* Adds the paths of the journal and the write-ahead log, where they hold anything. */
+void database_find_logs(const char *path, path_list *logs);
+
+/* Whether it has the table and, unless that is NULL, the column. `db` may be NULL. */
 bool database_has(sqlite3 *db, const char *table, const char *column);
+/* Whether the name of a table or a view fits a shell's pattern. `db` may be NULL. */
+bool database_has_like(sqlite3 *db, const char *pattern);
 
 /* A pass over one table, in stored order:
  *

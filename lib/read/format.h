@@ -7,18 +7,22 @@
 
 #include "base/input.h"
 #include "base/pattern.h"
+#include "read/folder.h"
 #include "timeline/emit.h"
 
-/* What a file adds to a rank. Of each content, a folder gives a rank its richest file. */
+/* What a file adds to a rank. Of each content, a folder gives each stretch of a rank's time its richest
+ * file. */
 enum content {
     HOLDS_TIMELINE,
-    HOLDS_TASKS, /* sub-tasks alone, which a rich timeline has too */
+    HOLDS_TASKS,   /* sub-tasks alone, which a rich timeline has too */
+    HOLDS_RESULTS, /* what another tool derived: only for a rank that has nothing else */
     HOLDS_MARKS,
     HOLDS_TABLE, /* no profile: taken from a folder only when that holds none */
-    HOLDS_UNREADABLE,
+    CONTENT_COUNT
 };
 
-/* The order of the timelines, poorest first. From msprof's database on, they hold sub-tasks. */
+/* Richness is how much a file tells. Timelines, poorest first; from msprof's database on, they hold
+ * sub-tasks. */
 enum {
     RICH_TOPIC_TRACE = 1,
     RICH_OP_SUMMARY,
@@ -26,7 +30,8 @@ enum {
     RICH_MSPROF_DB,
     RICH_MSPROF_TRACE,
     RICH_PYTORCH_DB,
-    RICH_TRACE
+    RICH_TRACE,
+    RICH_WITH_TASKS = RICH_MSPROF_DB
 };
 
 enum { RICH_MARKS_TABLE = 1, RICH_MARKS_RAW, RICH_MARKS_DB };
@@ -39,24 +44,29 @@ enum {
     KEEP_ALL = (KEEP_OTHERS << 1) - 1
 };
 
-typedef VEC(char *) path_list;
-/* Frees the paths too. */
-void path_list_free(path_list *paths);
-
 /* One file to read. It is opened once to tell its format and again to read it; a pipe stays open in between.
- */
+ * It owns its texts. Integers that are not known are NONE. */
 struct profile {
     char *path;
     const struct format *format;
     int richness;
+
     int64_t rank, device, world_size;
-    bool rank_is_guess;   /* the file's own word, met while reading, overrules it */
-    bool rank_is_forced;  /* by the user, so that a rank column does not count */
+    bool rank_is_guess;  /* the file's own word, met while reading, overrules it */
+    bool rank_is_forced; /* by the user, so that a rank column does not count */
+
+    /* Where several processes claim one rank at once. */
+    int64_t replica;     /* which of them this is, from 0 */
+    int64_t own_rank;    /* the rank that it claims, if it is read as another */
+    int64_t rank_offset; /* added to all ranks of its replica; else 0 */
+
+    /* What the files around it say. */
+    int64_t level, stage, stage_count;
     double tick_mhz;      /* 0 when unknown */
     char *metadata;       /* the path of the profiler_metadata.json that goes with it, or NULL */
-    char *problem;        /* why it cannot be read */
-    path_list side_files; /* the other files that were asked about it */
-    path_list slices;     /* of a file that comes in slices: all of them, in the order of their numbers */
+    path_list side_files; /* all other files that go into it, but for `slices` */
+    path_list slices;     /* of a raw file that comes in slices: all of them, in the order of their numbers */
+
     struct input in;
     sqlite3 *db; /* when the file is a database */
 };
@@ -73,12 +83,20 @@ struct reading {
     struct pattern *step_name; /* the spans that are steps; NULL when the user named none */
     int64_t first_step; /* where derived step numbers start, so that a rank's files do not repeat them */
 
-    bool notes_left_out; /* a file that fails gets a `source` record that says so, as a summary needs */
+    bool notes_left_out; /* a file that fails or is empty gets a `source` record that says so */
 
     /* Optional: takes each timeline in place of timeline_emit, once for each rank in it, after that rank's
      * `source` record went to `out`. The timeline holds only during the call. */
     void (*take_timeline)(void *context, const struct timeline *t, const struct emitting *how);
     void *context;
+};
+
+struct survey;
+
+/* How far a survey goes. */
+enum survey_depth {
+    SURVEY_HEAD,  /* only the first bytes; leaves the file where it stands */
+    SURVEY_WHOLE, /* the end too, for which a gzip file must be unpacked; never for a pipe */
 };
 
 struct format {
@@ -87,16 +105,17 @@ struct format {
     /* Looks at the open file without consuming it. Returns its richness, from 1, or 0 if it is another
      * format. `named` says that the user named this very file, so that a doubtful one is worth trying. */
     int (*detect)(struct profile *p, bool named);
-    /* Optional: the rank that the open file claims, or NONE. May consume a file, but never a pipe. */
-    int64_t (*own_rank)(struct profile *p);
+    int64_t (*own_rank)(struct profile *p); /* not called; `survey` gives the rank */
     /* Writes its `source` and its records. */
     int (*read)(struct reading *run, struct profile *p);
     bool has_ranks; /* its records bring their own */
+    /* Optional: adds to `s` what the open file tells of its rank and its time; see survey.h. */
+    void (*survey)(struct profile *p, enum survey_depth depth, struct survey *s);
 };
 
 extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,
     rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
-    ascend_db_format, hccl_db_format, kernel_csv_format;
+    ascend_db_format, hccl_db_format, kernel_csv_format, ascend_results_format;
 
 /* The format of this name, or NULL. */
 const struct format *format_named(struct str name);
@@ -105,9 +124,13 @@ const struct format *format_named(struct str name);
 struct profile profile_new(const char *path);
 /* Sets the profile's format and richness; `format` stays NULL when none fits. -1 when it cannot be opened. */
 MUST_CHECK int profile_detect(struct profile *p, bool named);
+/* Copies the path. Does nothing for NULL, or for one that it has. */
+void profile_add_side_file(struct profile *p, const char *path);
+/* Does nothing when it is open. */
+MUST_CHECK int profile_open(struct profile *p);
 /* Closes the file, unless it is a pipe, which could not be opened again. */
 void profile_rest(struct profile *p);
-MUST_CHECK int profile_open(struct profile *p);
+/* Opens the file, writes its records, and closes it. */
 MUST_CHECK int profile_read(struct reading *run, struct profile *p);
 void profile_free(struct profile *p);
 
@@ -127,9 +150,9 @@ struct source {
 
 /* Fixes the run's epoch if this is the first file with times, and writes the `source` record. */
 void put_source(struct reading *run, const struct profile *p, struct source source);
-/* Writes the source and all events. `base` is added to every time. */
-void put_timeline(struct reading *run, const struct profile *p, const struct timeline *t,
-                  struct source source, int64_t base);
+/* Writes the source and all events, for each rank that the timeline holds. `base` is added to every time. */
+void put_timeline(struct reading *run, const struct profile *p, struct timeline *t, struct source source,
+                  int64_t base);
 /* Writes a record that was read, if it is kept, under the rank that the user gave. */
 void pass_record(const struct reading *run, const struct profile *p, const struct record *r);
 /* Returns failure() as an error, or with --salvage makes it a warning. */

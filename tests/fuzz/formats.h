@@ -14,7 +14,10 @@ static inline int fuzz_formats(const uint8_t *data, size_t size, const char *nam
     struct reading run = {.out = &out, .epoch = NONE, .keep = KEEP_ALL, .args = size % 2};
     int fd = memfd_create("profile", 0);
     assert(write(fd, data, size) == (ssize_t)size);
-    struct profile p = {.path = xprintf("/proc/self/fd/%d", fd), .device = NONE, .world_size = NONE};
+    char *path = xprintf("/proc/self/fd/%d", fd);
+    struct profile p = profile_new(path);
+    p.rank = 0;
+    free(path);
     if (profile_detect(&p, true) == 0 && p.format && strstr(names, p.format->name) && profile_read(&run, &p))
         assert(*failure());
     profile_free(&p);

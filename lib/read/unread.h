@@ -1,0 +1,21 @@
+/* Profiles of kinds that have no reader. They are named, so that none goes missing in silence. */
+#ifndef READ_UNREAD_H
+#define READ_UNREAD_H
+
+#include "read/format.h"
+
+struct unread_format {
+    const char *name;
+    const char *what, *advice; /* "it is `what`, which is not read; `advice`" */
+
+    /* It is known by any one of these that is given. */
+    const char *start;     /* its first bytes */
+    const char *table;     /* a pattern for the name of a table in the database */
+    const char *header;    /* a part of its first line, if it is a plain table */
+    const char *file_name; /* a pattern */
+};
+
+/* The kind of an open file, or NULL. */
+const struct unread_format *unread_format_of(const struct profile *p);
+
+#endif

@@ -299,6 +299,13 @@ marks_db() {
     same "$(pick source .tick_mhz <again) $(grep -c '"mark"' again)" '25 2'
 }
 
+@test "--encoding is checked, and reaches the readers" {
+    printf 'name,size\ncaf\xe9,1\n' >t.csv
+    trace-read --strict --encoding latin1 t.csv >out
+    same "$(pick row .name <out)" '"café"'
+    fails 2 "--encoding takes a name" trace-read --encoding runes t.csv
+}
+
 @test "a write-ahead log is honoured, also behind a symbolic link, and nothing is changed or left" {
     mkdir live data tmp
     marks_db live/a.db 'pragma journal_mode = wal'

@@ -21,7 +21,8 @@ trace() {
 }
 
 @test "Ascend: kinds, the task queue, the way back to the forward line, and sub-tasks" {
-    mkdir job && cp "$FIXTURES/ascend.json" job/trace_view.json
+    mkdir job
+    cp "$FIXTURES/ascend.json" job/trace_view.json
     echo '{"parallel_group_info": {"tp": {"global_ranks": [4, 5]}}}' >job/profiler_metadata.json
     trace-read job >out
     same "$(pick span 'select(.pid == 71) | .kind' <out)" '"compute" "copy" "control" "control"'

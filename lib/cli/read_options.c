@@ -1,5 +1,7 @@
 #include "cli/read_options.h"
 
+#include "base/transcode.h"
+
 static bool salvage, new_marks;
 static double tick_mhz;
 static const char *comm_name, *step_name;
@@ -8,6 +10,8 @@ const struct option_row read_options[] = {
     {"salvage", 0, NULL, "accept a file that is cut short", .flag = &salvage},
     {"comm-name", 0, "REGEX", "kernels whose names match are communication too", .text = &comm_name},
     {"step-name", 0, "REGEX", "spans whose names match are the steps", .text = &step_name},
+    {"encoding", 0, "NAME", "the encoding of text with no byte-order mark (default: UTF-8)",
+     .text = &input_encoding},
     {"new-marks", 0, NULL, "read raw slices in the layout of the newest chips", .flag = &new_marks},
     {"tick-mhz", 0, "MHZ", "the tick rate of marks, where the profile does not give it", .real = &tick_mhz},
     {0},
@@ -29,6 +33,8 @@ void read_options_apply(struct reading *run)
 
     if (tick_mhz < 0)
         cli_misuse("--tick-mhz takes a number above 0");
+    if (input_encoding && !encoding_is_known(input_encoding))
+        cli_misuse("--encoding takes a name that `iconv -l` lists, not '%s'", input_encoding);
 
     run->salvage = salvage;
     run->new_marks = new_marks;

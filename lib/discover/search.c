@@ -69,6 +69,10 @@ static struct left_out unrecognized(const struct profile *p)
     } else if (!input_window(&p->in).n) {
         is_empty = true;
         fail("%s: empty; see whether its writer was stopped or its disk was full", name);
+    } else if (memchr(p->in.at, '\0', input_window(&p->in).n)) {
+        fail("%s: not a profile, a table or records; " SEE_FORMATS
+             ", and UTF-16 with no byte-order mark needs --encoding",
+             name);
     } else {
         fail("%s: not a profile, a table or records; " SEE_FORMATS, name);
     }

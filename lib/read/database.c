@@ -223,9 +223,13 @@ int database_open(struct input *in, const char *path, sqlite3 **db)
     char *real_path = input_can_seek(in) && strcmp(path, "-") != 0 ? realpath(path, NULL) : NULL;
     int status = real_path ? open_file(real_path, uses_wal, db) : open_in_memory(in, db);
     uint64_t size = real_path ? in->size : input_window(in).n;
+
+    /* SQLite takes the missing part of a last page for zeros. A log may hold what the file lacks. */
+    bool is_logged = real_path && (has_log(real_path, "-wal") || has_log(real_path, "-journal"));
+    bool is_cut = size < whole_size && (status != SQLITE_OK || !is_logged);
     free(real_path);
 
-    if (status == SQLITE_OK)
+    if (status == SQLITE_OK && !is_cut)
         return 0;
     if (status < 0)
         return fail("%s: cannot read the database: %s", in->name, failure());
@@ -234,7 +238,7 @@ int database_open(struct input *in, const char *path, sqlite3 **db)
             "%s: cannot read the database: it is locked by a program that writes to it; try again when "
             "that has ended",
             in->name);
-    if (size < whole_size)
+    if (is_cut)
         return fail("%s: cannot read the database: it is cut short at byte %" PRIu64 " of %" PRIu64
                     "; copy it again",
                     in->name, size, whole_size);

@@ -4,6 +4,7 @@
 #include "read/ascend/ascend.h"
 #include "read/ascend/metadata.h"
 #include "read/database.h"
+#include "read/tables/headings.h"
 #include "read/tables/table.h"
 
 /* `query` gives one row: a start and an end. A table or a column that is missing gives nothing. */
@@ -53,8 +54,8 @@ void kernel_csv_survey(struct profile *p, enum survey_depth depth, struct survey
         return;
 
     int status = table_open(&table, &p->in);
-    int start_column = table_column(&table, "starttime(us)|taskstarttime(us)");
-    int duration_column = table_column(&table, "duration(us)|taskduration(us)");
+    int start_column = table_column(&table, KERNEL_START);
+    int duration_column = table_column(&table, KERNEL_DURATION);
     uint64_t fingerprint = 0;
 
     while (!status && table_next(&table) > 0) {

@@ -99,7 +99,9 @@ static void complete_communication(struct span_rules *rules, struct intern *name
 void span_complete(struct span_rules *rules, struct intern *names, struct span *span)
 {
     if (span->kind == KIND_COMM && !span->operation)
-        span->operation = operation_of(rules, names, span->collective ? span->collective : span->name);
+        span->operation = operation_of(rules, names, span->collective);
+    if (span->kind == KIND_COMM && !span->operation)
+        span->operation = operation_of(rules, names, span->name);
     if (span->role)
         return;
 
@@ -129,28 +131,30 @@ void span_rules_free(struct span_rules *rules)
     buf_free(&rules->scratch);
 }
 
-static void explain_communication(struct span_rules *rules, struct timeline *t, struct event *event)
+void timeline_explain_communication(struct timeline *t)
 {
-    struct detail detail = *detail_of(t, event);
-    struct span span = {.name = event->name,
-                        .collective = detail.collective,
-                        .group_name = detail.group,
-                        .group_ranks = detail.ranks,
-                        .group_id = detail.group_id,
-                        .seq = detail.seq,
-                        .kind = KIND_COMM,
-                        .operation = detail.operation};
-    span_complete(rules, &t->names, &span);
+    struct span_rules rules = {0};
+    vec_each (event, &t->events) {
+        if (event->form != FORM_SPAN || event->kind != KIND_COMM)
+            continue;
 
-    detail.operation = span.operation;
-    detail.group_id = span.group_id;
-    detail.seq = span.seq;
-    event->detail = timeline_detail(t, &detail);
+        struct detail detail = *detail_of(t, event);
+        if (!detail.operation)
+            detail.operation = operation_of(&rules, &t->names, detail.collective);
+        if (!detail.operation)
+            detail.operation = operation_of(&rules, &t->names, event->name);
+        if (!detail.group_id)
+            detail.group_id = group_id_of(&rules, &t->names, detail.group, detail.ranks);
+        /* Sends and receives are counted by each rank for itself. */
+        if (is_point_to_point_operation(detail.operation))
+            detail.seq = NONE;
+        event->detail = timeline_detail(t, &detail);
+    }
+    span_rules_free(&rules);
 }
 
 void timeline_explain(struct timeline *t)
 {
-    struct span_rules rules = {0};
     while (t->meanings.n < t->names.items.n)
         vec_push(&t->meanings, (struct name_meaning){0});
 
@@ -165,11 +169,7 @@ void timeline_explain(struct timeline *t)
             event_set_role(event, meaning->role);
         else if (!event->role)
             event_set_role(event, role_named(timeline_text(t, event->name), event->kind));
-
-        if (event->kind == KIND_COMM)
-            explain_communication(&rules, t, event);
     }
-    span_rules_free(&rules);
 }
 
 bool counter_is_core_clock(struct str name)

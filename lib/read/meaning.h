@@ -20,8 +20,10 @@ void span_complete(struct span_rules *rules, struct intern *names, struct span *
 void span_rules_free(struct span_rules *rules);
 
 /* Works out the meaning of the names of a timeline's spans, once their kinds are settled. Roles that the
- * reader gave stand. A `comm` span gets its operation and group_id, where it has none. */
+ * reader gave stand. */
 void timeline_explain(struct timeline *t);
+/* Gives each `comm` span its operation and its group_id, where the reader gave none. */
+void timeline_explain_communication(struct timeline *t);
 
 /* From a word such as "_allgather_base", or from the name of an annotation or a kernel. */
 enum operation operation_named(struct str name);

@@ -4,9 +4,11 @@
 
 #include "base/str.h"
 
+/* Whether it is the label that PyTorch puts around the call of a module. */
+bool frame_is_module(struct str frame);
 /* False for what PyTorch lists among the frames but has no line: built-in functions and module labels. */
 bool frame_has_line(struct str frame);
-/* Whether it has a line, outside installed packages and PyTorch itself. */
+/* Whether it has a line, outside the standard library, installed packages and PyTorch itself. */
 bool frame_is_users(struct str frame);
 
 #endif

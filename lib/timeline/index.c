@@ -11,6 +11,9 @@ void index_build(id_index *index)
 
 const struct indexed *index_find(const id_index *index, uint64_t id)
 {
+    if (!id)
+        return NULL;
+
     size_t place;
     FIRST_WHERE(place, index->n, index->v[place].id >= id);
     return place < index->n && index->v[place].id == id ? &index->v[place] : NULL;

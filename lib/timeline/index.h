@@ -22,4 +22,9 @@ void index_build(id_index *index);
 /* The first item that was added with this id, or NULL. */
 const struct indexed *index_find(const id_index *index, uint64_t id);
 
+/* Visits all the items that were added with this id, in that order. */
+#define index_each(it, index, wanted) \
+    for (const struct indexed *it = index_find(index, wanted); \
+         it && it < (index)->v + (index)->n && it->id == (wanted); it++)
+
 #endif

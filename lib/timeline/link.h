@@ -1,16 +1,22 @@
-/* Ties each piece of device work to its launch, its operator, its Python frame and its step. */
+/* Ties each piece of device work to its launch, its operator and its Python frame. */
 #ifndef TIMELINE_LINK_H
 #define TIMELINE_LINK_H
 
-#include "base/nest.h"
 #include "timeline/timeline.h"
 
-enum link_style {
-    LINK_KINETO, /* work with no launch has no step */
-    LINK_ASCEND, /* through the task queue; a thread is its tid in any process; operators carry call stacks */
+/* How a producer's profiles differ. */
+struct link_options {
+    /* The file is one process, whatever its pids: a thread is its tid, and an id holds everywhere. */
+    bool one_process;
+    /* The innermost operators are the vendor's and have no shapes, so take those of one around them. */
+    bool outer_shapes;
+    /* An operator's call stack says more than the frames of its thread. */
+    bool stacks_first;
+    bool (*frame_is_users)(struct str frame);
 };
 
-/* Needs the events' kinds. Fills in `origins`, and the steps of the tasks' owners. */
-void timeline_link(struct timeline *t, enum link_style style);
+/* Needs the events' kinds. Fills in `origins` but for their steps, the lanes' `host` and `rank`, and the
+ * `awaits_until` of the spans that name an `awaited_call`. Frees the flows. */
+void timeline_link(struct timeline *t, const struct link_options *options);
 
 #endif

@@ -69,7 +69,8 @@ static void add_host_work(struct span *span, const struct timeline *t, const str
 {
     const struct detail *detail = detail_of(t, event);
     span->category = detail->category;
-    span->step = event->kind == KIND_STEP ? timeline_step_number(t, event) : timeline_step_at(t, event->ts);
+    span->step = event->kind == KIND_STEP ? timeline_step_number(t, event)
+                                          : timeline_step_at(t, event->lane, event->ts);
     if (t->host_computes && event->kind == KIND_OP)
         span->shapes = detail->shapes;
 }
@@ -109,6 +110,11 @@ struct span timeline_span(const struct timeline *t, const struct event *event, c
     return span;
 }
 
+static const int_vec *members_of(const struct timeline *t, uint32_t group)
+{
+    return group ? map_find(&t->groups, timeline_text(t, group)) : NULL;
+}
+
 static int64_t global_rank(const int_vec *members, int64_t local)
 {
     return members && local >= 0 && (uint64_t)local < members->n ? members->v[local] : NONE;
@@ -119,7 +125,9 @@ struct subtask timeline_subtask(const struct timeline *t, const struct event *ev
 {
     const struct detail *detail = detail_of(t, event);
     const struct task_owner *owner = &t->owners.v[event->link - 1];
-    const int_vec *members = owner->group ? map_find(&t->groups, timeline_text(t, owner->group)) : NULL;
+    const int_vec *members = members_of(t, owner->group);
+    if (!members)
+        members = members_of(t, owner->listed_group);
 
     return (struct subtask){.ts = event->ts + how->shift,
                             .dur = event->dur,

@@ -6,7 +6,7 @@
 #include "base/message.h"
 
 _Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
-_Static_assert(sizeof(struct detail) == 10 * 8 + 14 * 4, "a detail must have no padding");
+_Static_assert(sizeof(struct detail) == 11 * 8 + 14 * 4, "a detail must have no padding");
 
 #define LONGEST_SPAN (INT64_C(7) * 24 * 3600 * 1000000000)
 
@@ -43,6 +43,8 @@ void timeline_free(struct timeline *t)
         vec_free(group);
     map_free(&t->groups);
     vec_free(&t->meanings);
+    vec_each (steps, &t->steps)
+        vec_free(steps);
     vec_free(&t->steps);
     buf_free(&t->scratch);
 }
@@ -68,6 +70,7 @@ uint32_t timeline_lane(struct timeline *t, struct str pid, struct str tid)
     buf_add(&t->scratch, pid);
     buf_char(&t->scratch, 0);
     buf_add(&t->scratch, tid);
+
     struct lane *lane = map_at(&t->lanes, ((struct str){t->scratch.p, t->scratch.n}));
     if (t->lanes.n > known)
         *lane = (struct lane){
@@ -85,6 +88,46 @@ uint32_t timeline_numbered_lane(struct timeline *t, int64_t pid, int64_t tid)
 uint32_t timeline_detail(struct timeline *t, const struct detail *detail)
 {
     return intern_add(&t->details, (struct str){(const char *)detail, sizeof *detail});
+}
+
+void lane_note_rank(struct lane *lane, int64_t rank)
+{
+    if (rank < 0)
+        return;
+    lane->mixed_ranks |= lane->rank != NONE && lane->rank != rank;
+    lane->rank = lane->mixed_ranks ? NONE : rank;
+}
+
+uint32_t timeline_rank_list(struct timeline *t, const int_vec *ranks)
+{
+    if (!ranks->n)
+        return 0;
+
+    t->scratch.n = 0;
+    vec_each (rank, ranks) {
+        buf_char(&t->scratch, rank == ranks->v ? '[' : ',');
+        buf_int(&t->scratch, *rank);
+    }
+    buf_char(&t->scratch, ']');
+    return name_add(&t->names, buf_str(&t->scratch));
+}
+
+int_vec timeline_parse_ranks(struct str list)
+{
+    int_vec ranks = {0};
+    if (!str_starts(list, "[") || !str_ends(list, "]"))
+        return ranks;
+
+    struct str rest = {list.p + 1, list.n - 2}, item;
+    while (str_split(&rest, ",", &item)) {
+        int64_t rank = parse_int(str_trim(item));
+        if (rank < 0 || rank >= UINT32_MAX) {
+            vec_free(&ranks);
+            break;
+        }
+        vec_push(&ranks, rank);
+    }
+    return ranks;
 }
 
 void timeline_set_value(struct timeline *t, struct event *counter, struct str digits)
@@ -120,17 +163,26 @@ static void renumber(struct timeline *t, const struct timeline *from, struct ren
 {
     vec_each (text, &from->names.items)
         vec_push(&to->names, name_add(&t->names, *text));
+
     vec_each (lane, &from->lanes) {
         uint32_t id = timeline_lane(t, timeline_text(from, lane->pid), timeline_text(from, lane->tid));
         if (lane->name)
             t->lanes.v[id].name = to->names.v[lane->name];
+        t->lanes.v[id].mixed_ranks |= lane->mixed_ranks;
+        if (t->lanes.v[id].mixed_ranks)
+            t->lanes.v[id].rank = NONE;
+        lane_note_rank(&t->lanes.v[id], lane->rank);
         vec_push(&to->lanes, id);
     }
+
     vec_each (process, &from->processes) {
         struct process *same = map_at(&t->processes, map_key(&from->processes, process));
-        same->name = process->name ? to->names.v[process->name] : same->name;
-        same->labels = process->labels ? to->names.v[process->labels] : same->labels;
+        if (process->name)
+            same->name = to->names.v[process->name];
+        if (process->labels)
+            same->labels = to->names.v[process->labels];
     }
+
     vec_each (bytes, &from->details.items) {
         struct detail detail = *(const struct detail *)(const void *)bytes->p;
 #define RENUMBER(name) detail.name = to->names.v[detail.name];
@@ -145,10 +197,12 @@ void timeline_append(struct timeline *t, struct timeline *from)
     enum { SHRINK_EVERY = 1 << 16 };
     struct renumbering to = {0};
     renumber(t, from, &to);
+
     vec_each (flow, &from->flows) {
         flow->lane = to.lanes.v[flow->lane];
         vec_push(&t->flows, *flow);
     }
+
     t->events.cap = t->events.n + from->events.n;
     t->events.v = xrealloc(t->events.v, t->events.cap, sizeof(struct event));
     /* From the back, so that the source shrinks while the target grows. */
@@ -164,6 +218,7 @@ void timeline_append(struct timeline *t, struct timeline *from)
             from->events.v = xrealloc(from->events.v, i, sizeof *event);
     }
     t->events.n = t->events.cap;
+
     vec_free(&to.names);
     vec_free(&to.lanes);
     vec_free(&to.details);
@@ -184,6 +239,7 @@ void timeline_drop_untimed(struct timeline *t, const char *path)
             continue;
         event->form = FORM_DROPPED;
     }
+
     warning(untimed, "%s: dropped a device event that was never timed: its ts and dur are 0", path);
     warning(impossible, "%s: dropped an event whose duration is below 0 or over 7 days", path);
 }
@@ -199,8 +255,8 @@ int64_t timeline_step_number(const struct timeline *t, const struct event *step)
     return number != NONE ? number : step_number(timeline_text(t, step->name));
 }
 
-int64_t timeline_step_at(const struct timeline *t, int64_t time)
+int64_t timeline_step_at(const struct timeline *t, uint32_t lane, int64_t time)
 {
-    const struct nested *step = nest_holder(&t->steps, time);
+    const struct nested *step = t->steps.n ? nest_holder(&t->steps.v[t->lanes.v[lane].steps], time) : NULL;
     return step ? timeline_step_number(t, &t->events.v[step->item]) : NONE;
 }

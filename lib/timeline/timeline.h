@@ -46,6 +46,7 @@ struct event {
 /* `shapes`, `ranks` and `args` are whole JSON values. There is no padding, since its bytes are hashed. */
 struct detail {
     int64_t size, step, device, group_size, src_rank, dst_rank, plane, seq, peer, awaits_until;
+    uint64_t awaited_call; /* the `link` of the call that recorded the event that it waits for */
     DETAIL_TEXTS(DETAIL_MEMBER)
     int16_t master; /* -1 when the source has no such flag */
     uint8_t operation;
@@ -55,9 +56,14 @@ extern const struct detail no_detail;
 
 struct lane {
     uint32_t pid, tid, name;
+    uint32_t host;  /* the pid of the host process that it works for; 0 when not known, or the file is one
+                       process */
+    uint32_t steps; /* the place of that process's steps */
     int64_t device;
-    int64_t rank; /* where the file holds several ranks and says which this is, else NONE */
-    bool on_host; /* a thread of the host, so that its communication has no device */
+    int64_t rank;        /* where the file holds several ranks and says which this is, else NONE */
+    bool mixed_ranks;    /* its events name different ranks, which are then not the lane's own */
+    bool has_own_device; /* of a host thread: some device lane works for its process */
+    bool on_host;        /* a thread of the host, so that its communication has no device */
 };
 
 /* What a name says of the spans that bear it. A span of another kind than this has a `role` of its own. */
@@ -83,11 +89,13 @@ struct flow {
 struct origin {
     int64_t launch, issue, step;
     uint32_t op, site, shapes;
+    uint32_t call; /* the place of the runtime call, or NO_ID */
 };
 
 /* The communication operator of some tasks. */
 struct task_owner {
     uint32_t name, group;
+    uint32_t listed_group; /* its name among `groups`, where that is another; else 0 */
     int64_t iteration, step;
     size_t event; /* 1 + the place of its span, or 0 */
 };
@@ -102,7 +110,7 @@ struct timeline {
     VEC(struct task_owner) owners;
     MAP(int_vec) groups;               /* a communicator's global ranks, by its name */
     VEC(struct name_meaning) meanings; /* by name; a name past the end has none */
-    nest steps;                        /* once linked; each item is the place of a `step` span */
+    VEC(nest) steps;                   /* of each process; an item is the place of a `step` span */
     bool host_computes; /* there is no device, so the host's operators are the job's computing */
     struct buf scratch;
 
@@ -124,6 +132,12 @@ uint32_t timeline_quoted(struct timeline *t, struct str text);
 uint32_t timeline_lane(struct timeline *t, struct str pid, struct str tid);
 uint32_t timeline_numbered_lane(struct timeline *t, int64_t pid, int64_t tid);
 uint32_t timeline_detail(struct timeline *t, const struct detail *detail);
+/* Notes that an event of the lane names this rank, which may be NONE. */
+void lane_note_rank(struct lane *lane, int64_t rank);
+/* Adds ranks as a whole JSON list, for `ranks`; 0 for none. */
+uint32_t timeline_rank_list(struct timeline *t, const int_vec *ranks);
+/* The ranks in "[0, 1, 2]", which the caller frees. None if it holds anything else. */
+int_vec timeline_parse_ranks(struct str list);
 /* `digits` is a JSON number. */
 void timeline_set_value(struct timeline *t, struct event *counter, struct str digits);
 /* Moves all that was read into `from` to the end of `t`, and frees `from`. For use before linking. */
@@ -153,8 +167,8 @@ struct str timeline_counter_digits(const struct timeline *t, const struct event 
 
 /* The number of a `step` span. */
 int64_t timeline_step_number(const struct timeline *t, const struct event *step);
-/* The number of the step that holds `time`, or NONE. */
-int64_t timeline_step_at(const struct timeline *t, int64_t time);
+/* The number of the step that holds `time` in the lane's process, or NONE. */
+int64_t timeline_step_at(const struct timeline *t, uint32_t lane, int64_t time);
 /* N for the name "ProfilerStep#N", else NONE. */
 int64_t step_number(struct str name);
 

@@ -5,10 +5,8 @@
 #include "read/ascend/metadata.h"
 #include "read/database.h"
 #include "read/format.h"
-#include "read/meaning.h"
 #include "record/frame.h"
 #include "timeline/index.h"
-#include "timeline/link.h"
 
 enum { API_OPERATOR = 50001, API_QUEUE = 50002, API_PYTHON = 50003, NOT_RECORDED = 65534 };
 /* The database has no lanes. These stand in for the pids of the trace's. */
@@ -17,6 +15,11 @@ enum { DEVICE_PID = 0, COMMUNICATION_PID = 1 };
 struct frame {
     int64_t depth;
     uint32_t name;
+    bool users;
+};
+
+struct kernel {
+    uint32_t name, detail;
 };
 
 struct loader {
@@ -24,9 +27,12 @@ struct loader {
     struct profile *p;
     id_index strings, transports, links, rdma_types; /* names, by 1 + their id in the file */
     id_index connections, stacks;                    /* by 1 + their id */
-    id_index kernels;                                /* by 1 + globalTaskId: a name << 32 | a detail */
-    id_index tasks;                                  /* events, by 1 + globalTaskId */
-    id_index owners, operator_links;
+    MAP(struct kernel) kernels;                      /* by globalTaskId */
+    id_index tasks;          /* events, by 1 + globalTaskId, each id's in time order */
+    id_index owners;         /* their `link`, by 1 + opId */
+    id_index named_owners;   /* the same, by the operator's name */
+    id_index operator_links; /* events, by their `link` */
+    MAP(bool) subtasks_seen; /* by globalTaskId and operator */
     bool has_steps;
 };
 
@@ -89,6 +95,16 @@ static int load_metadata(struct loader *l)
             metadata_parse_groups(&l->t, rows_text(&rows, 1));
         else if (str_is(rows_text(&rows, 0), "distributed_args"))
             l->p->world_size = metadata_parse_world_size(rows_text(&rows, 1));
+    }
+    return rows.status;
+}
+
+static int load_hardware(struct loader *l)
+{
+    struct rows rows;
+    FOR_ROWS(l, rows, "NPU_INFO", "?name")
+    {
+        l->t.hardware = timeline_name(&l->t, rows_text(&rows, 0));
     }
     return rows.status;
 }
@@ -157,11 +173,14 @@ static int load_stacks(struct loader *l)
     FOR_ROWS(l, rows, "PYTORCH_CALLCHAINS", "id,stack,stackDepth")
     {
         struct frame frame = {rows_int(&rows, 2), name_at(l, &l->strings, &rows, 1)};
-        frame.depth += frame_is_users(timeline_text(&l->t, frame.name)) ? 0 : INT32_MAX;
+        frame.users = frame_is_users(timeline_text(&l->t, frame.name));
+
         struct frame *known = map_at(&best, KEY(rows_int(&rows, 0)));
-        if (frame.name && (!known->name || frame.depth < known->depth))
+        bool better = frame.users != known->users ? frame.users : frame.depth < known->depth;
+        if (frame.name && (!known->name || better))
             *known = frame;
     }
+
     vec_each (frame, &best)
         index_add(&l->stacks, key_of(map_ints(&best, frame)[0]), frame->name);
     index_build(&l->stacks);
@@ -178,6 +197,7 @@ static void add_operator(struct loader *l, const struct rows *rows, struct event
     detail.shapes = shapes_at(l, rows, P_SHAPES);
     detail.stack = (uint32_t)look_up(&l->stacks, rows, P_CHAIN);
     op->detail = timeline_detail(&l->t, &detail);
+
     if (step_number(timeline_text(&l->t, op->name)) != NONE) {
         op->kind = KIND_STEP;
         op->form = l->has_steps ? FORM_DROPPED : FORM_SPAN;
@@ -191,6 +211,18 @@ static void add_operator(struct loader *l, const struct rows *rows, struct event
  * first. */
 SORT_DEFINE(sort_latest_first, struct flow, a->ts > b->ts)
 
+/* Older files have no type. */
+static enum kind api_kind(int64_t type, struct str name)
+{
+    if (type == NONE)
+        return str_starts(name, "Dequeue") || str_starts(name, "Enqueue") ? KIND_QUEUE : KIND_OP;
+    if (type == API_QUEUE)
+        return KIND_QUEUE;
+    if (type == API_PYTHON)
+        return KIND_PYTHON;
+    return type == API_OPERATOR ? KIND_OP : KIND_ANNOTATION;
+}
+
 static int load_pytorch(struct loader *l)
 {
     struct rows rows;
@@ -198,18 +230,12 @@ static int load_pytorch(struct loader *l)
              "startNs,endNs,globalTid,name,?type,?connectionId,?inputShapes,?callchainId,?sequenceNumber,?"
              "fwdThreadId")
     {
-        int64_t type = rows_int(&rows, P_TYPE);
         uint32_t name = name_at(l, &l->strings, &rows, P_NAME);
-        struct str text = timeline_text(&l->t, name);
-        bool dequeue = str_starts(text, "Dequeue"),
-             queue = type == API_QUEUE || (type == NONE && (dequeue || str_starts(text, "Enqueue")));
-        enum kind kind = queue                                  ? KIND_QUEUE
-                         : type == API_PYTHON                   ? KIND_PYTHON
-                         : type == API_OPERATOR || type == NONE ? KIND_OP
-                                                                : KIND_ANNOTATION;
+        enum kind kind = api_kind(rows_int(&rows, P_TYPE), timeline_text(&l->t, name));
         struct event *span = add_span(l, &rows, kind, name, thread_lane(l, rows_int(&rows, P_THREAD)));
-        if (queue) {
-            span->flags = dequeue ? EVENT_DEQUEUE : EVENT_ENQUEUE;
+
+        if (kind == KIND_QUEUE) {
+            span->flags = str_starts(timeline_text(&l->t, name), "Dequeue") ? EVENT_DEQUEUE : EVENT_ENQUEUE;
             span->link = look_up(&l->connections, &rows, P_CONNECTION);
         } else if (kind == KIND_OP) {
             add_operator(l, &rows, span);
@@ -227,6 +253,7 @@ static int load_host_calls(struct loader *l)
         ->link = key_of(rows_int(&rows, 4));
     if (rows.status)
         return -1;
+
     FOR_ROWS(l, rows, "GC_RECORD", "?startNs,?endNs,?globalTid")
     add_span(l, &rows, KIND_OTHER, timeline_name(&l->t, STR("GC")), thread_lane(l, rows_int(&rows, 2)));
     return rows.status;
@@ -244,6 +271,7 @@ static int load_operators(struct loader *l)
         detail.group = name_at(l, &l->strings, &rows, 3);
         detail.collective = ascend_collective(&l->t, name);
         detail.device = rows_int(&rows, 6);
+
         const char *group = map_at(&groups, KEY(detail.group));
         struct event *span = add_span(
             l, &rows, KIND_COMM, name,
@@ -251,10 +279,15 @@ static int load_operators(struct loader *l)
         span->link = key_of(rows_int(&rows, 4));
         span->detail = timeline_detail(&l->t, &detail);
         index_add(&l->operator_links, span->link, l->t.events.n - 1);
-        index_add(&l->owners, key_of(rows_int(&rows, 5)), ascend_add_owner(&l->t, l->t.events.n - 1, &seen));
+
+        uint64_t owner = ascend_add_owner(&l->t, l->t.events.n - 1, &seen);
+        index_add(&l->owners, key_of(rows_int(&rows, 5)), owner);
+        index_add(&l->named_owners, name, owner);
     }
+
     index_build(&l->operator_links);
     index_build(&l->owners);
+    index_build(&l->named_owners);
     map_free(&seen);
     map_free(&groups);
     return rows.status;
@@ -268,46 +301,65 @@ static int load_kernels(struct loader *l)
         struct detail detail = no_detail;
         detail.core = name_at(l, &l->strings, &rows, 2);
         detail.shapes = shapes_at(l, &rows, 3);
-        index_add(&l->kernels, key_of(rows_int(&rows, 0)),
-                  (size_t)name_at(l, &l->strings, &rows, 1) << 32 | timeline_detail(&l->t, &detail));
+        struct kernel kernel = {name_at(l, &l->strings, &rows, 1), timeline_detail(&l->t, &detail)};
+
+        struct kernel *known = map_at(&l->kernels, KEY(rows_int(&rows, 0)));
+        if (!known->name)
+            *known = kernel;
     }
-    index_build(&l->kernels);
     return rows.status;
 }
 
 static void set_device(struct timeline *t, struct event *event, int64_t device)
 {
     struct detail detail = *detail_of(t, event);
-    detail.device = detail.device == NONE ? device : detail.device;
+    if (detail.device == NONE)
+        detail.device = device;
     event->detail = timeline_detail(t, &detail);
 }
+
+enum { T_ID = 2, T_TYPE, T_STREAM, T_CONNECTION, T_DEVICE };
+
+static void add_task(struct loader *l, const struct rows *rows)
+{
+    struct timeline *t = &l->t;
+    int64_t id = rows_int(rows, T_ID), device = rows_int(rows, T_DEVICE);
+    uint64_t link = key_of(rows_int(rows, T_CONNECTION));
+    const struct kernel *kernel = id == NONE ? NULL : map_find(&l->kernels, KEY(id));
+    const struct indexed *owner = index_find(&l->operator_links, link);
+    uint32_t name = kernel ? kernel->name : name_at(l, &l->strings, rows, T_TYPE);
+
+    enum kind kind = KIND_CONTROL;
+    if (kernel && !ascend_runs_communication(timeline_text(t, name)))
+        kind = KIND_COMPUTE;
+    else if (!owner && str_starts(timeline_text(t, name), "MEMCPY_"))
+        kind = KIND_COPY;
+
+    uint32_t lane = named_lane(l, DEVICE_PID, rows_int(rows, T_STREAM), "Stream", (struct str){0});
+    struct event *task = add_span(l, rows, kind, name, lane);
+    task->link = link;
+    task->detail = kernel ? kernel->detail : 0;
+    set_device(t, task, device);
+
+    if (owner)
+        set_device(t, &t->events.v[owner->item], device);
+    if (kind != KIND_COMPUTE)
+        index_add(&l->tasks, key_of(id), t->events.n - 1);
+    if (l->p->device == NONE)
+        l->p->device = device;
+}
+
+SORT_DEFINE_WITH(sort_by_start, struct indexed, struct event, context[a->item].ts < context[b->item].ts)
 
 static int load_tasks(struct loader *l)
 {
     struct rows rows;
     FOR_ROWS(l, rows, "TASK", "startNs,endNs,globalTaskId,?taskType,?streamId,?connectionId,?deviceId")
     {
-        uint64_t id = key_of(rows_int(&rows, 2)), link = key_of(rows_int(&rows, 5));
-        const struct indexed *kernel = index_find(&l->kernels, id),
-                             *owner = index_find(&l->operator_links, link);
-        uint32_t name = kernel ? (uint32_t)(kernel->item >> 32) : name_at(l, &l->strings, &rows, 3);
-        bool copy = !owner && str_starts(timeline_text(&l->t, name), "MEMCPY_");
-        struct event *task =
-            add_span(l, &rows,
-                     kernel ? KIND_COMPUTE
-                     : copy ? KIND_COPY
-                            : KIND_CONTROL,
-                     name, named_lane(l, DEVICE_PID, rows_int(&rows, 4), "Stream", (struct str){0}));
-        int64_t device = rows_int(&rows, 6);
-        task->link = link;
-        task->detail = kernel ? (uint32_t)kernel->item : 0;
-        set_device(&l->t, task, device);
-        if (owner)
-            set_device(&l->t, &l->t.events.v[owner->item], device);
-        if (!kernel)
-            index_add(&l->tasks, id, l->t.events.n - 1);
-        l->p->device = l->p->device == NONE ? device : l->p->device;
+        add_task(l, &rows);
     }
+
+    sort_by_start(l->tasks.v, l->tasks.n, l->t.events.v);
     index_build(&l->tasks);
     return rows.status;
 }
@@ -328,35 +380,88 @@ enum {
     C_MASTER
 };
 
-/* By the operator's id; failing that by the task's connection, and failing that an owner with no span. */
-static uint64_t owner_of(struct loader *l, const struct rows *rows, const struct event *task)
+/* For a sub-task whose operator has no row: by the task's connection, and failing that with no span. */
+static uint64_t add_owner(struct loader *l, const struct rows *rows, const struct event *task)
 {
-    size_t owner = look_up(&l->owners, rows, C_OP_ID);
-    uint32_t name = name_at(l, &l->strings, rows, C_OP_NAME), group = name_at(l, &l->strings, rows, C_GROUP);
     const struct indexed *span = index_find(&l->operator_links, task->link);
-    if (owner)
-        return owner;
-    vec_push(&l->t.owners, (struct task_owner){name, group, 1, NONE, span ? span->item + 1 : 0});
+    struct task_owner owner = {.name = name_at(l, &l->strings, rows, C_OP_NAME),
+                               .group = name_at(l, &l->strings, rows, C_GROUP),
+                               .iteration = 1,
+                               .step = NONE,
+                               .event = span ? span->item + 1 : 0};
+    vec_push(&l->t.owners, owner);
     return l->t.owners.n;
 }
 
-static void add_subtask(struct loader *l, const struct rows *rows, struct event task)
+static void add_subtask(struct loader *l, const struct rows *rows, struct event task, uint64_t owner)
 {
     struct detail detail = no_detail;
     detail.device = detail_of(&l->t, &task)->device;
     detail.plane = rows_int(rows, C_PLANE);
-    detail.master = rows_int(rows, C_MASTER) == NONE ? -1 : rows_int(rows, C_MASTER) != 0;
+    if (rows_int(rows, C_MASTER) != NONE)
+        detail.master = rows_int(rows, C_MASTER) != 0;
     detail.src_rank = ascend_rank(rows_int(rows, C_SRC));
     detail.dst_rank = ascend_rank(rows_int(rows, C_DST));
     detail.size = rows_int(rows, C_SIZE);
     detail.transport = name_at(l, &l->transports, rows, C_TRANSPORT);
     detail.link_type = name_at(l, &l->links, rows, C_LINK);
     detail.rdma_type = name_at(l, &l->rdma_types, rows, C_RDMA);
+
     task.form = FORM_TASK;
     task.name = name_at(l, &l->strings, rows, C_NAME);
-    task.link = owner_of(l, rows, &task);
+    task.link = owner ? owner : add_owner(l, rows, &task);
     task.detail = timeline_detail(&l->t, &detail);
     vec_push(&l->t.events, task);
+}
+
+/* The replays of a graph share one globalTaskId, so each operator takes the tasks that start inside it. */
+static void add_replays(struct loader *l, const struct rows *rows, uint64_t id, uint64_t owner)
+{
+    const struct event op = l->t.events.v[l->t.owners.v[owner - 1].event - 1];
+    const struct indexed *tasks = l->tasks.v;
+    if (op.dur < 0)
+        return;
+
+    size_t place;
+    FIRST_WHERE(place, l->tasks.n,
+                tasks[place].id > id ||
+                    (tasks[place].id == id && l->t.events.v[tasks[place].item].ts >= op.ts));
+    for (; place < l->tasks.n && tasks[place].id == id; place++) {
+        struct event task = l->t.events.v[tasks[place].item];
+        if (task.ts >= op.ts + MOST(op.dur, 1))
+            break;
+        add_subtask(l, rows, task, owner);
+    }
+}
+
+static void add_subtasks(struct loader *l, const struct rows *rows)
+{
+    uint64_t id = key_of(rows_int(rows, C_TASK)), operator_key = key_of(rows_int(rows, C_OP_ID));
+    const id_index *owners = &l->owners;
+    if (!index_find(owners, operator_key)) {
+        owners = &l->named_owners;
+        operator_key = name_at(l, &l->strings, rows, C_OP_NAME);
+    }
+
+    const struct indexed *task = index_find(&l->tasks, id), *owner = index_find(owners, operator_key);
+    if (!task)
+        return;
+    if (task == vec_last(&l->tasks) || task[1].id != id) {
+        bool only_owner =
+            owner && (owners == &l->owners || owner == vec_last(owners) || owner[1].id != operator_key);
+        add_subtask(l, rows, l->t.events.v[task->item], only_owner ? owner->item : 0);
+        return;
+    }
+
+    /* Each replay may repeat the row. */
+    bool *seen = map_at(&l->subtasks_seen, KEY((int64_t)id, owner ? (int64_t)owner->item : 0));
+    if (*seen)
+        return;
+    *seen = true;
+
+    index_each(each, owners, operator_key) add_replays(l, rows, id, each->item);
+    if (!owner)
+        index_each(each, &l->tasks, id) add_subtask(l, rows, l->t.events.v[each->item], 0);
 }
 
 static int load_subtasks(struct loader *l)
@@ -366,12 +471,9 @@ static int load_subtasks(struct loader *l)
              "globalTaskId,name,taskType,?planeId,?groupName,?rdmaType,?srcRank,?dstRank,?transportType,?"
              "size,?linkType,?opId,?isMaster")
     {
-        uint64_t id = key_of(rows_int(&rows, C_TASK));
-        if (rows_int(&rows, C_PLANE) == -1 || rows_int(&rows, C_TRANSPORT) == NOT_RECORDED) /* level 0 */
-            continue;
-        const struct indexed *task = index_find(&l->tasks, id);
-        for (; task && task < l->tasks.v + l->tasks.n && task->id == id; task++)
-            add_subtask(l, &rows, l->t.events.v[task->item]);
+        bool level_0 = rows_int(&rows, C_PLANE) == -1 || rows_int(&rows, C_TRANSPORT) == NOT_RECORDED;
+        if (!level_0)
+            add_subtasks(l, &rows);
     }
     return rows.status;
 }
@@ -397,21 +499,25 @@ static int load_frequency(struct loader *l)
 static int read_database(struct reading *run, struct profile *p)
 {
     static int (*const parts[])(struct loader *) = {
-        load_all_names,  load_metadata,  load_steps,   load_connections, load_stacks,   load_pytorch,
-        load_host_calls, load_operators, load_kernels, load_tasks,       load_subtasks, load_frequency};
+        load_all_names, load_metadata,   load_steps,     load_connections, load_stacks,
+        load_pytorch,   load_host_calls, load_operators, load_kernels,     load_tasks,
+        load_subtasks,  load_frequency,  load_hardware};
     struct loader l = {.p = p};
     int status = 0;
     timeline_init(&l.t);
     for (size_t i = 0; i < COUNT_OF(parts) && !status; i++)
         status = parts[i](&l) ? -1 : 0;
-    id_index *const indexes[] = {&l.strings, &l.transports, &l.links, &l.rdma_types, &l.connections,
-                                 &l.stacks,  &l.kernels,    &l.tasks, &l.owners,     &l.operator_links};
+
+    id_index *const indexes[] = {&l.strings, &l.transports,   &l.links, &l.rdma_types, &l.connections,
+                                 &l.stacks,  &l.named_owners, &l.tasks, &l.owners,     &l.operator_links};
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         vec_free(indexes[i]);
+    map_free(&l.kernels);
+    map_free(&l.subtasks_seen);
+
     if (!status) {
-        timeline_drop_untimed(&l.t, p->in.name);
-        timeline_explain(&l.t);
-        timeline_link(&l.t, LINK_ASCEND);
+        l.t.level = ascend_level(&l.t);
+        ascend_finish(run, p, &l.t);
         put_timeline(run, p, &l.t, (struct source){0}, 0);
     }
     timeline_free(&l.t);
@@ -423,9 +529,9 @@ static int detect(struct profile *p, bool named)
     (void)named;
     if (!database_has(p->db, "STRING_IDS", NULL))
         return 0;
-    return database_has(p->db, "PYTORCH_API", NULL)                                     ? RICH_PYTORCH_DB
-           : database_has(p->db, "TASK", NULL) || database_has(p->db, "CANN_API", NULL) ? RICH_MSPROF_DB
-                                                                                        : 0;
+    if (database_has(p->db, "PYTORCH_API", NULL))
+        return RICH_PYTORCH_DB;
+    return database_has(p->db, "TASK", NULL) || database_has(p->db, "CANN_API", NULL) ? RICH_MSPROF_DB : 0;
 }
 
 static int64_t own_rank(struct profile *p)
@@ -433,7 +539,8 @@ static int64_t own_rank(struct profile *p)
     struct rows rows;
     int64_t rank = NONE;
     for (rows_open(&rows, p->db, p->path, "RANK_DEVICE_MAP", "?rankId"); rows_next(&rows);)
-        rank = rank == NONE ? ascend_rank(rows_int(&rows, 0)) : rank;
+        if (rank == NONE)
+            rank = ascend_rank(rows_int(&rows, 0));
     return rank;
 }
 

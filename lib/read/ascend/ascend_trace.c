@@ -1,8 +1,9 @@
-/* The lanes of Ascend's trace_view.json and msprof_*.json. */
+#include "read/ascend/ascend_trace.h"
+
 #include "base/message.h"
-#include "base/nest.h"
+#include "base/sort.h"
 #include "read/ascend/ascend.h"
-#include "read/chrome/chrome.h"
+#include "read/chrome/fields.h"
 #include "timeline/index.h"
 
 enum lane_role { LANE_UNNAMED, LANE_HOST, LANE_CANN, LANE_DEVICE, LANE_OPERATORS, LANE_PLANE, LANE_DERIVED };
@@ -13,6 +14,7 @@ struct lane_info {
     int64_t plane;
     nest operators; /* each item is the `link` for its tasks */
     struct lane_info *operator_lane;
+    id_vec subtasks; /* their places */
 };
 
 struct classifier {
@@ -20,6 +22,36 @@ struct classifier {
     struct lane_info *lanes;
     id_index kernel_launches, operators; /* by connection id */
 };
+
+enum category ascend_category(const struct fields *f)
+{
+    struct str cat = field_at(f, S_cat)->text;
+    if (str_is(cat, "enqueue"))
+        return CAT_ENQUEUE;
+    if (str_is(cat, "dequeue"))
+        return CAT_DEQUEUE;
+    if (str_is(cat, "HostToDevice"))
+        return CAT_LAUNCH_FLOW;
+    if (cat.n)
+        return CAT_OTHER;
+
+    if (field_present(f, S_transport))
+        return CAT_ASCEND_SUBTASK;
+    if (field_present(f, S_task_type))
+        return CAT_ASCEND_TASK;
+    return field_present(f, S_mode) && field_present(f, S_connection) ? CAT_ASCEND_CALL : CAT_OTHER;
+}
+
+void ascend_take_args(struct chrome_part *part, const struct fields *f, struct detail *detail)
+{
+    detail->core = field_name(part, f, S_task_type);
+    detail->src_rank = ascend_rank(field_int(f, S_src));
+    detail->dst_rank = ascend_rank(field_int(f, S_dst));
+    detail->transport = field_name(part, f, S_transport);
+    detail->link_type = field_name(part, f, S_link);
+    if (field_present(f, S_size))
+        detail->size = field_int(f, S_size);
+}
 
 static const struct process *process_of(const struct timeline *t, const struct lane *lane)
 {
@@ -39,6 +71,7 @@ bool ascend_trace_detect(const struct timeline *t)
             return true;
         named_like_ascend |= str_is(name, "Communication");
     }
+
     vec_each (event, &t->events) {
         if (event->category == CAT_KERNEL)
             return false;
@@ -57,14 +90,19 @@ static int64_t device_of(const struct timeline *t, const struct lane *lane)
     char host[NUMBER_SIZE];
     if (str_starts(labels, "NPU "))
         return parse_leading(str_after(labels, 4));
-    return pid > 1024 && map_find(&t->processes, str_between(host, format_int(host, pid >> 10))) ? pid & 31
-                                                                                                 : NONE;
+
+    enum { HOST_SHIFT = 10, DEVICE_MASK = 31 };
+    if (pid <= 1 << HOST_SHIFT ||
+        !map_find(&t->processes, str_between(host, format_int(host, pid >> HOST_SHIFT))))
+        return NONE;
+    return pid & DEVICE_MASK;
 }
 
 static struct lane_info describe_lane(struct timeline *t, const struct lane *lane)
 {
     struct str process = timeline_text(t, process_of(t, lane)->name), thread = timeline_text(t, lane->name);
     struct lane_info info = {.role = process.n ? LANE_HOST : LANE_UNNAMED, .plane = NONE};
+
     if (str_is(process, "CANN"))
         info.role = LANE_CANN;
     else if (str_is(process, "Ascend Hardware"))
@@ -73,6 +111,7 @@ static struct lane_info describe_lane(struct timeline *t, const struct lane *lan
         info.role = LANE_DERIVED;
     else if (str_is(process, "HCCL") || str_is(process, "Communication"))
         info.role = str_starts(thread, "Plane ") ? LANE_PLANE : LANE_OPERATORS;
+
     if (info.role == LANE_PLANE)
         info.plane = parse_leading(str_after(thread, strlen("Plane ")));
     if (str_starts(thread, "Group ") && str_ends(thread, " Communication") &&
@@ -106,6 +145,7 @@ static void add_operator(struct classifier *c, struct event *event, iteration_co
     detail.collective = ascend_collective(t, event->name);
     event->detail = timeline_detail(t, &detail);
     event->kind = KIND_COMM;
+
     index_add(&c->operators, event->link, 0);
     nest_add(&lane->operators, event->ts, event->dur,
              (uint32_t)ascend_add_owner(t, (size_t)(event - t->events.v), seen));
@@ -121,6 +161,7 @@ static void classify_host_and_operators(struct classifier *c)
             event->form = FORM_DROPPED;
         if (event->form != FORM_SPAN)
             continue;
+
         infer_lane(c->t, lane, event);
         if (lane->role == LANE_OPERATORS) {
             add_operator(c, event, &seen);
@@ -142,16 +183,18 @@ static enum kind device_task_kind(const struct classifier *c, const struct event
                                         "MIX_AIV", "DSA_SQE",        "Other"};
     struct str name = timeline_text(c->t, task->name),
                core = timeline_text(c->t, detail_of(c->t, task)->core);
+
     if (index_find(&c->operators, task->link))
         return KIND_CONTROL;
     if (str_starts(name, "MEMCPY_"))
         return KIND_COPY;
     if (str_starts(name, "EVENT_") || str_starts(name, "NOTIFY_") || str_starts(name, "PROFILING_") ||
-        str_ends(name, "AicpuKernel") || str_ends(name, "AivKernel"))
+        ascend_runs_communication(name))
         return KIND_CONTROL;
-    return str_choose(core, cores, COUNT_OF(cores)) >= 0 || index_find(&c->kernel_launches, task->link)
-               ? KIND_COMPUTE
-               : KIND_CONTROL;
+
+    bool computes =
+        str_choose(core, cores, COUNT_OF(cores)) >= 0 || index_find(&c->kernel_launches, task->link);
+    return computes ? KIND_COMPUTE : KIND_CONTROL;
 }
 
 /* The nearest operator thread before the plane's in tid order, or the only one. */
@@ -161,6 +204,7 @@ static struct lane_info *find_operator_lane(const struct classifier *c, const st
     struct lane_info *nearest = NULL, *any = NULL;
     int64_t own_tid = parse_int(timeline_text(t, plane->tid)), nearest_tid = NONE;
     size_t count = 0;
+
     for (size_t i = 0; i < t->lanes.n; i++) {
         if (!c->lanes[i].operators.n || t->lanes.v[i].pid != plane->pid)
             continue;
@@ -175,23 +219,50 @@ static struct lane_info *find_operator_lane(const struct classifier *c, const st
     return count == 1 ? any : nearest;
 }
 
-static bool make_subtask(struct classifier *c, struct event *event)
+SORT_DEFINE_WITH(sort_by_start, uint32_t, struct event, context[*a].ts < context[*b].ts)
+
+static bool subtask_is(const struct timeline *t, const id_vec *plane, size_t place, const char *name)
 {
-    struct timeline *t = c->t;
-    const struct lane_info *lane = &c->lanes[event->lane];
-    size_t begun = lane->operator_lane ? nest_count_until(&lane->operator_lane->operators, event->ts) : 0;
-    event->form = begun ? FORM_TASK : FORM_DROPPED;
-    if (!begun)
-        return false;
-    struct detail detail = *detail_of(t, event);
-    detail.plane = lane->plane;
-    /* The trace gives no RDMA type. A notification is 4 bytes. */
-    if (str_is(timeline_text(t, event->name), "RDMASend"))
-        detail.rdma_type =
-            name_add(&t->names, detail.size > 4 ? STR("RDMA_SEND_PAYLOAD") : STR("RDMA_SEND_NOTIFY"));
-    event->detail = timeline_detail(t, &detail);
-    event->link = lane->operator_lane->operators.v[begun - 1].item;
-    return true;
+    return place < plane->n && str_is(timeline_text(t, t->events.v[plane->v[place]].name), name);
+}
+
+/* The trace gives no RDMA type. A notification is 4 bytes, but so may a payload be: that one is followed by
+ * its notification, and then by the wait for the answer. */
+static bool is_payload(const struct timeline *t, const id_vec *plane, size_t place)
+{
+    enum { NOTIFICATION_SIZE = 4 };
+    if (detail_of(t, &t->events.v[plane->v[place]])->size > NOTIFICATION_SIZE)
+        return true;
+    return subtask_is(t, plane, place + 1, "RDMASend") && subtask_is(t, plane, place + 2, "Notify_Wait");
+}
+
+/* Returns how many were dropped, since no operator began before them. */
+static size_t make_subtasks(struct timeline *t, struct lane_info *lane)
+{
+    const nest *operators = lane->operator_lane ? &lane->operator_lane->operators : &(nest){0};
+    const id_vec *plane = &lane->subtasks;
+    size_t orphans = 0;
+    sort_by_start(plane->v, plane->n, t->events.v);
+
+    for (size_t i = 0; i < plane->n; i++) {
+        struct event *event = &t->events.v[plane->v[i]];
+        size_t begun = nest_count_until(operators, event->ts);
+        if (!begun) {
+            event->form = FORM_DROPPED;
+            orphans++;
+            continue;
+        }
+
+        struct detail detail = *detail_of(t, event);
+        detail.plane = lane->plane;
+        if (subtask_is(t, plane, i, "RDMASend"))
+            detail.rdma_type = name_add(&t->names, is_payload(t, plane, i) ? STR("RDMA_SEND_PAYLOAD")
+                                                                           : STR("RDMA_SEND_NOTIFY"));
+        event->form = FORM_TASK;
+        event->detail = timeline_detail(t, &detail);
+        event->link = operators->v[begun - 1].item;
+    }
+    return orphans;
 }
 
 void ascend_trace_classify(struct timeline *t, const char *path)
@@ -202,23 +273,32 @@ void ascend_trace_classify(struct timeline *t, const char *path)
         c.lanes[i] = describe_lane(t, &t->lanes.v[i]);
         t->lanes.v[i].device = device_of(t, &t->lanes.v[i]);
     }
+
     classify_host_and_operators(&c);
     index_build(&c.kernel_launches);
     index_build(&c.operators);
     for (size_t i = 0; i < t->lanes.n; i++) {
         nest_build(&c.lanes[i].operators);
-        c.lanes[i].operator_lane =
-            c.lanes[i].role == LANE_PLANE ? find_operator_lane(&c, &t->lanes.v[i]) : NULL;
+        if (c.lanes[i].role == LANE_PLANE)
+            c.lanes[i].operator_lane = find_operator_lane(&c, &t->lanes.v[i]);
     }
+
     vec_each (event, &t->events) {
-        if (event->form == FORM_SPAN && c.lanes[event->lane].role == LANE_DEVICE)
+        struct lane_info *lane = &c.lanes[event->lane];
+        if (event->form == FORM_SPAN && lane->role == LANE_DEVICE)
             event->kind = (uint8_t)device_task_kind(&c, event);
-        else if (event->form == FORM_SPAN && c.lanes[event->lane].role == LANE_PLANE)
-            orphans += !make_subtask(&c, event);
+        else if (event->form == FORM_SPAN && lane->role == LANE_PLANE)
+            vec_push(&lane->subtasks, (uint32_t)(event - t->events.v));
     }
-    warning(orphans, "%s: dropped a communication sub-task that comes before any operator", path);
     for (size_t i = 0; i < t->lanes.n; i++)
+        orphans += make_subtasks(t, &c.lanes[i]);
+    warning(orphans, "%s: dropped a communication sub-task that comes before any operator", path);
+    t->level = ascend_level(t);
+
+    for (size_t i = 0; i < t->lanes.n; i++) {
         vec_free(&c.lanes[i].operators);
+        vec_free(&c.lanes[i].subtasks);
+    }
     free(c.lanes);
     vec_free(&c.kernel_launches);
     vec_free(&c.operators);

@@ -12,22 +12,27 @@ static const char *const tables[] = {"HCCLTaskSingleDevice", "KfcTask"};
 
 static void add_task(struct timeline *t, const struct rows *rows, iteration_counts *owners)
 {
-    struct task_owner owner = {timeline_name(t, rows_text(rows, OP_NAME)),
-                               timeline_name(t, rows_text(rows, GROUP)), rows_int(rows, ITERATION), NONE, 0};
+    struct task_owner owner = {.name = timeline_name(t, rows_text(rows, OP_NAME)),
+                               .group = timeline_name(t, rows_text(rows, GROUP)),
+                               .iteration = rows_int(rows, ITERATION),
+                               .step = NONE};
     int64_t *link = map_at(owners, KEY(owner.name, owner.group, owner.iteration));
     if (!*link) {
         vec_push(&t->owners, owner);
         *link = (int64_t)t->owners.n;
     }
+
     struct detail detail = no_detail;
     detail.plane = rows_int(rows, PLANE);
-    detail.master = rows_int(rows, MASTER) == NONE ? -1 : rows_int(rows, MASTER) != 0;
+    if (rows_int(rows, MASTER) != NONE)
+        detail.master = rows_int(rows, MASTER) != 0;
     detail.src_rank = ascend_rank(rows_int(rows, SRC));
     detail.dst_rank = ascend_rank(rows_int(rows, DST));
     detail.size = rows_int(rows, SIZE);
     detail.transport = timeline_name(t, rows_text(rows, TRANSPORT));
     detail.link_type = timeline_name(t, rows_text(rows, LINK));
     detail.rdma_type = timeline_name(t, rows_text(rows, RDMA));
+
     struct event task = {.ts = rows_int(rows, TS),
                          .dur = rows_int(rows, TS) == NONE ? -1 : rows_int(rows, DUR),
                          .link = (uint64_t)*link,
@@ -44,6 +49,8 @@ static int read_tasks(struct reading *run, struct profile *p)
     iteration_counts owners = {0};
     timeline_init(&t);
     timeline_numbered_lane(&t, NONE, NONE);
+    t.level = 1;
+
     for (size_t i = 0; i < COUNT_OF(tables) && !rows.status; i++)
         for (rows_open(&rows, p->db, p->in.name, tables[i], COLUMNS); rows_next(&rows);)
             add_task(&t, &rows, &owners);
@@ -51,6 +58,7 @@ static int read_tasks(struct reading *run, struct profile *p)
         timeline_drop_untimed(&t, p->in.name);
         put_timeline(run, p, &t, (struct source){0}, 0);
     }
+
     map_free(&owners);
     timeline_free(&t);
     return rows.status;

@@ -1,8 +1,8 @@
 /* Ascend's kernel lists: kernel_details.csv and op_summary*.csv. */
 #include "base/message.h"
 #include "read/ascend/ascend.h"
+#include "read/ascend/metadata.h"
 #include "read/format.h"
-#include "read/meaning.h"
 #include "read/tables/table.h"
 
 enum { NAME, START, DURATION, STEP, CORE, DEVICE, STREAM, SHAPES, COLUMN_COUNT };
@@ -29,6 +29,7 @@ static int add_kernel(struct timeline *t, struct table *table, const int *column
             (i == START && str_find(number, "E+") && number.n < 18))
             return table_refuse(table, columns[i], "microseconds, with all their digits");
     }
+
     struct str core = table_cell(table, columns[CORE]);
     bool comm = str_is(core, "HCCL") || str_is(core, "COMMUNICATION");
     struct event span = {.ts = times[START],
@@ -36,6 +37,7 @@ static int add_kernel(struct timeline *t, struct table *table, const int *column
                          .name = timeline_name(t, table_cell(table, columns[NAME])),
                          .form = FORM_SPAN,
                          .kind = comm ? KIND_COMM : KIND_COMPUTE};
+
     struct detail detail = no_detail;
     detail.step = parse_scaled(table_number(table, columns[STEP]), 0);
     detail.device = parse_scaled(table_number(table, columns[DEVICE]), 0);
@@ -56,11 +58,14 @@ static int read_kernels(struct reading *run, struct profile *p)
     timeline_init(&t);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         columns[i] = table_column(&table, names[i]);
+
     while (!status && (status = table_next(&table)) > 0)
         status = add_kernel(&t, &table, columns);
-    timeline_drop_untimed(&t, p->in.name);
-    timeline_explain(&t);
+
+    metadata_load_groups(&t, p->metadata);
+    ascend_finish(run, p, &t);
     put_timeline(run, p, &t, (struct source){.truncated = input_was_cut(&p->in) || status}, 0);
+
     table_close(&table);
     timeline_free(&t);
     return report_table_end(run, p, status);

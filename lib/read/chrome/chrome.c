@@ -1,15 +1,16 @@
-/* Chrome trace JSON as a format: telling it from other JSON, and the kinds of PyTorch's and plain events. */
+/* Chrome trace JSON as a format: telling it from other JSON, and handing its events to their producer's
+ * rules. */
 #include "read/chrome/chrome.h"
 
 #include <inttypes.h>
 
 #include "base/file.h"
 #include "base/message.h"
-#include "base/sort.h"
 #include "base/thread.h"
+#include "read/ascend/ascend.h"
+#include "read/ascend/ascend_trace.h"
 #include "read/ascend/metadata.h"
-#include "read/meaning.h"
-#include "timeline/link.h"
+#include "read/kineto/kineto.h"
 
 enum { TAIL_SIZE = 1 << 20 };
 
@@ -60,69 +61,6 @@ static int64_t own_rank(struct profile *p)
     return rank_in_window(in);
 }
 
-SORT_DEFINE_WITH(sort_by_lane, uint32_t, struct event,
-                 context[*a].lane != context[*b].lane ? context[*a].lane < context[*b].lane
-                                                      : context[*a].ts < context[*b].ts)
-
-/* Makes a span of each B event and the E event that closes it. */
-static void pair_begins(struct timeline *t, const char *path)
-{
-    struct event *events = t->events.v;
-    id_vec order = {0}, open = {0};
-    for (uint32_t i = 0; i < t->events.n; i++)
-        if (events[i].form >= FORM_BEGIN)
-            vec_push(&order, i);
-    sort_by_lane(order.v, order.n, events);
-    size_t unpaired = order.n;
-    vec_each (place, &order) {
-        struct event *event = &events[*place], *begin = open.n ? &events[*vec_last(&open)] : NULL;
-        if (event->form == FORM_BEGIN) {
-            vec_push(&open, *place);
-        } else if (begin && begin->lane == event->lane) {
-            begin->form = FORM_SPAN;
-            begin->dur = event->ts - begin->ts;
-            begin->link = begin->link ? begin->link : event->link;
-            begin->detail = begin->detail ? begin->detail : event->detail;
-            open.n--;
-            unpaired -= 2;
-        }
-        event->form = FORM_DROPPED;
-    }
-    warning(unpaired, "%s: dropped a B or E event that has no partner", path);
-    vec_free(&order);
-    vec_free(&open);
-}
-
-static bool is_collective_kernel(struct str name)
-{
-    name = str_starts(name, "void ") ? str_after(name, 5) : name;
-    return str_starts(name, "nccl") || str_starts(name, "rccl") || str_starts(name, "msccl");
-}
-
-/* Returns whether any event is PyTorch's. */
-static bool classify(struct timeline *t)
-{
-    static const uint8_t kinds[] = {
-        [CAT_KERNEL] = KIND_COMPUTE,       [CAT_COPY] = KIND_COPY, [CAT_SYNC] = KIND_CONTROL,
-        [CAT_RUNTIME] = KIND_RUNTIME,      [CAT_OP] = KIND_OP,     [CAT_PYTHON] = KIND_PYTHON,
-        [CAT_ANNOTATION] = KIND_ANNOTATION};
-    bool pytorch = false;
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN)
-            continue;
-        struct str name = timeline_text(t, event->name);
-        if (event->category && event->category < COUNT_OF(kinds)) {
-            event->kind = event->category == CAT_KERNEL && is_collective_kernel(name)
-                              ? KIND_COMM
-                              : kinds[event->category];
-            pytorch = true;
-        }
-        if (event->category != CAT_DEVICE_ANNOTATION && step_number(name) != NONE)
-            event->kind = KIND_STEP;
-    }
-    return pytorch;
-}
-
 static void warn_of_flaws(const struct chrome_part *part, const char *path)
 {
     warning(part->mended,
@@ -132,32 +70,45 @@ static void warn_of_flaws(const struct chrome_part *part, const char *path)
     warning(part->broken, "%s: skipped a broken event, first at byte %" PRIu64, path, part->first_broken);
 }
 
+/* Returns the `format` of its source. */
+static const char *interpret(const struct reading *run, const struct profile *p, struct chrome_file *file)
+{
+    struct timeline *t = &file->part.timeline;
+    const char *format = "chrome";
+    chrome_pair_spans(t, p->in.name);
+    if (kineto_classify(t))
+        format = "kineto";
+    kineto_take_gloo(t, file->rank);
+
+    if (ascend_trace_detect(t)) {
+        format = "ascend-trace";
+        ascend_trace_classify(t, p->in.name);
+        metadata_load_groups(t, p->metadata);
+        ascend_finish(run, p, t);
+    } else {
+        finish_timeline(run, t, &kineto_producer, p->in.name);
+    }
+
+    chrome_name_counters(t);
+    return format;
+}
+
 static int read_trace(struct reading *run, struct profile *p)
 {
     struct chrome_file file = {.part.keep_args = run->args};
-    struct timeline *t = &file.part.timeline;
-    const char *path = p->in.name;
     int status = chrome_parse(&file, &p->in, thread_count());
+
     if (!status) {
-        p->rank = p->rank_is_guess && file.rank >= 0 ? file.rank : p->rank;
-        p->world_size = file.world_size > 0 ? file.world_size : p->world_size;
-        warn_of_flaws(&file.part, path);
-        pair_begins(t, path);
-        bool pytorch = classify(t), ascend = ascend_trace_detect(t);
-        if (ascend) {
-            ascend_trace_classify(t, path);
-            metadata_load_groups(t, p->metadata);
-        }
-        timeline_drop_untimed(t, path);
-        timeline_explain(t);
-        timeline_link(t, ascend ? LINK_ASCEND : LINK_KINETO);
-        put_timeline(run, p, t,
-                     (struct source){ascend    ? "ascend-trace"
-                                     : pytorch ? "kineto"
-                                               : "chrome",
-                                     .truncated = file.cut},
-                     file.base);
+        if (p->rank_is_guess && file.rank >= 0)
+            p->rank = file.rank;
+        if (file.world_size > 0)
+            p->world_size = file.world_size;
+        warn_of_flaws(&file.part, p->in.name);
+
+        struct source source = {.format = interpret(run, p, &file), .truncated = file.cut};
+        put_timeline(run, p, &file.part.timeline, source, file.base);
     }
+
     chrome_part_free(&file.part);
     return !status && file.cut ? report_cut(run, p, file.cut_at) : status;
 }

@@ -1,5 +1,6 @@
 /* Chrome trace JSON. chrome_event.c reads one event, chrome_file.c the document around the events, and
- * chrome.c gives them their kinds, with ascend_trace.c for Ascend's lanes. */
+ * pairs.c joins those that belong together. What they mean is for kineto/ and ascend/ascend_trace.c to say.
+ */
 #ifndef READ_CHROME_CHROME_H
 #define READ_CHROME_CHROME_H
 
@@ -20,6 +21,8 @@ enum category {
     CAT_DEQUEUE,
     CAT_LAUNCH_FLOW,
     CAT_BACKWARD_FLOW,
+    CAT_ASYNC,          /* by its phase, whatever its `cat` */
+    CAT_ONE_OF_SEVERAL, /* a counter whose event has more */
     /* With no `cat`, Ascend's events are known by their arguments, and by their lanes. */
     CAT_ASCEND_TASK,
     CAT_ASCEND_SUBTASK,
@@ -34,6 +37,10 @@ struct chrome_part {
     uint64_t first_mended, first_broken; /* offsets */
     struct buf scratch, ids;
     uint32_t last_lane;
+    /* Most details hold only an operator's shapes, or a kernel's device. These spare hashing them. */
+    id_vec shapes_details; /* by the name of the shapes; 0 until it is made */
+    uint32_t device_detail;
+    int64_t last_device;
 };
 
 enum event_result { EVENT_READ, EVENT_NO_PHASE, EVENT_UNUSABLE };
@@ -53,8 +60,9 @@ struct chrome_file {
 MUST_CHECK int chrome_parse(struct chrome_file *file, struct input *in, size_t threads);
 void chrome_part_free(struct chrome_part *part);
 
-bool ascend_trace_detect(const struct timeline *t);
-/* Gives the events their kinds, and the sub-tasks their operators. `path` is for warnings. */
-void ascend_trace_classify(struct timeline *t, const char *path);
+/* Makes a span of each beginning and its end, and drops the rest with a warning that names `path`. */
+void chrome_pair_spans(struct timeline *t, const char *path);
+/* Adds the key or the process to the names of counters that would else be taken for one. */
+void chrome_name_counters(struct timeline *t);
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/message.h"
 #include "base/thread.h"
 #include "read/chrome/chrome.h"
+#include "read/kineto/kineto.h"
 
 enum { SMALLEST_STRETCH = 4 << 20, MOST_STRETCHES = 64 };
 
@@ -78,10 +79,12 @@ static enum outcome find_event(struct input *in, size_t *passed)
         struct json j = tokenizer(in);
         enum event_result result = EVENT_UNUSABLE;
         bool candidate = brace && may_start_event(in, offset);
+
         if (candidate && chrome_event(NULL, &j, brace, &result) && result == EVENT_READ) {
             in->at = brace;
             return GO_ON;
         }
+
         if (brace && (j.fault != JSON_CUT || in->eof)) {
             *passed += j.fault == JSON_BROKEN &&
                        (str_starts(str_between(brace, in->end), "{\"ph\"") || in->at[offset - 1] == '\n');
@@ -126,7 +129,8 @@ static bool find_array_end(struct input *in)
 
 static void note(size_t *count, uint64_t *first, size_t more, uint64_t offset)
 {
-    *first = *count ? *first : offset;
+    if (!*count)
+        *first = offset;
     *count += more;
 }
 
@@ -135,8 +139,11 @@ static enum outcome recover(struct chrome_part *part, struct input *in)
     uint64_t offset = input_offset(in, in->at);
     size_t passed = 1;
     enum outcome outcome = find_event(in, &passed);
-    if (outcome == FAILED || (outcome == FILE_END && !find_array_end(in)))
-        return outcome == FAILED ? FAILED : CUT;
+    if (outcome == FAILED)
+        return FAILED;
+    if (outcome == FILE_END && !find_array_end(in))
+        return CUT;
+
     note(&part->broken, &part->first_broken, passed, offset);
     return GO_ON;
 }
@@ -144,8 +151,10 @@ static enum outcome recover(struct chrome_part *part, struct input *in)
 /* An event may hold a stray bracket, so this one must be followed by what can follow the array. */
 static enum outcome end_array(struct chrome_part *part, struct input *in)
 {
-    if (input_want(in, 256))
+    enum { LOOK_AHEAD = 256 };
+    if (input_want(in, LOOK_AHEAD))
         return FAILED;
+
     struct json j = tokenizer(in);
     const char *p = json_space(&j, in->at + 1);
     if (*p == ',')
@@ -160,8 +169,11 @@ HOT_INLINE enum outcome read_event(struct chrome_part *part, struct input *in)
     const char *end = *in->at == '{' ? chrome_event(part, &j, in->at, &result) : NULL;
     if (unlikely(!end)) {
         int more = extend(in, &j);
-        return more ? (more < 0 ? FAILED : GO_ON) : *in->at == ']' ? end_array(part, in) : recover(part, in);
+        if (more)
+            return more < 0 ? FAILED : GO_ON;
+        return *in->at == ']' ? end_array(part, in) : recover(part, in);
     }
+
     if (unlikely(end - in->at > INPUT_LIMIT))
         return refuse(in, &j);
     if (unlikely(j.flaws))
@@ -209,6 +221,7 @@ void chrome_part_free(struct chrome_part *part)
     timeline_free(&part->timeline);
     buf_free(&part->scratch);
     buf_free(&part->ids);
+    vec_free(&part->shapes_details);
 }
 
 static void take_stretch(struct chrome_part *part, struct input *in, struct stretch *s)
@@ -221,6 +234,7 @@ static void take_stretch(struct chrome_part *part, struct input *in, struct stre
         timeline_append(&part->timeline, &s->part.timeline);
         input_seek(in, input_offset(&s->in, s->in.at));
     }
+
     chrome_part_free(&s->part);
     input_close(&s->in);
 }
@@ -232,16 +246,19 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
     struct stretch *stretches = xcalloc(count, sizeof *stretches);
     for (size_t i = 0; i < count; i++)
         stretches[i].limit = i + 1 < count ? start + length / count * (i + 1) : UINT64_MAX;
+
     for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
         s->part.keep_args = part->keep_args;
         timeline_init(&s->part.timeline);
         input_fork(&s->in, in, s[-1].limit);
         s->started = thread_start(&s->thread, read_stretch, s);
     }
+
     enum outcome outcome = read_events(part, in, stretches[0].limit);
     for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
         take_stretch(part, in, s);
-        outcome = outcome == GO_ON ? read_events(part, in, s->limit) : outcome;
+        if (outcome == GO_ON)
+            outcome = read_events(part, in, s->limit);
     }
     free(stretches);
     return outcome;
@@ -249,12 +266,10 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
 
 static void take_member(struct chrome_file *file, struct str key, const struct json_value *value)
 {
-    if (str_is(key, "baseTimeNanoseconds") && parse_scaled(value->text, 0) != NONE) {
+    if (str_is(key, "baseTimeNanoseconds") && parse_scaled(value->text, 0) != NONE)
         file->base = parse_scaled(value->text, 0);
-    } else if (str_is(key, "distributedInfo")) {
-        file->rank = parse_scaled(json_member(value, "rank").text, 0);
-        file->world_size = parse_scaled(json_member(value, "world_size").text, 0);
-    }
+    else
+        kineto_take_member(file, key, value);
 }
 
 /* A broken member costs only itself: the reading goes on at the next one that matters. */
@@ -264,15 +279,20 @@ static enum outcome skip_member(struct chrome_part *part, struct input *in)
     note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
     if (input_want(in, INPUT_LIMIT / 16))
         return FAILED;
+
     struct str rest = str_after(input_window(in), 1);
     const char *next = in->end;
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         const char *at = str_find(rest, wanted[i]);
-        next = at && at < next ? at : next;
+        if (at && at < next)
+            next = at;
     }
     if (next == in->end && in->eof)
         return str_ends(str_trim(rest), "}") ? ARRAY_END : CUT;
-    in->at = next == in->end ? next - 32 : next;
+
+    /* The window may end inside a wanted key. */
+    enum { LONGEST_KEY = 32 };
+    in->at = next == in->end ? next - LONGEST_KEY : next;
     return GO_ON;
 }
 
@@ -288,16 +308,20 @@ static enum outcome read_member(struct chrome_file *file, struct input *in, size
         in->at += outcome == ARRAY_END;
         return outcome == ARRAY_END ? GO_ON : outcome;
     }
+
     if (p && (p = json_value(&j, p, &value, 1)) && p < in->end) {
         take_member(file, key.text, &value);
         note(&file->part.mended, &file->part.first_mended, j.flaws != 0, input_offset(in, in->at));
         in->at = p;
         return GO_ON;
     }
+
     if (p)
         json_fault(&j, p);
     int more = extend(in, &j);
-    return more ? (more < 0 ? FAILED : GO_ON) : skip_member(&file->part, in);
+    if (more)
+        return more < 0 ? FAILED : GO_ON;
+    return skip_member(&file->part, in);
 }
 
 static enum outcome read_object(struct chrome_file *file, struct input *in, size_t threads)
@@ -307,11 +331,13 @@ static enum outcome read_object(struct chrome_file *file, struct input *in, size
     for (in->at++; (outcome = skip_separators(in)) == GO_ON && *in->at != '}';)
         if ((outcome = read_member(file, in, threads, &has_events)) != GO_ON)
             break;
+
     if (outcome == FILE_END || outcome == CUT || outcome == FAILED)
         return outcome == FAILED ? FAILED : CUT;
     if (!has_events)
         return fail("%s: this JSON has no traceEvents array, so it is no trace", in->name);
-    in->at = outcome == GO_ON ? in->at : in->end - 1;
+    if (outcome != GO_ON)
+        in->at = in->end - 1;
     return ARRAY_END;
 }
 
@@ -326,10 +352,12 @@ int chrome_parse(struct chrome_file *file, struct input *in, size_t threads)
         in->at++;
         outcome = skip_separators(in);
     }
+
     if (outcome == GO_ON && *in->at)
         warning(
             1, "%s: ignored what follows the trace, from byte %" PRIu64 "; give each trace a file of its own",
             in->name, input_offset(in, in->at));
+
     file->cut = outcome == CUT || (in->eof && input_was_cut(in));
     file->cut_at = in->end_offset;
     return outcome == FAILED ? -1 : 0;

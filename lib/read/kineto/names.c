@@ -106,6 +106,13 @@ const struct name_rule kineto_operations[] = {
     {0},
 };
 
+const struct name_rule kineto_step_marks[] = {
+    {FOR_ALL, NAME_STARTS, "step[", MARKS_START},    /* SGLang */
+    {FOR_ALL, NAME_STARTS, "execute_", MARKS_START}, /* vLLM */
+    {FOR_ALL, NAME_STARTS, "Optimizer.step", MARKS_END},
+    {0},
+};
+
 /* A mangled name holds the same words, so most rules look anywhere in it. */
 static const struct name_rule communication_kernels[] = {
     {FOR_ALL, NAME_STARTS, "nccl", true},

@@ -1,0 +1,31 @@
+/* PyTorch's profiler, on any device: what the events of its Chrome traces mean. */
+#ifndef READ_KINETO_KINETO_H
+#define READ_KINETO_KINETO_H
+
+#include "read/chrome/chrome.h"
+#include "read/finish.h"
+
+struct fields;
+
+/* While parsing, in kineto_args.c. */
+
+/* What a `cat` stands for, or CAT_OTHER. */
+enum category kineto_category(struct str cat);
+/* Whether an event of this name has arguments for kineto_take_args among those that any operator has. */
+bool kineto_is_host_communication(struct str name);
+void kineto_take_args(struct chrome_part *part, const struct fields *f, enum category category,
+                      struct detail *detail);
+/* Notes what a member of the document, beside the events, says: the rank, the groups, the device, versions.
+ */
+void kineto_take_member(struct chrome_file *file, struct str key, const struct json_value *value);
+
+/* Afterwards. */
+
+/* Gives the spans their kinds. Returns whether any is PyTorch's. */
+bool kineto_classify(struct timeline *t);
+/* Makes Gloo's annotations `comm` spans, and draws a flow to each from the operator that issued it. `rank` is
+ * the file's own, or NONE. In gloo.c. */
+void kineto_take_gloo(struct timeline *t, int64_t rank);
+extern const struct producer kineto_producer;
+
+#endif

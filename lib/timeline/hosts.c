@@ -1,0 +1,145 @@
+#include "timeline/hosts.h"
+
+/* Work cannot start before its launch, but the two clocks disagree by some tens of microseconds. */
+enum { CLOCK_SLACK = 100000 };
+/* This many pieces of a device's work tell its host; more would cost their count times that of the hosts. */
+enum { ENOUGH_WORK = 4096 };
+
+/* How well the calls of one host process explain the work of one device process. */
+struct evidence {
+    int64_t launched;       /* pieces of work that follow a call with their id */
+    int64_t shortest_delay; /* the true host sometimes finds the device idle */
+};
+
+struct process_info {
+    size_t sampled;
+    bool makes_calls, has_device;
+    uint32_t host;
+    int64_t rank;
+    bool has_rank, mixed_ranks;
+};
+
+typedef MAP(struct process_info) process_map; /* by pid */
+typedef MAP(struct evidence) evidence_map;    /* by the device's pid, then the host's */
+
+static void note_rank(struct process_info *process, int64_t rank)
+{
+    if (rank == NONE)
+        return;
+    process->mixed_ranks |= process->has_rank && process->rank != rank;
+    process->has_rank = true;
+    process->rank = rank;
+}
+
+/* Tools that merge traces put the rank before each pid, as in "[TP01] 501". */
+static struct str pid_prefix(const struct timeline *t, uint32_t pid)
+{
+    struct str text = timeline_text(t, pid);
+    while (text.n && is_digit(text.p[text.n - 1]))
+        text.n--;
+    return text;
+}
+
+static void gather_evidence(const struct timeline *t, const id_index *calls, process_map *processes,
+                            evidence_map *evidence)
+{
+    vec_each (work, &t->events) {
+        if (work->form != FORM_SPAN || !kind_on_device(work->kind))
+            continue;
+        uint32_t device = t->lanes.v[work->lane].pid;
+        if (map_at(processes, KEY(device))->sampled++ >= ENOUGH_WORK)
+            continue;
+
+        index_each(entry, calls, work->link)
+        {
+            const struct event *call = &t->events.v[entry->item];
+            if (work->ts < call->ts - CLOCK_SLACK)
+                continue;
+
+            struct evidence *found = map_at(evidence, KEY(device, t->lanes.v[call->lane].pid));
+            int64_t delay = llabs(work->ts - call->ts);
+            if (!found->launched++ || delay < found->shortest_delay)
+                found->shortest_delay = delay;
+        }
+    }
+}
+
+/* A possible host of a device process. The members count in this order. */
+struct candidate {
+    bool same_rank, same_prefix;
+    struct evidence evidence;
+};
+
+static bool is_better(const struct candidate *a, const struct candidate *b)
+{
+    if (a->same_rank != b->same_rank)
+        return a->same_rank;
+    if (a->same_prefix != b->same_prefix)
+        return a->same_prefix;
+    if (a->evidence.launched != b->evidence.launched)
+        return a->evidence.launched > b->evidence.launched;
+    return a->evidence.shortest_delay < b->evidence.shortest_delay;
+}
+
+static uint32_t likeliest_host(const struct timeline *t, const process_map *processes,
+                               const evidence_map *evidence, const struct process_info *device)
+{
+    uint32_t device_pid = (uint32_t)map_ints(processes, device)[0], best_pid = 0;
+    struct candidate best = {0};
+
+    vec_each (host, processes) {
+        uint32_t pid = (uint32_t)map_ints(processes, host)[0];
+        const struct evidence *found = map_find(evidence, KEY(device_pid, pid));
+        if (!found)
+            continue;
+
+        struct candidate candidate = {host->has_rank && device->has_rank && host->rank == device->rank,
+                                      str_equal(pid_prefix(t, pid), pid_prefix(t, device_pid)), *found};
+        if (!best_pid || is_better(&candidate, &best)) {
+            best = candidate;
+            best_pid = pid;
+        }
+    }
+    return best_pid;
+}
+
+static void choose_hosts(struct timeline *t, const id_index *calls, process_map *processes)
+{
+    evidence_map evidence = {0};
+    vec_each (lane, &t->lanes)
+        map_at(processes, KEY(lane->pid))->makes_calls |= lane->on_host;
+    gather_evidence(t, calls, processes, &evidence);
+
+    vec_each (process, processes) {
+        if (process->sampled && !process->makes_calls)
+            process->host = likeliest_host(t, processes, &evidence, process);
+        else
+            process->host = (uint32_t)map_ints(processes, process)[0];
+    }
+    map_free(&evidence);
+}
+
+void timeline_find_hosts(struct timeline *t, const id_index *calls)
+{
+    process_map processes = {0};
+    vec_each (lane, &t->lanes)
+        note_rank(map_at(&processes, KEY(lane->pid)), lane->rank);
+    choose_hosts(t, calls, &processes);
+
+    vec_each (lane, &t->lanes) {
+        lane->host = map_at(&processes, KEY(lane->pid))->host;
+        if (!lane->host)
+            continue;
+
+        struct process_info *host = map_at(&processes, KEY(lane->host));
+        host->has_device |= lane->host != lane->pid;
+        note_rank(host, lane->rank);
+    }
+    vec_each (lane, &t->lanes) {
+        const struct process_info *process = map_at(&processes, KEY(lane->host ? lane->host : lane->pid));
+        lane->has_own_device = process->has_device;
+        if (lane->rank == NONE && process->has_rank && !process->mixed_ranks)
+            lane->rank = process->rank;
+    }
+    map_free(&processes);
+}

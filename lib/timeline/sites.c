@@ -1,0 +1,251 @@
+#include "timeline/sites.h"
+
+#include "record/span.h"
+#include "timeline/index.h"
+
+/* What holds for a span and all within it. */
+struct inherited {
+    uint32_t site;
+    uint32_t from; /* the place of the span that it comes from, in the same nest */
+};
+
+struct host_thread {
+    nest ops, dequeues; /* each item is the place of an event */
+    nest frames;        /* each item is a name */
+    /* By place in those, worked out once, so that a question costs the same however deep the stack is. */
+    struct inherited *users_frames, *stack_sites, *forward_sites;
+};
+
+static struct host_thread *thread_of(const struct sites *s, uint32_t lane)
+{
+    return &s->threads[s->thread_of.v[lane]];
+}
+
+static void make_threads(struct sites *s)
+{
+    struct intern keys = {0};
+    vec_each (lane, &s->t->lanes)
+        vec_push(&s->thread_of, intern_add(&keys, KEY(s->options->one_process ? 0 : lane->pid, lane->tid)));
+    s->thread_count = keys.items.n;
+    s->threads = xcalloc(s->thread_count, sizeof *s->threads);
+    intern_free(&keys);
+
+    for (uint32_t i = 0; i < s->t->events.n; i++) {
+        const struct event *event = &s->t->events.v[i];
+        if (event->form != FORM_SPAN)
+            continue;
+
+        struct host_thread *thread = thread_of(s, event->lane);
+        if (event->kind == KIND_OP)
+            nest_add(&thread->ops, event->ts, event->dur, i);
+        else if (event->kind == KIND_PYTHON)
+            nest_add(&thread->frames, event->ts, event->dur, event->name);
+        else if (event->flags & EVENT_DEQUEUE)
+            nest_add(&thread->dequeues, event->ts, event->dur, i);
+    }
+}
+
+/* Gives each span with no site of its own that of the span around it. */
+static void inherit(const nest *set, struct inherited *sites)
+{
+    for (uint32_t i = 0; i < set->n; i++) {
+        if (sites[i].site)
+            sites[i].from = i;
+        else if (set->v[i].outer)
+            sites[i] = sites[set->v[i].outer - 1];
+    }
+}
+
+/* The nearest site from `inner` outward. Spans that do not nest well may have ended by `time`. */
+static const struct inherited *inherited_at(const nest *set, const struct inherited *sites,
+                                            const struct nested *inner, int64_t time)
+{
+    while (sites && inner && sites[inner - set->v].site) {
+        const struct inherited *found = &sites[inner - set->v];
+        if (set->v[found->from].end > time)
+            return found;
+        inner = nest_outer(set, &set->v[found->from], time);
+    }
+    return NULL;
+}
+
+static void find_users_frames(struct sites *s, struct host_thread *thread)
+{
+    thread->users_frames = xcalloc(thread->frames.n, sizeof *thread->users_frames);
+    for (size_t i = 0; i < thread->frames.n; i++) {
+        uint32_t name = thread->frames.v[i].item;
+        if (!s->authors[name])
+            s->authors[name] =
+                s->options->frame_is_users(timeline_text(s->t, name)) ? AUTHOR_USER : AUTHOR_LIBRARY;
+        if (s->authors[name] == AUTHOR_USER)
+            thread->users_frames[i].site = name;
+    }
+    inherit(&thread->frames, thread->users_frames);
+}
+
+/* A stack lists its frames from the innermost. Each ends in a semicolon, and some in a line break too. */
+static uint32_t site_in_stack(struct sites *s, uint32_t stack)
+{
+    uint32_t *site = map_at(&s->stack_sites, KEY(stack));
+    if (*site)
+        return *site;
+
+    struct str rest = timeline_text(s->t, stack), frame, chosen = {0};
+    while (str_split(&rest, ";", &frame)) {
+        while (str_starts(frame, "\\r") || str_starts(frame, "\\n"))
+            frame = str_after(frame, 2);
+
+        bool users = frame.n && s->options->frame_is_users(frame);
+        if (users || !chosen.n)
+            chosen = frame;
+        if (users)
+            break;
+    }
+    return *site = name_add(&s->t->names, chosen);
+}
+
+static void find_stack_sites(struct sites *s, struct host_thread *thread)
+{
+    for (size_t i = 0; i < thread->ops.n; i++) {
+        uint32_t stack = detail_of(s->t, &s->t->events.v[thread->ops.v[i].item])->stack;
+        if (!stack)
+            continue;
+
+        if (!thread->stack_sites)
+            thread->stack_sites = xcalloc(thread->ops.n, sizeof *thread->stack_sites);
+        thread->stack_sites[i].site = site_in_stack(s, stack);
+    }
+    if (thread->stack_sites)
+        inherit(&thread->ops, thread->stack_sites);
+}
+
+/* A site, and since when the thread has been there. */
+struct sighting {
+    uint32_t site;
+    int64_t since;
+};
+
+static struct sighting own_site(const struct sites *s, struct moment at, const struct nested *op)
+{
+    const struct host_thread *thread = thread_of(s, at.lane);
+    const struct nested *innermost = nest_holder(&thread->frames, at.ts);
+    const struct inherited *frame = inherited_at(&thread->frames, thread->users_frames, innermost, at.ts);
+    const struct inherited *stack = inherited_at(&thread->ops, thread->stack_sites, op, at.ts);
+
+    if (stack && (s->options->stacks_first || !frame))
+        return (struct sighting){stack->site, thread->ops.v[stack->from].start};
+    if (frame)
+        return (struct sighting){frame->site, thread->frames.v[frame->from].start};
+    return (struct sighting){innermost ? innermost->item : 0, NONE};
+}
+
+/* A backward operator runs where no line of the user's is to be seen, and takes the site of its forward one.
+ * So does the engine's wrapper around it, which sums and checks the gradients. */
+static void add_forward_site(struct sites *s, const struct flow *forward, const struct flow *backward)
+{
+    struct host_thread *thread = thread_of(s, backward->lane);
+    const struct nested *op = nest_holder(&thread->ops, backward->ts);
+    const struct nested *forward_op = nest_holder(&thread_of(s, forward->lane)->ops, forward->ts);
+    uint32_t site = own_site(s, (struct moment){forward->ts, forward->lane}, forward_op).site;
+    if (!op || !site)
+        return;
+
+    if (!thread->forward_sites)
+        thread->forward_sites = xcalloc(thread->ops.n, sizeof *thread->forward_sites);
+    struct inherited *own = &thread->forward_sites[op - thread->ops.v];
+    if (!own->site)
+        own->site = site;
+    if (op->outer && !thread->forward_sites[op->outer - 1].site)
+        thread->forward_sites[op->outer - 1].site = site;
+}
+
+static uint64_t flow_key(const struct sites *s, const struct flow *flow)
+{
+    if (s->options->one_process || !flow->id)
+        return flow->id;
+    return hash_bytes(KEY((int64_t)flow->id, s->t->lanes.v[flow->lane].pid)) | 1;
+}
+
+static void find_forward_sites(struct sites *s)
+{
+    const struct timeline *t = s->t;
+    id_index starts = {0};
+    for (size_t i = 0; i < t->flows.n; i++)
+        if (t->flows.v[i].backward && !t->flows.v[i].finish)
+            index_add(&starts, flow_key(s, &t->flows.v[i]), i);
+    index_build(&starts);
+
+    vec_each (flow, &t->flows) {
+        const struct indexed *start =
+            flow->backward && flow->finish ? index_find(&starts, flow_key(s, flow)) : NULL;
+        if (start)
+            add_forward_site(s, &t->flows.v[start->item], flow);
+    }
+
+    for (size_t i = 0; i < s->thread_count; i++)
+        if (s->threads[i].forward_sites)
+            inherit(&s->threads[i].ops, s->threads[i].forward_sites);
+    vec_free(&starts);
+}
+
+void sites_build(struct sites *s, struct timeline *t, const struct link_options *options)
+{
+    *s = (struct sites){.t = t, .options = options, .authors = xcalloc(t->names.items.n, 1)};
+    make_threads(s);
+
+    for (size_t i = 0; i < s->thread_count; i++) {
+        struct host_thread *thread = &s->threads[i];
+        nest_build(&thread->ops);
+        nest_build(&thread->frames);
+        nest_build(&thread->dequeues);
+        find_users_frames(s, thread);
+        find_stack_sites(s, thread);
+    }
+    find_forward_sites(s);
+}
+
+void sites_free(struct sites *s)
+{
+    for (size_t i = 0; i < s->thread_count; i++) {
+        struct host_thread *thread = &s->threads[i];
+        vec_free(&thread->ops);
+        vec_free(&thread->frames);
+        vec_free(&thread->dequeues);
+        free(thread->users_frames);
+        free(thread->stack_sites);
+        free(thread->forward_sites);
+    }
+    free(s->threads);
+    vec_free(&s->thread_of);
+    map_free(&s->stack_sites);
+    free(s->authors);
+}
+
+void sites_describe(const struct sites *s, struct moment at, struct origin *origin)
+{
+    const struct timeline *t = s->t;
+    const struct host_thread *thread = thread_of(s, at.lane);
+    const struct nested *op = nest_holder(&thread->ops, at.ts);
+    if (op)
+        origin->op = t->events.v[op->item].name;
+
+    for (const struct nested *shaped = op; shaped; shaped = nest_outer(&thread->ops, shaped, at.ts)) {
+        origin->shapes = detail_of(t, &t->events.v[shaped->item])->shapes;
+        if (origin->shapes || !s->options->outer_shapes)
+            break;
+    }
+
+    /* The user's own code may run inside a backward operator: a hook, or a function with its own gradient. */
+    struct sighting own = own_site(s, at, op);
+    const struct inherited *forward = inherited_at(&thread->ops, thread->forward_sites, op, at.ts);
+    if (forward && own.since < thread->ops.v[forward->from].start)
+        origin->site = forward->site;
+    else
+        origin->site = own.site;
+}
+
+const struct event *sites_dequeue(const struct sites *s, struct moment at)
+{
+    const struct nested *dequeue = nest_holder(&thread_of(s, at.lane)->dequeues, at.ts);
+    return dequeue ? &s->t->events.v[dequeue->item] : NULL;
+}

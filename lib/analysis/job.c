@@ -169,6 +169,8 @@ int job_add(struct job *job, struct record *r)
 {
     if (record_is(r, "span")) {
         enum kind kind = record_kind(r);
+        if (kind == KIND_COMM && str_is(record_get(r, F_core)->text, "host"))
+            return 0;
         return !(job->wants >> kind & 1) ? 0
                : kind_on_device(kind)    ? add_work(job, r, kind)
                                          : add_host_span(job, r, kind);

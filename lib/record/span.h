@@ -48,6 +48,9 @@ enum direction { DIRECTION_NONE, DIRECTION_TO_DEVICE, DIRECTION_TO_HOST, DIRECTI
 /* Whose code a Python frame is. A built-in function or a module's label has no line. */
 enum author { AUTHOR_UNKNOWN, AUTHOR_USER, AUTHOR_LIBRARY, AUTHOR_BUILT_IN, AUTHOR_COUNT };
 
+/* The `core` of communication that a thread of the host does, and no device. */
+#define HOST_CORE "host"
+
 struct span {
     int64_t ts, dur, step, device;
     int64_t launch, issue; /* when the host launched this work, and when the framework handed it over */

@@ -3,17 +3,15 @@
 #include "read/ascend/ascend.h"
 #include "read/ascend/metadata.h"
 #include "read/format.h"
+#include "read/tables/headings.h"
 #include "read/tables/table.h"
 
 enum { NAME, START, DURATION, STEP, CORE, DEVICE, STREAM, SHAPES, COLUMN_COUNT };
-static const char *const names[COLUMN_COUNT] = {"name|opname",
-                                                "starttime(us)|taskstarttime(us)",
-                                                "duration(us)|taskduration(us)",
-                                                "stepid",
-                                                "acceleratorcore|tasktype",
-                                                "deviceid",
-                                                "streamid",
-                                                "inputshapes"};
+static const char *const names[COLUMN_COUNT] = {
+    KERNEL_NAME, KERNEL_START, KERNEL_DURATION, "stepid", "acceleratorcore|tasktype",
+    "deviceid",  "streamid",   "inputshapes"};
+
+enum { FULL_START_TIME = 18 }; /* characters: sixteen digits of microseconds, and some decimals */
 
 static int add_kernel(struct timeline *t, struct table *table, const int *columns)
 {
@@ -26,7 +24,7 @@ static int add_kernel(struct timeline *t, struct table *table, const int *column
         struct str number = table_number(table, columns[i]);
         /* 1.73641E+15 is what a spreadsheet leaves of a start time. */
         if ((times[i] = parse_scaled(number, 3)) == NONE ||
-            (i == START && str_find(number, "E+") && number.n < 18))
+            (i == START && str_find(number, "E+") && number.n < FULL_START_TIME))
             return table_refuse(table, columns[i], "microseconds, with all their digits");
     }
 

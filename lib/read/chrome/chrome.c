@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/thread.h"
+#include "base/transcode.h"
 #include "read/ascend/ascend.h"
 #include "read/ascend/ascend_trace.h"
 #include "read/ascend/metadata.h"
@@ -19,6 +20,7 @@ static int detect(struct profile *p, bool named)
     static const char *const signs[] = {"\"traceEvents\"", "\"deviceProperties\"", "\"distributedInfo\""};
     struct str head = str_trim(input_window(&p->in)), name = str_of(path_base(p->path));
     bool fits = false;
+
     if (!p->db && str_starts(head, "[")) {
         struct str first = str_trim(str_after(head, 1));
         fits = (str_starts(first, "{") && str_find(first, "\"ph\"")) ||
@@ -26,10 +28,15 @@ static int detect(struct profile *p, bool named)
     }
     for (size_t i = 0; !p->db && str_starts(head, "{") && i < COUNT_OF(signs); i++)
         fits |= str_find(head, signs[i]) || (named && !p->in.eof);
+    if (!fits)
+        return 0;
+
     /* msprof writes smaller traces of single topics beside its whole one. */
     bool whole = str_starts(name, "msprof_") && is_digit(name.p[strlen("msprof_")]);
     bool topic = !whole && str_find(str_of(p->path), "mindstudio_profiler_output/");
-    return !fits ? 0 : topic ? RICH_TOPIC_TRACE : whole ? RICH_MSPROF_TRACE : RICH_TRACE;
+    if (topic)
+        return RICH_TOPIC_TRACE;
+    return whole ? RICH_MSPROF_TRACE : RICH_TRACE;
 }
 
 static int64_t rank_in_window(const struct input *in)
@@ -67,6 +74,8 @@ static void warn_of_flaws(const struct chrome_part *part, const char *path)
             "%s: mended JSON with a control byte, bytes that are not UTF-8, a bad escape or a bare word, "
             "first at byte %" PRIu64,
             path, part->first_mended);
+    if (part->misfit_bytes)
+        warn_of_misfit_bytes(path, "UTF-8");
     warning(part->broken, "%s: skipped a broken event, first at byte %" PRIu64, path, part->first_broken);
 }
 

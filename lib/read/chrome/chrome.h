@@ -33,6 +33,8 @@ enum category {
 struct chrome_part {
     struct timeline timeline;
     bool keep_args;
+    bool in_object;    /* the array of events stands in an object, one level deeper */
+    bool misfit_bytes; /* some are not UTF-8 */
     size_t mended, broken;
     uint64_t first_mended, first_broken; /* offsets */
     struct buf scratch, ids;

@@ -25,7 +25,7 @@ static unsigned arg_slot(const struct json_value *name)
 }
 
 HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, struct json *j,
-                                 const char *start)
+                                 const char *start, unsigned depth)
 {
     struct json_value key;
     struct guided keys = {guesses, 0, arg_slot, 0};
@@ -34,7 +34,7 @@ HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, 
     while (json_guided_key(j, &keys, &p, &key)) {
         unsigned slot = keys.slot;
         f->present |= BIT(slot);
-        p = json_value(j, p, &f->slots[slot], 4);
+        p = json_value(j, p, &f->slots[slot], depth);
         f->arg_count++;
     }
     if (p)
@@ -307,6 +307,7 @@ const char *chrome_event(struct chrome_part *part, struct json *j, const char *p
     static _Thread_local struct key_guesses guesses[2]; /* of events, and of their arguments */
     struct fields f;
     struct json_value key;
+    unsigned depth = part && part->in_object ? 3 : 2; /* of its members */
     f.present = f.arg_count = 0;
     struct guided keys = {&guesses[0], 0, event_slot, 0};
 
@@ -314,9 +315,9 @@ const char *chrome_event(struct chrome_part *part, struct json *j, const char *p
         unsigned slot = keys.slot;
         f.present |= BIT(slot);
         if (slot == S_args && *p == '{')
-            p = scan_args(&f, &guesses[1], j, p);
+            p = scan_args(&f, &guesses[1], j, p, depth + 1);
         else
-            p = json_value(j, p, &f.slots[slot], 3);
+            p = json_value(j, p, &f.slots[slot], depth);
     }
     if (!p)
         return NULL;

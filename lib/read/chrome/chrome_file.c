@@ -176,8 +176,10 @@ HOT_INLINE enum outcome read_event(struct chrome_part *part, struct input *in)
 
     if (unlikely(end - in->at > INPUT_LIMIT))
         return refuse(in, &j);
-    if (unlikely(j.flaws))
+    if (unlikely(j.flaws)) {
         note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
+        part->misfit_bytes |= (j.flaws & JSON_NOT_UTF8) != 0;
+    }
     /* Some writers close the array with an empty object. */
     if (unlikely(result != EVENT_READ) && *json_enter(&j, in->at) != '}')
         note(&part->broken, &part->first_broken, 1, input_offset(in, in->at));
@@ -231,6 +233,7 @@ static void take_stretch(struct chrome_part *part, struct input *in, struct stre
     if (s->begin && s->begin == input_offset(in, in->at)) {
         note(&part->mended, &part->first_mended, s->part.mended, s->part.first_mended);
         note(&part->broken, &part->first_broken, s->part.broken, s->part.first_broken);
+        part->misfit_bytes |= s->part.misfit_bytes;
         timeline_append(&part->timeline, &s->part.timeline);
         input_seek(in, input_offset(&s->in, s->in.at));
     }
@@ -249,6 +252,7 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
 
     for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
         s->part.keep_args = part->keep_args;
+        s->part.in_object = part->in_object;
         timeline_init(&s->part.timeline);
         input_fork(&s->in, in, s[-1].limit);
         s->started = thread_start(&s->thread, read_stretch, s);
@@ -302,7 +306,7 @@ static enum outcome read_member(struct chrome_file *file, struct input *in, size
     struct json_value key = {0}, value;
     const char *p = in->at;
     if (json_key(&j, &p, &key) && str_is(key.text, "traceEvents") && *p == '[') {
-        *has_events = true;
+        *has_events = file->part.in_object = true;
         in->at = p;
         enum outcome outcome = read_array(&file->part, in, threads);
         in->at += outcome == ARRAY_END;

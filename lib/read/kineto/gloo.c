@@ -138,6 +138,7 @@ static void take_span(struct timeline *t, struct event *span, const struct event
 {
     struct detail detail = *detail_of(t, span);
     detail.operation = (uint8_t)operation_of(t, span);
+    detail.core = timeline_name(t, STR(HOST_CORE));
     detail.group = group->group;
     detail.ranks = group->ranks;
     detail.group_size = group->group_size;

@@ -23,8 +23,10 @@ static int take(struct record *r)
     struct mark mark;
     if (mark_of(r, &mark))
         return -1;
+
     if (reorder_add(&queue, &mark, r->line, STR("\n")) == 0)
         return 0;
+
     cli_out.n = 0; /* what is not yet written would only make a wrong table */
     return -1;
 }
@@ -32,14 +34,18 @@ static int take(struct record *r)
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+
+    /* Marks must not be passed on as they come, so the passing is done here. */
     bool pass = filter.passes_all;
     filter.passes_all = filter.passes_sources = false;
+
     while (filter_next(&filter)) {
         if (record_is(&filter.record, "mark"))
             filter_check(&filter, take(&filter.record));
         else if (pass || record_is(&filter.record, "source"))
             put_line(&cli_out, filter.record.line);
     }
+
     if (!queue.stretches.seen.n)
         say("no marks in the input");
     reorder_finish(&queue);

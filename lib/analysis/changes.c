@@ -10,7 +10,7 @@ static const double LEAST_TIME_CHANGE = 0.03;
 /* Polling calls, and steps that the recording cut, make counts vary a little. */
 static const double LEAST_COUNT_CHANGE = 0.10;
 /* A step's total holds the longest calls and the waits, and healthy runs differ in it by up to a third. So
- * it must move by the first share, or where the steps leave no doubt, by the second. */
+ * it must move by the first share, or where it passes both tests below, by the second. */
 static const double LARGE_TOTAL_CHANGE = 0.5;
 static const double LEAST_TOTAL_CHANGE = 0.10;
 
@@ -167,12 +167,14 @@ static enum trend call_trend(const struct figures *before, const struct figures 
 static enum trend total_trend(const struct figures *before, const struct figures *now, int64_t run_length)
 {
     const struct variant *old_totals = &before->step_totals, *new_totals = &now->step_totals;
+    bool notable = is_notable(old_totals, new_totals, now->steps, run_length);
+    bool sure = beyond_doubt(old_totals, new_totals);
 
-    if (!is_notable(old_totals, new_totals, now->steps, run_length))
-        return TREND_NONE;
-    if (beyond_doubt(old_totals, new_totals))
+    if (notable && sure)
         return trend_between(old_totals, new_totals, LEAST_TOTAL_CHANGE);
-    return trend_between(old_totals, new_totals, LARGE_TOTAL_CHANGE);
+    if (notable || sure)
+        return trend_between(old_totals, new_totals, LARGE_TOTAL_CHANGE);
+    return TREND_NONE;
 }
 
 /* Whether the group's time went this way at all: that of a step, or where it has none, of the mean call. */

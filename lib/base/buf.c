@@ -10,15 +10,25 @@
 
 #include "base/message.h"
 
+enum {
+    /* The most that Linux grants a pipe without privileges. */
+    PIPE_SIZE = 1 << 20,
+    /* Room beyond what was asked for, so that a new buffer does not grow at every byte. */
+    SPARE_ROOM = 64,
+    /* Most formatted texts fit, and are then formatted only once. */
+    USUAL_TEXT = 256,
+};
+
 struct buf buf_on_file(int fd, const char *name, size_t size)
 {
-    fcntl(fd, F_SETPIPE_SZ, 1 << 20); /* fails harmlessly on what is no pipe */
+    fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE); /* fails harmlessly on what is no pipe */
     return (struct buf){.p = xrealloc(NULL, size, 1), .cap = size, .name = name, .fd = fd};
 }
 
 static void drain(struct buf *b)
 {
     TP_TASK_SCOPE(WriteOutput);
+
     for (size_t done = 0; done < b->n && !b->error;) {
         ssize_t written = write(b->fd, b->p + done, b->n - done);
         if (written >= 0)
@@ -33,7 +43,10 @@ int buf_flush(struct buf *b)
 {
     if (b->name)
         drain(b);
-    return b->error ? fail("%s: %s", b->name, strerror(b->error)) : 0;
+
+    if (b->error)
+        return fail("%s: %s", b->name, strerror(b->error));
+    return 0;
 }
 
 void buf_free(struct buf *b)
@@ -47,7 +60,7 @@ void buf_make_room(struct buf *b, size_t size)
     if (b->name)
         drain(b);
     if (b->cap - b->n <= size)
-        b->p = vec_grow(b->p, &b->cap, b->n + size + 64, 1);
+        b->p = vec_grow(b->p, &b->cap, b->n + size + SPARE_ROOM, 1);
 }
 
 void buf_double(struct buf *b, double value)
@@ -71,29 +84,50 @@ void buf_ranges(struct buf *b, const int64_t *sorted, size_t count)
     for (size_t first = 0, last = 0; first < count; first = ++last) {
         while (last + 1 < count && sorted[last + 1] <= sorted[last] + 1)
             last++;
-        buf_printf(b, last > first ? "%s%lld-%lld" : "%s%lld", first ? ", " : "", (long long)sorted[first],
-                   (long long)sorted[last]);
+
+        if (first)
+            buf_text(b, ", ");
+        buf_int(b, sorted[first]);
+        if (last > first) {
+            buf_char(b, '-');
+            buf_int(b, sorted[last]);
+        }
     }
+}
+
+static bool needs_shell_quotes(struct str text)
+{
+    for (size_t i = 0; i < text.n; i++)
+        if (!isalnum((unsigned char)text.p[i]) && !(text.p[i] && strchr("/._-+,:@", text.p[i])))
+            return true;
+    return !text.n;
 }
 
 void buf_shell_word(struct buf *b, struct str text)
 {
-    bool plain = text.n > 0;
-    for (size_t i = 0; i < text.n; i++)
-        plain &= isalnum((unsigned char)text.p[i]) || (text.p[i] && strchr("/._-+,:@", text.p[i]));
-    buf_text(b, plain ? "" : "'");
-    for (size_t i = 0; i < text.n; i++)
-        buf_add(b, text.p[i] == '\'' ? STR("'\\''") : (struct str){text.p + i, 1});
-    buf_text(b, plain ? "" : "'");
+    if (!needs_shell_quotes(text)) {
+        buf_add(b, text);
+        return;
+    }
+
+    buf_char(b, '\'');
+    for (size_t i = 0; i < text.n; i++) {
+        if (text.p[i] == '\'')
+            buf_text(b, "'\\''");
+        else
+            buf_char(b, text.p[i]);
+    }
+    buf_char(b, '\'');
 }
 
 void buf_printf(struct buf *b, const char *format, ...)
 {
-    for (size_t room = 256;;) {
+    for (size_t room = USUAL_TEXT;;) {
         va_list args;
         va_start(args, format);
         size_t length = (size_t)vsnprintf(buf_reserve(b, room), room, format, args);
         va_end(args);
+
         if (length < room) {
             b->n += length;
             return;

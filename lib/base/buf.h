@@ -17,8 +17,10 @@ struct buf {
 struct buf buf_on_file(int fd, const char *name, size_t size);
 /* Writes out what is held; -1 if this or any earlier write failed. */
 MUST_CHECK int buf_flush(struct buf *b);
+/* Neither flushes nor closes a file behind it. The buffer is empty afterwards. */
 void buf_free(struct buf *b);
 
+/* The slow part of buf_reserve. */
 void buf_make_room(struct buf *b, size_t size);
 
 /* Where `size` more bytes can be written; buf_commit then takes the end of those that were. */
@@ -57,6 +59,7 @@ HOT_INLINE void buf_int(struct buf *b, int64_t value)
     buf_commit(b, format_int(buf_reserve(b, NUMBER_SIZE), value));
 }
 
+/* As format_double and format_scaled write them. */
 void buf_double(struct buf *b, double value);
 void buf_scaled(struct buf *b, int64_t value, int scale);
 void buf_repeat(struct buf *b, const char *text, size_t times);

@@ -36,6 +36,7 @@ int64_t cover_within(const cover *c, struct interval window)
 cover cover_minus(const cover *a, const cover *b)
 {
     cover rest = {0};
+
     vec_each (part, a) {
         int64_t from = part->start;
         for (size_t i = cover_search(b, from); i < b->n && b->v[i].start < part->end; i++) {
@@ -43,6 +44,7 @@ cover cover_minus(const cover *a, const cover *b)
                 cover_add(&rest, from, b->v[i].start);
             from = b->v[i].end;
         }
+
         if (from < part->end)
             cover_add(&rest, from, part->end);
     }

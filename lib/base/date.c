@@ -2,64 +2,121 @@
 
 #include <time.h>
 
+#define SECOND INT64_C(1000000000)
+
+enum {
+    /* The years whose nanoseconds since 1970 fit 64 bits. */
+    FIRST_YEAR = 1678,
+    LAST_YEAR = 2261,
+    /* "0." and more digits than rounding to a nanosecond needs. */
+    FRACTION_SIZE = 16,
+};
+
 /* Takes one of these characters off the front, if it is there. */
 static bool take(struct str *text, const char *any)
 {
-    bool there = text->n && text->p[0] && strchr(any, text->p[0]);
-    *text = str_after(*text, there);
-    return there;
+    if (!text->n || !text->p[0] || !strchr(any, text->p[0]))
+        return false;
+
+    *text = str_after(*text, 1);
+    return true;
 }
 
-/* Takes up to `most` digits; -1 when there is none, or their value is over `limit`. */
-static int take_number(struct str *text, size_t most, int limit)
+static bool starts_with_digit(struct str text)
 {
-    int value = -1;
-    for (; most-- && text->n && is_digit(text->p[0]); *text = str_after(*text, 1))
-        value = MOST(value, 0) * 10 + text->p[0] - '0';
-    return value > limit ? -1 : value;
+    return text.n && is_digit(text.p[0]);
+}
+
+/* Takes up to `most` digits. False when there is none, or their value is over `limit`. */
+static bool take_number(struct str *text, size_t most, int limit, int *value)
+{
+    size_t count = 0;
+
+    for (*value = 0; count < most && starts_with_digit(*text); count++) {
+        *value = *value * 10 + text->p[0] - '0';
+        *text = str_after(*text, 1);
+    }
+    return count && *value <= limit;
 }
 
 /* In seconds east of UTC, or NONE. */
 static int64_t parse_zone(struct str text)
 {
     text = str_trim(text);
-    text = str_starts(text, "UTC") || str_starts(text, "GMT") ? str_after(text, 3) : text;
+    if (str_starts(text, "UTC") || str_starts(text, "GMT"))
+        text = str_after(text, strlen("UTC"));
     if (!text.n || str_is(text, "Z") || str_is(text, "z"))
         return 0;
-    int sign = text.p[0] == '-' ? -1 : 1, hours = take(&text, "+-") ? take_number(&text, 2, 23) : -1;
-    int minutes = take(&text, ":") || text.n ? take_number(&text, 2, 59) : 0;
-    return hours < 0 || minutes < 0 || text.n ? NONE : sign * (hours * 3600 + minutes * 60);
+
+    int sign = text.p[0] == '-' ? -1 : 1;
+    int hours, minutes = 0;
+    if (!take(&text, "+-") || !take_number(&text, 2, 23, &hours))
+        return NONE;
+
+    bool has_minutes = take(&text, ":") || text.n;
+    if ((has_minutes && !take_number(&text, 2, 59, &minutes)) || text.n)
+        return NONE;
+    return sign * (hours * 3600 + minutes * 60);
 }
 
-/* The time of day in nanoseconds, or NONE. */
+/* The digits after a decimal mark, in nanoseconds. */
+static int64_t take_fraction(struct str *text)
+{
+    char fraction[FRACTION_SIZE] = "0.";
+    size_t length = strlen(fraction);
+
+    for (; starts_with_digit(*text); *text = str_after(*text, 1))
+        if (length < sizeof fraction)
+            fraction[length++] = text->p[0];
+    return parse_scaled((struct str){fraction, length}, 9);
+}
+
+/* The time of day in nanoseconds, or NONE. A day may end at 24:00, and a minute have a leap second. */
 static int64_t take_time(struct str *text)
 {
-    char fraction[16] = "0.";
-    size_t n = 2;
-    int hours = take_number(text, 2, 24),
-        minutes = take(text, ":") || text->n ? take_number(text, 2, 59) : -1;
-    int seconds = take(text, ":") || (text->n && is_digit(text->p[0])) ? take_number(text, 2, 60) : 0;
-    for (bool point = take(text, ".,"); point && text->n && is_digit(text->p[0]); *text = str_after(*text, 1))
-        if (n < sizeof fraction)
-            fraction[n++] = text->p[0];
-    return hours < 0 || minutes < 0 || seconds < 0
-               ? NONE
-               : (hours * 3600 + minutes * 60 + seconds) * INT64_C(1000000000) +
-                     parse_scaled((struct str){fraction, n}, 9);
+    int hours, minutes, seconds = 0;
+    if (!take_number(text, 2, 24, &hours))
+        return NONE;
+    take(text, ":");
+    if (!take_number(text, 2, 59, &minutes))
+        return NONE;
+
+    bool has_seconds = take(text, ":") || starts_with_digit(*text);
+    if (has_seconds && !take_number(text, 2, 60, &seconds))
+        return NONE;
+
+    int64_t time = (hours * 3600 + minutes * 60 + seconds) * SECOND;
+    if (take(text, ".,"))
+        time += take_fraction(text);
+    return time;
+}
+
+/* The day's first second since 1970, or NONE. */
+static int64_t take_day(struct str *text)
+{
+    int year, month, day;
+    if (!take_number(text, 4, LAST_YEAR, &year) || year < FIRST_YEAR)
+        return NONE;
+    take(text, "-/");
+    if (!take_number(text, 2, 12, &month) || month < 1)
+        return NONE;
+    take(text, "-/");
+    if (!take_number(text, 2, 31, &day))
+        return NONE;
+
+    /* timegm moves a day that the month lacks into the next. */
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    int64_t midnight = timegm(&date);
+    return date.tm_mday == day ? midnight : NONE;
 }
 
 int64_t parse_date(struct str text)
 {
-    int year = take_number(&text, 4, 2261);
-    take(&text, "-/");
-    int month = take_number(&text, 2, 12);
-    take(&text, "-/");
-    int day = take_number(&text, 2, 31);
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    int64_t midnight = timegm(&date), time = take(&text, "Tt ") ? take_time(&text) : 0,
-            zone = parse_zone(text);
-    /* timegm moves a day that the month lacks into the next. */
-    if (year < 1678 || month < 1 || date.tm_mday != day || time == NONE || zone == NONE)
+    int64_t midnight = take_day(&text);
+    int64_t time = take(&text, "Tt ") ? take_time(&text) : 0;
+    int64_t zone = parse_zone(text);
+
+    if (midnight == NONE || time == NONE || zone == NONE)
         return NONE;
-    return (midnight - zone) * 1000000000 + time;
+    return (midnight - zone) * SECOND + time;
 }

@@ -11,6 +11,7 @@
 
 enum { MOST_DRAFTS = 256, OUTFILE_BUFFER = 64 << 10 };
 
+/* The paths to remove at an exit or a signal; NULL in a free place. */
 static char *volatile drafts[MOST_DRAFTS];
 
 static void remove_drafts(void)
@@ -31,10 +32,14 @@ static void guard_drafts(void)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
     static bool guarded;
+
     if (guarded)
         return;
     guarded = true;
+
     atexit(remove_drafts);
+
+    /* A signal that is ignored, as under nohup, stays so. */
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signal(signals[i], end_by_signal) == SIG_IGN)
             signal(signals[i], SIG_IGN);
@@ -46,11 +51,14 @@ static int create(char *pattern, char *volatile *listed)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    int fd = mkostemp(pattern, O_CLOEXEC), cause = errno;
+
+    int fd = mkostemp(pattern, O_CLOEXEC);
+    int cause = errno;
     if (fd >= 0 && listed)
         *listed = pattern;
     else if (fd >= 0)
         unlink(pattern);
+
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     errno = cause;
     return fd;
@@ -58,7 +66,8 @@ static int create(char *pattern, char *volatile *listed)
 
 const char *file_scratch_folder(const char *folder)
 {
-    folder = folder ? folder : getenv("TMPDIR");
+    if (!folder)
+        folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }
 
@@ -66,9 +75,11 @@ int file_scratch(const char *folder)
 {
     folder = file_scratch_folder(folder);
     char *pattern = xprintf("%s/tracepipe.XXXXXX", folder);
+
     int fd = create(pattern, NULL);
     if (fd < 0)
         fail("%s: cannot make a temporary file: %s; set TMPDIR to another folder", folder, strerror(errno));
+
     free(pattern);
     return fd;
 }
@@ -86,6 +97,7 @@ static void forget(struct draft *draft)
     char *volatile *listed = listing_of(draft->path);
     if (listed)
         *listed = NULL;
+
     free(draft->path);
     free(draft->target);
     *draft = (struct draft){0};
@@ -97,20 +109,25 @@ int draft_begin(struct draft *draft, const char *target)
     char *volatile *listed = listing_of(NULL);
     if (!listed)
         return fail("%s: more than %d files to write at once", target, MOST_DRAFTS);
+
     struct stat info;
     if (stat(target, &info) == 0 && !S_ISREG(info.st_mode))
         return fail("%s: is not a regular file, and is left as it is", target);
+
     char *real = realpath(target, NULL); /* a link keeps pointing at the new file */
     *draft = (struct draft){.target = real ? real : xstrdup(target)};
     char *folder = path_folder(draft->target);
     draft->path = xprintf("%s/.tracepipe.XXXXXX", folder);
     free(folder);
+
     draft->fd = create(draft->path, listed);
     if (draft->fd < 0) {
         fail_errno(target);
         forget(draft);
         return -1;
     }
+
+    /* mkostemp makes a file that only its owner can read. */
     mode_t mask = umask(0);
     umask(mask);
     fchmod(draft->fd, 0666 & ~mask);
@@ -119,9 +136,13 @@ int draft_begin(struct draft *draft, const char *target)
 
 int draft_publish(struct draft *draft)
 {
-    int status = close(draft->fd) || rename(draft->path, draft->target) ? fail_errno(draft->target) : 0;
-    if (status)
+    int status = 0;
+
+    if (close(draft->fd) || rename(draft->path, draft->target)) {
+        status = fail_errno(draft->target);
         unlink(draft->path);
+    }
+
     forget(draft);
     return status;
 }
@@ -130,22 +151,36 @@ void draft_discard(struct draft *draft)
 {
     if (!draft->path)
         return;
+
     close(draft->fd);
     unlink(draft->path);
     forget(draft);
 }
 
-int outfile_open(struct outfile *file, const char *target)
+static bool is_written_directly(const char *target)
 {
     struct stat info;
+
+    if (stat(target, &info))
+        return false;
+    return !S_ISREG(info.st_mode) || str_starts(str_of(target), "/dev/std");
+}
+
+int outfile_open(struct outfile *file, const char *target)
+{
+    int fd;
     *file = (struct outfile){0};
-    bool direct =
-        stat(target, &info) == 0 && (!S_ISREG(info.st_mode) || str_starts(str_of(target), "/dev/std"));
-    if (!direct && draft_begin(&file->draft, target))
-        return -1;
-    int fd = direct ? open(target, O_WRONLY | O_APPEND | O_CLOEXEC) : file->draft.fd;
-    if (fd < 0)
-        return fail_errno(target);
+
+    if (is_written_directly(target)) {
+        fd = open(target, O_WRONLY | O_APPEND | O_CLOEXEC);
+        if (fd < 0)
+            return fail_errno(target);
+    } else {
+        if (draft_begin(&file->draft, target))
+            return -1;
+        fd = file->draft.fd;
+    }
+
     file->buf = buf_on_file(fd, xstrdup(target), OUTFILE_BUFFER);
     return 0;
 }
@@ -153,12 +188,14 @@ int outfile_open(struct outfile *file, const char *target)
 int outfile_close(struct outfile *file)
 {
     int status = buf_flush(&file->buf);
-    if (!file->draft.path)
-        status = close(file->buf.fd) ? fail_errno(file->buf.name) : status;
-    else if (status)
+
+    if (file->draft.path && status)
         draft_discard(&file->draft);
-    else
+    else if (file->draft.path)
         status = draft_publish(&file->draft);
+    else if (close(file->buf.fd))
+        status = fail_errno(file->buf.name);
+
     free((void *)file->buf.name);
     buf_free(&file->buf);
     return status;
@@ -170,27 +207,41 @@ int make_folder(const char *path)
         return 0;
     if (errno != ENOENT || !strchr(path, '/'))
         return fail_errno(path);
+
     char *above = path_folder(path);
     int status = make_folder(above);
     free(above);
-    return status ? status : mkdir(path, 0777) && errno != EEXIST ? fail_errno(path) : 0;
+    if (status)
+        return -1;
+
+    if (mkdir(path, 0777) == 0 || errno == EEXIST)
+        return 0;
+    return fail_errno(path);
 }
 
 bool same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+
+    if (stat(a, &first) || stat(b, &second))
+        return false;
+    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 const char *path_base(const char *path)
 {
     const char *slash = strrchr(path, '/');
+
     return slash ? slash + 1 : path;
 }
 
 char *path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? str_copy(str_between(path, slash == path ? slash + 1 : slash)) : xstrdup(".");
+
+    if (!slash)
+        return xstrdup(".");
+    if (slash == path)
+        return xstrdup("/");
+    return str_copy(str_between(path, slash));
 }

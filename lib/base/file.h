@@ -6,6 +6,7 @@
 
 /* An open file with no name, in `folder`, else TMPDIR, else /tmp; or -1. */
 MUST_CHECK int file_scratch(const char *folder);
+/* The folder that file_scratch would use. */
 const char *file_scratch_folder(const char *folder);
 
 /* A file under a hidden name beside its target. An exit or a signal removes it. */
@@ -14,9 +15,12 @@ struct draft {
     int fd;
 };
 
+/* Opens `fd` for writing. Fails when the target is there and no regular file. After success, either of the
+ * next two ends the draft. */
 MUST_CHECK int draft_begin(struct draft *draft, const char *target);
 /* Closes it, and renames it to its target. */
 MUST_CHECK int draft_publish(struct draft *draft);
+/* Closes and removes it. Does nothing to one that has ended. */
 void draft_discard(struct draft *draft);
 
 /* A draft with a buffer. A target that is no regular file, such as /dev/stdout, is written directly. */
@@ -26,6 +30,7 @@ struct outfile {
 };
 
 MUST_CHECK int outfile_open(struct outfile *file, const char *target);
+/* Publishes it, or after a failed write discards it and fails. */
 MUST_CHECK int outfile_close(struct outfile *file);
 
 /* Makes a folder and those above it. */

@@ -8,7 +8,16 @@
 #include "base/message.h"
 #include "base/thread.h"
 
-enum { BLOCKS = 8, BLOCK_SIZE = 256 << 10, THREAD_AFTER = 1 << 20 };
+enum {
+    /* The ring is deep enough to ride out a reader's pauses, in blocks that fit a core's cache. */
+    BLOCKS = 8,
+    BLOCK_SIZE = 256 << 10,
+    /* A file that is only looked at, or small, is not worth a thread. */
+    THREAD_AFTER = 1 << 20,
+    /* The libraries count bytes in 32 bits. */
+    MOST_AT_ONCE = 1 << 30,
+};
+
 enum member { GOES_ON, ENDED, DAMAGED };
 
 #ifdef HAVE_ISAL
@@ -24,7 +33,9 @@ static void engine_restart(engine *e)
 
 static enum member engine_run(engine *e)
 {
-    return isal_inflate(e) < 0 ? DAMAGED : e->block_state == ISAL_BLOCK_FINISH ? ENDED : GOES_ON;
+    if (isal_inflate(e) < 0)
+        return DAMAGED;
+    return e->block_state == ISAL_BLOCK_FINISH ? ENDED : GOES_ON;
 }
 
 static void engine_free(engine *e)
@@ -41,13 +52,16 @@ static void engine_restart(engine *e)
     if (e->state)
         inflateReset(e);
     else
-        inflateInit2(e, 16 + MAX_WBITS);
+        inflateInit2(e, 16 + MAX_WBITS); /* 16 asks for the gzip wrapper */
 }
 
 static enum member engine_run(engine *e)
 {
     int status = inflate(e, Z_NO_FLUSH);
-    return status == Z_STREAM_END ? ENDED : status == Z_OK || status == Z_BUF_ERROR ? GOES_ON : DAMAGED;
+
+    if (status == Z_STREAM_END)
+        return ENDED;
+    return status == Z_OK || status == Z_BUF_ERROR ? GOES_ON : DAMAGED;
 }
 
 static void engine_free(engine *e)
@@ -60,25 +74,27 @@ struct gunzip {
     struct decoder decoder;
     engine engine;
     bool done;
-    size_t made;
+    size_t made; /* bytes, so far */
+
     /* The ring between the two threads. */
-    bool ahead;
+    bool ahead; /* the thread runs */
     atomic_bool stop;
     pthread_t thread;
     sem_t filled, emptied;
     char *blocks;
-    ssize_t sizes[BLOCKS];
-    size_t block, taken;
-    char *error;
+    ssize_t sizes[BLOCKS]; /* 0 at the end, and -1 at an error, */
+    char *error;           /* whose text this is */
+    size_t block, taken;   /* where the reader stands */
 };
 
 /* Another member may follow, as after `cat a.gz b.gz`; padding with zeros is ignored. */
 static int next_member(struct gunzip *self)
 {
     struct input *from = self->decoder.from;
-    if (input_want(from, 2))
+    if (input_want(from, strlen(GZIP_MAGIC)))
         return -1;
-    self->done = !str_starts(input_window(from), "\x1f\x8b");
+
+    self->done = !str_starts(input_window(from), GZIP_MAGIC);
     self->decoder.cut = self->done && from->at < from->end && *from->at;
     engine_restart(&self->engine);
     return 0;
@@ -90,17 +106,20 @@ static ssize_t inflate_some(struct gunzip *self, char *to, size_t size)
     struct input *from = self->decoder.from;
     engine *e = &self->engine;
     size_t made = 0;
+
     while (!made && !self->done) {
         if (input_want(from, 1))
             return -1;
         bool starved = from->at == from->end;
+
         e->next_in = (uint8_t *)from->at;
         e->avail_in = (uint32_t)input_window(from).n;
         e->next_out = (uint8_t *)to;
-        e->avail_out = (uint32_t)LEAST(size, (size_t)1 << 30);
+        e->avail_out = (uint32_t)LEAST(size, (size_t)MOST_AT_ONCE);
         enum member member = engine_run(e);
         from->at = (const char *)e->next_in;
         made = (size_t)((char *)e->next_out - to);
+
         if (member == ENDED && next_member(self))
             return -1;
         if (member == DAMAGED || (member == GOES_ON && starved && !made))
@@ -118,13 +137,17 @@ static void acquire(sem_t *semaphore)
 static void *inflate_ahead(void *argument)
 {
     struct gunzip *self = argument;
+
     for (size_t block = 0;; block = (block + 1) % BLOCKS) {
         acquire(&self->emptied);
         if (self->stop)
             return NULL;
-        ssize_t made = self->sizes[block] = inflate_some(self, self->blocks + block * BLOCK_SIZE, BLOCK_SIZE);
+
+        ssize_t made = inflate_some(self, self->blocks + block * BLOCK_SIZE, BLOCK_SIZE);
+        self->sizes[block] = made;
         if (made < 0)
             self->error = xstrdup(failure());
+
         sem_post(&self->filled);
         if (made <= 0)
             return NULL;
@@ -135,15 +158,20 @@ static ssize_t take_from_ring(struct gunzip *self, char *to, size_t size)
 {
     if (!self->taken)
         acquire(&self->filled);
+
     ssize_t held = self->sizes[self->block];
-    if (held <= 0) {
+    if (held <= 0)
         sem_post(&self->filled); /* the end stays the end */
-        return held ? fail("%s", self->error) : 0;
-    }
+    if (held < 0)
+        return fail("%s", self->error);
+    if (held == 0)
+        return 0;
+
     size = LEAST(size, (size_t)held - self->taken);
     /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the ring is made before its thread */
     memcpy(to, self->blocks + self->block * BLOCK_SIZE + self->taken, size);
     self->taken += size;
+
     if (self->taken == (size_t)held) {
         self->taken = 0;
         self->block = (self->block + 1) % BLOCKS;
@@ -152,29 +180,40 @@ static ssize_t take_from_ring(struct gunzip *self, char *to, size_t size)
     return (ssize_t)size;
 }
 
+static void start_ring(struct gunzip *self)
+{
+    self->blocks = xrealloc(NULL, BLOCKS, BLOCK_SIZE);
+    sem_init(&self->filled, 0, 0);
+    sem_init(&self->emptied, 0, BLOCKS);
+    self->ahead = thread_start(&self->thread, inflate_ahead, self);
+}
+
 static ssize_t gunzip_read(struct decoder *decoder, char *to, size_t size)
 {
     struct gunzip *self = (struct gunzip *)decoder;
+
     /* Only for files: a thread that waits on a pipe could not be stopped. */
-    if (!self->blocks && self->made > THREAD_AFTER && input_can_seek(decoder->from) && thread_count() > 1) {
-        self->blocks = xrealloc(NULL, BLOCKS, BLOCK_SIZE);
-        sem_init(&self->filled, 0, 0);
-        sem_init(&self->emptied, 0, BLOCKS);
-        self->ahead = thread_start(&self->thread, inflate_ahead, self);
-    }
-    ssize_t made = self->ahead ? take_from_ring(self, to, size) : inflate_some(self, to, size);
-    self->made += made > 0 ? (size_t)made : 0;
+    if (!self->blocks && self->made > THREAD_AFTER && input_can_seek(decoder->from) && thread_count() > 1)
+        start_ring(self);
+    if (self->ahead)
+        return take_from_ring(self, to, size);
+
+    ssize_t made = inflate_some(self, to, size);
+    if (made > 0)
+        self->made += (size_t)made;
     return made;
 }
 
 static void gunzip_close(struct decoder *decoder)
 {
     struct gunzip *self = (struct gunzip *)decoder;
+
     if (self->ahead) {
         self->stop = true;
         sem_post(&self->emptied);
         pthread_join(self->thread, NULL);
     }
+
     engine_free(&self->engine);
     free(self->blocks);
     free(self->error);
@@ -184,6 +223,7 @@ static void gunzip_close(struct decoder *decoder)
 struct decoder *gunzip_new(void)
 {
     struct gunzip *self = xcalloc(1, sizeof *self);
+
     self->decoder = (struct decoder){.read = gunzip_read, .close = gunzip_close};
     engine_restart(&self->engine);
     return &self->decoder;

@@ -1,6 +1,12 @@
 #include "base/map.h"
 
-enum { FIRST_BLOCK = 256, LARGEST_BLOCK_SHIFT = 10 };
+enum {
+    /* Many sets stay tiny, so slots and blocks start small. Blocks double this many times. */
+    FIRST_SLOTS = 16,
+    FIRST_BLOCK = 256,
+    BLOCK_DOUBLINGS = 10,
+    ALIGNMENT = 8,
+};
 
 HOT_INLINE uint64_t load(const char *p, size_t size)
 {
@@ -17,69 +23,94 @@ HOT_INLINE uint64_t mix(uint64_t a, uint64_t b)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* 16 bytes or more, in two lanes that the processor runs side by side. */
+HOT_INLINE uint64_t hash_long(const char *p, size_t n, uint64_t hash)
+{
+    uint64_t other = 0;
+
+    for (; n > 32; p += 32, n -= 32) {
+        hash = mix(load(p, 8), load(p + 8, 8) ^ hash);
+        other = mix(load(p + 16, 8) ^ other, load(p + 24, 8));
+    }
+
+    if (n > 16)
+        other = mix(load(p, 8) ^ other, load(p + 8, 8));
+    return mix(load(p + n - 16, 8) ^ other, load(p + n - 8, 8) ^ hash);
+}
+
+/* Loads from both ends, which may overlap, cover a short text without a loop. */
 uint64_t hash_bytes(struct str bytes)
 {
     const char *p = bytes.p;
     size_t n = bytes.n;
     uint64_t hash = n * 0xff51afd7ed558ccdU;
-    if (n >= 16) {
-        uint64_t other = 0;
-        for (; n > 32; p += 32, n -= 32) {
-            hash = mix(load(p, 8), load(p + 8, 8) ^ hash);
-            other = mix(load(p + 16, 8) ^ other, load(p + 24, 8));
-        }
-        if (n > 16)
-            other = mix(load(p, 8) ^ other, load(p + 8, 8));
-        return mix(load(p + n - 16, 8) ^ other, load(p + n - 8, 8) ^ hash);
-    }
+
+    if (n >= 16)
+        return hash_long(p, n, hash);
     if (n >= 8)
         return mix(load(p, 8), load(p + n - 8, 8) ^ hash);
     if (n >= 4)
         return mix(load(p, 4), load(p + n - 4, 4) ^ hash);
-    return n ? mix(load(p, 1) << 16 | load(p + n / 2, 1) << 8 | load(p + n - 1, 1), hash) : 0;
+    if (n >= 1)
+        return mix(load(p, 1) << 16 | load(p + n / 2, 1) << 8 | load(p + n - 1, 1), hash);
+    return 0;
+}
+
+/* NO_ID for an empty slot. */
+HOT_INLINE uint32_t id_in(struct intern_slot slot)
+{
+    return slot.ordinal - 1;
 }
 
 /* The slot that holds the bytes, or the empty one where they would go. */
-HOT_INLINE uint64_t *probe(const struct intern *set, struct str bytes, uint32_t hash)
+HOT_INLINE struct intern_slot *probe(const struct intern *set, struct str bytes, uint32_t hash)
 {
     for (size_t at = hash;; at++) {
-        uint64_t *slot = &set->slots[at & set->mask];
-        if (!*slot || (*slot >> 32 == hash && str_equal(set->items.v[(uint32_t)*slot - 1], bytes)))
+        struct intern_slot *slot = &set->slots[at & set->mask];
+        if (!slot->ordinal || (slot->hash == hash && str_equal(set->items.v[id_in(*slot)], bytes)))
             return slot;
     }
 }
 
 static void grow_slots(struct intern *set)
 {
-    size_t old_count = set->slots ? set->mask + 1 : 0;
-    uint64_t *old = set->slots;
-    set->mask = old_count ? old_count * 2 - 1 : 15;
-    set->slots = xcalloc(set->mask + 1, sizeof *old);
+    struct intern_slot *old = set->slots;
+    size_t old_count = old ? set->mask + 1 : 0;
+    size_t count = MOST(old_count * 2, (size_t)FIRST_SLOTS);
+    set->slots = xcalloc(count, sizeof *old);
+    set->mask = count - 1;
+
     for (size_t i = 0; i < old_count; i++) {
-        size_t at = old[i] >> 32;
-        while (old[i] && set->slots[at & set->mask])
+        if (!old[i].ordinal)
+            continue;
+
+        size_t at = old[i].hash;
+        while (set->slots[at & set->mask].ordinal)
             at++;
-        if (old[i])
-            set->slots[at & set->mask] = old[i];
+        set->slots[at & set->mask] = old[i];
     }
+
     free(old);
 }
 
+/* A copy that stays in place, with a final NUL. */
 static struct str keep(struct intern *set, struct str bytes)
 {
-    size_t size = (bytes.n + 8) & ~(size_t)7;
+    size_t size = (bytes.n / ALIGNMENT + 1) * ALIGNMENT;
     if (size > set->free_size) {
-        size_t usual = (size_t)FIRST_BLOCK << LEAST(set->blocks.n, (size_t)LARGEST_BLOCK_SHIFT);
+        size_t usual = (size_t)FIRST_BLOCK << LEAST(set->blocks.n, (size_t)BLOCK_DOUBLINGS);
         set->free_size = MOST(size, usual);
         set->free_at = xrealloc(NULL, set->free_size, 1);
         vec_push(&set->blocks, set->free_at);
     }
+
     char *copy = set->free_at;
+    set->free_at += size;
+    set->free_size -= size;
+
     if (bytes.n)
         memcpy(copy, bytes.p, bytes.n);
     copy[bytes.n] = 0;
-    set->free_at += size;
-    set->free_size -= size;
     return (struct str){copy, bytes.n};
 }
 
@@ -87,13 +118,14 @@ HOT_INLINE uint32_t add_hashed(struct intern *set, struct str bytes, uint32_t ha
 {
     if (unlikely(set->items.n * 2 >= set->mask))
         grow_slots(set);
-    uint64_t *slot = probe(set, bytes, hash);
-    if (unlikely(!*slot)) {
+
+    struct intern_slot *slot = probe(set, bytes, hash);
+    if (unlikely(!slot->ordinal)) {
         struct str copy = keep(set, bytes);
         vec_push(&set->items, copy);
-        *slot = (uint64_t)hash << 32 | set->items.n;
+        *slot = (struct intern_slot){.ordinal = (uint32_t)set->items.n, .hash = hash};
     }
-    return (uint32_t)*slot - 1;
+    return id_in(*slot);
 }
 
 uint32_t intern_add(struct intern *set, struct str bytes)
@@ -101,34 +133,49 @@ uint32_t intern_add(struct intern *set, struct str bytes)
     return add_hashed(set, bytes, (uint32_t)hash_bytes(bytes));
 }
 
+/* The first item with this hash, which is nearly always the one that is looked for; or NO_ID. */
+HOT_INLINE uint32_t likely_id(const struct intern *set, uint32_t hash)
+{
+    for (size_t at = hash;; at++) {
+        struct intern_slot slot = set->slots[at & set->mask];
+        if (!slot.ordinal || slot.hash == hash)
+            return id_in(slot);
+    }
+}
+
+/* A lookup misses the cache three times: at the slot, the item and its bytes. Each pass fetches one of those
+ * for all texts. */
 void intern_add_batch(struct intern *set, const struct str *texts, uint32_t *ids, size_t count)
 {
     uint32_t hashes[INTERN_BATCH];
     if (!set->slots)
         grow_slots(set);
+
     for (size_t i = 0; i < count; i++) {
         hashes[i] = (uint32_t)hash_bytes(texts[i]);
         __builtin_prefetch(&set->slots[hashes[i] & set->mask]);
     }
+
     for (size_t i = 0; i < count; i++) {
-        size_t at = hashes[i];
-        while (set->slots[at & set->mask] && set->slots[at & set->mask] >> 32 != hashes[i])
-            at++;
-        if ((ids[i] = (uint32_t)set->slots[at & set->mask]))
-            __builtin_prefetch(&set->items.v[ids[i] - 1]);
+        ids[i] = likely_id(set, hashes[i]);
+        if (ids[i] != NO_ID)
+            __builtin_prefetch(&set->items.v[ids[i]]);
     }
+
     for (size_t i = 0; i < count; i++)
-        if (ids[i])
-            __builtin_prefetch(set->items.v[ids[i] - 1].p);
+        if (ids[i] != NO_ID)
+            __builtin_prefetch(set->items.v[ids[i]].p);
+
     for (size_t i = 0; i < count; i++)
-        ids[i] = ids[i] && str_equal(set->items.v[ids[i] - 1], texts[i])
-                     ? ids[i] - 1
-                     : add_hashed(set, texts[i], hashes[i]);
+        if (ids[i] == NO_ID || !str_equal(set->items.v[ids[i]], texts[i]))
+            ids[i] = add_hashed(set, texts[i], hashes[i]);
 }
 
 uint32_t intern_find(const struct intern *set, struct str bytes)
 {
-    return set->slots ? (uint32_t)*probe(set, bytes, (uint32_t)hash_bytes(bytes)) - 1 : NO_ID;
+    if (!set->slots)
+        return NO_ID;
+    return id_in(*probe(set, bytes, (uint32_t)hash_bytes(bytes)));
 }
 
 void intern_free(struct intern *set)
@@ -136,6 +183,7 @@ void intern_free(struct intern *set)
     vec_each (block, &set->blocks)
         free(*block);
     vec_free(&set->blocks);
+
     vec_free(&set->items);
     free(set->slots);
     *set = (struct intern){0};
@@ -145,6 +193,7 @@ void *map_slot(struct intern *keys, struct str key, void *values, size_t *n, siz
 {
     char *items;
     memcpy(&items, values, sizeof items);
+
     size_t id = intern_add(keys, key);
     if (id == *n) {
         if (*n == *cap) {

@@ -4,19 +4,29 @@
 
 #include "base/str.h"
 
+struct intern_slot {
+    uint32_t ordinal; /* its item's, from 1, so that zeroed memory is empty slots */
+    uint32_t hash;
+};
+
 /* All zero is empty. Numbers count from 0 in order of arrival, so nothing depends on the hash. */
 struct intern {
     VEC(struct str) items; /* stay in place, 8-aligned, each with a final NUL */
+
+    /* The memory of the items, and what is left of the last block. */
     VEC(char *) blocks;
     char *free_at;
     size_t free_size;
-    uint64_t *slots; /* hash << 32 | number + 1 */
-    size_t mask;
+
+    struct intern_slot *slots; /* open addressing, at most half full */
+    size_t mask;               /* their count, less 1 */
 };
 
 #define NO_ID UINT32_MAX
 
 uint64_t hash_bytes(struct str bytes);
+
+/* The number of the bytes, which it copies if they are new. */
 uint32_t intern_add(struct intern *set, struct str bytes);
 /* The same for up to INTERN_BATCH at once, whose cache misses then overlap. */
 enum { INTERN_BATCH = 32 };
@@ -55,6 +65,8 @@ HOT_INLINE struct str name_text(const struct intern *names, uint32_t id)
 #define KEY(...) \
     ((struct str){(const char *)(const int64_t[]){__VA_ARGS__}, sizeof((int64_t[]){__VA_ARGS__})})
 
+/* For the macros below. `values` is the address of the map's `v` in the first, and `v` itself in the second.
+ */
 void *map_slot(struct intern *keys, struct str key, void *values, size_t *n, size_t *cap, size_t size);
 void *map_lookup(const struct intern *keys, struct str key, void *values, size_t size);
 

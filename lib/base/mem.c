@@ -8,21 +8,26 @@
 
 #include "base/message.h"
 
+/* Smaller arrays hold too few huge pages to gain from them. */
+enum { HUGE_ARRAY = 4 << 20 };
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fprintf(stderr, "%s: %s%sout of memory\n", message_command, message_file ? message_file : "",
-                message_file ? ": " : "");
-        exit(1);
-    }
-    return memory;
+    if (memory)
+        return memory;
+
+    if (message_file)
+        fprintf(stderr, "%s: %s: out of memory\n", message_command, message_file);
+    else
+        fprintf(stderr, "%s: out of memory\n", message_command);
+    exit(1);
 }
 
 /* Faulting in a large array page by page costs more than filling it, so it gets huge pages where the system
  * has them. */
 static void *with_huge_pages(void *memory, size_t size)
 {
-    if (size >= (size_t)4 << 20) {
+    if (size >= HUGE_ARRAY) {
         size_t lead = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
         madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
@@ -31,12 +36,16 @@ static void *with_huge_pages(void *memory, size_t size)
 
 void *xrealloc(void *old, size_t count, size_t size)
 {
-    return with_huge_pages(checked(reallocarray(old, count ? count : 1, size)), count * size);
+    void *memory = checked(reallocarray(old, MOST(count, 1), size));
+
+    return with_huge_pages(memory, count * size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-    return with_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
+    void *memory = checked(calloc(MOST(count, 1), size));
+
+    return with_huge_pages(memory, count * size);
 }
 
 char *xstrdup(const char *text)
@@ -51,6 +60,7 @@ char *xprintf(const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
+
     return checked(length < 0 ? NULL : text);
 }
 

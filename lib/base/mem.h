@@ -32,6 +32,7 @@ __attribute__((returns_nonnull)) char *xprintf(const char *format, ...) PRINTF(1
         size_t n, cap; \
     }
 
+/* Makes room for `need` items at least, sets `cap`, and returns where the items are then. */
 __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *cap, size_t need, size_t size);
 
 #define vec_reserve(a, need) \

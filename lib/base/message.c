@@ -8,11 +8,21 @@
 
 #include "base/map.h"
 
-enum { MESSAGE_SIZE = 4096, FIRST_PROGRESS_MS = 1000, PROGRESS_EVERY_MS = 200 };
+enum {
+    MESSAGE_SIZE = 4096,
+    FIRST_PROGRESS_MS = 1000,
+    PROGRESS_EVERY_MS = 200,
+    /* The end of a path that leaves the line within 80 columns. */
+    PROGRESS_NAME = 48,
+};
 
-const char *message_command = "tracepipe", *message_file;
+#define ERASE_LINE "\r\033[K"
+
+const char *message_command = "tracepipe";
+const char *message_file;
+
 static _Thread_local char last_failure[MESSAGE_SIZE];
-static MAP(size_t) pending;
+static MAP(size_t) pending; /* the count of each warning that is not yet shown */
 static size_t total_warnings;
 static bool progress_shown;
 
@@ -28,6 +38,7 @@ int fail(const char *format, ...)
 {
     char text[MESSAGE_SIZE];
     FORMAT_INTO(text, format);
+
     memcpy(last_failure, text, strlen(text) + 1);
     return -1;
 }
@@ -46,9 +57,11 @@ void say(const char *format, ...)
 {
     char text[MESSAGE_SIZE];
     FORMAT_INTO(text, format);
+
     for (char *c = text; *c; c++)
         if ((unsigned char)*c < ' ' || *c == 0x7f)
             *c = '?';
+
     progress_clear();
     fprintf(stderr, "%s: %s\n", message_command, text);
 }
@@ -57,6 +70,7 @@ void warning(size_t times, const char *format, ...)
 {
     if (!times)
         return;
+
     char text[MESSAGE_SIZE];
     FORMAT_INTO(text, format);
     *map_at(&pending, str_of(text)) += times;
@@ -72,6 +86,7 @@ void warnings_show(void)
         else
             say("%s", text);
     }
+
     map_free(&pending);
 }
 
@@ -80,27 +95,48 @@ size_t warnings_total(void)
     return total_warnings;
 }
 
+static bool progress_is_due(void)
+{
+    static bool started, on_terminal;
+    static int64_t due; /* ms */
+
+    struct timespec clock;
+    if ((started && !on_terminal) || clock_gettime(CLOCK_MONOTONIC_COARSE, &clock))
+        return false;
+    int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+
+    if (!started) {
+        started = true;
+        on_terminal = isatty(STDERR_FILENO);
+        due = now + FIRST_PROGRESS_MS;
+    }
+    if (now < due)
+        return false;
+
+    due = now + PROGRESS_EVERY_MS;
+    return true;
+}
+
 void progress(const char *what, uint64_t done, uint64_t total)
 {
-    static int64_t due; /* ms; -1 when standard error is no terminal */
-    struct timespec clock;
-    if (due < 0 || clock_gettime(CLOCK_MONOTONIC_COARSE, &clock))
+    if (!progress_is_due())
         return;
-    int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
-    if (!due)
-        due = isatty(STDERR_FILENO) ? now + FIRST_PROGRESS_MS : -1;
-    if (due < 0 || now < due)
-        return;
-    due = now + PROGRESS_EVERY_MS;
+
     size_t length = strlen(what);
-    fprintf(stderr, "\r\033[K%s: %s: %.0f %s", message_command, what + (length > 48 ? length - 48 : 0),
-            total ? 100.0 * (double)done / (double)total : (double)done / 1e6, total ? "%" : "MB");
+    if (length > PROGRESS_NAME)
+        what += length - PROGRESS_NAME;
+
+    if (total)
+        fprintf(stderr, ERASE_LINE "%s: %s: %.0f %%", message_command, what,
+                100.0 * (double)done / (double)total);
+    else
+        fprintf(stderr, ERASE_LINE "%s: %s: %.0f MB", message_command, what, (double)done / 1e6);
     progress_shown = true;
 }
 
 void progress_clear(void)
 {
     if (progress_shown)
-        fputs("\r\033[K", stderr);
+        fputs(ERASE_LINE, stderr);
     progress_shown = false;
 }

@@ -14,6 +14,7 @@ extern const char *message_file;
 int fail(const char *format, ...) PRINTF(1, 2);
 /* Records "`what`: the text of errno". */
 int fail_errno(const char *what);
+/* This thread's last error. It holds until the next. */
 const char *failure(void);
 
 /* Prints one line on standard error at once. Control bytes in it are made harmless. */

@@ -2,11 +2,19 @@
 
 #include "base/sort.h"
 
-SORT_DEFINE(sort_nested, struct nested, a->start != b->start ? a->start < b->start : a->end > b->end)
+static bool opens_before(const struct nested *a, const struct nested *b)
+{
+    if (a->start != b->start)
+        return a->start < b->start;
+    return a->end > b->end;
+}
+
+SORT_DEFINE(sort_nested, struct nested, opens_before(a, b))
 
 void nest_build(nest *set)
 {
     sort_nested(set->v, set->n);
+
     for (size_t i = 1; i < set->n; i++) {
         uint32_t outer = (uint32_t)i;
         while (outer && set->v[outer - 1].end <= set->v[i].start)
@@ -22,6 +30,7 @@ size_t nest_count_until(const nest *set, int64_t time)
     return place;
 }
 
+/* The first that is still open at `time`, from this one outward. `place` counts from 1, as `outer` does. */
 static const struct nested *outward(const nest *set, size_t place, int64_t time)
 {
     while (place && set->v[place - 1].end <= time)
@@ -43,7 +52,9 @@ const struct nested *nest_outer(const nest *set, const struct nested *inner, int
 void nest_own_times(const nest *set, nest_visit *visit, void *context)
 {
     for (size_t i = 0; i < set->n; i++) {
-        int64_t now = set->v[i].start, until = i + 1 < set->n ? set->v[i + 1].start : INT64_MAX;
+        int64_t now = set->v[i].start;
+        int64_t until = i + 1 < set->n ? set->v[i + 1].start : INT64_MAX;
+
         for (const struct nested *open = outward(set, i + 1, now); open && now < until;
              open = nest_outer(set, open, now)) {
             int64_t end = LEAST(open->end, until);

@@ -3,32 +3,39 @@
 #include <math.h>
 #include <stdio.h>
 
-static const uint64_t tens[20] = {1U,
-                                  10U,
-                                  100U,
-                                  1000U,
-                                  10000U,
-                                  100000U,
-                                  1000000U,
-                                  10000000U,
-                                  100000000U,
-                                  1000000000U,
-                                  10000000000U,
-                                  100000000000U,
-                                  1000000000000U,
-                                  10000000000000U,
-                                  100000000000000U,
-                                  1000000000000000U,
-                                  10000000000000000U,
-                                  100000000000000000U,
-                                  1000000000000000000U,
-                                  10000000000000000000U};
+enum {
+    /* Every number of this many digits fits 64 bits, and a double. */
+    WORD_DIGITS = 19,
+    DOUBLE_DIGITS = 15,
+};
+
+static const uint64_t tens[WORD_DIGITS + 1] = {1U,
+                                               10U,
+                                               100U,
+                                               1000U,
+                                               10000U,
+                                               100000U,
+                                               1000000U,
+                                               10000000U,
+                                               100000000U,
+                                               1000000000U,
+                                               10000000000U,
+                                               100000000000U,
+                                               1000000000000U,
+                                               10000000000000U,
+                                               100000000000000U,
+                                               1000000000000000U,
+                                               10000000000000000U,
+                                               100000000000000000U,
+                                               1000000000000000000U,
+                                               10000000000000000000U};
 
 /* digits * 10^exponent, where `digits` holds the first 19 significant ones. */
 struct decimal {
     uint64_t digits;
     int64_t exponent;
-    int next_digit; /* the first that did not fit, or -1 */
+    bool overflowed; /* more digits followed, */
+    int next_digit;  /* of which this is the first */
     bool negative;
 };
 
@@ -37,42 +44,59 @@ HOT_INLINE bool eight_digits(const char *p, uint64_t *value)
 {
     uint64_t word;
     memcpy(&word, p, 8);
+
+    /* A digit is then below 10, and stays below 16 when 6 is added. */
     word ^= 0x3030303030303030U;
     if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U)
         return false;
+
+    /* Neighbours join into pairs, fours and the eight. */
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
     word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
     *value = (word * 10000 + (word >> 32)) & 0xffffffffU;
     return true;
 }
 
+/* `fraction` says that they stand after the point. Returns the end of the digits. */
 HOT_INLINE const char *take_digits(struct decimal *d, const char *p, const char *end, bool fraction)
 {
-    for (uint64_t eight; end - p >= 8 && d->digits < tens[11] && eight_digits(p, &eight); p += 8) {
+    uint64_t eight;
+    for (; end - p >= 8 && d->digits < tens[WORD_DIGITS - 8] && eight_digits(p, &eight); p += 8) {
         d->digits = d->digits * tens[8] + eight;
-        d->exponent -= fraction ? 8 : 0;
+        if (fraction)
+            d->exponent -= 8;
     }
+
+    for (; p < end && is_digit(*p) && d->digits < tens[WORD_DIGITS - 1]; p++) {
+        d->digits = d->digits * 10 + (uint64_t)(*p - '0');
+        if (fraction)
+            d->exponent--;
+    }
+
     for (; p < end && is_digit(*p); p++) {
-        if (d->digits < tens[18]) {
-            d->digits = d->digits * 10 + (uint64_t)(*p - '0');
-            d->exponent -= fraction;
-        } else {
-            d->next_digit = d->next_digit < 0 ? *p - '0' : d->next_digit;
-            d->exponent += !fraction;
-        }
+        if (!d->overflowed)
+            d->next_digit = *p - '0';
+        d->overflowed = true;
+        if (!fraction)
+            d->exponent++;
     }
     return p;
 }
 
 static bool take_exponent(struct decimal *d, struct str text)
 {
-    if ((text.p[0] | 0x20) != 'e' || text.n < 2)
+    if (text.n < 2 || (text.p[0] != 'e' && text.p[0] != 'E'))
         return false;
+
     bool negative = text.p[1] == '-';
-    uint64_t exponent;
-    if (!parse_unsigned(str_after(text, negative || text.p[1] == '+' ? 2 : 1), &exponent))
+    bool has_sign = negative || text.p[1] == '+';
+    uint64_t size;
+    if (!parse_unsigned(str_after(text, has_sign ? 2 : 1), &size))
         return false;
-    d->exponent += (negative ? -1 : 1) * (int64_t)LEAST(exponent, tens[9]);
+
+    /* Any exponent past this one gives the same result, and could overflow the sum. */
+    int64_t exponent = (int64_t)LEAST(size, tens[9]);
+    d->exponent += negative ? -exponent : exponent;
     return true;
 }
 
@@ -80,14 +104,33 @@ HOT_INLINE bool parse_decimal(struct str text, struct decimal *d)
 {
     if (!text.n)
         return false;
-    const char *end = text.p + text.n;
-    *d = (struct decimal){.next_digit = -1, .negative = *text.p == '-'};
-    const char *first = text.p + (d->negative || *text.p == '+');
+
+    const char *first = text.p, *end = text.p + text.n;
+    *d = (struct decimal){.negative = *first == '-'};
+    if (*first == '-' || *first == '+')
+        first++;
+
     const char *p = take_digits(d, first, end, false);
-    bool point = p < end && *p == '.';
-    if (point)
-        p = take_digits(d, p + 1, end, true);
-    return p - first > point && (p == end || take_exponent(d, str_between(p, end)));
+    bool has_digits = p > first;
+    if (p < end && *p == '.') {
+        const char *fraction = p + 1;
+        p = take_digits(d, fraction, end, true);
+        has_digits |= p > fraction;
+    }
+
+    return has_digits && (p == end || take_exponent(d, str_between(p, end)));
+}
+
+/* Drops this many digits, and rounds half up. Up is towards the larger number, also below zero. */
+HOT_INLINE uint64_t drop_digits(const struct decimal *d, int64_t count)
+{
+    uint64_t kept = d->digits / tens[count], rest = d->digits % tens[count];
+    uint64_t half = tens[count] / 2;
+
+    bool over_half = rest > half || (rest == half && d->next_digit > 0);
+    if (over_half || (rest == half && !d->negative))
+        kept++;
+    return kept;
 }
 
 int64_t parse_scaled(struct str text, int scale)
@@ -95,33 +138,38 @@ int64_t parse_scaled(struct str text, int scale)
     struct decimal d;
     if (!parse_decimal(text, &d))
         return NONE;
+
     int64_t shift = d.exponent + scale;
-    uint64_t value;
-    if (!d.digits || shift < -19)
+    if (!d.digits || shift < -WORD_DIGITS)
         return 0;
-    if (shift < 0) {
-        uint64_t rest = d.digits % tens[-shift], half = tens[-shift] / 2;
-        /* Up is towards the larger number, also below zero. */
-        value =
-            d.digits / tens[-shift] + (rest > half || (rest == half && (!d.negative || d.next_digit > 0)));
-    } else if (shift > 19 || __builtin_mul_overflow(d.digits, tens[shift], &value)) {
+
+    uint64_t size;
+    if (shift < 0)
+        size = drop_digits(&d, -shift);
+    else if (shift > WORD_DIGITS || __builtin_mul_overflow(d.digits, tens[shift], &size))
         return NONE;
-    } else {
-        value += d.next_digit >= 5;
-    }
-    return value > INT64_MAX ? NONE : d.negative ? -(int64_t)value : (int64_t)value;
+    else if (d.next_digit >= 5)
+        size++;
+
+    if (size > INT64_MAX)
+        return NONE;
+    return d.negative ? -(int64_t)size : (int64_t)size;
 }
 
 bool parse_unsigned(struct str text, uint64_t *value)
 {
     uint64_t sum = 0, eight;
     size_t i = 0;
+
+    /* Two words of digits cannot overflow. */
     for (; i < 16 && i + 8 <= text.n && eight_digits(text.p + i, &eight); i += 8)
         sum = sum * tens[8] + eight;
+
     for (; i < text.n; i++)
         if (!is_digit(text.p[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
             __builtin_add_overflow(sum, text.p[i] - '0', &sum))
             return false;
+
     *value = sum;
     return text.n > 0;
 }
@@ -129,8 +177,11 @@ bool parse_unsigned(struct str text, uint64_t *value)
 int64_t parse_int(struct str text)
 {
     bool negative = text.n && text.p[0] == '-';
+    if (negative)
+        text = str_after(text, 1);
+
     uint64_t value;
-    if (!parse_unsigned(negative ? str_after(text, 1) : text, &value) || value > INT64_MAX)
+    if (!parse_unsigned(text, &value) || value > INT64_MAX)
         return NONE;
     return negative ? -(int64_t)value : (int64_t)value;
 }
@@ -146,18 +197,21 @@ int64_t parse_leading(struct str text)
 /* The usual case in one loop: up to 15 digits, with at most a point among them. */
 HOT_INLINE bool parse_short_decimal(struct str text, struct decimal *d)
 {
-    size_t point = 0;
+    size_t after_point = 0; /* the place of the fraction, which is never the first */
     *d = (struct decimal){0};
+
     for (size_t i = 0; i < text.n; i++) {
         if (is_digit(text.p[i]))
             d->digits = d->digits * 10 + (uint64_t)(text.p[i] - '0');
-        else if (text.p[i] == '.' && i && !point)
-            point = i + 1;
+        else if (text.p[i] == '.' && i && !after_point)
+            after_point = i + 1;
         else
             return false;
     }
-    d->exponent = point ? (int64_t)point - (int64_t)text.n : 0;
-    return text.n && text.n < 16;
+
+    if (after_point)
+        d->exponent = (int64_t)after_point - (int64_t)text.n;
+    return text.n && text.n <= DOUBLE_DIGITS;
 }
 
 bool parse_double(struct str text, double *value)
@@ -165,12 +219,17 @@ bool parse_double(struct str text, double *value)
     struct decimal d;
     if (!parse_short_decimal(text, &d) && !parse_decimal(text, &d))
         return false;
-    if (d.digits <= (uint64_t)EXACT_IN_DOUBLE && d.exponent >= -19 && d.exponent <= 19) {
-        /* Both operands are exact, so the one operation rounds correctly. */
+
+    /* Where both operands are exact, the one operation rounds correctly. */
+    if (d.digits <= (uint64_t)EXACT_IN_DOUBLE && d.exponent >= -WORD_DIGITS && d.exponent <= WORD_DIGITS) {
         double digits = (double)(d.negative ? -(int64_t)d.digits : (int64_t)d.digits);
-        *value = d.exponent < 0 ? digits / (double)tens[-d.exponent] : digits * (double)tens[d.exponent];
+        if (d.exponent < 0)
+            *value = digits / (double)tens[-d.exponent];
+        else
+            *value = digits * (double)tens[d.exponent];
         return true;
     }
+
     char *copy = str_copy(text);
     *value = strtod(copy, NULL);
     free(copy);
@@ -181,16 +240,21 @@ bool parse_double(struct str text, double *value)
 HOT_INLINE uint64_t spread_digits(uint64_t value)
 {
     uint64_t fours = value / 10000 | (value % 10000) << 32;
-    uint64_t high = (fours * 10486 >> 20) & 0x0000007f0000007fU;
-    uint64_t twos = high | (fours - high * 100) << 16;
-    high = (twos * 103 >> 10) & 0x000f000f000f000fU;
-    return high | (twos - high * 10) << 8;
+
+    /* Multiplying and shifting divides both fours by 100, and then all pairs by 10. */
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fU;
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+
+    uint64_t firsts = (pairs * 103 >> 10) & 0x000f000f000f000fU;
+    return firsts | (pairs - firsts * 10) << 8;
 }
 
+/* Writes a value below 10^8; with `padded`, its leading zeros too. */
 HOT_INLINE char *put_digits(char *to, uint64_t value, bool padded)
 {
     uint64_t digits = spread_digits(value);
     int zeros = padded ? 0 : __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+
     digits = (digits | 0x3030303030303030U) >> (zeros * 8);
     memcpy(to, &digits, 8);
     return to + 8 - zeros;
@@ -204,26 +268,37 @@ char *format_unsigned(char *to, uint64_t value)
     }
     if (value < tens[8])
         return put_digits(to, value, false);
-    if (value < tens[16])
+
+    if (value < tens[16]) {
         to = put_digits(to, value / tens[8], false);
-    else
-        to = put_digits(put_digits(to, value / tens[16], false), value / tens[8] % tens[8], true);
+    } else {
+        to = put_digits(to, value / tens[16], false);
+        to = put_digits(to, value / tens[8] % tens[8], true);
+    }
     return put_digits(to, value % tens[8], true);
 }
 
 char *format_int(char *to, int64_t value)
 {
+    if (value >= 0)
+        return format_unsigned(to, (uint64_t)value);
+
     *to = '-';
-    return value < 0 ? format_unsigned(to + 1, -(uint64_t)value) : format_unsigned(to, (uint64_t)value);
+    return format_unsigned(to + 1, -(uint64_t)value);
 }
 
 HOT_INLINE char *scaled(char *to, int64_t value, int scale)
 {
-    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    *to = '-';
-    to = format_unsigned(to + (value < 0), size / tens[scale]);
+    uint64_t size = (uint64_t)value;
+    if (value < 0) {
+        *to++ = '-';
+        size = -size;
+    }
+
+    to = format_unsigned(to, size / tens[scale]);
     if (size % tens[scale] == 0)
         return to;
+
     /* A leading 1 keeps the fraction's zeros, and then gives way to the point. */
     char *end = format_unsigned(to, tens[scale] + size % tens[scale]);
     *to = '.';
@@ -239,26 +314,35 @@ char *format_scaled(char *to, int64_t value, int scale)
 
 char *format_double(char *to, double value)
 {
+    /* Outside this range printf's %g takes an exponent. */
+    const double least_plain = 1e-4, beyond_plain = 1e15;
+
     double size = fabs(value);
     if (!isfinite(value))
         return mempcpy(to, "null", 4);
     if (size <= (double)EXACT_IN_DOUBLE && value == (double)(int64_t)value)
         return format_int(to, (int64_t)value);
-    if (size < 1e-4 || size >= 1e15)
-        return to + snprintf(to, NUMBER_SIZE, "%.15g", value);
+    if (size < least_plain || size >= beyond_plain)
+        return to + snprintf(to, NUMBER_SIZE, "%.*g", DOUBLE_DIGITS, value);
+
     /* Most measurements have few decimals, and division by a constant is cheap. */
-    int64_t millionths = size < 1e9 ? llrint(size * 1e6) : 0;
-    if ((double)millionths / 1e6 == size)
-        return scaled(to, value < 0 ? -millionths : millionths, 6);
-    int scale = 18;
-    while (size * (double)tens[scale] >= 1e15)
+    if (size * 1e6 < beyond_plain) {
+        int64_t millionths = llrint(value * 1e6);
+        if ((double)millionths / 1e6 == value)
+            return scaled(to, millionths, 6);
+    }
+
+    int scale = WORD_DIGITS - 1;
+    while (size * (double)tens[scale] >= beyond_plain)
         scale--;
     return format_scaled(to, llround(value * (double)tens[scale]), scale);
 }
 
 int64_t round_to_int(double value)
 {
-    return fabs(value) < 9e18 ? llround(value) : NONE;
+    const double fits_below = 9e18;
+
+    return fabs(value) < fits_below ? llround(value) : NONE;
 }
 
 double round_to_places(double value, int places)
@@ -266,13 +350,25 @@ double round_to_places(double value, int places)
     return round(value * (double)tens[places]) / (double)tens[places];
 }
 
-static struct human in_units(double value, const char *const units[4])
+/* The decimals that give three digits after rounding. */
+static int places_for(double size)
 {
-    struct human human;
+    if (size >= 99.95)
+        return 0;
+    return size >= 9.995 ? 1 : 2;
+}
+
+enum { UNIT_STEPS = 4 };
+
+/* Each unit is a thousand of the one before, and the first has no fractions. */
+static struct human in_units(double value, const char *const units[UNIT_STEPS])
+{
     int unit = 0;
-    for (; unit < 3 && fabs(value) >= 999.5; unit++)
+    for (; unit + 1 < UNIT_STEPS && round(fabs(value)) >= 1000; unit++)
         value /= 1000;
-    int places = !unit || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
+
+    struct human human;
+    int places = unit ? places_for(fabs(value)) : 0;
     snprintf(human.text, sizeof human.text, "%.*f %s", places, value, units[unit]);
     return human;
 }

@@ -18,6 +18,7 @@ int64_t parse_scaled(struct str text, int scale);
 int64_t parse_int(struct str text);
 /* The digits with which `text` starts, else NONE. */
 int64_t parse_leading(struct str text);
+/* Digits alone; false for anything else, and past 64 bits. */
 MUST_CHECK bool parse_unsigned(struct str text, uint64_t *value);
 /* The nearest double; false for what is no finite decimal number. */
 MUST_CHECK bool parse_double(struct str text, double *value);

@@ -5,6 +5,9 @@
 
 #include "base/mem.h"
 
+/* Up to this many items, insertion is quicker than merging. */
+enum { SORT_BY_INSERTION = 16 };
+
 /* Defines name(items, count). `before` is an expression that says whether *a must come before *b. */
 #define SORT_DEFINE(name, type, before) \
     SORT_DEFINE_WITH(name##_with, type, void, before) \
@@ -22,7 +25,7 @@
     } \
     static void name##_range(type *v, size_t n, type *spare, const context_type *context) \
     { \
-        if (n <= 16) { \
+        if (n <= SORT_BY_INSERTION) { \
             for (size_t i = 1, j; i < n; i++) { \
                 type item = v[i]; \
                 for (j = i; j && name##_before(&item, &v[j - 1], context); j--) \
@@ -31,19 +34,26 @@
             } \
             return; \
         } \
-        size_t half = n / 2, left = 0, right = half, to = 0; \
+\
+        size_t half = n / 2; \
         name##_range(v, half, spare, context); \
         name##_range(v + half, n - half, spare, context); \
         if (!name##_before(&v[half], &v[half - 1], context)) \
             return; \
+\
+        size_t left = 0, right = half, to = 0; \
         memcpy(spare, v, half * sizeof *v); \
-        while (left < half && right < n) \
-            v[to++] = name##_before(&v[right], &spare[left], context) ? v[right++] : spare[left++]; \
+        while (left < half && right < n) { \
+            if (name##_before(&v[right], &spare[left], context)) \
+                v[to++] = v[right++]; \
+            else \
+                v[to++] = spare[left++]; \
+        } \
         memcpy(v + to, spare + left, (half - left) * sizeof *v); \
     } \
     static inline void name(type *items, size_t count, const context_type *context) \
     { \
-        type *spare = count > 16 ? xrealloc(NULL, count / 2, sizeof *items) : NULL; \
+        type *spare = count > SORT_BY_INSERTION ? xrealloc(NULL, count / 2, sizeof *items) : NULL; \
         name##_range(items, count, spare, context); \
         free(spare); \
     }

@@ -13,9 +13,12 @@ struct str {
 /* The two arguments of "%.*s". */
 #define STR_ARG(s) (int)(s).n, (s).p
 
+/* NULL gives an empty one. */
 HOT_INLINE struct str str_of(const char *text)
 {
-    return (struct str){text ? text : "", text ? strlen(text) : 0};
+    if (!text)
+        return STR("");
+    return (struct str){text, strlen(text)};
 }
 
 HOT_INLINE struct str str_between(const char *from, const char *to)
@@ -32,6 +35,7 @@ HOT_INLINE bool str_equal(struct str a, struct str b)
 {
     if (a.n != b.n || a.n > 16)
         return a.n == b.n && memcmp(a.p, b.p, a.n) == 0;
+
     /* Two words that may overlap cover a short text, without a call. */
     if (a.n >= 8)
         return memcmp(a.p, b.p, 8) == 0 && memcmp(a.p + a.n - 8, b.p + a.n - 8, 8) == 0;
@@ -60,7 +64,9 @@ bool str_ends(struct str s, const char *suffix);
 const char *str_find(struct str s, const char *part);
 /* As str_find, in any letter case; `part` is in lower case. */
 const char *str_find_nocase(struct str s, const char *part);
+/* Below, at or above 0, by bytes, as strcmp. */
 int str_compare(struct str a, struct str b);
+/* Without the spaces, tabs and line ends at both ends. */
 struct str str_trim(struct str s);
 /* Takes what stands before the next separator off `rest`; false once all is taken. */
 bool str_split(struct str *rest, const char *separator, struct str *piece);

@@ -3,15 +3,22 @@
 #include <malloc.h>
 #include <sched.h>
 
-enum { MOST_BY_DEFAULT = 8, STACK_SIZE = 1 << 20, FEWEST_TO_SHARE = 4096 };
+enum {
+    MOST_BY_DEFAULT = 8,
+    /* Enough for the deepest nesting that the tokenizer takes. */
+    STACK_SIZE = 1 << 20,
+    /* Fewer items are done before a thread has started. */
+    FEWEST_TO_SHARE = 4096,
+};
 
 int64_t thread_limit;
 
 size_t thread_count(void)
 {
-    cpu_set_t cores;
     if (thread_limit > 0)
         return (size_t)thread_limit;
+
+    cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores))
         return MOST_BY_DEFAULT; /* more cores than the set can hold */
     return (size_t)LEAST(CPU_COUNT(&cores), MOST_BY_DEFAULT);
@@ -23,9 +30,11 @@ bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 1);
 #endif
+
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
+
     bool started = pthread_create(thread, &attributes, work, argument) == 0;
     pthread_attr_destroy(&attributes);
     return started;
@@ -51,10 +60,18 @@ void in_parallel(size_t count, void (*work)(void *context, size_t from, size_t t
 {
     struct share shares[MOST_PARTS];
     size_t parts = count < FEWEST_TO_SHARE ? 1 : LEAST(thread_count(), (size_t)MOST_PARTS);
+
+    /* The first share is this thread's own. */
     for (size_t i = 0; i < parts; i++) {
-        shares[i] = (struct share){work, context, count * i / parts, count * (i + 1) / parts, i};
-        shares[i].started = i && thread_start(&shares[i].thread, do_share, &shares[i]);
+        shares[i] = (struct share){.work = work,
+                                   .context = context,
+                                   .from = count * i / parts,
+                                   .to = count * (i + 1) / parts,
+                                   .part = i};
+        if (i > 0)
+            shares[i].started = thread_start(&shares[i].thread, do_share, &shares[i]);
     }
+
     for (size_t i = 0; i < parts; i++) {
         if (shares[i].started)
             pthread_join(shares[i].thread, NULL);

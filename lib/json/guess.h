@@ -11,14 +11,15 @@
 enum { GUESS_BYTES = 24, GUESS_STATES = 256 };
 
 struct key_guess {
-    uint64_t bytes[3], mask[3];
-    uint16_t next;
-    uint8_t length, key_at, key_length, slot;
+    uint64_t bytes[3], mask[3]; /* the text between two values, and ones over its `length` */
+    uint16_t next;              /* the state after it */
+    uint8_t length;             /* 0 while nothing is remembered */
+    uint8_t key_at, key_length, slot;
 };
 
 /* All zero is ready for use. One serves one sort of object, on one thread. */
 struct key_guesses {
-    struct key_guess ways[GUESS_STATES][2];
+    struct key_guess ways[GUESS_STATES][2]; /* the latest two of each state, the newer first */
 };
 
 /* `state` is 0 at the opening brace, and only there. */
@@ -37,6 +38,7 @@ HOT_INLINE bool guess_fits(const struct key_guess *guess, const char *p)
 {
     uint64_t text[3];
     memcpy(text, p, sizeof text);
+
     return guess->length &&
            !(((text[0] ^ guess->bytes[0]) & guess->mask[0]) | ((text[1] ^ guess->bytes[1]) & guess->mask[1]) |
              ((text[2] ^ guess->bytes[2]) & guess->mask[2]));
@@ -56,8 +58,10 @@ HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **p
         *place = p + 1;
         return false;
     }
+
     const struct key_guess *guess = g->guesses->ways[g->state];
     if (unlikely(!guess_fits(guess, p)) && !guess_fits(++guess, p)) {
+        /* A copy goes to the call, so that `g` can stay in registers. */
         struct guided slow = *g;
         bool found;
         *place = json_learn_key(j, &slow, p, key, &found);
@@ -65,9 +69,11 @@ HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **p
         g->slot = slow.slot;
         return found;
     }
+
     *key = (struct json_value){{p + guess->key_at, guess->key_length}, JSON_STRING, 0};
     g->state = guess->next;
     g->slot = guess->slot;
+
     p += guess->length;
     *place = unlikely((unsigned char)*p <= ' ') ? json_spaces(j, p) : p;
     return true;

@@ -15,10 +15,12 @@ __attribute__((target("avx2"))) const char *scan_avx2(const char *p)
 {
     for (;; p += 32) {
         __m256i v = _mm256_loadu_si256((const void *)p);
+
         __m256i marks = _mm256_or_si256(_mm256_cmpeq_epi8(v, _mm256_set1_epi8('"')),
                                         _mm256_cmpeq_epi8(v, _mm256_set1_epi8('\\')));
         unsigned hits = (unsigned)_mm256_movemask_epi8(
             _mm256_or_si256(marks, _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), v)));
+
         if (hits)
             return p + __builtin_ctz(hits);
     }

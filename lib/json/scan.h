@@ -22,6 +22,8 @@ HOT_INLINE size_t scan_block(const char *p)
     typedef signed char bytes __attribute__((vector_size(16)));
     bytes v;
     memcpy(&v, p, sizeof v);
+
+    /* Bytes past ASCII are negative, and so below a space too. */
     bytes hits = (v == '"') | (v == '\\') | (v < ' ');
 #ifdef __SSE2__
     return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)hits) | 0x10000);

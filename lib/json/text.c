@@ -1,31 +1,56 @@
 #include "json/text.h"
 
+enum {
+    /* The length of \uXXXX. */
+    HEX_ESCAPE = 6,
+    /* A code past U+FFFF is escaped as a pair of surrogates, of ten bits each. */
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
+    SURROGATE_BITS = 0x3ff,
+};
+
 static void escape_byte(struct buf *out, unsigned char c)
 {
     static const char plain[] = "\"\\\n\r\t", escaped[] = "\"\\nrt";
-    const char *known = c ? strchr(plain, c) : NULL;
+    const char *known = memchr(plain, c, sizeof plain - 1);
+
     if (known)
         buf_printf(out, "\\%c", escaped[known - plain]);
     else if (c < ' ')
         buf_printf(out, "\\u%04x", c);
     else
-        buf_text(out, "\xef\xbf\xbd");
+        buf_text(out, UTF8_REPLACEMENT);
+}
+
+/* The length of the character at `p` if it can stand in a string as it is, else 0. */
+HOT_INLINE size_t plain_length(const char *p, const char *end, bool escaped_already)
+{
+    unsigned char c = (unsigned char)*p;
+
+    if (c >= 0x80)
+        return utf8_length(p, end);
+    if (c == '"' || c == '\\')
+        return escaped_already ? 1 : 0;
+    return c >= ' ' ? 1 : 0;
 }
 
 static void escape(struct buf *out, struct str text, bool escaped_already)
 {
-    const char *run = text.p, *end = text.p + text.n;
-    for (const char *p = run; p < end;) {
-        unsigned char c = (unsigned char)*p;
-        size_t n = c >= 0x80 ? utf8_length(p, end) : c >= ' ' && (escaped_already || (c != '"' && c != '\\'));
-        if (!n) {
-            buf_add(out, str_between(run, p));
-            escape_byte(out, c);
-            run = p + 1;
+    const char *unwritten = text.p, *end = text.p + text.n;
+
+    for (const char *p = text.p; p < end;) {
+        size_t length = plain_length(p, end, escaped_already);
+        if (length) {
+            p += length;
+            continue;
         }
-        p += n ? n : 1;
+
+        buf_add(out, str_between(unwritten, p));
+        escape_byte(out, (unsigned char)*p);
+        unwritten = ++p;
     }
-    buf_add(out, str_between(run, end));
+
+    buf_add(out, str_between(unwritten, end));
 }
 
 void json_escape(struct buf *out, struct str text)
@@ -41,42 +66,68 @@ void json_quote(struct buf *out, struct str text)
     buf_char(out, '"');
 }
 
-static uint32_t four_hex(const char *p)
+/* The code of the \uXXXX at `escape`. */
+static uint32_t code_of(const char *escape)
 {
     uint32_t code = 0;
-    for (size_t i = 0; i < 4; i++)
-        code = code << 4 | (uint32_t)(is_digit(p[i]) ? p[i] - '0' : (p[i] | 0x20) - 'a' + 10);
+
+    for (const char *p = escape + strlen("\\u"); p < escape + HEX_ESCAPE; p++) {
+        int digit = is_digit(*p) ? *p - '0' : (*p | 0x20) - 'a' + 10;
+        code = code << 4 | (uint32_t)digit;
+    }
     return code;
 }
 
-/* Writes what the escape at the start of `text` stands for, and returns its length. */
+static bool starts_with_surrogate(struct str text, uint32_t range)
+{
+    return text.n >= HEX_ESCAPE && str_starts(text, "\\u") &&
+           (code_of(text.p) & ~(uint32_t)SURROGATE_BITS) == range;
+}
+
+/* Each of the next two writes what the escape at the start of `text` stands for, and returns its length. */
+
+static size_t unescape_code(struct buf *out, struct str text)
+{
+    uint32_t code = code_of(text.p);
+    struct str next = str_after(text, HEX_ESCAPE);
+    size_t length = HEX_ESCAPE;
+
+    if (starts_with_surrogate(text, HIGH_SURROGATES) && starts_with_surrogate(next, LOW_SURROGATES)) {
+        code = 0x10000 + ((code & SURROGATE_BITS) << 10 | (code_of(next.p) & SURROGATE_BITS));
+        length += HEX_ESCAPE;
+    }
+
+    char *to = buf_reserve(out, 4);
+    buf_commit(out, to + utf8_encode(code, to));
+    return length;
+}
+
 static size_t unescape_one(struct buf *out, struct str text)
 {
     static const char escaped[] = "bfnrt", plain[] = "\b\f\n\r\t";
+
     if (text.n < 2)
         return text.n;
-    if (text.p[1] != 'u' || text.n < 6) {
-        const char *known = memchr(escaped, text.p[1], sizeof escaped - 1);
-        buf_char(out, *(known ? &plain[known - escaped] : &text.p[1]));
-        return 2;
-    }
-    uint32_t code = four_hex(text.p + 2);
-    bool pair = code >> 10 == 0x36 && text.n >= 12 && str_starts(str_after(text, 6), "\\u") &&
-                four_hex(text.p + 8) >> 10 == 0x37;
-    if (pair)
-        code = 0x10000 + ((code & 0x3ff) << 10 | (four_hex(text.p + 8) & 0x3ff));
-    char *to = buf_reserve(out, 4);
-    buf_commit(out, to + utf8_encode(code, to));
-    return pair ? 12 : 6;
+    if (text.p[1] == 'u' && text.n >= HEX_ESCAPE)
+        return unescape_code(out, text);
+
+    const char *known = memchr(escaped, text.p[1], sizeof escaped - 1);
+    if (known)
+        buf_char(out, plain[known - escaped]);
+    else
+        buf_char(out, text.p[1]);
+    return 2;
 }
 
 void json_unescape(struct buf *out, struct str escaped)
 {
     for (const char *slash; escaped.n && (slash = memchr(escaped.p, '\\', escaped.n));) {
         buf_add(out, str_between(escaped.p, slash));
-        escaped = str_between(slash, escaped.p + escaped.n);
-        escaped = str_after(escaped, unescape_one(out, escaped));
+
+        struct str rest = str_between(slash, escaped.p + escaped.n);
+        escaped = str_after(rest, unescape_one(out, rest));
     }
+
     buf_add(out, escaped);
 }
 
@@ -89,6 +140,7 @@ static void compact_container(struct buf *out, const struct json_value *containe
 {
     struct json_walk walk = json_walk(container);
     struct json_value key, value;
+
     buf_char(out, walk.object ? '{' : '[');
     for (bool first = true; json_step(&walk, &key, &value); first = false) {
         if (!first)
@@ -110,8 +162,10 @@ void json_compact(struct buf *out, const struct json_value *value)
         buf_char(out, '"');
         json_mend(out, value);
         buf_char(out, '"');
+    } else if (value->type == JSON_NULL) {
+        buf_text(out, "null");
     } else {
-        buf_add(out, value->type == JSON_NULL ? STR("null") : value->text);
+        buf_add(out, value->text);
     }
 }
 
@@ -119,9 +173,11 @@ struct str json_plain(const struct json_value *value, struct buf *scratch)
 {
     if (value->type == JSON_NULL)
         return STR("");
+
     bool escapes = (value->flags & JSON_ESCAPES) && !(value->flags & JSON_BAD_ESCAPE);
     if (value->type < JSON_ARRAY && !escapes)
         return value->text;
+
     scratch->n = 0;
     if (escapes)
         json_unescape(scratch, value->text);

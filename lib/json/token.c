@@ -45,22 +45,41 @@ static bool ends_after_backslash(const char *p, unsigned flags)
     return (flags & JSON_BAD_ESCAPE) && p[1] == '"' && (p[2] == ',' || p[2] == '}');
 }
 
+/* Notes in `flags` what the byte at `p`, which is no plain text, begins. Returns the length of that if it is
+ * valid, else 0. */
+static size_t take_special(const struct json *j, const char *p, unsigned *flags)
+{
+    if (*p == '\\') {
+        size_t length = ends_after_backslash(p, *flags) ? 0 : escape_length(p);
+        *flags |= length ? JSON_ESCAPES : JSON_BAD_ESCAPE;
+        return length;
+    }
+
+    if ((unsigned char)*p < ' ') {
+        *flags |= JSON_CONTROL;
+        return 0;
+    }
+
+    size_t length = utf8_length(p, j->end);
+    if (!length)
+        *flags |= JSON_NOT_UTF8;
+    return length;
+}
+
 const char *json_string_rest(struct json *j, const char *p, struct json_value *value)
 {
     unsigned flags = 0;
-    for (size_t n; *p != '"'; p = scan_plain(p + (n ? n : 1))) {
+
+    while (*p != '"') {
         if (p >= j->end)
             return json_fault(j, j->end);
-        if (*p == '\\') {
-            n = ends_after_backslash(p, flags) ? 0 : escape_length(p);
-            flags |= n ? JSON_ESCAPES : JSON_BAD_ESCAPE;
-        } else {
-            n = utf8_length(p, j->end);
-            flags |= n ? 0 : (unsigned char)*p < ' ' ? JSON_CONTROL : JSON_NOT_UTF8;
-        }
-        if (!n && !j->lenient)
+
+        size_t length = take_special(j, p, &flags);
+        if (!length && !j->lenient)
             return json_fault(j, p);
+        p = scan_plain(p + MOST(length, 1));
     }
+
     value->text = str_between(value->text.p, p);
     value->flags = flags;
     j->flaws |= flags & ~(unsigned)JSON_ESCAPES;
@@ -70,17 +89,21 @@ const char *json_string_rest(struct json *j, const char *p, struct json_value *v
 /* The end of the number at `p`, or NULL. */
 static const char *number_end(const char *p)
 {
-    p += *p == '-';
+    if (*p == '-')
+        p++;
     if (!is_digit(*p))
         return NULL;
+
     p = *p == '0' ? p + 1 : json_digits(p);
     if (*p == '.' && is_digit(p[1]))
         p = json_digits(p + 1);
-    if ((*p | 0x20) == 'e') {
-        p += p[1] == '+' || p[1] == '-' ? 2 : 1;
-        return is_digit(*p) ? json_digits(p) : NULL;
-    }
-    return p;
+    if (*p != 'e' && *p != 'E')
+        return p;
+
+    p++;
+    if (*p == '+' || *p == '-')
+        p++;
+    return is_digit(*p) ? json_digits(p) : NULL;
 }
 
 static bool ends_word(char c)
@@ -93,21 +116,36 @@ static const char *bare_word(struct json *j, const char *p, struct json_value *v
 {
     if (!j->lenient)
         return json_fault(j, p);
+
     while ((*p == ' ' || !ends_word(*p)) && *p != '"' && *p != '{' && *p != '[')
         p++;
     j->flaws |= JSON_BARE_WORD;
     *value = (struct json_value){STR("null"), JSON_NULL, JSON_BARE_WORD};
-    return p < j->end && ends_word(*p) ? p : json_fault(j, p);
+
+    if (p >= j->end || !ends_word(*p))
+        return json_fault(j, p);
+    return p;
+}
+
+/* The end of null, true or false at `p`, or NULL. */
+static const char *literal_end(const char *p)
+{
+    if (memcmp(p, "null", 4) == 0 || memcmp(p, "true", 4) == 0)
+        return p + 4;
+    if (memcmp(p, "false", 5) == 0)
+        return p + 5;
+    return NULL;
 }
 
 static const char *scalar(struct json *j, const char *p, struct json_value *value)
 {
+    enum json_type type = JSON_NUMBER;
     const char *stop = number_end(p);
-    enum json_type type = stop ? JSON_NUMBER : *p == 'n' ? JSON_NULL : JSON_BOOL;
-    if (!stop && (memcmp(p, "null", 4) == 0 || memcmp(p, "true", 4) == 0))
-        stop = p + 4;
-    else if (!stop && memcmp(p, "false", 5) == 0)
-        stop = p + 5;
+    if (!stop) {
+        type = *p == 'n' ? JSON_NULL : JSON_BOOL;
+        stop = literal_end(p);
+    }
+
     if (!stop || !ends_word(*stop))
         return bare_word(j, p, value);
     *value = (struct json_value){str_between(p, stop), type, 0};
@@ -125,12 +163,18 @@ static const char *skip_object(struct json *j, const char *p, unsigned depth)
 static const char *skip_array(struct json *j, const char *p, unsigned depth)
 {
     struct json_value value;
+
     for (p = json_enter(j, p); *p != ']';) {
-        if (!(p = json_value(j, p, &value, depth)))
+        p = json_value(j, p, &value, depth);
+        if (!p)
             return NULL;
+
         p = json_space(j, p);
+        if (*p == ']')
+            break;
         if (*p != ',')
-            return *p == ']' ? p + 1 : json_fault(j, p);
+            return json_fault(j, p);
+
         p = json_space(j, p + 1);
         if (*p == ']' && !j->lenient)
             return json_fault(j, p);
@@ -142,14 +186,17 @@ const char *json_other(struct json *j, const char *p, struct json_value *value, 
 {
     if (*p != '{' && *p != '[')
         return scalar(j, p, value);
+
     if (depth >= JSON_MOST_DEPTH) {
         j->fault = JSON_TOO_DEEP;
         j->fault_at = p;
         return NULL;
     }
-    const char *stop = *p == '{' ? skip_object(j, p, depth + 1) : skip_array(j, p, depth + 1);
+
+    enum json_type type = *p == '{' ? JSON_OBJECT : JSON_ARRAY;
+    const char *stop = type == JSON_OBJECT ? skip_object(j, p, depth + 1) : skip_array(j, p, depth + 1);
     if (stop)
-        *value = (struct json_value){str_between(p, stop), *p == '{' ? JSON_OBJECT : JSON_ARRAY, 0};
+        *value = (struct json_value){str_between(p, stop), type, 0};
     return stop;
 }
 
@@ -169,10 +216,19 @@ bool json_step(struct json_walk *walk, struct json_value *key, struct json_value
     struct json_value name = {0};
     const char *p = walk->p;
     walk->p = NULL;
-    if (!p || (walk->object ? !json_key(j, &p, &name) : *p == ']') || !(p = json_value(j, p, value, 0)))
+
+    if (!p)
         return false;
+    bool has_item = walk->object ? json_key(j, &p, &name) : *p != ']';
+    if (!has_item)
+        return false;
+    p = json_value(j, p, value, 0);
+    if (!p)
+        return false;
+
     p = json_space(j, p);
-    walk->p = *p == ',' ? json_space(j, p + 1) : NULL;
+    if (*p == ',')
+        walk->p = json_space(j, p + 1);
     if (key)
         *key = name;
     return true;
@@ -181,6 +237,7 @@ bool json_step(struct json_walk *walk, struct json_value *key, struct json_value
 struct json_value json_member(const struct json_value *object, const char *name)
 {
     struct json_value key, value;
+
     for (struct json_walk walk = json_walk(object); walk.object && json_step(&walk, &key, &value);)
         if (str_is(key.text, name))
             return value;

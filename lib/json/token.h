@@ -8,6 +8,7 @@
 #include "base/str.h"
 #include "json/scan.h"
 
+/* This many arrays and objects inside each other are taken, and one more is a fault. */
 enum { JSON_MOST_DEPTH = 256 };
 
 enum json_type { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT };
@@ -34,10 +35,13 @@ struct json {
 
 /* Notes a fault at `p`: JSON_CUT at the end of the text, else JSON_BROKEN. Returns NULL. */
 const char *json_fault(struct json *j, const char *p);
+
+/* The slow parts of json_space, json_string and json_value. */
 const char *json_spaces(const struct json *j, const char *p);
 const char *json_string_rest(struct json *j, const char *p, struct json_value *value);
 const char *json_other(struct json *j, const char *p, struct json_value *value, unsigned depth);
 
+/* Passes blanks. Mostly there is none or one, which costs no branch. */
 HOT_INLINE const char *json_space(const struct json *j, const char *p)
 {
     p += *p == ' ';
@@ -49,14 +53,20 @@ HOT_INLINE const char *json_string(struct json *j, const char *p, struct json_va
 {
     const char *stop = scan_plain(++p);
     *value = (struct json_value){str_between(p, stop), JSON_STRING, 0};
-    return unlikely(*stop != '"') ? json_string_rest(j, stop, value) : stop + 1;
+
+    if (unlikely(*stop != '"'))
+        return json_string_rest(j, stop, value);
+    return stop + 1;
 }
 
+/* The end of the digits at `p`, eight bytes at a time. */
 HOT_INLINE const char *json_digits(const char *p)
 {
     for (;; p += 8) {
         uint64_t word;
         memcpy(&word, p, 8);
+
+        /* A digit is then below 10, and stays below 16 when 6 is added. */
         word ^= 0x3030303030303030U;
         uint64_t others = (word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U;
         if (others)
@@ -69,6 +79,8 @@ HOT_INLINE const char *json_value(struct json *j, const char *p, struct json_val
 {
     if (*p == '"')
         return json_string(j, p, value);
+
+    /* The usual number is whole, and ends its member at once. */
     if (is_digit(*p)) {
         const char *stop = json_digits(p);
         if ((*stop == ',' || *stop == '}') && (*p != '0' || stop == p + 1)) {
@@ -99,9 +111,14 @@ HOT_INLINE bool json_key(struct json *j, const char **place, struct json_value *
         *place = *p == '}' ? p + 1 : json_fault(j, p);
         return false;
     }
+
     p = json_string(j, p, key);
-    if (unlikely(p && *p != ':') && *(p = json_spaces(j, p)) != ':')
-        p = json_fault(j, p);
+    if (unlikely(p && *p != ':')) {
+        p = json_spaces(j, p);
+        if (*p != ':')
+            p = json_fault(j, p);
+    }
+
     *place = p ? json_space(j, p + 1) : NULL;
     return p != NULL;
 }
@@ -115,8 +132,11 @@ HOT_INLINE const char *json_next(struct json *j, const char *p)
         p = json_spaces(j, p);
     if (*p != ',')
         return *p == '}' ? p : json_fault(j, p);
+
     p = json_space(j, p + 1);
-    return unlikely(*p == '}' && !j->lenient) ? json_fault(j, p) : p;
+    if (unlikely(*p == '}' && !j->lenient))
+        return json_fault(j, p);
+    return p;
 }
 
 /* Steps through an array or object that was tokenized before. `key` may be NULL, and is null in an array. */

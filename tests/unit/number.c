@@ -13,8 +13,10 @@ static void check_random(void)
     *format_int(ours, value) = 0;
     snprintf(theirs, sizeof theirs, "%" PRId64, value);
     CHECK(strcmp(ours, theirs) == 0 && parse_int(str_of(ours)) == value);
+
     int scale = (int)random_below(10);
     CHECK(parse_scaled(str_between(ours, format_scaled(ours, value, scale)), scale) == value);
+
     double real = (double)value * pow(10, (double)random_below(40) - 30), back;
     snprintf(theirs, sizeof theirs, "%.*g", 1 + (int)random_below(17), real);
     CHECK(parse_double(str_of(theirs), &back) && back == strtod(theirs, NULL));
@@ -29,10 +31,12 @@ int main(void)
     CHECK(parse_scaled(STR("0.0005"), 3) == 1 && parse_scaled(STR("0.00049999999999999999999999"), 3) == 0);
     CHECK(parse_scaled(STR("-0.0005"), 3) == 0 && parse_scaled(STR("-0.00051"), 3) == -1);
     CHECK(parse_scaled(STR("1.671792838195313e9"), 9) == 1671792838195313000);
+
     const char *const refused[] = {"",     ".", "-", "1e", "1e+", "1.2.3", "1e30", "9223372036854775808",
                                    "0x10", "1 "};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         CHECK(parse_scaled(str_of(refused[i]), 0) == NONE);
+
     for (int round = 0; round < 100000; round++)
         check_random();
     return 0;

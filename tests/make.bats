@@ -75,5 +75,5 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     wait $!
     user_make job made >&"$gone"
     rank-analyze -o ranked times.csv >&"$gone"
-    [[ -f made/ranks/merged && -s ranked/tiers.svg && -s ranked/report.html ]]
+    [[ -s made/report.html && -s ranked/tiers.svg && -s ranked/report.html ]]
 }

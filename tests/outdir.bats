@@ -32,7 +32,7 @@ eventually() {
 }
 
 # The processes whose command lines name this test's folder.
-processes() { grep -lsaF -f - /proc/[0-9]*/cmdline <<<"$BATS_TEST_TMPDIR/result" | cut -d / -f 3; }
+processes() { grep -lsaF --file=/dev/stdin /proc/[0-9]*/cmdline <<<"$BATS_TEST_TMPDIR/result" | cut -d / -f 3; }
 none_left() { [[ -z $(processes) ]]; }
 
 # ends_with STATUS PID
@@ -179,6 +179,13 @@ start_stuck() {
     refuses rank-analyze/tiers.csv rank-analyze rank-analyze -o rank-analyze times.csv
     sqlite3 step-tables/device_0/trace.db 'delete from training_trace'
     refuses device_0/trace.db step-tables step-tables -o step-tables marks.csv
+}
+
+@test "what a user made with the filters is not taken for the release's" {
+    inputs
+    mkdir ranked
+    trace-read "$FIXTURES/log.csv" | rank-partial --by case | tee ranked/ranking.ndjson | trace-report -o ranked/report.html
+    refuses ranked/ranking.ndjson ranked rank-analyze -o ranked times.csv
 }
 
 @test "a second run on one folder is refused, and the lock ends with the first" {

@@ -219,7 +219,9 @@ static void find_rank_analyze(const struct search *s)
     static const char *const names[] = {"ranking.ndjson", "tiers.csv", "tiers.svg",
                                         "report.html",    "graph.dot", "graph.svg"};
     int64_t ranked = modified(s, "ranking.ndjson");
-    if (count_rows(s, "ranking.ndjson") == NONE)
+
+    /* A user may have made one or two of them with the filters. */
+    if (ranked == NONE || modified(s, "tiers.csv") == NONE || modified(s, "tiers.svg") == NONE)
         return;
 
     for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -14,6 +14,7 @@ await_job() {
 
 # Starts a run whose jobs are held in the queue, and sets $run and $job.
 start_held() {
+    : >err
     trace-analyze --slurm --ranks-per-task 2 --sbatch --hold -o out job >said 2>err 3>&- &
     run=$!
     await_job 'to read'

@@ -81,7 +81,7 @@ static void enter_folder(enum step step)
 static enum step_result list_pending(void)
 {
     bool current = false;
-    if (list_units(&out, true, &units) || (!units.n && results_are_current(&out, &current)))
+    if (list_units(&out, true, &units) || (!units.n && results_are_current(&out, &job, &current)))
         return STEP_FAILED;
 
     vec_each (unit, &units)

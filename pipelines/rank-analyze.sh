@@ -8,6 +8,7 @@ command=rank-analyze operands_help='-o OUT FILE...'
 summary='Go from an event log or timings to tiers, a box plot and a graph.'
 example="rank-analyze -o out --activity-pattern '([a-z]+)_[0-9]' log.csv"
 option output o OUT 'write the results into the folder OUT'
+option encoding '' NAME 'the encoding of text with no byte-order mark (default: UTF-8)'
 passed_on=('by:FIELD,...' by-pattern:REGEX value:FIELD 'case:FIELD,...' higher-is-better: method:METHOD 'quantiles:LOW,HIGH'
     drop-outliers: keep-failed: 'only:A,B,...' within:FACTOR stability: top:K activity:FIELD activity-pattern:REGEX)
 for entry in "${passed_on[@]}"; do option "${entry%:*}" '' "${entry#*:}" 'as in rank-partial'; done
@@ -19,7 +20,7 @@ parse_options "$@"
 declare out
 as_path out "${opt[output]}"
 reading=()
-pass_on reading strict
+pass_on reading encoding strict
 
 hold "$out" "$@"
 trace-read "${reading[@]}" -- "${operands[@]}" >"$draft/records" || exit

@@ -121,7 +121,7 @@ slurm_steps() {
     mapfile -td '' sbatch_options < <(xargs -r printf '%s\0' <<<"$2")
 
     # Results that are up to date are only printed, which needs no job.
-    mapfile -t pending < <(trace-job -o "$1" pending)
+    mapfile -t pending < <(trace-job -o "$1" "${@:4}" pending)
     if ((${#pending[@]} == 0)); then
         trace-job -o "$1" "${@:4}" merge
         return

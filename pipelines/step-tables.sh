@@ -9,6 +9,7 @@ example='step-tables -o tables PROF_DIR'
 option output o OUT 'write OUT/device_N/ for each device'
 option tick-mhz '' MHZ 'the tick rate, where the profile does not give it'
 option new-marks '' '' 'read raw slices in the layout of the newest chips'
+option encoding '' NAME 'the encoding of text with no byte-order mark (default: UTF-8)'
 option salvage '' '' 'accept files that are cut short'
 parse_options "$@"
 
@@ -18,7 +19,7 @@ parse_options "$@"
 declare out
 as_path out "${opt[output]}"
 reading=()
-pass_on reading tick-mhz new-marks salvage strict
+pass_on reading tick-mhz new-marks encoding salvage strict
 
 hold "$out" "$@"
 trace-read --keep mark "${reading[@]}" -- "${operands[@]}" |

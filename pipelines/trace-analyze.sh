@@ -16,6 +16,7 @@ option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
 option salvage '' '' 'accept files that are cut short'
 option comm-name '' REGEX 'kernels whose names match are communication too'
 option step-name '' REGEX 'spans whose names match are the steps'
+option encoding '' NAME 'the encoding of text with no byte-order mark (default: UTF-8)'
 option new-marks '' '' 'read raw slices in the layout of the newest chips'
 option tick-mhz '' MHZ 'the tick rate of marks, where the profile does not give it'
 option if-changed '' '' 'print nothing if the results are up to date'
@@ -37,7 +38,7 @@ done
 declare out
 as_path out "${opt[output]}"
 flags=()
-pass_on flags jobs salvage comm-name step-name new-marks tick-mhz if-changed strict
+pass_on flags jobs salvage comm-name step-name encoding new-marks tick-mhz if-changed strict
 [[ -z ${opt[step]-} ]] || exec trace-job -o "$out" "${flags[@]}" "${opt[step]}" -- "${operands[@]}"
 
 hold "$out" "$@"

@@ -32,7 +32,8 @@ eventually() {
 }
 
 # The processes whose command lines name this test's folder.
-processes() { grep -lsaF --file=/dev/stdin /proc/[0-9]*/cmdline <<<"$BATS_TEST_TMPDIR/result" | cut -d / -f 3; }
+# shellcheck disable=SC2062 # the pattern comes on standard input, so that grep does not find itself
+processes() { grep -lsaFf - /proc/[0-9]*/cmdline <<<"$BATS_TEST_TMPDIR/result" | cut -d / -f 3; }
 none_left() { [[ -z $(processes) ]]; }
 
 # ends_with STATUS PID
@@ -112,6 +113,22 @@ start_stuck() {
     fails 1 mistyped rank-analyze -o new/result mistyped
     fails 1 mistyped step-tables -o new/result mistyped
     [[ ! -e new ]]
+}
+
+@test "results inside the folder of the input are not read as input" {
+    inputs
+    mkdir records logs
+    trace-read job >records/job.ndjson
+    for folder in job records; do
+        trace-analyze -o $folder/result $folder
+        before=$(snapshot $folder)
+        trace-analyze -o $folder/result $folder
+        same "$(snapshot $folder)" "$before"
+    done
+
+    cp times.csv logs
+    rank-analyze -o logs/result logs >first
+    rank-analyze -o logs/result logs | cmp - first
 }
 
 @test "the other pipelines refuse a user's file too, and replace their own" {

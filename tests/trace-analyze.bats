@@ -91,7 +91,7 @@ load helpers
     trace-synth -o torch --ranks 2
     trace-analyze -o result torch
     trace-analyze --comm-name . -o result torch
-    has "$(tr '\0' ' ' <result/ranks/1.job)" ' --comm-name=. '
+    same "$(jq .computing result/overlap.ndjson | uniq)" 0
 }
 
 @test "trace-analyze takes every option for reading that trace-job does" {
@@ -144,6 +144,24 @@ load helpers
     trace-analyze --salvage -o result job
     for _ in 1 2; do fails 1 '--strict makes' trace-analyze --salvage --strict -o result job; done
     fails 1 '--strict makes' trace-analyze -o result --step merge
+}
+
+@test "--strict reaches the merge, even when its results are up to date" {
+    trace-synth -o job --ranks 2
+    trace-analyze -o result job
+    fails 0 '' trace-analyze --strict -o result --step merge
+
+    # One rank lacks a collective, which only the merge can see.
+    sed -i '0,/"name": "ncclDevKernel/{/"name": "ncclDevKernel/d}' job/rank-1*
+    warns 'collectives' trace-analyze -o result job
+    fails 1 '--strict makes the warnings above errors' trace-analyze --strict -o result --step merge
+}
+
+@test "the report shows the timelines of ranks that came in one file" {
+    trace-synth -o job --ranks 4 --fault slow_compute:2
+    trace-read job >records
+    trace-analyze -o result records
+    has "$(<result/report.html)" '<section id="timeline">'
 }
 
 @test "a full disk fails the run, and leaves the last results" {

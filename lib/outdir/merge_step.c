@@ -8,9 +8,11 @@
 #include "outdir/steps.h"
 
 #define MERGED "ranks/merged"
+#define WARNED " with warnings" /* after the digest in its first line */
 
 struct merging {
     struct outdir *out;
+    bool strict;
     name_list units;
     uint64_t inputs;    /* the digest of all that the results are made from */
     struct buf verdict; /* in plain lines */
@@ -54,8 +56,8 @@ static uint64_t digest_inputs(const struct merging *m)
     return sum;
 }
 
-/* The first line of MERGED; the caller frees it. */
-static char *digest_line(const struct merging *m)
+/* Of the inputs and the results; the caller frees it. */
+static char *digest_all(const struct merging *m)
 {
     name_list results = outdir_names(m->out, ".");
     uint64_t sum = m->inputs;
@@ -63,7 +65,7 @@ static char *digest_line(const struct merging *m)
         sum += digest_file(m->out, *name);
 
     name_list_free(&results);
-    return xprintf("%016" PRIx64 "\n", sum);
+    return xprintf("%016" PRIx64, sum);
 }
 
 /* Sets `current`, and if the results are so, fills in their verdict. */
@@ -74,12 +76,19 @@ static int begin_merging(struct merging *m, bool *current)
     m->inputs = digest_inputs(m);
 
     struct buf stored = {0};
-    char *line = digest_line(m);
-    *current = outdir_read(m->out, MERGED, &stored) == 0 && str_starts(buf_str(&stored), line);
-    if (*current)
-        buf_add(&m->verdict, str_after(buf_str(&stored), strlen(line)));
+    *current = false;
+    if (outdir_read(m->out, MERGED, &stored) == 0 && stored.n) {
+        struct str verdict = buf_str(&stored), first_line;
+        char *digest = digest_all(m);
+        str_split(&verdict, "\n", &first_line);
 
-    free(line);
+        /* Under --strict, a merge that gave warnings runs again, to show them and fail. */
+        *current = str_starts(first_line, digest) && !(m->strict && str_ends(first_line, WARNED));
+        if (*current)
+            buf_add(&m->verdict, verdict);
+        free(digest);
+    }
+
     buf_free(&stored);
     return 0;
 }
@@ -90,16 +99,13 @@ static void end_merging(struct merging *m)
     buf_free(&m->verdict);
 }
 
-/* A merge that gave warnings is never current, so that each run shows them and --strict can fail on them. */
 static int note_merged(struct merging *m)
 {
     struct buf stored = {0};
-    if (!warnings_total()) {
-        char *line = digest_line(m);
-        buf_text(&stored, line);
-        buf_add(&stored, buf_str(&m->verdict));
-        free(line);
-    }
+    char *digest = digest_all(m);
+    buf_printf(&stored, "%s%s\n", digest, warnings_total() ? WARNED : "");
+    buf_add(&stored, buf_str(&m->verdict));
+    free(digest);
 
     int status = outdir_write(m->out, MERGED, buf_str(&stored));
     buf_free(&stored);
@@ -182,9 +188,9 @@ static enum step_result report_shortfall(const struct merging *m)
     return incomplete ? STEP_INCOMPLETE : STEP_DONE;
 }
 
-int results_are_current(struct outdir *out, bool *current)
+int results_are_current(struct outdir *out, const struct job_options *options, bool *current)
 {
-    struct merging m = {.out = out};
+    struct merging m = {.out = out, .strict = options->strict};
     int status = begin_merging(&m, current);
     end_merging(&m);
     return status;
@@ -192,7 +198,7 @@ int results_are_current(struct outdir *out, bool *current)
 
 enum step_result step_merge(struct outdir *out, const struct job_options *options, struct buf *terminal)
 {
-    struct merging m = {.out = out};
+    struct merging m = {.out = out, .strict = options->strict};
     bool current;
     if (begin_merging(&m, &current) || (!current && merge(&m))) {
         end_merging(&m);

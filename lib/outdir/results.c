@@ -1,6 +1,6 @@
 #include "outdir/results.h"
 
-#include <inttypes.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "outdir/steps.h"
@@ -13,7 +13,9 @@
 struct results {
     const struct outdir *out;
     struct record record;
+    name_list paths; /* of the summaries */
     struct stream summaries;
+    MAP(const char *) summary_of; /* by rank, since a unit can hold several */
 
     struct verdict_run *verdict;
     struct export tables, terminal;
@@ -31,6 +33,9 @@ static int take_row(struct results *r, struct record *record)
 
 static int take_summary(struct results *r, struct record *record)
 {
+    if (record_is(record, "rank_step"))
+        *map_at(&r->summary_of, KEY(record_rank(record))) = r->summaries.in.name;
+
     if (verdict_run_take_record(r->verdict, record))
         return -1;
     return is_only_for_verdict(record) ? 0 : take_row(r, record);
@@ -102,22 +107,20 @@ static void put_unsummarized(struct buf *records, const char *unit)
 
 static int read_summaries(struct results *r, const name_list *units)
 {
-    name_list paths = {0};
     struct buf unsummarized = {0};
 
     vec_each (unit, units)
-        if (!add_path(&paths, r->out, unit_file(*unit, "ndjson")))
+        if (!add_path(&r->paths, r->out, unit_file(*unit, "ndjson")))
             put_unsummarized(&unsummarized, *unit);
 
-    int status = paths.n ? 0 : fail("no rank could be read");
-    add_path(&paths, r->out, xstrdup("ranks/left-out"));
+    int status = r->paths.n ? 0 : fail("no rank could be read");
+    add_path(&r->paths, r->out, xstrdup("ranks/left-out"));
     if (!status)
-        status = take_files(r, &r->summaries, &paths, take_summary);
+        status = take_files(r, &r->summaries, &r->paths, take_summary);
     if (!status)
         status = take_text(r, &unsummarized, take_summary);
 
     buf_free(&unsummarized);
-    name_list_free(&paths);
     return status;
 }
 
@@ -133,18 +136,31 @@ static int judge(struct results *r)
     return status;
 }
 
-/* A unit that is no single rank may hold either of the two. */
-static int read_timelines(struct results *r, const name_list *units)
+/* The path of the timeline beside the rank's summary, or NULL; the caller frees it. */
+static char *timeline_of(const struct results *r, int64_t rank)
+{
+    const char *const *summary = map_find(&r->summary_of, KEY(rank));
+    if (!summary)
+        return NULL;
+
+    char *path = xprintf("%.*s.timeline", (int)(strlen(*summary) - strlen(".ndjson")), *summary);
+    if (access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+static int read_timelines(struct results *r)
 {
     name_list paths = {0};
-    vec_each (unit, units)
-        if (parse_int(str_of(*unit)) == NONE)
-            add_path(&paths, r->out, unit_file(*unit, "timeline"));
+    char *focus = timeline_of(r, r->focus_rank), *peer = timeline_of(r, r->peer_rank);
 
-    if (r->focus_rank != NONE)
-        add_path(&paths, r->out, xprintf("ranks/%" PRId64 ".timeline", r->focus_rank));
-    if (r->peer_rank != NONE && r->peer_rank != r->focus_rank)
-        add_path(&paths, r->out, xprintf("ranks/%" PRId64 ".timeline", r->peer_rank));
+    if (focus)
+        vec_push(&paths, focus);
+    if (peer && !(focus && strcmp(focus, peer) == 0))
+        vec_push(&paths, peer);
+    else
+        free(peer);
 
     struct stream timelines = {0};
     int status = take_files(r, &timelines, &paths, take_timeline);
@@ -186,7 +202,7 @@ int results_write(const struct outdir *out, const name_list *units, struct buf *
                          .focus_rank = NONE,
                          .peer_rank = NONE};
 
-    if (read_summaries(&r, units) || judge(&r) || read_timelines(&r, units) || write_files(&r))
+    if (read_summaries(&r, units) || judge(&r) || read_timelines(&r) || write_files(&r))
         return -1;
     return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;
 }

@@ -44,7 +44,7 @@ MUST_CHECK enum step_result step_summarize(struct outdir *out, const struct job_
 MUST_CHECK enum step_result step_merge(struct outdir *out, const struct job_options *options,
                                        struct buf *terminal);
 /* Sets `current` to whether step_merge would have nothing to do. */
-MUST_CHECK int results_are_current(struct outdir *out, bool *current);
+MUST_CHECK int results_are_current(struct outdir *out, const struct job_options *options, bool *current);
 
 /* The units of the plan, in order; with `pending_only`, those that have no summary. */
 MUST_CHECK int list_units(const struct outdir *out, bool pending_only, name_list *names);

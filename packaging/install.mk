@@ -17,7 +17,9 @@ install: all ## install under PREFIX (/usr/local), inside DESTDIR
 	install -D -m 644 -t $(ROOT)/include/tracepipe include/tracepipe/*
 	install -D -m 644 -t $(ROOT)/share/tracepipe pipelines/tracepipe.mk packaging/completion.bash
 	ln -sf ../share/tracepipe/tracepipe.mk $(ROOT)/include/tracepipe.mk
-	for folder in schemas examples; do install -D -m 644 -t $(ROOT)/share/tracepipe/$$folder $$folder/* || exit; done
+	for file in $$(find schemas examples -name __pycache__ -prune -o -type f -print); do \
+		install -D -m "$$([ -x $$file ] && echo 755 || echo 644)" $$file $(ROOT)/share/tracepipe/$$file || exit; \
+	done
 	install -D -m 644 -t $(ROOT)/share/doc/tracepipe README.md LICENSE
 	install -D -m 644 -t $(ROOT)/share/doc/tracepipe/docs docs/*
 	for page in $(MAN_PAGES); do install -D -m 644 -t $(ROOT)/share/man/man$${page##*.} $$page || exit; done

@@ -164,6 +164,12 @@ load helpers
     has "$(<result/report.html)" '<section id="timeline">'
 }
 
+@test "--encoding is for the profiles, and not for their summaries" {
+    printf 'Name,Start Time(us),Duration(us),Accelerator Core\ncaf\xe9,1,5,AI_CORE\n' >kernel_details.csv
+    trace-analyze --encoding latin1 -o result kernel_details.csv
+    same "$(pick stat .name <result/stat.ndjson)" '"café"'
+}
+
 @test "a full disk fails the run, and leaves the last results" {
     trace-synth -o job --ranks 2
     trace-analyze -o result job

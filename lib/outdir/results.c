@@ -202,6 +202,9 @@ int results_write(const struct outdir *out, const name_list *units, struct buf *
                          .focus_rank = NONE,
                          .peer_rank = NONE};
 
+    /* Summaries are UTF-8, whatever --encoding said of the profiles. */
+    input_encoding = NULL;
+
     if (read_summaries(&r, units) || judge(&r) || read_timelines(&r) || write_files(&r))
         return -1;
     return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;

@@ -11,14 +11,25 @@
 #include "record/sort_key.h"
 #include "record/unique.h"
 
+#define LARGEST_DEFAULT_BUDGET ((size_t)2 << 30)
+
+enum {
+    /* By default it takes a quarter of the memory, since a login node is shared. */
+    MEMORY_PARTS = 4,
+    /* A quarter of the budget, and no less than a page, goes to finding repeats. */
+    REPEATS_PARTS = 4,
+    LEAST_FOR_REPEATS = 4096,
+};
+
 static struct filter filter;
 static const char *key_list = "rank,model_id,timestamp,ts";
 static bool drop_repeats;
 static int64_t budget;
+
 static VEC(struct sort_field) fields;
 static struct sorter *sorter;
 static struct unique repeats;
-static size_t dropped; /* read, less written */
+static size_t lines_read, lines_written;
 
 static const struct option_row options[] = {
     {"key", 'k', "FIELD[:desc],...", "the keys (default: rank,model_id,timestamp,ts)", .text = &key_list},
@@ -37,29 +48,43 @@ static const struct command command = {"trace-sort",
                                        options,
                                        sink_options};
 
-/* Returns whether repeats are sure to have equal keys, and so to meet in the sorted stream. */
-static bool parse_keys(void)
+static void parse_keys(void)
+{
+    for (struct str rest = str_of(key_list), name; str_split(&rest, ",", &name);) {
+        bool descending = str_ends(name, ":desc");
+        if (descending)
+            name.n -= strlen(":desc");
+        else if (str_ends(name, ":asc"))
+            name.n -= strlen(":asc");
+
+        name = str_trim(name);
+        if (!name.n)
+            cli_misuse("-k takes field names with commas between them, not '%s'", key_list);
+        vec_push(&fields, (struct sort_field){field_named(name), descending});
+    }
+}
+
+/* Whether repeats are sure to have equal keys, and so to meet in the sorted stream. Two marks can be the same
+ * one and differ in any other field. */
+static bool repeats_meet(void)
 {
     static const char *const of_marks[] = {"type",      "rank",   "model_id",  "index_id",
                                            "stream_id", "tag_id", "timestamp", "ts"};
-    struct str rest = str_of(key_list), name;
-    bool meet = true;
-    while (str_split(&rest, ",", &name)) {
-        bool descending = str_ends(name, ":desc");
-        name.n -= descending ? strlen(":desc") : str_ends(name, ":asc") ? strlen(":asc") : 0;
-        if (!(name = str_trim(name)).n)
-            cli_misuse("-k takes field names with commas between them, not '%s'", key_list);
-        vec_push(&fields, (struct sort_field){field_named(name), descending});
-        meet &= str_choose(name, of_marks, COUNT_OF(of_marks)) >= 0;
-    }
-    return meet;
+
+    vec_each (field, &fields)
+        if (str_choose(field->name.name, of_marks, COUNT_OF(of_marks)) < 0)
+            return false;
+    return true;
 }
 
 static size_t default_budget(void)
 {
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     struct rlimit limit;
-    size_t size = LEAST((size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 4, (size_t)2 << 30);
-    return getrlimit(RLIMIT_AS, &limit) ? size : LEAST(size, limit.rlim_cur / 4);
+
+    if (getrlimit(RLIMIT_AS, &limit) == 0)
+        memory = LEAST(memory, limit.rlim_cur);
+    return LEAST(memory / MEMORY_PARTS, LARGEST_DEFAULT_BUDGET);
 }
 
 /* A mark's identity cannot be taken for a line: no line holds the NULs that it does. */
@@ -68,14 +93,9 @@ static int add_unique(struct record *r, struct str key)
     struct mark mark;
     if (record_is(r, "mark") && mark_of(r, &mark) == 0)
         return unique_add(&repeats, MARK_IDENTITY(&mark), key, r->line);
-    r->faulty = false;
-    return unique_add(&repeats, r->line, key, r->line);
-}
 
-static int add_line_unique(struct buf *line)
-{
-    memset(buf_reserve(line, INPUT_PADDING), 0, INPUT_PADDING);
-    return record_parse(&filter.record, buf_str(line)) ? -1 : add_unique(&filter.record, STR(""));
+    r->faulty = false; /* a faulty mark is sorted like any other record */
+    return unique_add(&repeats, r->line, key, r->line);
 }
 
 static int hold(void *context, struct str key, struct str line)
@@ -86,58 +106,88 @@ static int hold(void *context, struct str key, struct str line)
 
 static int write_line(void *context, struct str key, struct str line)
 {
-    (void)context, (void)key;
-    dropped--;
+    (void)context;
+    (void)key;
+
+    lines_written++;
     put_line(&cli_out, line);
     return cli_out.error ? -1 : 0;
 }
 
-/* Each line waits for the next. Most keys occur once, and then their line need not be parsed again. */
+/* To drop repeats from the sorted stream, each line waits for the next. Most keys occur once, and then their
+ * line need not be parsed again. */
 static struct {
     struct buf key, line;
-    bool shared;
-} last;
+    bool shares_key; /* with the line before it */
+} waiting;
 
-static int release_last(bool key_goes_on)
+static int release_waiting(bool next_shares_key)
 {
-    bool alone = !last.shared && !key_goes_on;
-    last.shared = key_goes_on;
+    struct str line = {waiting.line.p, waiting.line.n};
+    bool alone = !waiting.shares_key && !next_shares_key;
+    waiting.shares_key = next_shares_key;
+
+    if (!line.n)
+        return 0;
     if (alone)
-        return last.line.n ? write_line(NULL, STR(""), (struct str){last.line.p, last.line.n}) : 0;
-    return add_line_unique(&last.line) ? -1 : key_goes_on ? 0 : unique_finish(&repeats);
+        return write_line(NULL, STR(""), line);
+
+    memset(buf_reserve(&waiting.line, INPUT_PADDING), 0, INPUT_PADDING);
+    if (record_parse(&filter.record, buf_str(&waiting.line)) || add_unique(&filter.record, STR("")))
+        return -1;
+    return next_shares_key ? 0 : unique_finish(&repeats);
 }
 
 static int write_unique(void *context, struct str key, struct str line)
 {
     (void)context;
-    int status = release_last(str_equal(key, (struct str){last.key.p, last.key.n}));
-    last.key.n = last.line.n = 0;
-    buf_add(&last.key, key);
-    buf_add(&last.line, line);
+    int status = release_waiting(str_equal(key, (struct str){waiting.key.p, waiting.key.n}));
+
+    waiting.key.n = waiting.line.n = 0;
+    buf_add(&waiting.key, key);
+    buf_add(&waiting.line, line);
     return status;
+}
+
+static void share_budget(void)
+{
+    size_t size = budget ? (size_t)budget : default_budget();
+
+    if (drop_repeats)
+        repeats.budget = MOST(size / REPEATS_PARTS, (size_t)LEAST_FOR_REPEATS);
+    sorter = sorter_new(size - LEAST(size, repeats.budget), repeats.folder);
+}
+
+static struct str key_of(struct record *r)
+{
+    static struct buf key;
+
+    key.n = 0;
+    vec_each (field, &fields)
+        sort_key_add(&key, r, field);
+    return (struct str){key.p, key.n};
 }
 
 int main(int argc, char **argv)
 {
-    static struct buf key;
     filter_start(&filter, &command, argc, argv);
-    bool repeats_meet = parse_keys(), before = drop_repeats && !repeats_meet,
-         after = drop_repeats && repeats_meet;
-    size_t size = budget ? (size_t)budget : default_budget();
-    repeats.budget = drop_repeats ? MOST(size / 4, (size_t)4096) : 0;
-    repeats.visit = before ? hold : write_line;
-    sorter = sorter_new(size - LEAST(size, repeats.budget), repeats.folder);
-    while (filter_next(&filter)) {
-        dropped++;
-        key.n = 0;
-        vec_each (field, &fields)
-            sort_key_add(&key, &filter.record, field);
-        cli_check(before ? add_unique(&filter.record, buf_str(&key))
-                         : hold(NULL, buf_str(&key), filter.record.line));
+    parse_keys();
+    share_budget();
+
+    bool drops_after = drop_repeats && repeats_meet();
+    bool drops_before = drop_repeats && !drops_after;
+    repeats.visit = drops_before ? hold : write_line;
+
+    for (struct record *r = &filter.record; filter_next(&filter); lines_read++) {
+        if (drops_before)
+            cli_check(add_unique(r, key_of(r)));
+        else
+            cli_check(sorter_add(sorter, key_of(r), r->line));
     }
     cli_check(unique_finish(&repeats));
-    cli_check(sorter_finish(sorter, after ? write_unique : write_line, NULL));
-    cli_check(release_last(false));
-    warning(dropped, "dropped a repeated record");
+
+    cli_check(sorter_finish(sorter, drops_after ? write_unique : write_line, NULL));
+    cli_check(release_waiting(false));
+    warning(lines_read - lines_written, "dropped a repeated record");
     return cli_finish();
 }

@@ -1,63 +1,57 @@
 /* The device's own ts_track.data.N.slice_K files: records of 40 bytes, which may span two slices. */
-#include <dirent.h>
 #include <fcntl.h>
 
 #include "base/file.h"
 #include "base/message.h"
-#include "base/sort.h"
 #include "read/format.h"
 #include "record/mark.h"
 
-enum { RECORD_SIZE = 40, MARK_TYPE = 10 };
+enum {
+    RECORD_SIZE = 40,
+    MARK_TYPE = 10,
 
-struct slice {
-    int64_t number;
-    char *path;
+    /* Where the little-endian fields of a record begin. */
+    TYPE_AT = 1,
+    TIME_AT = 8,
+    INDEX_AT = 16,
+    MODEL_AT = 24,
+    STREAM_AT = 32,
+    TAG_AT = 36,
+    STREAM_BITS = 0x7ff, /* the higher ones are flags */
+
+    /* The same on the newest chips. */
+    NEW_TAG_AT = 32,
+    NEW_STREAM_AT = 34,
 };
 
-typedef VEC(struct slice) slice_list;
-
+/* One pass over the slices, as if they were one file. */
 struct joiner {
-    struct reading *run;
+    const struct reading *run; /* NULL in a pass that only counts */
     const struct profile *p;
     unsigned char record[RECORD_SIZE];
-    uint64_t bytes; /* so far */
+    uint64_t bytes;   /* so far */
+    int64_t expected; /* the number of the next slice */
+    bool gap;         /* that one is missing, and later ones are there */
 };
 
 size_t slice_family(const char *path)
 {
-    const char *name = path_base(path), *slice = strstr(name, ".slice_");
+    const char *name = path_base(path);
+    const char *slice = strstr(name, ".slice_");
     if (!str_starts(str_of(name), "ts_track.data.") || !slice)
         return 0;
-    const char *number = slice + strlen(".slice_"), *rest = number + strspn(number, "0123456789");
-    return rest > number && (!*rest || strcmp(rest, ".gz") == 0) ? (size_t)(number - path) : 0;
-}
 
-SORT_DEFINE(sort_slices, struct slice, a->number < b->number)
-
-static slice_list find_slices(const char *path)
-{
-    slice_list slices = {0};
-    char *folder = path_folder(path);
-    const char *name = path_base(path);
-    size_t family = slice_family(name);
-    DIR *listing = opendir(folder);
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (slice_family(entry->d_name) == family && strncmp(entry->d_name, name, family) == 0)
-            vec_push(&slices, (struct slice){parse_leading(str_of(entry->d_name + family)),
-                                             xprintf("%s/%s", folder, entry->d_name)});
-    if (listing)
-        closedir(listing);
-    else
-        vec_push(&slices, (struct slice){0, xstrdup(path)});
-    free(folder);
-    sort_slices(slices.v, slices.n);
-    return slices;
+    const char *number = slice + strlen(".slice_");
+    const char *rest = number + strspn(number, "0123456789");
+    if (rest == number || (*rest && strcmp(rest, ".gz") != 0))
+        return 0;
+    return (size_t)(number - path);
 }
 
 static uint64_t little_endian(const unsigned char *bytes, size_t size)
 {
     uint64_t value = 0;
+
     while (size--)
         value = value << 8 | bytes[size];
     return value;
@@ -65,70 +59,113 @@ static uint64_t little_endian(const unsigned char *bytes, size_t size)
 
 static void put_record(const struct joiner *j)
 {
-    const unsigned char *b = j->record;
-    bool swapped = j->run->new_marks;
-    if (j->run->out && b[1] == MARK_TYPE && (j->run->keep & KEEP_MARKS))
-        put_mark(j->run->out,
-                 &(struct mark){j->p->rank, j->p->device, little_endian(b + 24, 8), little_endian(b + 16, 8),
-                                swapped ? little_endian(b + 34, 2) : little_endian(b + 32, 2) & 0x7ff,
-                                little_endian(b + (swapped ? 32 : 36), 2), little_endian(b + 8, 8)});
+    const unsigned char *record = j->record;
+    if (!j->run || !(j->run->keep & KEEP_MARKS) || record[TYPE_AT] != MARK_TYPE)
+        return;
+
+    struct mark mark = {.rank = j->p->rank,
+                        .device = j->p->device,
+                        .model = little_endian(record + MODEL_AT, sizeof(uint64_t)),
+                        .index = little_endian(record + INDEX_AT, sizeof(uint64_t)),
+                        .time = little_endian(record + TIME_AT, sizeof(uint64_t))};
+    if (j->run->new_marks) {
+        mark.stream = little_endian(record + NEW_STREAM_AT, sizeof(uint16_t));
+        mark.tag = little_endian(record + NEW_TAG_AT, sizeof(uint16_t));
+    } else {
+        mark.stream = little_endian(record + STREAM_AT, sizeof(uint16_t)) & STREAM_BITS;
+        mark.tag = little_endian(record + TAG_AT, sizeof(uint16_t));
+    }
+
+    put_mark(j->run->out, &mark);
+}
+
+static void take_window(struct joiner *j, struct input *in)
+{
+    while (in->at < in->end) {
+        size_t held = j->bytes % RECORD_SIZE;
+        size_t size = LEAST(input_window(in).n, RECORD_SIZE - held);
+
+        memcpy(j->record + held, in->at, size);
+        in->at += size;
+        j->bytes += size;
+        if (held + size == RECORD_SIZE)
+            put_record(j);
+    }
 }
 
 /* A slice can start with any bytes, so only its name says that it is packed. */
+static int open_slice(struct input *in, const char *path)
+{
+    if (str_ends(str_of(path), ".gz"))
+        return input_open_bytes(in, path);
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(path);
+    input_adopt(in, fd, path);
+    return 0;
+}
+
 static int read_slice(struct joiner *j, const char *path)
 {
     struct input in = {0};
-    int fd, more = 1;
-    if (str_ends(str_of(path), ".gz"))
-        more = input_open_bytes(&in, path) ? -1 : 1;
-    else if ((fd = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
-        input_adopt(&in, fd, path);
-    else
-        more = fail_errno(path);
-    for (; more > 0; more = input_more(&in)) {
-        for (size_t size; in.at < in.end; in.at += size) {
-            size = LEAST(input_window(&in).n, RECORD_SIZE - j->bytes % RECORD_SIZE);
-            memcpy(j->record + j->bytes % RECORD_SIZE, in.at, size);
-            if ((j->bytes += size) % RECORD_SIZE == 0)
-                put_record(j);
-        }
-    }
-    more = !more && input_was_cut(&in) ? fail("%s: the gzip stream is cut short or damaged", path) : more;
+    if (open_slice(&in, path))
+        return -1;
+
+    int status;
+    do
+        take_window(j, &in);
+    while ((status = input_more(&in)) > 0);
+    if (!status && input_was_cut(&in))
+        status = fail("%s: the gzip stream is cut short or damaged", path);
+
     input_close(&in);
-    return more;
+    return status;
 }
 
-/* Joins the slices up to the first that is missing, after which no record could be found. Returns how many,
- * or -1. */
-static ptrdiff_t join_slices(struct joiner *j, const slice_list *slices)
+/* Joins the slices up to the first that is missing, after which no record could be found. */
+static int join_slices(struct joiner *j)
 {
-    size_t i = 0;
-    for (; i < slices->n && slices->v[i].number == (int64_t)i; i++)
-        if (read_slice(j, slices->v[i].path))
+    vec_each (path, &j->p->slices) {
+        int64_t number = parse_leading(str_of(*path + slice_family(*path)));
+
+        /* A slice and its packed copy count once. */
+        if (number != NONE && number < j->expected)
+            continue;
+        j->gap = number != j->expected;
+        if (j->gap)
+            return 0;
+
+        if (read_slice(j, *path))
             return -1;
-    return (ptrdiff_t)i;
+        j->expected++;
+    }
+    return 0;
 }
 
 static int read_marks(struct reading *run, struct profile *p)
 {
-    slice_list slices = find_slices(p->path);
+    /* Planning lists a file's slices; one that was not planned stands alone. */
+    if (!p->slices.n)
+        vec_push(&p->slices, xstrdup(p->path));
+
     /* The source comes first and says whether the data is whole, so a pass without output goes before. */
-    struct joiner trial = {&(struct reading){0}, p}, real = {run, p};
-    ptrdiff_t joined = join_slices(&trial, &slices);
-    bool gap = joined >= 0 && (size_t)joined < slices.n, cut = trial.bytes % RECORD_SIZE;
-    put_source(run, p, (struct source){.earliest = NONE, .truncated = joined < 0 || gap || cut});
-    int status = join_slices(&real, &slices) < 0 ? -1 : 0;
-    if (!status && gap) {
-        fail("%.*s%td: this slice is missing, so those after it were not read", (int)slice_family(p->path),
-             p->path, joined);
-        status = report_loss(run);
-    } else if (!status && cut) {
-        status = report_cut(run, p, real.bytes);
+    struct joiner trial = {.p = p};
+    bool whole = join_slices(&trial) == 0 && !trial.gap && trial.bytes % RECORD_SIZE == 0;
+    put_source(run, p, (struct source){.earliest = NONE, .truncated = !whole});
+
+    struct joiner joiner = {.run = run, .p = p};
+    if (join_slices(&joiner))
+        return -1;
+
+    if (joiner.gap) {
+        fail("%.*s%lld: this slice is missing, so those after it were not read", (int)slice_family(p->path),
+             p->path, (long long)joiner.expected);
+        return report_loss(run);
     }
-    vec_each (slice, &slices)
-        free(slice->path);
-    vec_free(&slices);
-    return status;
+    if (joiner.bytes % RECORD_SIZE)
+        return report_cut(run, p, joiner.bytes);
+    return 0;
 }
 
 static int detect(struct profile *p, bool named)
@@ -137,4 +174,5 @@ static int detect(struct profile *p, bool named)
     return slice_family(p->path) ? RICH_MARKS_RAW : 0;
 }
 
-const struct format marks_raw_format = {"marks-raw", HOLDS_MARKS, detect, NULL, read_marks};
+const struct format marks_raw_format = {
+    .name = "marks-raw", .content = HOLDS_MARKS, .detect = detect, .read = read_marks};

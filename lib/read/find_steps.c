@@ -226,8 +226,7 @@ static bool is_within_model(const struct search *s, const int_vec *cuts)
 
     for (size_t i = 1; i + 1 < cuts->n && !within; i++) {
         const struct nested *module = nest_holder(&modules, cuts->v[i]);
-        within = module && (module->start <= cuts->v[i - 1] || module->end > cuts->v[i + 1]) &&
-                 modules.n < cuts->n - 1;
+        within = module && (module->start <= cuts->v[i - 1] || module->end > cuts->v[i + 1]);
     }
     vec_free(&modules);
     return within;

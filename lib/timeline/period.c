@@ -10,7 +10,8 @@
 #include "record/span.h"
 
 enum {
-    FEWEST_STEPS = 3,       /* two of anything are no period */
+    FEWEST_STEPS = 3,       /* two of a thing are no period */
+    WITNESSES_OF_TWO = 16,  /* unless this many symbols come twice, half the recording apart */
     FEWEST_WITNESSES = 3,   /* symbols that show a longer period; fewer may be a rank's own logging */
     SHORTEST_STEP = 500000, /* ns; a shorter loop is one within a step */
 };
@@ -37,6 +38,8 @@ struct finder {
     nest fetches;      /* the host's waits for data */
     int_vec wait_ends; /* where it stopped waiting for the device or for its peers */
     bool by_own_start;
+    size_t fewest_steps;
+    bool has_both_ends; /* the work begins and ends with something that does not repeat */
 };
 
 SORT_DEFINE(sort_items, struct item, a->time < b->time)
@@ -105,27 +108,47 @@ static void gather(struct finder *f, uint32_t host)
     sort_ints(f->wait_ends.v, f->wait_ends.n);
 }
 
-/* Leaves out what occurs once or twice, such as the work of starting up, and notes where the rest stands. */
+static bool holds_two_iterations(const struct finder *f)
+{
+    size_t witnesses = 0;
+    double half = (double)f->items.n / 2;
+    vec_each (symbol, &f->symbols)
+        if (symbol->places.n == 2 &&
+            fabs(symbol->places.v[1] - symbol->places.v[0] - half) <= EVEN_DISTANCE * half)
+            witnesses++;
+    return witnesses >= WITNESSES_OF_TWO;
+}
+
 static void place_symbols(struct finder *f)
 {
-    size_t *counts = xcalloc(f->symbols.n, sizeof *counts), kept = 0;
-    vec_each (item, &f->items)
-        counts[item->symbol]++;
+    vec_each (symbol, &f->symbols)
+        symbol->places.n = 0;
+    for (uint32_t i = 0; i < f->items.n; i++)
+        vec_push(&f->symbols.v[f->items.v[i].symbol].places, i);
+}
 
-    vec_each (item, &f->items) {
-        if (counts[item->symbol] < FEWEST_STEPS)
-            continue;
-        vec_push(&f->symbols.v[item->symbol].places, (uint32_t)kept);
-        f->items.v[kept++] = *item;
-    }
+static bool is_rare(const struct finder *f, const struct item *item)
+{
+    return f->symbols.v[item->symbol].places.n < f->fewest_steps;
+}
+
+/* What does not repeat, such as the work of starting up, would make the distances uneven. */
+static void drop_rare_items(struct finder *f)
+{
+    f->has_both_ends = f->items.n && is_rare(f, f->items.v) && is_rare(f, vec_last(&f->items));
+
+    size_t kept = 0;
+    vec_each (item, &f->items)
+        if (!is_rare(f, item))
+            f->items.v[kept++] = *item;
     f->items.n = kept;
-    free(counts);
+    place_symbols(f);
 }
 
 static void judge_symbol(const struct finder *f, struct symbol *symbol)
 {
     const id_vec *places = &symbol->places;
-    if (places->n < FEWEST_STEPS)
+    if (places->n < f->fewest_steps)
         return;
 
     int_vec distances = {0};
@@ -207,6 +230,11 @@ static bool is_better_anchor(const struct finder *f, const struct symbol *a, con
 static const struct symbol *choose_anchor(const struct finder *f)
 {
     size_t steps = count_steps(f);
+
+    /* What repeats between a beginning and an end, while the host never pauses, is the layers of one pass. */
+    if (f->has_both_ends && f->fetches.n + f->wait_ends.n + 1 < steps)
+        return NULL;
+
     const struct symbol *anchor = NULL;
     vec_each (symbol, &f->symbols)
         if (symbol->regular && as_often(symbol->places.n, steps) &&
@@ -292,13 +320,20 @@ static int64_t cut_between(const struct finder *f, int64_t after, int64_t until)
     return until;
 }
 
+/* The device may run far behind, so the last step lasts no longer than the one before it unless its issues
+ * do. */
+static int64_t end_time(const struct finder *f, const int_vec *cuts)
+{
+    const struct event *last = event_of(f, f->items.n - 1);
+    int64_t end = last->ts + last->dur;
+    if (!f->by_own_start && cuts->n > 1)
+        end = LEAST(end, *vec_last(cuts) + (*vec_last(cuts) - cuts->v[cuts->n - 2]));
+    return MOST(end, vec_last(&f->items)->time + 1);
+}
+
 static int64_t cut_time(const struct finder *f, size_t place, int64_t usual_length)
 {
     const struct item *items = f->items.v;
-    if (place == f->items.n) {
-        const struct event *last = event_of(f, place - 1);
-        return MOST(last->ts + last->dur, items[place - 1].time + 1);
-    }
     if (f->by_own_start)
         return items[place].time;
     return cut_between(f, place ? items[place - 1].time : items[0].time - usual_length, items[place].time);
@@ -309,7 +344,7 @@ static void cut(const struct finder *f, const struct symbol *anchor, struct peri
     id_vec places = cut_places(f, anchor);
     int64_t usual_length = (vec_last(&f->items)->time - f->items.v[0].time) / (int64_t)anchor->places.n;
     vec_each (place, &places) {
-        int64_t time = cut_time(f, *place, usual_length);
+        int64_t time = *place == f->items.n ? end_time(f, &period->cuts) : cut_time(f, *place, usual_length);
         if (!period->cuts.n || time > *vec_last(&period->cuts))
             vec_push(&period->cuts, time);
     }
@@ -325,6 +360,8 @@ struct period timeline_find_period(const struct timeline *t, uint32_t host)
     struct finder f = {.t = t};
     gather(&f, host);
     place_symbols(&f);
+    f.fewest_steps = holds_two_iterations(&f) ? 2 : FEWEST_STEPS;
+    drop_rare_items(&f);
     vec_each (symbol, &f.symbols)
         judge_symbol(&f, symbol);
 

@@ -35,7 +35,8 @@ iterations() {
     for ((i = 1; i <= $1; i++)); do
         time=$((i * 10000))
         for name in embed ${EXTRA-} gemm ncclDevKernel_AllReduce adam; do
-            ((place++ < ${2:-0})) || kernel "$name" $((time += 1000)) 900
+            time=$((time + 1000))
+            ((place++ < ${2:-0})) || kernel "$name" $time 900
         done
     done
 }
@@ -202,7 +203,7 @@ iterations() {
 
 @test "steps: the period cuts whole iterations, with extra kernels or one iteration more" {
     same "$(iterations 4 | spans '.name == "embed" or .name == "adam"' .step)" '0 0 1 1 2 2 3 3'
-    same "$({ kernel once 500 10 && EXTRA=more iterations 5; } | spans '.name == "embed" or .name == "adam"' .step)" '0 0 1 1 2 2 3 3 4 4'
+    same "$({ kernel once 500 10 && EXTRA=spare iterations 5; } | spans '.name == "embed" or .name == "adam"' .step)" '0 0 1 1 2 2 3 3 4 4'
 }
 
 @test "steps: recordings that begin anywhere in an iteration are cut at the same place" {

@@ -32,8 +32,8 @@ kernels() {
 results() {
     mkdir -p "$1"
     printf 'Step,Computing,Communication(Not Overlapped),Overlapped,Free\n%s,100.5,20,7,3.25\n' "${2:-13}" >"$1/step_trace_time.csv"
-    jq -n --arg step "step${2:-13}" '{($step): {p2p: {}, collective: {
-        "hcom_allReduce__612_4_1@5612": {"Communication Time Info": {"Start Timestamp(us)": 5000.5, "Elapse Time(ms)": 0.25}},
+    jq -n --arg step "step${2:-13}" --argjson start "$((${2:-13} * 1000 - 8000)).5" '{($step): {p2p: {}, collective: {
+        "hcom_allReduce__612_4_1@5612": {"Communication Time Info": {"Start Timestamp(us)": $start, "Elapse Time(ms)": 0.25}},
         "Total Op Info": {"Communication Time Info": {"Start Timestamp(us)": 1, "Elapse Time(ms)": 0.25}}}}}' >"$1/communication.json"
 }
 
@@ -267,6 +267,31 @@ marks_db() {
     fails 1 "job/worker1.json: empty" trace-read job
     has "$(<err)" "job/worker2.json.gz: the gzip stream is cut short"
     same "$(wc -l <err)" 2
+}
+
+@test "a worker reads a unit as trace-read does, and its summary says what is left out" {
+    for dp in 0 1; do
+        for tp in 0 1; do kineto "job/a=b/TP-$tp-DP-$dp.trace.json" $tp 5$tp 100$dp; done
+    done
+    echo '{"parallel_group_info": {"g": {"group_name": "pp", "global_ranks": [0, 1]}}}' >job/profiler_metadata.json
+    trace-read job >out
+    trace-analyze -o result job >/dev/null
+    fields='[.rank, .replica, .own_rank, .stage, .stage_count, .world_size]'
+    same "$(cat result/ranks/[0-3].ndjson | pick source "$fields")" "$(pick source "$fields" <out)"
+
+    kineto empty/rank0.json 0 1 1000
+    echo '{"traceEvents":[]}' >empty/rank1.json
+    trace-analyze -o again empty >/dev/null
+    same "$(pick source 'select(.left_out) | [.rank, .left_out]' <again/ranks/1.ndjson)" '[1,"empty"]'
+}
+
+@test "the results of a pipeline are no input" {
+    mkdir job
+    printf 'a,b\n1,2\n' >job/mine.csv
+    kineto rank0.json 0 1 1000
+    trace-analyze -o job/out rank0.json >/dev/null
+    trace-read job >out
+    same "$(sources)" 0:job/mine.csv
 }
 
 @test "the stamp covers every slice and side file, and their absence" {

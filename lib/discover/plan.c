@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/sort.h"
 #include "discover/planner.h"
+#include "read/unread.h"
 
 /* A greater number is no rank, and sums of ranks must not overflow. */
 #define RANK_LIMIT INT64_C(0xffffffff)
@@ -119,7 +120,7 @@ static void drop_needless_notes(struct planner *plan)
 
     vec_each (item, &plan->left_out) {
         struct profile p = profile_new(item->path);
-        bool is_needless = item->cause == LEFT_UNKNOWN_FORMAT && !item->alone &&
+        bool is_needless = unread_format_is_raw(item->format) && !item->alone &&
                            map_find(&homes, KEY(layout_look(&plan->layout, &p, NONE).home));
 
         if (is_needless)

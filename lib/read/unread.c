@@ -27,7 +27,8 @@ static const struct unread_format unread_formats[] = {
     {"perfetto", "a trace in Perfetto's binary format", TO_CHROME, .file_name = "*.pftrace"},
     {"perfetto", "a trace in Perfetto's binary format", TO_CHROME, .file_name = "*.perfetto-trace"},
     {"ascend-raw", "a raw recording of torch_npu",
-     "parse its folder with torch_npu.profiler.profiler.analyse()", .file_name = "torch.op_range"},
+     "parse its folder with torch_npu.profiler.profiler.analyse()", .file_name = "torch.op_range",
+     .is_raw = true},
     {"zstd", "JSON packed with zstd", UNPACK, .file_name = "*.json.zst"},
     {"xz", "JSON packed with xz", UNPACK, .file_name = "*.json.xz"},
     {"bzip2", "JSON packed with bzip2", UNPACK, .file_name = "*.json.bz2"},
@@ -57,4 +58,12 @@ const struct unread_format *unread_format_of(const struct profile *p)
         if (fits(&unread_formats[i], p))
             return &unread_formats[i];
     return NULL;
+}
+
+bool unread_format_is_raw(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(unread_formats); i++)
+        if (str_is(str_of(name), unread_formats[i].name))
+            return unread_formats[i].is_raw;
+    return false;
 }

@@ -13,9 +13,13 @@ struct unread_format {
     const char *table;     /* a pattern for the name of a table in the database */
     const char *header;    /* a part of its first line, if it is a plain table */
     const char *file_name; /* a pattern */
+
+    bool is_raw; /* it stays in a recording's folder after that was parsed */
 };
 
 /* The kind of an open file, or NULL. */
 const struct unread_format *unread_format_of(const struct profile *p);
+/* Whether the kind of this name is_raw. `name` may be NULL. */
+bool unread_format_is_raw(const char *name);
 
 #endif

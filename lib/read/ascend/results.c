@@ -265,8 +265,8 @@ static int read_results(struct reading *run, struct profile *p)
     return report_table_end(run, p, status);
 }
 
-/* The table of steps has no dates, so the steps' numbers stand for the time. Results are only ever compared
- * with each other. */
+/* The table of steps has no dates, so without communication the steps' numbers stand for the time. Results
+ * are only ever compared with each other. */
 static void survey(struct profile *p, enum survey_depth depth, struct survey *s)
 {
     struct results results;
@@ -276,12 +276,11 @@ static void survey(struct profile *p, enum survey_depth depth, struct survey *s)
         return;
 
     if (!results_load(&results, p)) {
-        vec_each (row, &results.steps)
-            survey_cover(s, row->step, row->step + 1);
-        vec_each (span, &results.timeline.events) {
-            int64_t step = detail_of(&results.timeline, span)->step;
-            survey_cover(s, step, step + 1);
-        }
+        vec_each (span, &results.timeline.events)
+            survey_cover(s, span->ts, span->ts + span->dur);
+        if (!results.timeline.events.n)
+            vec_each (row, &results.steps)
+                survey_cover(s, row->step, row->step + 1);
     }
     results_free(&results);
 }

@@ -171,6 +171,58 @@ marks_db() {
     same "$(pick source .rank <out)" '0 0 2 2 3 3'
 }
 
+@test "the groups of replicas are kept apart" {
+    collective='{"ph":"X","cat":"kernel","name":"ncclDevKernel_AllReduce","pid":0,"tid":20,"ts":1600,"dur":9,
+        "args":{"Process Group Name":"0","Process Group Ranks":"[0, 1]","Group size":2}}'
+    mkdir -p job/dp{0,1}
+    for dp in 0 1; do
+        for tp in 0 1; do
+            kineto plain.json $tp 5$dp$tp 1000
+            jq -c ".traceEvents += [$collective]" plain.json >job/dp$dp/tp$tp.json
+        done
+    done
+    trace-read job >out
+    same "$(pick span 'select(.kind == "comm") | .group_ranks' <out)" '[0,1] [0,1] [2,3] [2,3]'
+    same "$(jq -r 'select(.kind == "comm") | .group_id' out | uniq -c | awk '{ print $1 }' | paste -sd ' ')" '2 2'
+}
+
+@test "a trace that merges ranks is split by their labels, their processes or their arguments" {
+    delays() { pick span 'select(.kind == "compute") | [.rank, .ts - .launch, .step]' <out; }
+    echo "[$(GPU='"[TP01] 1"' events '"[TP01] 51"' 1005 7),$(GPU='"[TP00] 0"' events '"[TP00] 50"' 1000 3)]" >labels.json
+    echo "[$(events 60 1000 3),$(GPU=1 events 50 1205 7)]" >processes.json
+    for file in labels.json processes.json; do
+        read_as "0:$file 1:$file" $file
+        same "$(delays)" '[0,20000,3] [1,20000,7]'
+    done
+
+    jq -c 'map(.args.rank = if .pid == 60 or .pid == 0 then 4 else 6 end)' processes.json >arguments.json
+    read_as '4:arguments.json 6:arguments.json' arguments.json
+    same "$(delays)" '[4,20000,3] [6,20000,7]'
+    read_as 9:arguments.json --as-rank 9 arguments.json
+}
+
+@test "a merged trace keeps its ranks beside other files, and is left out beside its parts" {
+    mkdir job
+    echo "[$(GPU='"[TP00] 0"' events '"[TP00] 50"' 1000),$(GPU='"[TP01] 1"' events '"[TP01] 51"' 1000)]" >job/merged.json
+    kineto job/a.json '' 70 1000
+    read_as '0:job/merged.json 1:job/merged.json 2:job/a.json' job
+
+    rm job/a.json
+    kineto job/TP-0.json 0 50 1000
+    kineto job/TP-1.json 1 51 1000
+    warns "job/merged.json: left out, because it merges job/TP-0.json" trace-read job
+    same "$(sources)" '0:job/TP-0.json 1:job/TP-1.json'
+}
+
+@test "steps that are derived go on counting in a rank's next file" {
+    for cycle in 1 2; do
+        echo "{\"distributedInfo\":{\"rank\":0},\"traceEvents\":[$(events 5 ${cycle}1000),$(events 5 ${cycle}3000)]}" |
+            sed 's/ProfilerStep#1/iteration/g' >$cycle.json
+    done
+    trace-read --step-name iteration 1.json 2.json >out
+    same "$(pick span 'select(.kind == "step") | .step' <out) $(pick source .step_basis <out)" '0 1 2 3 "option" "option"'
+}
+
 @test "a copy is read once from a folder, and as another rank when it is named" {
     kineto job/a.json 2 1 1000
     gzip <job/a.json >job/b.json.gz

@@ -105,12 +105,11 @@ struct format {
     /* Looks at the open file without consuming it. Returns its richness, from 1, or 0 if it is another
      * format. `named` says that the user named this very file, so that a doubtful one is worth trying. */
     int (*detect)(struct profile *p, bool named);
-    int64_t (*own_rank)(struct profile *p); /* not called; `survey` gives the rank */
+    /* Optional: adds to `s` what the open file tells of its rank and its time; see survey.h. */
+    void (*survey)(struct profile *p, enum survey_depth depth, struct survey *s);
     /* Writes its `source` and its records. */
     int (*read)(struct reading *run, struct profile *p);
     bool has_ranks; /* its records bring their own */
-    /* Optional: adds to `s` what the open file tells of its rank and its time; see survey.h. */
-    void (*survey)(struct profile *p, enum survey_depth depth, struct survey *s);
 };
 
 extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,

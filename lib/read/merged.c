@@ -37,18 +37,13 @@ static bool rank_by_name(struct merged *merged, const struct timeline *t, const 
     return several;
 }
 
-static uint32_t host_of(const struct lane *lane)
-{
-    return lane->on_host ? lane->pid : 0;
-}
-
 static void find_work(process_map *processes, const struct timeline *t)
 {
     id_vec lane_process = {0};
 
     vec_each (lane, &t->lanes) {
-        struct process_work *process = map_at(processes, KEY(host_of(lane)));
-        process->pid = host_of(lane);
+        struct process_work *process = map_at(processes, KEY(lane->host));
+        process->pid = lane->host;
         process->rank = NONE;
         vec_push(&lane_process, (uint32_t)(process - processes->v));
     }
@@ -87,7 +82,7 @@ static void rank_by_process(struct merged *merged, const struct timeline *t, con
         for (size_t i = 0; i < ranks.n; i++)
             ranks.v[i]->rank = p->rank + (int64_t)i;
         vec_each (lane, &t->lanes)
-            vec_push(&merged->lane_ranks, map_at(&processes, KEY(host_of(lane)))->rank);
+            vec_push(&merged->lane_ranks, map_at(&processes, KEY(lane->host))->rank);
     }
 
     vec_free(&ranks);

@@ -4,6 +4,7 @@
 #include "read/left_out.h"
 #include "read/merged.h"
 #include "record/put.h"
+#include "timeline/replica.h"
 
 #define EPOCH_UNIT INT64_C(1000000000000000)
 
@@ -103,6 +104,9 @@ void put_timeline(struct reading *run, const struct profile *p, struct timeline 
     else if (t->events.n)
         source.earliest = base;
     fix_epoch(run, p, source.earliest);
+
+    if (p->replica > 0)
+        timeline_make_replica(t, p->replica, p->rank_offset);
 
     struct merged merged = merged_ranks(t, p);
     vec_each (rank, &merged.ranks) {

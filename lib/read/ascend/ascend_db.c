@@ -5,6 +5,7 @@
 #include "read/ascend/metadata.h"
 #include "read/database.h"
 #include "read/format.h"
+#include "read/survey.h"
 #include "record/frame.h"
 #include "timeline/index.h"
 
@@ -534,14 +535,8 @@ static int detect(struct profile *p, bool named)
     return database_has(p->db, "TASK", NULL) || database_has(p->db, "CANN_API", NULL) ? RICH_MSPROF_DB : 0;
 }
 
-static int64_t own_rank(struct profile *p)
-{
-    struct rows rows;
-    int64_t rank = NONE;
-    for (rows_open(&rows, p->db, p->path, "RANK_DEVICE_MAP", "?rankId"); rows_next(&rows);)
-        if (rank == NONE)
-            rank = ascend_rank(rows_int(&rows, 0));
-    return rank;
-}
-
-const struct format ascend_db_format = {"ascend-db", HOLDS_TIMELINE, detect, own_rank, read_database};
+const struct format ascend_db_format = {.name = "ascend-db",
+                                        .content = HOLDS_TIMELINE,
+                                        .detect = detect,
+                                        .survey = ascend_db_survey,
+                                        .read = read_database};

@@ -2,6 +2,7 @@
 #include "read/ascend/ascend.h"
 #include "read/database.h"
 #include "read/format.h"
+#include "read/survey.h"
 
 #define COLUMNS \
     "timestamp,duration,op_name,hccl_name,?group_name,?iteration,?plane_id,?is_master,?local_rank,?remote_" \
@@ -70,4 +71,8 @@ static int detect(struct profile *p, bool named)
     return database_has(p->db, tables[0], NULL) || database_has(p->db, tables[1], NULL);
 }
 
-const struct format hccl_db_format = {"hccl-db", HOLDS_TASKS, detect, NULL, read_tasks};
+const struct format hccl_db_format = {.name = "hccl-db",
+                                      .content = HOLDS_TASKS,
+                                      .detect = detect,
+                                      .survey = hccl_db_survey,
+                                      .read = read_tasks};

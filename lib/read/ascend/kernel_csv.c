@@ -3,6 +3,7 @@
 #include "read/ascend/ascend.h"
 #include "read/ascend/metadata.h"
 #include "read/format.h"
+#include "read/survey.h"
 #include "read/tables/headings.h"
 #include "read/tables/table.h"
 
@@ -81,4 +82,8 @@ static int detect(struct profile *p, bool named)
                : RICH_OP_SUMMARY;
 }
 
-const struct format kernel_csv_format = {"kernel-csv", HOLDS_TIMELINE, detect, NULL, read_kernels};
+const struct format kernel_csv_format = {.name = "kernel-csv",
+                                         .content = HOLDS_TIMELINE,
+                                         .detect = detect,
+                                         .survey = kernel_csv_survey,
+                                         .read = read_kernels};

@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "read/ascend/ascend.h"
+#include "read/ascend/metadata.h"
 #include "read/database.h"
-#include "read/meaning.h"
 #include "read/survey.h"
 #include "read/tables/table.h"
 #include "record/put.h"
@@ -254,8 +254,8 @@ static int read_results(struct reading *run, struct profile *p)
     if (p->device == NONE)
         p->device = results.device;
 
-    timeline_drop_untimed(t, p->in.name);
-    timeline_explain(t);
+    metadata_load_groups(t, p->metadata);
+    ascend_finish(run, p, t);
     put_timeline(run, p, t, (struct source){.truncated = status || input_was_cut(&p->in)}, 0);
     if (run->keep & KEEP_OTHERS)
         vec_each (row, &results.steps)
@@ -305,8 +305,10 @@ static int detect(struct profile *p, bool named)
     return 0;
 }
 
-const struct format ascend_results_format = {.name = "ascend-results",
-                                             .content = HOLDS_RESULTS,
-                                             .detect = detect,
-                                             .survey = survey,
-                                             .read = read_results};
+const struct format ascend_results_format = {
+    .name = "ascend-results",
+    .content = HOLDS_RESULTS,
+    .detect = detect,
+    .survey = survey,
+    .read = read_results,
+};

@@ -12,8 +12,7 @@
 #include "read/ascend/ascend_trace.h"
 #include "read/ascend/metadata.h"
 #include "read/kineto/kineto.h"
-
-enum { TAIL_SIZE = 1 << 20 };
+#include "read/survey.h"
 
 static int detect(struct profile *p, bool named)
 {
@@ -37,35 +36,6 @@ static int detect(struct profile *p, bool named)
     if (topic)
         return RICH_TOPIC_TRACE;
     return whole ? RICH_MSPROF_TRACE : RICH_TRACE;
-}
-
-static int64_t rank_in_window(const struct input *in)
-{
-    struct json j = {.end = in->end, .lenient = true};
-    struct json_value key, info;
-    const char *p = str_find(input_window(in), "\"distributedInfo\"");
-    return json_key(&j, &p, &key) && json_value(&j, p, &info, 1)
-               ? parse_scaled(json_member(&info, "rank").text, 0)
-               : NONE;
-}
-
-/* It stands before the events or after them. In a gzip file, only unpacking it all reaches the second place.
- */
-static int64_t own_rank(struct profile *p)
-{
-    struct input *in = &p->in;
-    int64_t rank = rank_in_window(in);
-    if (rank != NONE || in->eof || *str_trim(input_window(in)).p == '[')
-        return rank;
-    if (input_want(in, TAIL_SIZE) || (rank = rank_in_window(in)) != NONE ||
-        !(input_can_seek(in) || (in->decoder && input_can_seek(in->decoder->from))) ||
-        strcmp(p->path, "-") == 0)
-        return rank;
-    if (in->size > TAIL_SIZE)
-        input_seek(in, in->size - TAIL_SIZE);
-    while (!in->eof && !input_want(in, (size_t)4 * TAIL_SIZE))
-        in->at = input_window(in).n > TAIL_SIZE ? in->end - TAIL_SIZE : in->at;
-    return rank_in_window(in);
 }
 
 static void warn_of_flaws(const struct chrome_part *part, const char *path)
@@ -122,4 +92,8 @@ static int read_trace(struct reading *run, struct profile *p)
     return !status && file.cut ? report_cut(run, p, file.cut_at) : status;
 }
 
-const struct format chrome_format = {"chrome", HOLDS_TIMELINE, detect, own_rank, read_trace};
+const struct format chrome_format = {.name = "chrome",
+                                     .content = HOLDS_TIMELINE,
+                                     .detect = detect,
+                                     .survey = chrome_survey,
+                                     .read = read_trace};

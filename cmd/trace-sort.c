@@ -19,6 +19,9 @@ enum {
     /* A quarter of the budget, and no less than a page, goes to finding repeats. */
     REPEATS_PARTS = 4,
     LEAST_FOR_REPEATS = 4096,
+    /* After the sort, that holds only the lines of one key. More would make the sort spill sooner, and a sort
+     * that spills takes up to twice as long. */
+    MOST_FOR_ONE_KEY = 64 << 20,
 };
 
 static struct filter filter;
@@ -149,12 +152,15 @@ static int write_unique(void *context, struct str key, struct str line)
     return status;
 }
 
-static void share_budget(void)
+static void share_budget(bool drops_after)
 {
     size_t size = budget ? (size_t)budget : default_budget();
 
     if (drop_repeats)
         repeats.budget = MOST(size / REPEATS_PARTS, (size_t)LEAST_FOR_REPEATS);
+    if (drops_after)
+        repeats.budget = LEAST(repeats.budget, (size_t)MOST_FOR_ONE_KEY);
+
     sorter = sorter_new(size - LEAST(size, repeats.budget), repeats.folder);
 }
 
@@ -172,11 +178,11 @@ int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
     parse_keys();
-    share_budget();
 
     bool drops_after = drop_repeats && repeats_meet();
     bool drops_before = drop_repeats && !drops_after;
     repeats.visit = drops_before ? hold : write_line;
+    share_budget(drops_after);
 
     for (struct record *r = &filter.record; filter_next(&filter); lines_read++) {
         if (drops_before)

@@ -105,3 +105,18 @@ load helpers
     same "$(pick row .value <out)" '1 2 3'
     same "$(printf 'Name,Start Time（us）,Duration（us）\na,1,2\n' | trace-read | pick span .dur)" 2000
 }
+
+@test "--encoding converts text of any length, gives way to a byte-order mark, and leaves a database alone" {
+    table() { echo name,value && seq -f '矩阵乘%.0f,1' 60000; }
+    table | trace-read | tail -n +2 >wanted
+    for encoding in GBK GB18030 UTF-16BE; do
+        table | iconv -f UTF-8 -t $encoding | trace-read --strict --encoding $encoding | tail -n +2 | cmp - wanted
+    done
+    same "$(printf '\xef\xbb\xbfa,b\né,1\n' | trace-read --encoding GBK | pick row .a)" '"é"'
+
+    warns "bytes that are not GBK became U+FFFD" trace-read --encoding GBK <(printf 'a,b\n1,x\xff\n2,y\xbe')
+    same "$(pick row .b <out)" '"x�" "y�"'
+
+    sqlite3 marks.db 'create table StepTrace(tag_id, timestamp); insert into StepTrace values(4, 200)'
+    same "$(gzip <marks.db | trace-read --encoding UTF-16LE | pick mark .timestamp)" 200
+}

@@ -156,22 +156,52 @@ int64_t parse_scaled(struct str text, int scale)
     return d.negative ? -(int64_t)size : (int64_t)size;
 }
 
-bool parse_unsigned(struct str text, uint64_t *value)
+/* Takes up to WORD_DIGITS digits, which cannot overflow. */
+HOT_INLINE bool parse_word(struct str text, uint64_t *value)
 {
     uint64_t sum = 0, eight;
     size_t i = 0;
 
-    /* Two words of digits cannot overflow. */
-    for (; i < 16 && i + 8 <= text.n && eight_digits(text.p + i, &eight); i += 8)
+    for (; i + 8 <= text.n; i += 8) {
+        if (!eight_digits(text.p + i, &eight))
+            return false;
         sum = sum * tens[8] + eight;
+    }
 
-    for (; i < text.n; i++)
+    for (; i < text.n; i++) {
+        if (!is_digit(text.p[i]))
+            return false;
+        sum = sum * 10 + (uint64_t)(text.p[i] - '0');
+    }
+
+    *value = sum;
+    return text.n > 0;
+}
+
+static bool parse_long_unsigned(struct str text, uint64_t *value)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < text.n; i++)
         if (!is_digit(text.p[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
             __builtin_add_overflow(sum, text.p[i] - '0', &sum))
             return false;
 
     *value = sum;
-    return text.n > 0;
+    return true;
+}
+
+bool parse_unsigned(struct str text, uint64_t *value)
+{
+    /* Most ranks, ids and tags are one digit. */
+    if (text.n == 1 && is_digit(text.p[0])) {
+        *value = (uint64_t)(text.p[0] - '0');
+        return true;
+    }
+
+    if (unlikely(text.n > WORD_DIGITS))
+        return parse_long_unsigned(text, value);
+    return parse_word(text, value);
 }
 
 int64_t parse_int(struct str text)

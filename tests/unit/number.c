@@ -37,6 +37,10 @@ int main(void)
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         CHECK(parse_scaled(str_of(refused[i]), 0) == NONE);
 
+    uint64_t id;
+    CHECK(parse_unsigned(STR("18446744073709551615"), &id) && id == UINT64_MAX);
+    CHECK(!parse_unsigned(STR("18446744073709551616"), &id) && !parse_unsigned(STR("1234567x9"), &id));
+
     for (int round = 0; round < 100000; round++)
         check_random();
     return 0;

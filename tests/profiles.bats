@@ -213,6 +213,7 @@ iterations() {
 }
 
 @test "steps: the layers of one pass are none" {
+    same "$({ event python_function 'a.py(1): f' 0 0 1 1 && host python_function 'nn.Module: Net_0' 1 90000 && iterations 6; } | spans .step .step)" ''
     same "$({ kernel first 500 10 && iterations 6 && kernel last 90000 10; } | spans .step .step)" ''
     same "$({ host python_function 'nn.Module: Net_0' 1 90000 && iterations 6; } | spans .step .step)" ''
 }

@@ -13,8 +13,8 @@ struct evidence {
 
 struct process_info {
     size_t sampled;
-    bool makes_calls, has_device;
-    uint32_t host;
+    bool has_threads, has_device;
+    uint32_t host; /* of its lanes that are no host threads */
     int64_t rank;
     bool has_rank, mixed_ranks;
 };
@@ -44,7 +44,7 @@ static void gather_evidence(const struct timeline *t, const id_index *calls, pro
                             evidence_map *evidence)
 {
     vec_each (work, &t->events) {
-        if (work->form != FORM_SPAN || !kind_on_device(work->kind))
+        if (work->form != FORM_SPAN || !kind_on_device(work->kind) || t->lanes.v[work->lane].on_host)
             continue;
         uint32_t device = t->lanes.v[work->lane].pid;
         if (map_at(processes, KEY(device))->sampled++ >= ENOUGH_WORK)
@@ -66,12 +66,14 @@ static void gather_evidence(const struct timeline *t, const id_index *calls, pro
 
 /* A possible host of a device process. The members count in this order. */
 struct candidate {
-    bool same_rank, same_prefix;
+    bool same_process, same_rank, same_prefix;
     struct evidence evidence;
 };
 
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
+    if (a->same_process != b->same_process)
+        return a->same_process;
     if (a->same_rank != b->same_rank)
         return a->same_rank;
     if (a->same_prefix != b->same_prefix)
@@ -93,7 +95,8 @@ static uint32_t likeliest_host(const struct timeline *t, const process_map *proc
         if (!found)
             continue;
 
-        struct candidate candidate = {host->has_rank && device->has_rank && host->rank == device->rank,
+        struct candidate candidate = {pid == device_pid,
+                                      host->has_rank && device->has_rank && host->rank == device->rank,
                                       str_equal(pid_prefix(t, pid), pid_prefix(t, device_pid)), *found};
         if (!best_pid || is_better(&candidate, &best)) {
             best = candidate;
@@ -107,13 +110,13 @@ static void choose_hosts(struct timeline *t, const id_index *calls, process_map 
 {
     evidence_map evidence = {0};
     vec_each (lane, &t->lanes)
-        map_at(processes, KEY(lane->pid))->makes_calls |= lane->on_host;
+        map_at(processes, KEY(lane->pid))->has_threads |= lane->on_host;
     gather_evidence(t, calls, processes, &evidence);
 
     vec_each (process, processes) {
-        if (process->sampled && !process->makes_calls)
+        if (process->sampled)
             process->host = likeliest_host(t, processes, &evidence, process);
-        else
+        if (!process->host && (!process->sampled || process->has_threads))
             process->host = (uint32_t)map_ints(processes, process)[0];
     }
     map_free(&evidence);
@@ -127,7 +130,8 @@ void timeline_find_hosts(struct timeline *t, const id_index *calls)
     choose_hosts(t, calls, &processes);
 
     vec_each (lane, &t->lanes) {
-        lane->host = map_at(&processes, KEY(lane->pid))->host;
+        /* PyTorch puts some frames under pid 0, which is also that of the first device. */
+        lane->host = lane->on_host ? lane->pid : map_at(&processes, KEY(lane->pid))->host;
         if (!lane->host)
             continue;
 

@@ -128,7 +128,7 @@ void ascend_finish(const struct reading *run, const struct profile *p, struct ti
         .steps_by_own_start = true,
         .after_linking = after_linking};
 
-    ascend_describe_operators(t, p->rank);
+    ascend_describe_operators(t, p->own_rank != NONE ? p->own_rank : p->rank);
     finish_timeline(run, t, &ascend, p->in.name);
 }
 

@@ -31,7 +31,8 @@ static int detect(struct profile *p, bool named)
         return 0;
 
     /* msprof writes smaller traces of single topics beside its whole one. */
-    bool whole = str_starts(name, "msprof_") && is_digit(name.p[strlen("msprof_")]);
+    bool whole = str_starts(name, "msprof_slice_") ||
+                 (str_starts(name, "msprof_") && is_digit(name.p[strlen("msprof_")]));
     bool topic = !whole && str_find(str_of(p->path), "mindstudio_profiler_output/");
     if (topic)
         return RICH_TOPIC_TRACE;
@@ -80,6 +81,8 @@ static int read_trace(struct reading *run, struct profile *p)
     if (!status) {
         if (p->rank_is_guess && file.rank >= 0)
             p->rank = file.rank;
+        else if (p->rank_is_guess && file.rank != NONE)
+            warning(1, "%s: ignored the rank below 0 in its distributedInfo", p->in.name);
         if (file.world_size > 0)
             p->world_size = file.world_size;
         warn_of_flaws(&file.part, p->in.name);

@@ -45,7 +45,9 @@ WANTED='["alloc Pool alloc","alloc Pool alloc","event FromHelper","frame Request
 
 @test "the times are the wall clock's" {
     cc -O2 -DTP_PROFILE -I "$ROOT/include" "$ROOT/examples/decoder.c" "$BUILD/lib/libtracepipe-points.a" -pthread -o decoder
-    before=$(date +%s%N) && trace-record -o run.tp ./decoder && after=$(date +%s%N)
+    before=$(date +%s%N)
+    trace-record -o run.tp ./decoder
+    after=$(date +%s%N)
     trace-read --epoch "$before" run.tp | jq -se --argjson length $((after - before)) 'map(select(.name == "WriteLog")) | length == 120 and all(.ts > 0 and .dur >= 900000 and .ts + .dur < $length)'
 }
 
@@ -108,9 +110,72 @@ WANTED='["alloc Pool alloc","alloc Pool alloc","event FromHelper","frame Request
     fails 1 "nowhere/run.tp" trace-record -o nowhere/run.tp -- ./program
 }
 
+# Only `make deps-conda` brings the headers. Where they are, a missing collector is a failure, and never a skip.
 needs_collector() {
-    [[ -f $BUILD/lib/tracepipe/collect-$1.so ]] || { [[ -z ${CI:-} ]] && skip "built without the $1 headers"; }
-    HEADERS=(-isystem "$CONDA/include" -isystem "$(echo "$CONDA"/targets/*/include)" -L "$CONDA/lib")
+    local -A headers=([itt]=ittnotify.h [nvtx]=nvtx3/nvToolsExt.h)
+    HEADERS=(-isystem "${CONDA:-.}/include" -isystem "$(echo "${CONDA:-.}"/targets/*/include)" -L "${CONDA:-.}/lib")
+    gcc "${HEADERS[@]}" -E -include "${headers[$1]}" -x c /dev/null >/dev/null 2>&1 || skip "no ${headers[$1]}"
+    [[ -f $BUILD/lib/tracepipe/collect-$1.so ]]
+}
+
+# record_case itt|nvtx CASE: runs a program that calls that interface itself, into run.tp
+record_case() {
+    local -A libraries=([itt]=-littnotify [nvtx]=-ldl)
+    needs_collector "$1"
+    gcc -O1 "${STRICT[@]}" "${HEADERS[@]}" -rdynamic "$ROOT/tests/points/$1.c" "${libraries[$1]}" -ldl -pthread -o program
+    LC_ALL=C trace-record --from "$1" -o run.tp ./program "$2"
+}
+
+names_by_end() { jq -sc 'map(select(.type == "span")) | sort_by(.ts + .dur) | map(.name)'; }
+
+@test "NVTX: each domain has its own stack and levels" {
+    record_case nvtx domains
+    warns "has no partner" trace-read run.tp
+    same "$(names_by_end <out)" '["first","second","third","fourth"]'
+}
+
+@test "NVTX: wide strings, in any locale" {
+    record_case nvtx wide
+    trace-read --strict run.tp >out
+    same "$(names_by_end <out)" '["größe","started","registered","été","marked","outer"]'
+    same "$(pick span 'select(.name == "outer").lane' <out)" '"主"'
+}
+
+@test "NVTX: ranges with payloads pair with the core's calls" {
+    record_case nvtx payloads
+    trace-read --strict run.tp >out
+    same "$(names_by_end <out)" '["payload","payload","outer"]'
+}
+
+@test "NVTX: counters of one name in two domains, and with an id of the program's own" {
+    record_case nvtx counters
+    same "$(trace-read --strict run.tp | pick counter '[.name, .value]')" '["disk::bytes",1] ["net::bytes",2] ["load",0.5]'
+}
+
+@test "ITT: a task may be named by its function" {
+    record_case itt functions
+    trace-read --strict run.tp >out
+    same "$(names_by_end <out | sed 's/0x[0-9a-f]*/OFFSET/')" '["exported","program+OFFSET","last","outer"]'
+}
+
+@test "ITT: tasks and markers on a clock of the program's own" {
+    record_case itt clocks
+    trace-read --strict run.tp | jq -sc 'map(select(.type == "span")) | sort_by(.ts) | .[0].ts as $first |
+        map([.name, (.ts - $first) / 1000, .dur / 1000])' >spans
+    same "$(jq -c '.[:4]' spans)" '[["timed",0,500],["exported",100,100],["overlapped",1000,300],["marked",2000,0]]'
+    jq -e '.[4] | .[1] == 3000 and .[2] >= 1000' spans
+}
+
+@test "ITT: counters stay apart by domain, whatever their type and whenever they were made" {
+    record_case itt counters
+    same "$(trace-read --strict run.tp | pick counter '[.name, .value]')" \
+        '["disk::bytes",10] ["net::bytes",200] ["disk::bytes",9] ["load",0.5] ["level",-3] ["calls",1] ["calls",2]'
+}
+
+@test "ITT: a block that another function of the domain gives back is no leak" {
+    record_case itt heaps
+    trace-read --strict run.tp >out
+    same "$(pick counter .value <out) $(pick leak '[.pool, .count, .size]' <out)" '10 21 11 ["take",1,11]'
 }
 
 @test "the ITT back end, through the collector; and no point twice" {
@@ -142,7 +207,8 @@ needs_collector() {
 
 @test "an unchanged OpenMP program is traced through its runtime's ITT marks" {
     needs_collector itt
-    clang -O1 -g -fopenmp "$ROOT/tests/points/openmp.c" -o program || { [[ -z ${CI:-} ]] && skip "no clang with OpenMP"; }
+    clang -fopenmp -E -include omp.h -x c /dev/null >/dev/null 2>&1 || skip "no clang with OpenMP"
+    clang -O1 -g -fopenmp "$ROOT/tests/points/openmp.c" -o program
     trace-record -o run.tp ./program
     same "$(trace-read run.tp | jq -s 'map(select(.category == "frame" and (.name | test("main.omp.parallel")))) | length')" 5
 }

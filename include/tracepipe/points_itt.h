@@ -5,22 +5,34 @@
 
 #include <ittnotify.h>
 
+TP_INLINE_ void *tp_itt_create_(struct tp_site_ *site)
+{
+    switch (site->kind) {
+    case TP_KIND_WAIT_:
+        /* ITT knows what is waited for by an address alone. */
+        __itt_sync_create(site, "tracepipe", site->text, 0);
+        return site;
+    case TP_KIND_FRAME_:
+        return __itt_domain_create(site->text);
+    case TP_KIND_COUNTER_:
+        return __itt_counter_create_typed(site->text, "tracepipe", __itt_metadata_s64);
+    case TP_KIND_ALLOC_:
+    case TP_KIND_FREE_:
+    case TP_KIND_REALLOC_:
+        return __itt_heap_function_create(site->text, "tracepipe");
+    default:
+        return __itt_string_handle_create(site->text);
+    }
+}
+
 /* ITT gives the same handle for the same name, so threads that race here agree. */
 TP_INLINE_ void *tp_itt_handle_(struct tp_site_ *site)
 {
     void *handle = __atomic_load_n(&site->itt, __ATOMIC_ACQUIRE);
     if (handle)
         return handle;
-    if (site->kind == TP_KIND_WAIT_)
-        __itt_sync_create(handle = site, "tracepipe", site->text, 0);
-    else if (site->kind == TP_KIND_FRAME_)
-        handle = __itt_domain_create(site->text);
-    else if (site->kind == TP_KIND_COUNTER_)
-        handle = __itt_counter_create_typed(site->text, "tracepipe", __itt_metadata_s64);
-    else if (site->kind >= TP_KIND_ALLOC_)
-        handle = __itt_heap_function_create(site->text, "tracepipe");
-    else
-        handle = __itt_string_handle_create(site->text);
+
+    handle = tp_itt_create_(site);
     __atomic_store_n(&site->itt, handle, __ATOMIC_RELEASE);
     return handle;
 }
@@ -34,9 +46,10 @@ TP_INLINE_ __itt_domain *tp_itt_domain_(void)
 TP_INLINE_ void tp_itt_begin_(struct tp_site_ *site)
 {
     __itt_domain *domain = tp_itt_domain_();
-    void *handle = domain ? tp_itt_handle_(site) : domain;
+    void *handle = domain ? tp_itt_handle_(site) : NULL;
     if (!handle)
         return;
+
     if (site->kind == TP_KIND_WAIT_)
         __itt_sync_prepare(handle);
     else if (site->kind == TP_KIND_ALLOC_)
@@ -52,20 +65,26 @@ TP_INLINE_ void tp_itt_begin_(struct tp_site_ *site)
 TP_INLINE_ void tp_itt_end_(struct tp_site_ *site)
 {
     __itt_domain *domain = tp_itt_domain_();
-    if (domain && site->kind == TP_KIND_WAIT_)
+    if (!domain)
+        return;
+
+    if (site->kind == TP_KIND_WAIT_)
         __itt_sync_acquired(site);
-    else if (domain)
+    else
         __itt_task_end(domain);
 }
 
 TP_INLINE_ void tp_itt_frame_(struct tp_site_ *site, uint64_t number, int ends)
 {
     __itt_domain *domain = (__itt_domain *)tp_itt_handle_(site);
+    if (!domain)
+        return;
+
     __itt_id id = __itt_id_make(&tp_state_, number);
-    if (domain && ends) {
+    if (ends) {
         __itt_frame_end_v3(domain, &id);
         __itt_id_destroy(domain, id);
-    } else if (domain) {
+    } else {
         __itt_id_create(domain, id);
         __itt_frame_begin_v3(domain, &id);
     }
@@ -87,12 +106,16 @@ TP_INLINE_ void tp_itt_counter_(struct tp_site_ *site, int64_t value)
 
 TP_INLINE_ void tp_itt_pool_(struct tp_site_ *site, uintptr_t given, uintptr_t taken, size_t size)
 {
-    void *pool = tp_itt_domain_() ? tp_itt_handle_(site) : (void *)0, *address = (void *)taken;
-    if (pool && site->kind == TP_KIND_ALLOC_)
+    void *pool = tp_itt_domain_() ? tp_itt_handle_(site) : NULL;
+    if (!pool)
+        return;
+
+    void *address = (void *)taken;
+    if (site->kind == TP_KIND_ALLOC_)
         __itt_heap_allocate_end(pool, &address, size, 0);
-    else if (pool && site->kind == TP_KIND_FREE_)
+    else if (site->kind == TP_KIND_FREE_)
         __itt_heap_free_end(pool, (void *)given);
-    else if (pool)
+    else
         __itt_heap_reallocate_end(pool, (void *)given, &address, size, 0);
 }
 

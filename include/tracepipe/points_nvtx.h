@@ -28,9 +28,12 @@ TP_INLINE_ void tp_nvtx_end_(struct tp_site_ *site)
 TP_INLINE_ void tp_nvtx_frame_(struct tp_site_ *site, uint64_t id, int ends)
 {
     nvtxRangeId_t range = ends ? tp_frame_range_(site, id, 0) : nvtxRangeStartA(site->text);
-    if (range && ends)
+    if (!range)
+        return;
+
+    if (ends)
         nvtxRangeEnd(range);
-    else if (range)
+    else
         tp_frame_range_(site, id, range);
 }
 
@@ -48,8 +51,11 @@ TP_INLINE_ void tp_nvtx_counter_(struct tp_site_ *site, int64_t value)
         memset(&counter, 0, sizeof counter);
         counter.structSize = sizeof counter;
         counter.name = site->text;
-        __atomic_store_n(&site->nvtx, id = nvtxCounterRegister(0, &counter), __ATOMIC_RELAXED);
+
+        id = nvtxCounterRegister(0, &counter);
+        __atomic_store_n(&site->nvtx, id, __ATOMIC_RELAXED);
     }
+
     nvtxCounterSampleInt64(0, id, value);
 #else
     (void)site, (void)value;
@@ -71,6 +77,8 @@ TP_INLINE_ void tp_nvtx_pool_(struct tp_site_ *site, uintptr_t given, uintptr_t 
                                             sizeof fresh,
                                             &fresh,
                                             0};
+
+    /* A resizing that failed keeps the old block. */
     if (given && (taken || !size))
         nvtxMemRegionsUnregister(0, &giving);
     if (taken)

@@ -10,6 +10,7 @@ POINTS_LIBRARY := $(BUILD)/lib/libtracepipe-points.a
 # Users link it with any compiler, so it gets neither LTO nor this build's sanitizers.
 POINTS_CFLAGS = $(OWN_CFLAGS) $(CPPFLAGS) $(filter-out -flto% -fsanitize% -fno-sanitize%,$(CFLAGS)) -fPIC
 POINTS_HEADERS := $(wildcard include/tracepipe/*.h lib/points/*.h)
+COLLECTOR_FILES := $(wildcard lib/points/collector/*.h lib/points/collector/*/*.[ch])
 
 .PHONY: points collector-itt collector-nvtx
 all: points
@@ -33,7 +34,7 @@ collector-itt collector-nvtx: collector-%: | $(AFTER_DEPS)
 		echo "left out: trace-record's $* collector, for want of $(header_of_$*); see tracepipe-points(3)")
 
 # Each has a recorder of its own, hidden from the program's. It is never unloaded, since threads hold its buffers.
-$(BUILD)/lib/tracepipe/collect-%.so: lib/points/collector/%.c $(POINTS_SOURCES) $(POINTS_HEADERS)
+$(BUILD)/lib/tracepipe/collect-%.so: $(COLLECTOR_FILES) $(POINTS_SOURCES) $(POINTS_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(POINTS_CFLAGS) $(MARK_HEADERS) -Wno-unused-parameter -DTP_COLLECTOR -fvisibility=hidden -shared -Wl,-z,nodelete \
-		-o $@ $< $(POINTS_SOURCES)
+		-o $@ $(wildcard lib/points/collector/$*/*.c) $(POINTS_SOURCES) -ldl

@@ -26,7 +26,8 @@ static struct model model = {.ranks = 8,
 static struct synth_output output = {.level = 1};
 static VEC(struct fault) faults;
 static VEC(struct scale) scales;
-static const char *fault_list, *scale_list, *only = "all";
+static const char *fault_list, *only = "all";
+static text_list scale_lists;
 static int format, sends;
 static bool times;
 
@@ -44,7 +45,7 @@ static const struct option_row options[] = {
     {"sends", 0, "buffered|blocking|batched", "how stages exchange tensors (default: buffered)",
      .choice = &sends},
     {"fault", 0, "LIST", "plant faults, each CAUSE:RANKS[:STRENGTH[:EVERY]]", .text = &fault_list},
-    {"scale", 0, "REGEX=FACTOR", "change the length of all that has such a name", .text = &scale_list},
+    {"scale", 0, "REGEX=FACTOR", "change the length of all that has such a name", .texts = &scale_lists},
     {"noise", 0, "SHARE", "the spread of a kernel's time (default: 0.02)", .real = &model.noise},
     {"stalls", 0, "N", "stall N ranks, each in one step", .count = &model.stalls},
     {"warm-up", 0, "FACTOR", "compile in the first step, for FACTOR times its computing",
@@ -198,8 +199,8 @@ static void complete_model(void)
     model.faults = faults.v;
     model.fault_count = faults.n;
 
-    if (scale_list)
-        parse_scales(scale_list);
+    vec_each (list, &scale_lists)
+        parse_scales(*list);
     model.scales = scales.v;
     model.scale_count = scales.n;
 }

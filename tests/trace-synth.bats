@@ -64,6 +64,7 @@ near() {
     near $((plain - $(mean_step "${quiet[@]}" --scale AllReduce=0.5))) 1680222 1
     near $((plain - $(mean_step "${quiet[@]}" --scale allReduce=0.5 --format ascend))) 1680222 1
     near $((plain - $(mean_step "${quiet[@]}" --scale next_batch=0,gemm=0.5))) 2450000 1
+    near $((plain - $(mean_step "${quiet[@]}" --scale next_batch=0 --scale gemm=0.5))) 2450000 1
     [ "$(mean_step "${quiet[@]}" --scale log_loss=0,nothing=0)" = "$plain" ]
 
     mean_step --scale .=0 --sync-events --autograd-thread

@@ -167,8 +167,9 @@ marks_db() {
     )"
 
     rm job/*TP-1-DP-0*
-    warns "TP-1-DP-1.trace.json: read as rank 3" trace-read job
-    same "$(pick source .rank <out)" '0 0 2 2 3 3'
+    warns "TP-0-DP-0.trace.json: read as rank 2" trace-read job
+    same "$(pick source '"\(.rank) \(.path[-20:-11])"' <out)" \
+        '"0 TP-0-DP-1" "0 TP-0-DP-1" "1 TP-1-DP-1" "1 TP-1-DP-1" "2 TP-0-DP-0" "2 TP-0-DP-0"'
 }
 
 @test "the groups of replicas are kept apart" {
@@ -206,6 +207,9 @@ marks_db() {
     echo "[$(GPU='"[TP00] 0"' events '"[TP00] 50"' 1000),$(GPU='"[TP01] 1"' events '"[TP01] 51"' 1000)]" >job/merged.json
     kineto job/a.json '' 70 1000
     read_as '0:job/merged.json 1:job/merged.json 2:job/a.json' job
+
+    echo "[$(events 60 1000),$(GPU=1 events 50 1205)]" >by_process.json
+    read_as '0:by_process.json 1:by_process.json 2:job/a.json' by_process.json job/a.json
 
     rm job/a.json
     kineto job/TP-0.json 0 50 1000
@@ -271,6 +275,9 @@ marks_db() {
 
     head -c 100 job/rank_1/later/communication.json >job/rank_1/out/communication.json
     fails 1 "out/communication.json: its JSON is cut short" trace-read job
+    : >job/rank_1/out/step_trace_time.csv
+    rm job/rank_1/out/communication.json
+    fails 1 "out/step_trace_time.csv: empty" trace-read job
 }
 
 @test "analysis.db gives the same, and results of no rank beside a profile are not read" {

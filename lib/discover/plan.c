@@ -46,8 +46,8 @@ static void name_worker(struct planner *plan, struct entry *entry)
     entry->has_time_stamp = put_without_time_stamps(&name, path);
     if (!entry->has_time_stamp && entry->survey.pid != NONE) {
         name.n = 0;
-        buf_add(&name, str_between(entry->p.path, path_base(entry->p.path)));
-        put_without_digits(&name, str_of(path_base(entry->p.path)));
+        buf_add(&name, str_between(path.p, path_base(path.p)));
+        put_without_digits(&name, str_of(path_base(path.p)));
     }
     entry->worker = name_add(names, buf_str(&name));
 
@@ -73,6 +73,11 @@ static void find_claim(struct planner *plan, struct entry *entry, bool exact)
     entry->where = layout_look(&plan->layout, p, entry->claim);
     if (entry->claim == NONE)
         entry->claim = entry->where.rank;
+
+    /* Before it takes a free number, it must be known to need only one. */
+    if (entry->claim == NONE && !entry->where.home && plan->entries.n > 1)
+        entry_survey(entry);
+
     if (entry->survey.world_size > 0 && entry->survey.world_size < RANK_LIMIT)
         p->world_size = entry->survey.world_size;
     name_worker(plan, entry);

@@ -32,8 +32,9 @@ struct job_process {
     const struct entry *latest[CONTENT_COUNT]; /* the file of each content that ends last, or NULL */
     const struct entry *first;                 /* in the order of the paths */
     int64_t rank;                              /* NONE until it has one */
-    bool is_merged;                            /* its files hold several ranks each */
-    bool has_rival;                            /* another process claims the same rank at the same time */
+    size_t replica; /* its place among the sets of processes that claim the same ranks */
+    bool is_merged; /* its files hold several ranks each */
+    bool has_rival; /* another process claims the same rank at the same time */
 };
 
 typedef VEC(struct job_process) process_list;

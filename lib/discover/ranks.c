@@ -90,26 +90,46 @@ static size_t likeliest_replica(const struct job_process *process, const rival_l
     return best;
 }
 
-/* Each replica is moved up as a whole, so that its groups stay together. `model` holds a process of each. */
-static void place_rivals(struct numbering *n, const rival_list *rivals, const rival_list *model,
-                         int64_t width)
+/* Tells each of the processes that claim one rank its replica, and counts them in `sizes`. `model` holds a
+ * process of each replica. */
+static void choose_replicas(const rival_list *rivals, const rival_list *model, size_t *sizes)
 {
     size_t next = 0;
 
     for (size_t i = 0; i < rivals->n; i++) {
         struct job_process *process = rivals->v[i];
-        int64_t claim = process->first->claim;
+        process->replica = likeliest_replica(process, model, next, model->n - (rivals->n - i));
+        sizes[process->replica]++;
+        next = process->replica + 1;
+    }
+}
 
-        size_t replica = likeliest_replica(process, model, next, model->n - (rivals->n - i));
-        next = replica + 1;
+/* Each replica is moved up as a whole, so that its groups stay together. The fullest keeps its numbers, so
+ * that a stray file does not renumber the job. */
+static void place_rivals(struct numbering *n, const rival_list *model, int64_t width)
+{
+    size_t *sizes = xcalloc(model->n, sizeof *sizes), fullest = 0;
 
-        int64_t offset = (int64_t)replica * width;
-        if (model->n > 1)
-            set_replica(process, (int64_t)replica, offset);
-        if (offset)
-            move(n, process, claim, claim + offset);
-        else
-            set_rank(n, process, claim);
+    vec_each (rivals, &n->claims)
+        choose_replicas(rivals, model, sizes);
+    for (size_t replica = 1; replica < model->n; replica++)
+        if (sizes[replica] > sizes[fullest])
+            fullest = replica;
+    free(sizes);
+
+    vec_each (rivals, &n->claims) {
+        vec_each (rival, rivals) {
+            struct job_process *process = *rival;
+            int64_t claim = process->first->claim;
+            int64_t replica = (int64_t)((process->replica + model->n - fullest) % model->n);
+
+            if (model->n > 1)
+                set_replica(process, replica, replica * width);
+            if (replica > 0)
+                move(n, process, claim, claim + replica * width);
+            else
+                set_rank(n, process, claim);
+        }
     }
 }
 
@@ -139,8 +159,8 @@ static void place_replicas(struct numbering *n)
     vec_each (rivals, &n->claims)
         if (!model || rivals->n > model->n)
             model = rivals;
-    vec_each (rivals, &n->claims)
-        place_rivals(n, rivals, model, width);
+    if (model)
+        place_rivals(n, model, width);
 }
 
 static void take_merged_rank(void *context, const struct timeline *t, const struct emitting *how)

@@ -32,6 +32,7 @@ struct visit {
     MAP(struct unread_files) unread; /* by the name of the kind */
     left_out_list doubtful;          /* files of no known format, whose names say nothing by themselves */
     struct intern profile_names;     /* without their digits */
+    struct buf pattern;
 };
 
 static void note(struct search *s, struct left_out item)
@@ -92,15 +93,19 @@ static void add_unread(struct visit *visit, const struct unread_format *format, 
     }
 }
 
-static uint32_t name_pattern(struct visit *visit, const char *path, bool add)
+static void remember_name(struct visit *visit, const char *path)
 {
-    struct buf pattern = {0};
-    put_without_digits(&pattern, str_of(path_base(path)));
+    visit->pattern.n = 0;
+    put_without_digits(&visit->pattern, str_of(path_base(path)));
+    intern_add(&visit->profile_names, buf_str(&visit->pattern));
+}
 
-    uint32_t id = add ? intern_add(&visit->profile_names, buf_str(&pattern))
-                      : intern_find(&visit->profile_names, buf_str(&pattern));
-    buf_free(&pattern);
-    return id;
+/* worker3.json is a profile if worker2.json is. */
+static bool is_named_like_its_siblings(struct visit *visit, const char *path)
+{
+    visit->pattern.n = 0;
+    put_without_digits(&visit->pattern, str_of(path_base(path)));
+    return intern_find(&visit->profile_names, buf_str(&visit->pattern)) != NO_ID;
 }
 
 static void add_entry(struct search *s, struct visit *visit, struct profile *p)
@@ -110,7 +115,7 @@ static void add_entry(struct search *s, struct visit *visit, struct profile *p)
     profile_survey(p, SURVEY_HEAD, &entry.survey);
     profile_rest(p);
     if (p->format->content == HOLDS_TIMELINE)
-        name_pattern(visit, p->path, true);
+        remember_name(visit, p->path);
     s->has_profile |= p->format->content != HOLDS_TABLE;
 
     entry.p = *p;
@@ -127,9 +132,12 @@ static void add_open_file(struct search *s, struct visit *visit, struct profile 
 
     /* A table that the user names gives rows. In a folder, it may be a damaged profile. */
     bool is_mere_table = p->format == &rows_format;
-    if (unread && !(unread->header && !s->in_folder))
+    bool is_named_table = is_mere_table && !s->in_folder;
+    bool is_damaged = is_mere_table && s->in_folder && is_expected;
+
+    if (unread && !(unread->header && is_named_table))
         add_unread(visit, unread, p->path);
-    else if (p->format && !(is_mere_table && is_expected && s->in_folder))
+    else if (p->format && !is_damaged)
         add_entry(s, visit, p);
     else if (is_expected || !s->in_folder)
         note(s, unrecognized(p));
@@ -178,9 +186,9 @@ static void end_visit(struct search *s, struct visit *visit)
     vec_each (files, &visit->unread)
         note_unread(s, files);
 
-    /* worker3.json is a profile if worker2.json is. */
     vec_each (item, &visit->doubtful) {
-        if (name_pattern(visit, item->path, false) != NO_ID)
+        bool is_last_resort = !visit->profile_names.items.n && is_named_like_last_resort(item->path);
+        if (is_last_resort || is_named_like_its_siblings(visit, item->path))
             note(s, *item);
         else
             left_out_free(item);
@@ -189,6 +197,7 @@ static void end_visit(struct search *s, struct visit *visit)
     map_free(&visit->unread);
     vec_free(&visit->doubtful);
     intern_free(&visit->profile_names);
+    buf_free(&visit->pattern);
 }
 
 /* The first slice of a raw file stands for all of them. */

@@ -41,6 +41,11 @@ bool is_named_like_profile(const char *path, bool is_sound_database)
     return false;
 }
 
+bool is_named_like_last_resort(const char *path)
+{
+    return str_starts(str_of(path_base(path)), STEP_TABLE_NAME ".csv");
+}
+
 static size_t count_digits(struct str text)
 {
     size_t count = 0;

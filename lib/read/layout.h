@@ -42,6 +42,9 @@ void layout_free(struct layout *layout);
  * `is_sound_database`, names that results have too do not count. */
 bool is_named_like_profile(const char *path, bool is_sound_database);
 
+/* Whether a file of this name is all that a rank has, if no profile lies beside it. */
+bool is_named_like_last_resort(const char *path);
+
 /* Appends `path` without its time stamps, which leaves what the files of one worker have in common. Returns
  * whether it had any. */
 bool put_without_time_stamps(struct buf *out, struct str path);

@@ -82,7 +82,7 @@ static void state_tick_rate(struct reading *run, const struct profile *p, const 
     if (!states_rate && !record_is(r, "mark"))
         return;
 
-    int64_t rank = p->rank != NONE ? p->rank : parse_int(record_get(r, F_rank)->text);
+    int64_t rank = p->rank != NONE ? p->rank : parse_scaled(record_get(r, F_rank)->text, 0);
     if (rank == NONE)
         rank = 0;
 
@@ -92,7 +92,7 @@ static void state_tick_rate(struct reading *run, const struct profile *p, const 
         put_int(run->out, "format_version", FORMAT_VERSION);
         put_text(run->out, "path", p->path);
         put_text(run->out, "format", "marks-records");
-        put_int_if(run->out, "device", parse_int(record_get(r, F_device)->text));
+        put_int_if(run->out, "device", parse_scaled(record_get(r, F_device)->text, 0));
         put_real(run->out, "tick_mhz", run->tick_mhz);
         put_end(run->out);
     }

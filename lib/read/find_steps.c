@@ -12,7 +12,6 @@ struct search {
     struct timeline *t;
     struct step_options options;
     uint32_t host;   /* the process that is being searched */
-    bool *has_spans; /* by lane */
     bool *on_device; /* by lane: a profiler repeats the host's annotations there */
 };
 
@@ -96,6 +95,7 @@ static bool take_marks(struct search *s, unsigned kinds, name_test *test)
         struct detail detail = *detail_of(t, step);
         detail.step = number++;
         step->detail = timeline_detail(t, &detail);
+        vec_push(&t->step_spans, mark->item);
         step->kind = KIND_STEP;
         event_set_role(step, ROLE_WORK);
     }
@@ -251,7 +251,7 @@ static bool search_processes(struct search *s, bool (*find)(struct search *s))
     enum { MOST_PROCESSES = 256 };
     MAP(bool) hosts = {0};
     for (size_t i = 0; i < s->t->lanes.n; i++)
-        if (s->has_spans[i])
+        if (s->t->lanes.v[i].has_spans)
             map_at(&hosts, KEY(s->t->lanes.v[i].host));
 
     bool found = false;
@@ -279,26 +279,20 @@ void find_steps(const struct reading *run, struct timeline *t, bool by_own_start
     struct search s = {.run = run,
                        .t = t,
                        .options.by_own_start = by_own_start,
-                       .has_spans = xcalloc(t->lanes.n, sizeof *s.has_spans),
+
                        .on_device = xcalloc(t->lanes.n, sizeof *s.on_device)};
 
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN)
-            continue;
-        s.has_spans[event->lane] = true;
-        if (event->kind == KIND_STEP || detail_of(t, event)->step != NONE)
-            t->step_basis = "profiler";
-        if (kind_on_device(event->kind) && !t->lanes.v[event->lane].on_host)
-            s.on_device[event->lane] = true;
-    }
+    timeline_each (work, t, &t->work)
+        s.on_device[work->lane] = !t->lanes.v[work->lane].on_host;
 
-    if (t->step_basis)
+    if (t->step_spans.n || t->names_steps) {
+        t->step_basis = "profiler";
         warning(run->step_name != NULL, "%s: --step-name is not used, since the profiler marked the steps",
                 path);
-    else
+    } else {
         t->step_basis = derive_steps(&s, path);
+    }
 
     timeline_assign_steps(t, s.options);
-    free(s.has_spans);
     free(s.on_device);
 }

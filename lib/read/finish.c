@@ -9,8 +9,8 @@
 static void pick_communication(struct timeline *t, struct pattern *names)
 {
     struct buf plain = {0};
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN || event->kind != KIND_COMPUTE || !event->name)
+    timeline_each (event, t, &t->work) {
+        if (event->kind != KIND_COMPUTE || !event->name)
             continue;
 
         plain.n = 0;
@@ -22,33 +22,17 @@ static void pick_communication(struct timeline *t, struct pattern *names)
     buf_free(&plain);
 }
 
-static void find_host_lanes(struct timeline *t)
-{
-    vec_each (event, &t->events)
-        if (event->form == FORM_SPAN && event->kind >= KIND_OP && event->kind <= KIND_PYTHON)
-            t->lanes.v[event->lane].on_host = true;
-}
-
-static bool has_kernels(const struct timeline *t)
-{
-    vec_each (event, &t->events)
-        if (event->form == FORM_SPAN && kind_on_device(event->kind) && !t->lanes.v[event->lane].on_host)
-            return true;
-    return false;
-}
-
 void finish_timeline(const struct reading *run, struct timeline *t, const struct producer *producer,
                      const char *path)
 {
     timeline_drop_untimed(t, path);
-    find_host_lanes(t);
+    timeline_survey(t);
     timeline_cut_overruns(t, producer->stream_kinds);
     warning(t->durations_cut, "%s: cut a kernel's duration that ran far past the next kernels of its stream",
             path);
 
     if (run->comm_name)
         pick_communication(t, run->comm_name);
-    t->host_computes = !has_kernels(t);
     timeline_explain(t);
 
     struct link_options links = producer->links;

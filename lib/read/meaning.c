@@ -134,8 +134,8 @@ void span_rules_free(struct span_rules *rules)
 void timeline_explain_communication(struct timeline *t)
 {
     struct span_rules rules = {0};
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN || event->kind != KIND_COMM)
+    timeline_each (event, t, &t->work) {
+        if (event->kind != KIND_COMM)
             continue;
 
         struct detail detail = *detail_of(t, event);

@@ -22,7 +22,8 @@ void span_rules_free(struct span_rules *rules);
 /* Works out the meaning of the names of a timeline's spans, once their kinds are settled. Roles that the
  * reader gave stand. */
 void timeline_explain(struct timeline *t);
-/* Gives each `comm` span its operation and its group_id, where the reader gave none. */
+/* Gives each `comm` span of a surveyed timeline its operation and its group_id, where the reader gave none.
+ */
 void timeline_explain_communication(struct timeline *t);
 
 /* From a word such as "_allgather_base", or from the name of an annotation or a kernel. */

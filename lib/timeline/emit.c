@@ -181,7 +181,6 @@ static void put_counter(const struct emitter *e, const struct event *event)
     put_escaped(e->out, "name", timeline_text(e->t, event->name));
     put_int(e->out, "ts", event->ts + e->how->shift);
     put_json(e->out, "value", timeline_counter_digits(e->t, event));
-    put_lane_id(e->out, "pid", timeline_text(e->t, e->t->lanes.v[event->lane].pid));
     put_int_if(e->out, "device", timeline_device(e->t, event, e->how));
 }
 

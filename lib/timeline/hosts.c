@@ -2,8 +2,8 @@
 
 /* Work cannot start before its launch, but the two clocks disagree by some tens of microseconds. */
 enum { CLOCK_SLACK = 100000 };
-/* This many pieces of a device's work tell its host; more would cost their count times that of the hosts. */
-enum { ENOUGH_WORK = 4096 };
+/* This many pieces of a stream's work tell its host; more would cost their count times that of the hosts. */
+enum { ENOUGH_WORK = 1024 };
 
 /* How well the calls of one host process explain the work of one device process. */
 struct evidence {
@@ -12,8 +12,7 @@ struct evidence {
 };
 
 struct process_info {
-    size_t sampled;
-    bool has_threads, has_device;
+    bool has_work, has_threads, has_device;
     uint32_t host; /* of its lanes that are no host threads */
     int64_t rank;
     bool has_rank, mixed_ranks;
@@ -43,15 +42,14 @@ static struct str pid_prefix(const struct timeline *t, uint32_t pid)
 static void gather_evidence(const struct timeline *t, const id_index *calls, process_map *processes,
                             evidence_map *evidence)
 {
-    vec_each (work, &t->events) {
-        if (work->form != FORM_SPAN || !kind_on_device(work->kind) || t->lanes.v[work->lane].on_host)
+    size_t *sampled = xcalloc(t->lanes.n, sizeof *sampled); /* by lane */
+    timeline_each (work, t, &t->work) {
+        if (t->lanes.v[work->lane].on_host || sampled[work->lane]++ >= ENOUGH_WORK)
             continue;
         uint32_t device = t->lanes.v[work->lane].pid;
-        if (map_at(processes, KEY(device))->sampled++ >= ENOUGH_WORK)
-            continue;
+        map_at(processes, KEY(device))->has_work = true;
 
-        index_each(entry, calls, work->link)
-        {
+        index_each (entry, calls, work->link) {
             const struct event *call = &t->events.v[entry->item];
             if (work->ts < call->ts - CLOCK_SLACK)
                 continue;
@@ -62,6 +60,7 @@ static void gather_evidence(const struct timeline *t, const id_index *calls, pro
                 found->shortest_delay = delay;
         }
     }
+    free(sampled);
 }
 
 /* A possible host of a device process. The members count in this order. */
@@ -114,9 +113,9 @@ static void choose_hosts(struct timeline *t, const id_index *calls, process_map 
     gather_evidence(t, calls, processes, &evidence);
 
     vec_each (process, processes) {
-        if (process->sampled)
+        if (process->has_work)
             process->host = likeliest_host(t, processes, &evidence, process);
-        if (!process->host && (!process->sampled || process->has_threads))
+        if (!process->host && (!process->has_work || process->has_threads))
             process->host = (uint32_t)map_ints(processes, process)[0];
     }
     map_free(&evidence);

@@ -22,13 +22,12 @@ static uint64_t place_id(uint32_t lane, int64_t ts)
 static void build_indexes(struct linker *l)
 {
     const struct timeline *t = l->t;
-    for (size_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
-        if (event->form == FORM_SPAN && event->kind == KIND_RUNTIME)
-            index_add(&l->calls, event->link, i);
-        else if (event->form == FORM_SPAN && (event->flags & EVENT_ENQUEUE))
-            index_add(&l->enqueues, event->link, i);
-    }
+    vec_each (place, &t->calls)
+        index_add(&l->calls, t->events.v[*place].link, *place);
+
+    for (size_t i = 0; l->options->task_queue && i < t->events.n; i++)
+        if (t->events.v[i].form == FORM_SPAN && (t->events.v[i].flags & EVENT_ENQUEUE))
+            index_add(&l->enqueues, t->events.v[i].link, i);
 
     for (size_t i = 0; i < t->flows.n; i++) {
         const struct flow *flow = &t->flows.v[i];
@@ -55,8 +54,7 @@ static const struct event *find_call(const struct linker *l, uint64_t id, uint32
     const struct event *call = NULL;
     size_t count = 0;
 
-    index_each(entry, &l->calls, id)
-    {
+    index_each (entry, &l->calls, id) {
         call = &t->events.v[entry->item];
         if (l->options->one_process || t->lanes.v[call->lane].pid == own->host)
             return call;
@@ -138,9 +136,9 @@ void timeline_link(struct timeline *t, const struct link_options *options)
         timeline_find_hosts(t, &l.calls);
     sites_build(&l.sites, t, options);
 
-    vec_each (event, &t->events)
-        if (event->form == FORM_SPAN && kind_on_device(event->kind))
-            link_work(&l, event);
+    vec_reserve(&t->origins, t->work.n);
+    timeline_each (work, t, &t->work)
+        link_work(&l, work);
 
     sites_free(&l.sites);
     vec_free(&l.calls);

@@ -12,10 +12,12 @@ struct link_options {
     bool outer_shapes;
     /* An operator's call stack says more than the frames of its thread. */
     bool stacks_first;
+    /* The framework hands its work to a queue, from which another thread launches it. */
+    bool task_queue;
     bool (*frame_is_users)(struct str frame);
 };
 
-/* Needs the events' kinds. Fills in `origins` but for their steps, the lanes' `host` and `rank`, and the
+/* Needs a surveyed timeline. Fills in `origins` but for their steps, the lanes' `host` and `rank`, and the
  * `awaits_until` of the spans that name an `awaited_call`. Frees the flows. */
 void timeline_link(struct timeline *t, const struct link_options *options);
 

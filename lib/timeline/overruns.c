@@ -62,11 +62,11 @@ static void cut_stream(struct timeline *t, id_vec *stream)
 void timeline_cut_overruns(struct timeline *t, unsigned kinds)
 {
     id_vec *streams = xcalloc(t->lanes.n, sizeof *streams);
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
+    vec_each (place, &t->work) {
+        const struct event *event = &t->events.v[*place];
         const struct lane *lane = &t->lanes.v[event->lane];
-        if (event->form == FORM_SPAN && (kinds >> event->kind & 1) && lane->tid && !lane->on_host)
-            vec_push(&streams[event->lane], i);
+        if ((kinds >> event->kind & 1) && lane->tid && !lane->on_host)
+            vec_push(&streams[event->lane], *place);
     }
 
     for (size_t i = 0; i < t->lanes.n; i++) {

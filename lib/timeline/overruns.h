@@ -5,8 +5,8 @@
 #include "timeline/timeline.h"
 
 /* Ends a kernel that runs far past the next ones of its stream where the first of them starts, and counts it
- * in `durations_cut`. `kinds` has a bit for each kind of span whose lanes are streams. For use before
- * linking. */
+ * in `durations_cut`. `kinds` has a bit for each kind of span whose lanes are streams. Needs a surveyed
+ * timeline that is not yet linked. */
 void timeline_cut_overruns(struct timeline *t, unsigned kinds);
 
 #endif

@@ -6,10 +6,9 @@ static void index_steps(struct timeline *t)
     struct intern hosts = {0};
     vec_push(&t->steps, (nest){0});
 
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *step = &t->events.v[i];
-        if (step->form != FORM_SPAN || step->kind != KIND_STEP)
-            continue;
+    for (uint32_t i = 0; i < t->step_spans.n; i++) {
+        const struct event *step = &t->events.v[t->step_spans.v[i]];
+        vec_push(&t->step_numbers, timeline_step_number(t, step));
 
         uint32_t process = intern_add(&hosts, KEY(t->lanes.v[step->lane].host));
         if (process == t->steps.n)
@@ -45,10 +44,7 @@ void timeline_assign_steps(struct timeline *t, struct step_options options)
         if (options.until_next)
             close_gaps(steps);
 
-    vec_each (work, &t->events) {
-        if (work->form != FORM_SPAN || !(work->flags & EVENT_LINKED))
-            continue;
-
+    timeline_each (work, t, &t->work) {
         struct origin *origin = &t->origins.v[work->link];
         if (origin->issue != NONE)
             origin->step = timeline_step_at(t, work->lane, origin->issue);
@@ -75,5 +71,6 @@ void timeline_add_step(struct timeline *t, uint32_t lane, int64_t start, int64_t
                          .detail = timeline_detail(t, &detail),
                          .form = FORM_SPAN,
                          .kind = KIND_STEP};
+    vec_push(&t->step_spans, (uint32_t)t->events.n);
     vec_push(&t->events, step);
 }

@@ -46,6 +46,10 @@ void timeline_free(struct timeline *t)
     vec_each (steps, &t->steps)
         vec_free(steps);
     vec_free(&t->steps);
+    vec_free(&t->work);
+    vec_free(&t->calls);
+    vec_free(&t->step_spans);
+    vec_free(&t->step_numbers);
     buf_free(&t->scratch);
 }
 
@@ -244,6 +248,31 @@ void timeline_drop_untimed(struct timeline *t, const char *path)
     warning(impossible, "%s: dropped an event whose duration is below 0 or over 7 days", path);
 }
 
+void timeline_survey(struct timeline *t)
+{
+    for (uint32_t i = 0; i < t->events.n; i++) {
+        const struct event *span = &t->events.v[i];
+        if (span->form != FORM_SPAN)
+            continue;
+
+        struct lane *lane = &t->lanes.v[span->lane];
+        lane->has_spans = true;
+        lane->on_host |= span->kind >= KIND_OP && span->kind <= KIND_PYTHON;
+        if (kind_on_device(span->kind))
+            vec_push(&t->work, i);
+        else if (span->kind == KIND_RUNTIME)
+            vec_push(&t->calls, i);
+        else if (span->kind == KIND_STEP)
+            vec_push(&t->step_spans, i);
+    }
+
+    t->host_computes = true;
+    timeline_each (work, t, &t->work)
+        t->host_computes &= t->lanes.v[work->lane].on_host;
+    vec_each (bytes, &t->details.items)
+        t->names_steps |= ((const struct detail *)(const void *)bytes->p)->step != NONE;
+}
+
 int64_t step_number(struct str name)
 {
     return str_starts(name, "ProfilerStep#") ? parse_int(str_after(name, strlen("ProfilerStep#"))) : NONE;
@@ -258,5 +287,5 @@ int64_t timeline_step_number(const struct timeline *t, const struct event *step)
 int64_t timeline_step_at(const struct timeline *t, uint32_t lane, int64_t time)
 {
     const struct nested *step = t->steps.n ? nest_holder(&t->steps.v[t->lanes.v[lane].steps], time) : NULL;
-    return step ? timeline_step_number(t, &t->events.v[step->item]) : NONE;
+    return step ? t->step_numbers.v[step->item] : NONE;
 }

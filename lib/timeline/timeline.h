@@ -63,7 +63,8 @@ struct lane {
     int64_t rank;        /* where the file holds several ranks and says which this is, else NONE */
     bool mixed_ranks;    /* its events name different ranks, which are then not the lane's own */
     bool has_own_device; /* of a host thread: some device lane works for its process */
-    bool on_host;        /* a thread of the host, so that its communication has no device */
+    bool has_spans;
+    bool on_host; /* a thread of the host, so that its communication has no device */
 };
 
 /* What a name says of the spans that bear it. A span of another kind than this has a `role` of its own. */
@@ -110,7 +111,12 @@ struct timeline {
     VEC(struct task_owner) owners;
     MAP(int_vec) groups;               /* a communicator's global ranks, by its name */
     VEC(struct name_meaning) meanings; /* by name; a name past the end has none */
-    VEC(nest) steps;                   /* of each process; an item is the place of a `step` span */
+    id_vec work;                       /* the places of the spans of a device's kinds; see timeline_survey */
+    id_vec calls;                      /* and those of the runtime calls */
+    id_vec step_spans;                 /* and those of the `step` spans */
+    int_vec step_numbers;              /* by place in `step_spans`, once the steps are assigned */
+    VEC(nest) steps;                   /* of each process; an item is a place in `step_spans` */
+    bool names_steps;                  /* some spans bring their own step */
     bool host_computes; /* there is no device, so the host's operators are the job's computing */
     struct buf scratch;
 
@@ -144,6 +150,16 @@ void timeline_set_value(struct timeline *t, struct event *counter, struct str di
 void timeline_append(struct timeline *t, struct timeline *from);
 /* Drops the spans that cannot be true, with a warning that names `path`. */
 void timeline_drop_untimed(struct timeline *t, const char *path);
+
+/* Once the spans have their kinds: lists those that later passes want, so that these need not go through all
+ * events, and notes what each lane holds. */
+void timeline_survey(struct timeline *t);
+
+/* Visits the events whose places are in the id_vec `places`. The events must not move meanwhile, and `break`
+ * acts as `continue`. */
+#define timeline_each(it, t, places) \
+    vec_each (it##_place, places) \
+        for (struct event *it = &(t)->events.v[*it##_place]; it; it = NULL)
 
 HOT_INLINE struct str timeline_text(const struct timeline *t, uint32_t name)
 {

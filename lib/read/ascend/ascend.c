@@ -82,19 +82,15 @@ static void pair_events(struct timeline *t)
 {
     nest records = {0};
     bool *computes = xcalloc(t->lanes.n, sizeof *computes);
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
-        if (event->form != FORM_SPAN)
-            continue;
-
+    timeline_each (event, t, &t->work) {
         computes[event->lane] |= event->kind == KIND_COMPUTE || event->kind == KIND_COPY;
         if (event->kind == KIND_CONTROL && str_is(timeline_text(t, event->name), "EVENT_RECORD"))
-            nest_add(&records, event->ts + event->dur, 0, i);
+            nest_add(&records, event->ts + event->dur, 0, (uint32_t)(event - t->events.v));
     }
     nest_build(&records);
 
-    vec_each (event, &t->events)
-        if (event->form == FORM_SPAN && event->kind == KIND_CONTROL && event->role == ROLE_STREAM_WAIT)
+    timeline_each (event, t, &t->work)
+        if (event->kind == KIND_CONTROL && event->role == ROLE_STREAM_WAIT)
             pair_wait(t, event, &records, computes);
     vec_free(&records);
     free(computes);
@@ -103,8 +99,8 @@ static void pair_events(struct timeline *t)
 /* A copy's name does not give its direction, but that of the operator that made it does. */
 static void direct_copies(struct timeline *t)
 {
-    vec_each (copy, &t->events) {
-        if (copy->form != FORM_SPAN || copy->kind != KIND_COPY)
+    timeline_each (copy, t, &t->work) {
+        if (copy->kind != KIND_COPY)
             continue;
 
         struct detail detail = *detail_of(t, copy);
@@ -123,7 +119,7 @@ static void after_linking(struct timeline *t)
 void ascend_finish(const struct reading *run, const struct profile *p, struct timeline *t)
 {
     static const struct producer ascend = {
-        .links = {.one_process = true, .outer_shapes = true, .stacks_first = true},
+        .links = {.one_process = true, .outer_shapes = true, .stacks_first = true, .task_queue = true},
         .stream_kinds = FOR_COMPUTE,
         .steps_by_own_start = true,
         .after_linking = after_linking};

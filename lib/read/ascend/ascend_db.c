@@ -460,9 +460,11 @@ static void add_subtasks(struct loader *l, const struct rows *rows)
         return;
     *seen = true;
 
-    index_each(each, owners, operator_key) add_replays(l, rows, id, each->item);
+    index_each (each, owners, operator_key)
+        add_replays(l, rows, id, each->item);
     if (!owner)
-        index_each(each, &l->tasks, id) add_subtask(l, rows, l->t.events.v[each->item], 0);
+        index_each (each, &l->tasks, id)
+            add_subtask(l, rows, l->t.events.v[each->item], 0);
 }
 
 static int load_subtasks(struct loader *l)

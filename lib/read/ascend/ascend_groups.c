@@ -111,7 +111,7 @@ void ascend_describe_operators(struct timeline *t, int64_t rank)
 {
     MAP(struct group) groups = {0};
     iteration_counts replays = {0};
-    partner_map partners = find_partners(t);
+    partner_map partners = t->groups.n ? find_partners(t) : (partner_map){0};
 
     vec_each (event, &t->events) {
         if (event->form != FORM_SPAN || event->kind != KIND_COMM)

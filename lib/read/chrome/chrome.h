@@ -39,9 +39,10 @@ struct chrome_part {
     uint64_t first_mended, first_broken; /* offsets */
     struct buf scratch, ids;
     uint32_t last_lane;
-    /* Most details hold only an operator's shapes, or a kernel's device. These spare hashing them. */
+    /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing
+     * them. */
     id_vec shapes_details; /* by the name of the shapes; 0 until it is made */
-    uint32_t device_detail;
+    uint32_t device_detail, key_detail, last_key;
     int64_t last_device;
 };
 

@@ -35,7 +35,8 @@ HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, 
         unsigned slot = keys.slot;
         f->present |= BIT(slot);
         p = json_value(j, p, &f->slots[slot], depth);
-        f->arg_count++;
+        if (!f->arg_count++ && p)
+            f->first_arg = (struct member){key, f->slots[slot]};
     }
     if (p)
         f->slots[S_args] = (struct json_value){str_between(start, p), JSON_OBJECT, 0};
@@ -148,8 +149,8 @@ static uint64_t link_of(const struct fields *f)
     return field_id(f, field_present(f, S_connection) ? S_connection : S_queue_id);
 }
 
-static enum event_result add_span(struct chrome_part *part, const struct fields *f, struct event event,
-                                  char phase)
+HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fields *f, struct event event,
+                                      char phase)
 {
     if (phase == 'B')
         event.form = FORM_BEGIN;
@@ -178,7 +179,7 @@ static void add_async(struct chrome_part *part, const struct fields *f, struct e
 
     uint64_t process = local.type != JSON_NULL ? hash_bytes(pid) : 0;
     uint64_t track[] = {hash_bytes(field_at(f, S_cat)->text), hash_bytes(field_at(f, S_scope)->text),
-                        hash_bytes(id), process};
+                        id.n ? hash_bytes(id) : 0, process};
     event.link = hash_bytes((struct str){(const char *)track, sizeof track});
 
     if (phase == 'b' || phase == 'S')
@@ -214,26 +215,44 @@ static uint32_t name_with_id(struct chrome_part *part, uint32_t name, struct str
     return name_add(&part->timeline.names, buf_str(&part->scratch));
 }
 
-/* Each argument is a counter, whose key is kept as its detail's `category` until chrome_name_counters. One
- * called "value" is the counter itself, and an id or a device beside it only describes it. */
-static void add_counter(struct chrome_part *part, const struct fields *f, struct event event)
+/* Until chrome_name_counters, a counter's key is its detail's `category`. "value" is the counter itself. */
+static uint32_t counter_detail(struct chrome_part *part, const struct fields *f, const struct json_value *key)
 {
     struct timeline *t = &part->timeline;
+    uint32_t name = str_is(key->text, "value") ? 0 : name_add(&t->names, clean_text(&part->scratch, key));
+    bool plain = !(f->present & DETAIL_BITS) && !part->keep_args;
+    if (plain && name == part->last_key)
+        return part->key_detail;
+
     struct detail detail = whole_detail(part, f, CAT_OP);
-    struct json_value key, value;
+    detail.category = name;
+    uint32_t id = timeline_detail(t, &detail);
+    if (plain) {
+        part->last_key = name;
+        part->key_detail = id;
+    }
+    return id;
+}
+
+/* Each argument is a counter, but an id or a device beside a "value" only describes that. */
+static void add_counter(struct chrome_part *part, const struct fields *f, struct event event)
+{
     if (field_present(f, S_id))
         event.name = name_with_id(part, event.name, clean_text(&part->ids, field_at(f, S_id)));
-    if (f->arg_count > 1)
-        event.category = CAT_ONE_OF_SEVERAL;
+    if (f->arg_count == 1) {
+        event.detail = counter_detail(part, f, &f->first_arg.key);
+        add_sample(part, event, &f->first_arg.value);
+        return;
+    }
 
+    struct json_value key, value;
+    event.category = CAT_ONE_OF_SEVERAL;
     for (struct json_walk walk = json_walk(field_at(f, S_args));
          walk.object && json_step(&walk, &key, &value);) {
         if (field_present(f, S_value) && (str_is(key.text, "device") || str_ends(key.text, "_id")))
             continue;
 
-        detail.category =
-            str_is(key.text, "value") ? 0 : name_add(&t->names, clean_text(&part->scratch, &key));
-        event.detail = timeline_detail(t, &detail);
+        event.detail = counter_detail(part, f, &key);
         add_sample(part, event, &value);
     }
 }
@@ -267,7 +286,7 @@ static void add_metadata(struct chrome_part *part, const struct fields *f)
     }
 }
 
-static enum event_result add_timed(struct chrome_part *part, const struct fields *f, char phase)
+HOT_INLINE enum event_result add_timed(struct chrome_part *part, const struct fields *f, char phase)
 {
     struct event event = {
         .ts = parse_scaled(field_at(f, S_ts)->text, 3), .form = FORM_SPAN, .kind = KIND_OTHER};
@@ -279,7 +298,7 @@ static enum event_result add_timed(struct chrome_part *part, const struct fields
     if (unlikely(field_present(f, S_rank)) && phase != 'C')
         lane_note_rank(&part->timeline.lanes.v[event.lane], field_int(f, S_rank));
 
-    if (phase == 'X' || strchr("BEiI", phase))
+    if (phase == 'X' || phase == 'B' || phase == 'E' || phase == 'i' || phase == 'I')
         return add_span(part, f, event, phase);
     if (phase == 'C')
         add_counter(part, f, event);
@@ -290,14 +309,11 @@ static enum event_result add_timed(struct chrome_part *part, const struct fields
 
 static enum event_result add_event(struct chrome_part *part, const struct fields *f, char phase)
 {
-    if (phase == 'X')
-        return add_timed(part, f, phase);
-
     if (phase == 's' || phase == 'f')
         add_flow(part, f, phase == 'f');
     else if (phase == 'M')
         add_metadata(part, f);
-    else if (phase && strchr("BEiICbenSF", phase))
+    else if (phase == 'X' || phase == 'C' || (phase && strchr("BEiIbenSF", phase)))
         return add_timed(part, f, phase);
     return EVENT_READ;
 }

@@ -39,6 +39,7 @@ _Static_assert(S_IGNORED < 64, "`present` has a bit for each slot");
 struct fields {
     uint64_t present;
     size_t arg_count;
+    struct member first_arg;
     struct json_value slots[S_IGNORED + 1];
 };
 
@@ -56,7 +57,11 @@ HOT_INLINE const struct json_value *field_at(const struct fields *f, enum slot s
 /* NONE when it is missing or no number. */
 HOT_INLINE int64_t field_int(const struct fields *f, enum slot slot)
 {
-    return field_present(f, slot) ? parse_scaled(f->slots[slot].text, 0) : NONE;
+    if (!field_present(f, slot))
+        return NONE;
+
+    struct str text = f->slots[slot].text;
+    return text.n == 1 && is_digit(text.p[0]) ? text.p[0] - '0' : parse_scaled(text, 0);
 }
 
 /* Text as the timeline keeps it: the inside of a valid string. It may stand in `scratch`. */

@@ -122,28 +122,42 @@ static uint32_t distinct_name(struct timeline *t, const struct event *sample, co
     return name_add(&t->names, buf_str(name));
 }
 
-void chrome_name_counters(struct timeline *t)
+static bool same_series(const struct event *a, const struct event *b)
 {
-    series_map all = {0};
-    vec_each (sample, &t->events) {
-        if (sample->form != FORM_COUNTER)
-            continue;
+    return a->name == b->name && a->lane == b->lane && a->detail == b->detail && a->category == b->category;
+}
 
-        struct series *series = series_of(&all, t, sample);
+/* Returns whether any name needs more. */
+static bool gather_series(const struct timeline *t, series_map *all)
+{
+    const struct event *previous = NULL;
+    bool ambiguous = false;
+
+    vec_each (sample, &t->events) {
+        if (sample->form != FORM_COUNTER || (previous && same_series(previous, sample)))
+            continue;
+        previous = sample;
+
+        struct series *series = series_of(all, t, sample);
         uint32_t key = detail_of(t, sample)->category, pid = t->lanes.v[sample->lane].pid;
         series->several_keys |=
-            (series->seen && series->key != key) || sample->category == CAT_ONE_OF_SEVERAL;
+            (series->seen && series->key != key) || (key && sample->category == CAT_ONE_OF_SEVERAL);
         series->several_processes |= series->seen && series->pid != pid;
         series->seen = true;
         series->key = key;
         series->pid = pid;
+        ambiguous |= series->several_keys || series->several_processes;
     }
+    return ambiguous;
+}
 
-    for (size_t i = 0; all.n && i < t->events.n; i++) {
-        struct event *sample = &t->events.v[i];
-        const struct series *series = sample->form == FORM_COUNTER ? series_of(&all, t, sample) : NULL;
-        if (series && (series->several_keys || series->several_processes))
-            sample->name = distinct_name(t, sample, series);
+void chrome_name_counters(struct timeline *t)
+{
+    series_map all = {0};
+    if (gather_series(t, &all)) {
+        vec_each (sample, &t->events)
+            if (sample->form == FORM_COUNTER)
+                sample->name = distinct_name(t, sample, series_of(&all, t, sample));
     }
     map_free(&all);
 }

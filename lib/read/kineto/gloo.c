@@ -39,19 +39,21 @@ static id_vec find_events(const struct timeline *t)
 {
     id_vec places = {0};
     bool any = false;
+    vec_each (name, &t->names.items)
+        any |= str_starts(*name, "gloo:");
+    if (!any)
+        return places;
+
     for (uint32_t i = 0; i < t->events.n; i++) {
         const struct event *event = &t->events.v[i];
         if (event->form != FORM_SPAN || (event->category != CAT_ANNOTATION && event->category != CAT_OP))
             continue;
 
         struct str name = timeline_text(t, event->name);
-        any |= is_gloo_span(t, event);
         if (is_gloo_span(t, event) || str_starts(name, "c10d::") || str_starts(name, "nccl:"))
             vec_push(&places, i);
     }
 
-    if (!any)
-        places.n = 0;
     sort_by_start(places.v, places.n, t->events.v);
     return places;
 }

@@ -41,7 +41,7 @@ bool kineto_classify(struct timeline *t)
 /* The runtime call that launched this work, or NULL. */
 static struct event *call_of(const struct timeline *t, const struct event *work)
 {
-    if (work->form != FORM_SPAN || !(work->flags & EVENT_LINKED) || t->origins.v[work->link].call == NO_ID)
+    if (t->origins.v[work->link].call == NO_ID)
         return NULL;
     return &t->events.v[t->origins.v[work->link].call];
 }
@@ -51,6 +51,7 @@ struct surroundings {
     nest arguments;   /* record_param_comms */
     nest annotations; /* nccl:all_reduce and its like */
     nest fetches;
+    id_vec waits;
 };
 
 static bool names_operation(struct str annotation)
@@ -70,7 +71,9 @@ static struct surroundings *find_surroundings(const struct timeline *t)
         struct surroundings *lane = &lanes[event->lane];
         if (event->role == ROLE_DATA)
             nest_add(&lane->fetches, event->ts, event->dur, i);
-        else if (event->kind == KIND_PYTHON)
+        else if (event->role == ROLE_WAIT)
+            vec_push(&lane->waits, i);
+        else if (event->kind != KIND_OP && event->kind != KIND_ANNOTATION)
             continue;
         else if (detail_of(t, event)->collective)
             nest_add(&lane->arguments, event->ts, event->dur, i);
@@ -165,7 +168,7 @@ static void settle_sync_record(struct timeline *t, struct event *record)
 static void explain_by_surroundings(struct timeline *t)
 {
     struct surroundings *lanes = find_surroundings(t);
-    vec_each (event, &t->events) {
+    timeline_each (event, t, &t->work) {
         struct event *call = call_of(t, event);
         if (call && event->kind == KIND_COMM)
             explain_collective(t, event, &lanes[call->lane], call->ts);
@@ -173,14 +176,18 @@ static void explain_by_surroundings(struct timeline *t)
             explain_copy_call(t, call, event);
         else if (call && event->role == ROLE_SYNC)
             explain_sync_call(t, call, event);
-        else if (event->role == ROLE_WAIT && nest_holder(&lanes[event->lane].fetches, event->ts))
-            event_set_role(event, ROLE_DATA);
 
-        if (event->form == FORM_SPAN && event->category == CAT_SYNC)
+        if (event->category == CAT_SYNC)
             settle_sync_record(t, event);
     }
 
     for (size_t i = 0; i < t->lanes.n; i++) {
+        /* Whatever the data loader waits for, the loop waits for data. */
+        timeline_each (wait, t, &lanes[i].waits)
+            if (nest_holder(&lanes[i].fetches, wait->ts))
+                event_set_role(wait, ROLE_DATA);
+
+        vec_free(&lanes[i].waits);
         vec_free(&lanes[i].arguments);
         vec_free(&lanes[i].annotations);
         vec_free(&lanes[i].fetches);
@@ -194,31 +201,27 @@ static void find_start_up(struct timeline *t)
 {
     enum { LONG_CALL = 100000000 }; /* ns; a call that only allocates takes a few milliseconds */
     id_vec calls = {0};
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *call = &t->events.v[i];
-        if (call->form == FORM_SPAN && call->kind == KIND_RUNTIME && call->dur >= LONG_CALL &&
-            (call->role == ROLE_WORK || call->role == ROLE_ALLOCATION))
-            vec_push(&calls, i);
-    }
+    timeline_each (call, t, &t->calls)
+        if (call->dur >= LONG_CALL && (call->role == ROLE_WORK || call->role == ROLE_ALLOCATION))
+            vec_push(&calls, (uint32_t)(call - t->events.v));
     if (!calls.n)
         return;
 
     nest work = {0};
-    MAP(int64_t) first_calls = {0};
-    vec_each (event, &t->events) {
-        if (event->form == FORM_SPAN && (event->kind == KIND_COMPUTE || event->kind == KIND_COMM)) {
+    timeline_each (event, t, &t->work)
+        if (event->kind == KIND_COMPUTE || event->kind == KIND_COMM)
             nest_add(&work, event->ts, event->dur, 0);
-        } else if (event->form == FORM_SPAN && event->kind == KIND_RUNTIME) {
-            size_t known = first_calls.n;
-            int64_t *first = map_at(&first_calls, KEY(event->name));
-            if (first_calls.n > known || event->ts < *first)
-                *first = event->ts;
-        }
-    }
     nest_build(&work);
 
-    vec_each (place, &calls) {
-        struct event *call = &t->events.v[*place];
+    MAP(int64_t) first_calls = {0};
+    timeline_each (call, t, &t->calls) {
+        size_t known = first_calls.n;
+        int64_t *first = map_at(&first_calls, KEY(call->name));
+        if (first_calls.n > known || call->ts < *first)
+            *first = call->ts;
+    }
+
+    timeline_each (call, t, &calls) {
         int64_t middle = call->ts + call->dur / 2;
         size_t begun = nest_count_until(&work, middle);
         bool idle = begun == nest_count_until(&work, call->ts) && !nest_holder(&work, middle);

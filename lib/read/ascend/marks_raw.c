@@ -48,6 +48,13 @@ size_t slice_family(const char *path)
     return (size_t)(number - path);
 }
 
+static int64_t slice_number(const char *path)
+{
+    const char *number = path + slice_family(path);
+
+    return parse_leading((struct str){number, strlen(number)});
+}
+
 static uint64_t little_endian(const unsigned char *bytes, size_t size)
 {
     uint64_t value = 0;
@@ -96,7 +103,7 @@ static void take_window(struct joiner *j, struct input *in)
 /* A slice can start with any bytes, so only its name says that it is packed. */
 static int open_slice(struct input *in, const char *path)
 {
-    if (str_ends(str_of(path), ".gz"))
+    if (str_ends((struct str){path, strlen(path)}, ".gz"))
         return input_open_bytes(in, path);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -127,7 +134,7 @@ static int read_slice(struct joiner *j, const char *path)
 static int join_slices(struct joiner *j)
 {
     vec_each (path, &j->p->slices) {
-        int64_t number = parse_leading(str_of(*path + slice_family(*path)));
+        int64_t number = slice_number(*path);
 
         /* A slice and its packed copy count once. */
         if (number != NONE && number < j->expected)

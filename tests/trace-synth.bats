@@ -48,10 +48,10 @@ near() {
 }
 
 @test "a fault that hides behind another loses time, and gains nothing" {
-    trace-synth -o both --ranks 4 --fault slow_data:1:0.5,slow_data:2:0.2 >truth
-    [ "$(pick truth 'select(.rank == 2) | [.lost > 2000000, .gain]' <truth)" = '[true,0]' ]
+    trace-synth -o both --ranks 4 --fault slow_data:1:0.5,slow_data:2:0.2 >planted
+    [ "$(pick truth 'select(.rank == 2) | [.lost > 2000000, .gain]' <planted)" = '[true,0]' ]
 
-    gain=$(pick truth 'select(.rank == 1) | .gain' <truth)
+    gain=$(pick truth 'select(.rank == 1) | .gain' <planted)
     both=$(mean_step --ranks 4 --fault slow_data:1:0.5,slow_data:2:0.2)
     near $((both - $(mean_step --ranks 4 --fault slow_data:2:0.2))) "$gain" 1
 }
@@ -105,8 +105,8 @@ near() {
 }
 
 @test "a rotating fault strikes another rank, or replica, in each step" {
-    trace-synth -o job --ranks 4 --tensor 2 --steps 4 --fault garbage_collection:rotating,load_imbalance:rotating >truth
-    [ "$(pick truth '[.rank, .cause, .rotating]' <truth | xargs)" = '[null,slow_dispatch,true] [null,load_imbalance,true]' ]
+    trace-synth -o job --ranks 4 --tensor 2 --steps 4 --fault garbage_collection:rotating,load_imbalance:rotating >planted
+    [ "$(pick truth '[.rank, .cause, .rotating]' <planted | xargs)" = '[null,slow_dispatch,true] [null,load_imbalance,true]' ]
 
     for rank in 0 1 2 3; do
         [ "$(events $rank '.name == "<built-in function collect>"' | jq length)" = 1 ]
@@ -122,8 +122,8 @@ near() {
     lengths 3 >before
 
     rm -r job
-    trace-synth -o job --ranks 4 --pipeline 2 --steps 2 --fault heavy_stage:1:0.5 >truth
-    [ "$(pick truth '[.rank, .cause, .stage]' <truth | xargs)" = '[2,load_imbalance,1] [3,load_imbalance,1]' ]
+    trace-synth -o job --ranks 4 --pipeline 2 --steps 2 --fault heavy_stage:1:0.5 >planted
+    [ "$(pick truth '[.rank, .cause, .stage]' <planted | xargs)" = '[2,load_imbalance,1] [3,load_imbalance,1]' ]
     [ "$(lengths 0 | wc -l) $(lengths 3 | wc -l)" = '64 96' ]
     [ -z "$(lengths 3 | comm -23 before -)" ]
 }

@@ -5,7 +5,7 @@
 
 The job runs twice: healthy, and then with the fault. The folder gets the second run's rankN.json.gz, and a
 truth.json with what was planted and the step times of both runs, in nanoseconds. The ranks talk over Gloo on
-the loopback interface only. It needs PyTorch 2.6 or later, and a core for each rank to give steady times.
+the loopback interface only. It needs PyTorch (tried with 2.13), and an idle core for each rank for steady times.
 """
 
 import argparse

@@ -46,8 +46,10 @@ class Trainer:
         self.run_model = run_stage if job.parallelism == "pipeline" else run_whole
         self.optimizer = torch.optim.SGD(self.model.parameters(), lr=0.01, momentum=0.9)
 
-        workers = int(job.worker or job.fault == "storage")
-        loader = DataLoader(Records(loads), BATCH, num_workers=workers, multiprocessing_context="fork" if workers else None)
+        if job.worker or job.fault == "storage":
+            loader = DataLoader(Records(loads), BATCH, num_workers=1, multiprocessing_context="fork")
+        else:
+            loader = DataLoader(Records(loads), BATCH)
         self.batches: Iterator[torch.Tensor] = iter(loader)
 
     def next_batch(self) -> torch.Tensor:

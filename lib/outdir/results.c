@@ -17,7 +17,7 @@ struct results {
     struct stream summaries;
     MAP(const char *) summary_of; /* by rank, since a unit can hold several */
 
-    struct verdict_run *verdict;
+    struct verdict_run *verdict; /* until it is finished */
     struct export tables, terminal;
     struct report report;
     struct buf findings;
@@ -129,7 +129,6 @@ static int judge(struct results *r)
     struct buf tables = {0}, verdict = {0};
     if (!verdict_run_finish(r->verdict, true, &tables, &verdict))
         say("no summary of device work in the profiles");
-    r->verdict = NULL;
 
     int status = take_text(r, &tables, take_row) ? -1 : take_text(r, &verdict, take_verdict);
     buf_free(&verdict);

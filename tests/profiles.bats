@@ -280,3 +280,9 @@ lanes() {
     same "$(pick span 'select(.kind == "comm") | .seq' <out)" '0 1000000000 2000000000'
     same "$(pick span 'select(.name == "AivKernel") | .kind' <out)" '"control"'
 }
+
+@test "a row of a kernel table with no name is no kernel" {
+    printf '%s\n' 'Name,Start Time(us),Duration(us)' MatMul,10,2 Add,20,3 ,30,5 >kernel_details.csv
+    warns "names no kernel" trace-read kernel_details.csv
+    same "$(pick span .name <out)" '"MatMul" "Add"'
+}

@@ -400,7 +400,7 @@ static void add_subtask(struct loader *l, const struct rows *rows, struct event 
     detail.device = detail_of(&l->t, &task)->device;
     detail.plane = rows_int(rows, C_PLANE);
     if (rows_int(rows, C_MASTER) != NONE)
-        detail.master = rows_int(rows, C_MASTER) != 0;
+        detail.master = (int16_t)(rows_int(rows, C_MASTER) != 0);
     detail.src_rank = ascend_rank(rows_int(rows, C_SRC));
     detail.dst_rank = ascend_rank(rows_int(rows, C_DST));
     detail.size = rows_int(rows, C_SIZE);

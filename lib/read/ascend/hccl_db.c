@@ -26,7 +26,7 @@ static void add_task(struct timeline *t, const struct rows *rows, iteration_coun
     struct detail detail = no_detail;
     detail.plane = rows_int(rows, PLANE);
     if (rows_int(rows, MASTER) != NONE)
-        detail.master = rows_int(rows, MASTER) != 0;
+        detail.master = (int16_t)(rows_int(rows, MASTER) != 0);
     detail.src_rank = ascend_rank(rows_int(rows, SRC));
     detail.dst_rank = ascend_rank(rows_int(rows, DST));
     detail.size = rows_int(rows, SIZE);

@@ -16,6 +16,11 @@ enum { FULL_START_TIME = 18 }; /* characters: sixteen digits of microseconds, an
 
 static int add_kernel(struct timeline *t, struct table *table, const int *columns)
 {
+    if (!table_cell(table, columns[NAME]).n) {
+        warning(1, "%s: skipped a row that names no kernel, such as a sum", table->in->name);
+        return 0;
+    }
+
     int64_t times[COLUMN_COUNT];
     for (int i = START; i <= DURATION; i++) {
         if (!table_cell(table, columns[i]).n) {

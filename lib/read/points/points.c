@@ -127,20 +127,38 @@ static id_vec *open_tasks(struct loader *l, const struct tp_chunk *head, uint64_
     return recent->open;
 }
 
-static void add_events(struct loader *l, const struct chunk *chunk)
+/* The names that a chunk used lately, by the low bits of their ids. This spares most events a hash. */
+enum { RECENT_NAMES = 64 };
+struct recent_name {
+    uint32_t id;
+    const struct point_name *name;
+};
+
+static const struct point_name *name_of(const struct recorder *recorder, uint32_t id,
+                                        struct recent_name *recent)
 {
     static const struct point_name unnamed;
+    struct recent_name *slot = &recent[id % RECENT_NAMES];
+
+    if (!slot->name || slot->id != id) {
+        const struct point_name *known = map_find(&recorder->names, KEY(id));
+        *slot = (struct recent_name){id, known ? known : &unnamed};
+    }
+    return slot->name;
+}
+
+static void add_events(struct loader *l, const struct chunk *chunk)
+{
     struct recording *r = l->r;
     const struct tp_chunk *head = &chunk->head;
     const struct recorder *recorder = map_at(&l->recorders, KEY((int64_t)head->recorder));
     uint32_t lane = timeline_numbered_lane(&r->timeline, head->pid, head->tid);
     struct recent_stack recent = {0};
+    struct recent_name recent_names[RECENT_NAMES] = {0};
     struct recorded_event event = {0};
 
     for (struct str body = chunk->body; chunk_next_event(&body, &event);) {
-        const struct point_name *name = map_find(&recorder->names, KEY(event.name));
-        if (!name)
-            name = &unnamed;
+        const struct point_name *name = name_of(recorder, event.name, recent_names);
         int64_t ts = time_of(&recorder->latest, &event);
 
         if (event.operation == TP_BEGIN) {

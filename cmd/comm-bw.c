@@ -3,8 +3,9 @@
  *
  *     trace-read PROFILE_DIR | comm-bw --total | trace-write
  */
-#include "analysis/bandwidth.h"
 #include "cli/filter.h"
+#include "model/from_records.h"
+#include "write/comm_records.h"
 
 static struct filter filter;
 static struct job job = {.wants = WANT_TASKS | WANT_COMM};
@@ -25,16 +26,18 @@ static const struct command command = {"comm-bw",
 
 int main(int argc, char **argv)
 {
-    size_t found = 0;
     filter_start(&filter, &command, argc, argv);
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
+        filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
+
+    size_t rows = 0;
     vec_each (rank, &job.ranks) {
-        found += bandwidth_write(&job, rank, total, &cli_out);
-        found += collectives_write(&job, rank, total, &cli_out);
+        rows += bandwidth_write(&job, rank, total, &cli_out);
+        rows += collectives_write(&job, rank, total, &cli_out);
     }
-    if (!found)
+
+    if (!rows)
         say("no communication with sizes in the input: it takes Ascend's sub-tasks (level 1), or NCCL "
             "kernels with their metadata");
     return cli_finish();

@@ -3,8 +3,9 @@
  *
  *     trace-read PROFILE_DIR | comm-matrix --total | trace-write
  */
-#include "analysis/bandwidth.h"
 #include "cli/filter.h"
+#include "model/from_records.h"
+#include "write/comm_records.h"
 
 static struct filter filter;
 static struct job job = {.wants = WANT_TASKS};
@@ -26,13 +27,15 @@ static const struct command command = {
 
 int main(int argc, char **argv)
 {
-    size_t links = 0;
     filter_start(&filter, &command, argc, argv);
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
+        filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
+
+    size_t links = 0;
     vec_each (rank, &job.ranks)
         links += links_write(&job, rank, total, &cli_out);
+
     if (!links)
         say("no transfers in the input: only Ascend's sub-tasks show links; record at level 1");
     return cli_finish();

@@ -3,8 +3,9 @@
  *
  *     trace-read PROFILE_DIR | comm-wait | trace-write
  */
-#include "analysis/wait.h"
 #include "cli/filter.h"
+#include "model/from_records.h"
+#include "write/comm_records.h"
 
 static struct filter filter;
 static struct job job = {.wants = WAIT_WANTS};
@@ -22,9 +23,28 @@ int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
+        filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
-    if (!waits_write(&job, &cli_out))
+
+    bool communicates = false, must_match = false;
+    vec_each (rank, &job.ranks) {
+        communicates |= rank->comm_ops.n || rank->tasks.n;
+        must_match |= rank->comm_ops.n && !rank->tasks.n;
+    }
+
+    struct matching matching = match_job(&job);
+    struct matched_member *last = last_arrivals(&job, &matching);
+    vec_each (rank, &job.ranks) {
+        wait_list waits = rank->tasks.n ? own_waits(rank) : matched_waits(&job, &matching, last, rank);
+        waits_write(&job, &waits, &cli_out);
+        vec_free(&waits);
+    }
+
+    if (must_match)
+        warn_of_mismatches(&job, &matching);
+    if (!communicates)
         say("no communication in the input: it has no comm span and no comm_task");
+    free(last);
+    matching_free(&matching);
     return cli_finish();
 }

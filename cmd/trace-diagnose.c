@@ -1,13 +1,13 @@
-/* trace-diagnose: the summaries of a job's ranks in; `finding` records, costliest first, then `note` records
- * and one `job` record out. It holds the summaries.
+/* trace-diagnose: the summaries of a job's ranks in; `finding` records, costliest first, then `note` records,
+ * one `job` record and the `path_part` records out. It holds the summaries.
  *
  *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose | trace-write --to summary
  */
 #include "cli/filter.h"
-#include "verdict/verdict.h"
+#include "write/job_records.h"
 
 static struct filter filter;
-static struct verdict verdict;
+static struct verdict_run *run;
 static bool details;
 
 static const struct option_row options[] = {
@@ -27,13 +27,13 @@ static const struct command command = {
 
 int main(int argc, char **argv)
 {
-    bool unsummarized = false;
     filter_start(&filter, &command, argc, argv);
-    while (filter_next(&filter)) {
-        unsummarized |= record_is(&filter.record, "span");
-        filter_check(&filter, verdict_add(&verdict, &filter.record));
-    }
-    if ((unsummarized && !verdict.slots.n) || !verdict_write(&verdict, details, &cli_out))
+
+    run = verdict_run_new();
+    while (filter_next(&filter))
+        filter_check(&filter, verdict_run_take_record(run, &filter.record));
+
+    if (!verdict_run_finish(run, details, NULL, &cli_out))
         say("no summary of device work in the input; it comes from trace-summarize");
     return cli_finish();
 }

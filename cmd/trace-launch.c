@@ -3,8 +3,9 @@
  *
  *     trace-read PROFILE_DIR | trace-launch --top 5 | trace-write
  */
-#include "analysis/launch.h"
 #include "cli/filter.h"
+#include "model/from_records.h"
+#include "write/timeline_records.h"
 
 static struct filter filter;
 static struct job job = {.wants = IDLE_WANTS};
@@ -27,16 +28,21 @@ static const struct command command = {
 
 int main(int argc, char **argv)
 {
-    bool found = false;
     filter_start(&filter, &command, argc, argv);
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
+        filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
+
+    bool found = false;
     vec_each (rank, &job.ranks) {
-        struct host host = host_of(&job, rank);
-        found |= launch_write(&job, rank, &host, limits, &cli_out);
-        host_free(&host);
+        struct device_time time = device_time_of(rank);
+        struct launch_table table = launches_of(rank, &time, limits);
+        found |= table.steps.n > 0;
+        launches_write(&job, rank, &table, &cli_out);
+        launch_table_free(&table);
+        device_time_free(&time);
     }
+
     if (!found)
         say("no device work in the input: it has no compute or comm span");
     return cli_finish();

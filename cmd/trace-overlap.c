@@ -3,16 +3,17 @@
  *
  *     trace-read PROFILE_DIR | trace-overlap | trace-write
  */
-#include "analysis/overlap.h"
 #include "cli/filter.h"
+#include "model/from_records.h"
+#include "write/timeline_records.h"
 
 static struct filter filter;
 static struct job job = {.wants = OVERLAP_WANTS};
-static struct overlap_options chosen;
+static bool whole, lanes;
 
 static const struct option_row options[] = {
-    {"whole", 0, NULL, "make one row of all steps", .flag = &chosen.whole},
-    {"lanes", 0, NULL, "write the intervals themselves, as spans", .flag = &chosen.lanes},
+    {"whole", 0, NULL, "make one row of all steps", .flag = &whole},
+    {"lanes", 0, NULL, "write the intervals themselves, as spans", .flag = &lanes},
     {0},
 };
 
@@ -27,14 +28,23 @@ static const struct command command = {
 
 int main(int argc, char **argv)
 {
-    size_t rows = 0;
     filter_start(&filter, &command, argc, argv);
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
+        filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
-    vec_each (rank, &job.ranks)
-        rows += overlap_write(&job, rank, chosen, &cli_out);
-    if (!rows)
+
+    bool found = false;
+    vec_each (rank, &job.ranks) {
+        overlap_list rows = overlaps_of(rank, whole);
+        found |= rows.n > 0;
+        if (lanes)
+            overlap_lanes_write(rank, &rows, &cli_out);
+        else
+            overlaps_write(rank, &rows, &cli_out);
+        overlaps_free(&rows);
+    }
+
+    if (!found)
         say("no device work in the input: it has no compute or comm span");
     return cli_finish();
 }

@@ -3,12 +3,12 @@
  *
  *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose
  */
-#include "analysis/summary.h"
 #include "base/file.h"
 #include "cli/filter.h"
+#include "write/job_records.h"
 
 static struct filter filter;
-static struct job job = {.wants = SUMMARY_WANTS};
+static struct summary_run *run;
 static bool tables;
 static const char *timeline_path;
 static struct outfile timeline;
@@ -30,20 +30,19 @@ static const struct command command = {"trace-summarize",
 
 int main(int argc, char **argv)
 {
-    bool found = false;
     filter_start(&filter, &command, argc, argv);
     filter_protect(&filter, timeline_path);
+
+    run = summary_run_new();
     while (filter_next(&filter))
-        filter_check(&filter, job_add(&job, &filter.record));
-    job_finish(&job);
+        filter_check(&filter, summary_run_take_record(run, &filter.record));
+
     if (timeline_path)
         cli_check(outfile_open(&timeline, timeline_path));
-    vec_each (rank, &job.ranks) {
-        found |= rank->work.n || rank->tasks.n || rank->marks.n;
-        summary_write(&job, rank, tables, timeline_path ? &timeline.buf : NULL, &cli_out);
-    }
+    bool found = summary_run_finish(run, tables, timeline_path ? &timeline.buf : NULL, &cli_out);
     if (timeline_path)
         cli_check(outfile_close(&timeline));
+
     if (!found)
         say("no device work in the input: it has no compute or comm span");
     return cli_finish();

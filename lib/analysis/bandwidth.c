@@ -1,200 +1,184 @@
 #include "analysis/bandwidth.h"
 
-#include <ctype.h>
-
 #include "analysis/transfers.h"
 #include "base/message.h"
 #include "base/sort.h"
 
-enum { LARGE_SDMA = 32000000, LARGE_RDMA = 500000 };
+/* The vendor's tables call a transfer large past these sizes. */
+enum { LARGE_WITHIN_HOST = 32000000, LARGE_REMOTE = 500000 };
 
-struct traffic {
-    int64_t count, size, dur;
-};
+typedef MAP(struct packets) packet_map;
 
-struct tally {
-    int64_t start, elapse, transit, wait, synchronization;
-    MAP(struct traffic) packets; /* by transport and size */
-};
-
-static void add_traffic(struct traffic *sum, int64_t count, int64_t size, int64_t dur)
+static void add_traffic(struct traffic *sum, const struct action *transfer)
 {
-    *sum = (struct traffic){sum->count + count, sum->size + size, sum->dur + dur};
+    sum->count++;
+    sum->size += transfer->size;
+    sum->dur += transfer->dur;
 }
 
-/* Returns the main plane. Without a master, the planes from the lowest to that one make up the operator's
- * extent. */
-static int64_t main_plane(const struct operator_pass *pass, int64_t *lowest)
+/* The planes that make up an operator's extent. The last is its main plane. */
+struct planes {
+    int64_t lowest, main;
+};
+
+/* The main plane is that of the first master task; with no such flag, the lowest that waits. */
+static struct planes planes_of(const struct operator_pass *pass)
 {
     const struct task *master = NULL, *waiting = NULL;
     for (const struct task *task = pass->first; task < pass->end; task++) {
-        master = task->master && (!master || task->ts < master->ts) ? task : master;
-        waiting = !waiting && task->role == TASK_WAIT ? task : waiting;
+        if (task->master && (!master || task->ts < master->ts))
+            master = task;
+        if (!waiting && task->role == TASK_WAIT)
+            waiting = task;
     }
-    *lowest = (master ? master : pass->first)->plane;
-    return waiting && !master ? waiting->plane : *lowest;
+
+    if (master)
+        return (struct planes){master->plane, master->plane};
+    return (struct planes){pass->first->plane, (waiting ? waiting : pass->first)->plane};
 }
 
-static void add_operator(struct tally *tally, const struct operator_pass *pass)
+static void add_extent(struct operator_time *time, const struct operator_pass *pass, struct planes planes)
 {
-    int64_t lowest, plane = main_plane(pass, &lowest), start = INT64_MAX, end = INT64_MIN;
-    bool transferred = false;
+    int64_t start = INT64_MAX, end = INT64_MIN;
     for (const struct task *task = pass->first; task < pass->end; task++) {
-        if (task->plane >= lowest && task->plane <= plane) {
+        if (task->plane >= planes.lowest && task->plane <= planes.main) {
             start = LEAST(start, task->ts);
             end = MOST(end, task->ts + task->dur);
         }
     }
-    tally->start = tally->start == NONE ? start : LEAST(tally->start, start);
-    tally->elapse += end - start;
+
+    time->start = LEAST(time->start, start);
+    time->elapse += end - start;
+}
+
+static void add_packet(packet_map *packets, const struct action *transfer)
+{
+    struct packets *like = map_at(packets, KEY(transfer->task->transport, transfer->size));
+    like->transport = transfer->task->transport;
+    like->packet_size = transfer->size;
+    like->large = transfer->size > (transfer->task->role == TASK_PAYLOAD ? LARGE_REMOTE : LARGE_WITHIN_HOST);
+    add_traffic(&like->traffic, transfer);
+}
+
+static void add_operator(struct operator_time *time, packet_map *packets, const struct operator_pass *pass)
+{
+    struct planes planes = planes_of(pass);
+    bool transferred = false;
+    add_extent(time, pass, planes);
+
     vec_each (action, &pass->actions) {
-        bool remote = is_transfer(action) && action->task->transport != VIA_LOCAL;
-        if (remote)
-            add_traffic(map_at(&tally->packets, KEY(action->task->transport, action->size)), 1, action->size,
-                        action->dur);
-        if (action->task->plane != plane)
+        bool leaves_chip = is_transfer(action) && !action->task->local;
+        if (leaves_chip)
+            add_packet(packets, action);
+        if (action->task->plane != planes.main)
             continue;
-        transferred |= remote;
-        tally->transit += remote ? action->dur : 0;
-        tally->wait += is_transfer(action) ? 0 : action->dur;
-        tally->synchronization += is_transfer(action) || transferred ? 0 : action->dur;
+
+        if (leaves_chip) {
+            time->transit += action->dur;
+            transferred = true;
+        } else if (!is_transfer(action)) {
+            time->wait += action->dur;
+            time->synchronization += transferred ? 0 : action->dur;
+        }
     }
 }
 
-static void put_transport(struct buf *out, const struct operator_pass *pass, const struct comm_operator *op,
-                          const struct tally *tally, enum transport transport)
+static void close_operator(operator_times *times, struct operator_time *time, packet_map *packets)
 {
-    struct traffic sum = {0};
-    int64_t large = 0;
-    vec_each (packet, &tally->packets) {
-        const int64_t *key = map_ints(&tally->packets, packet);
-        if (key[0] != transport)
-            continue;
-        add_traffic(&sum, packet->count, packet->size, packet->dur);
-        large += key[1] > (transport == VIA_RDMA ? LARGE_RDMA : LARGE_SDMA) ? packet->count : 0;
-    }
-    if (!sum.count)
-        return;
-    put_operator(out, "comm_bandwidth", pass, op);
-    put_text(out, "transport_type", transport_names[transport]);
-    put_transit(out, sum.size, sum.dur);
-    put_ratio(out, "large_packet_ratio", (double)large, (double)sum.count);
-    put_end(out);
+    vec_each (like, packets)
+        vec_push(&time->packets, *like);
+    map_free(packets);
+
+    vec_push(times, *time);
+    *time = (struct operator_time){.start = INT64_MAX};
 }
 
-static void put_tally(struct buf *out, const struct operator_pass *pass, const struct comm_operator *op,
-                      struct tally *tally)
+operator_times operator_times_of(const struct rank *rank, bool total)
 {
-    put_operator(out, "comm_time", pass, op);
-    put_int(out, "ts", tally->start);
-    put_scaled(out, "elapse_time", tally->elapse, 6);
-    put_scaled(out, "transit_time", tally->transit, 6);
-    put_scaled(out, "wait_time", tally->wait, 6);
-    put_scaled(out, "synchronization_time", tally->synchronization, 6);
-    put_scaled(out, "idle_time", tally->elapse - tally->transit - tally->wait, 6);
-    put_end(out);
-    for (enum transport transport = 0; transport < VIA_LOCAL; transport++)
-        put_transport(out, pass, op, tally, transport);
-    vec_each (packet, &tally->packets) {
-        put_operator(out, "comm_packet", pass, op);
-        put_text(out, "transport_type", transport_names[map_ints(&tally->packets, packet)[0]]);
-        put_scaled(out, "package_size", map_ints(&tally->packets, packet)[1], 6);
-        put_int(out, "count", packet->count);
-        put_scaled(out, "total_duration", packet->dur, 6);
-        put_end(out);
-    }
-    map_free(&tally->packets);
-    *tally = (struct tally){.start = NONE};
-}
+    operator_times times = {0};
+    struct operator_time time = {.start = INT64_MAX};
+    packet_map packets = {0};
 
-size_t bandwidth_write(const struct job *job, const struct rank *rank, bool total, struct buf *out)
-{
-    struct operator_pass pass = {job, rank, true};
-    struct tally tally = {.start = NONE};
-    while (operator_next(&pass)) {
-        add_operator(&tally, &pass);
-        if (!total)
-            put_tally(out, &pass, pass.op, &tally);
+    for (struct operator_pass pass = {rank, true}; operator_next(&pass);) {
+        add_operator(&time, &packets, &pass);
+        if (!total) {
+            time.op = pass.op;
+            close_operator(&times, &time, &packets);
+        }
     }
+
     if (total && rank->operators.n)
-        put_tally(out, &pass, NULL, &tally);
-    return rank->operators.n;
+        close_operator(&times, &time, &packets);
+    return times;
 }
 
-/* The share of the size that each member must send, as nccl-tests counts it. */
-static double bus_factor(struct str collective, int64_t members)
+void operator_times_free(operator_times *times)
 {
-    char letters[64] = "";
-    size_t n = 0;
-    for (size_t i = 0; i < collective.n && n < sizeof letters; i++)
-        if (isalpha((unsigned char)collective.p[i]))
-            letters[n++] = (char)tolower((unsigned char)collective.p[i]);
-    struct str name = {letters, n};
-    double share = (double)(members - 1) / (double)members;
-    return str_find(name, "allreduce") ? 2 * share
-           : str_find(name, "allgather") || str_find(name, "reducescatter") || str_find(name, "alltoall")
-               ? share
-               : 1;
+    vec_each (time, times)
+        vec_free(&time->packets);
+    vec_free(times);
 }
 
-static void put_collective(struct buf *out, const struct job *job, int64_t rank, const struct work *work,
-                           uint32_t collective)
+/* As nccl-tests counts it. */
+static double bus_factor(enum operation operation, int64_t members)
 {
-    put_begin(out, "comm_collective", rank);
-    put_int(out, "step", work->step);
-    put_name(out, "op_name", &job->names, work->name);
-    put_name(out, "group_name", &job->names, work->group);
-    put_int(out, "ts", work->ts);
-    put_name(out, "collective", &job->names, work->collective);
-    put_int(out, "group_size", work->group_size);
-    put_int(out, "size", work->size);
-    put_int(out, "dur", work->dur);
-    put_ratio(out, "bandwidth", (double)work->size, (double)work->dur);
-    put_ratio(out, "bus_bandwidth",
-              (double)work->size * bus_factor(job_text(job, collective), work->group_size),
-              (double)work->dur);
-    put_end(out);
+    double others = (double)(members - 1) / (double)members;
+    switch (operation) {
+    case OPERATION_ALL_REDUCE:
+        return 2 * others;
+    case OPERATION_ALL_GATHER:
+    case OPERATION_REDUCE_SCATTER:
+    case OPERATION_ALL_TO_ALL:
+        return others;
+    default:
+        return 1;
+    }
 }
 
-size_t collectives_write(const struct job *job, const struct rank *rank, bool total, struct buf *out)
+collective_list collectives_of(const struct rank *rank, bool total)
 {
-    MAP(struct work) sums = {0};
-    size_t count = 0;
+    collective_list list = {0};
+    MAP(size_t) sums = {0}; /* their places in the list */
+
     vec_each (work, &rank->work) {
         if (work->kind != KIND_COMM || work->size < 0 || work->group_size < 1)
             continue;
-        uint32_t collective = work->collective ? work->collective : work->name;
-        count++;
-        if (!total) {
-            put_collective(out, job, rank->rank, work, collective);
+
+        size_t known = sums.n;
+        size_t *sum = total ? map_at(&sums, KEY(work->collective ? work->collective : work->name, work->group_size)) : NULL;
+        if (sum && sums.n == known) {
+            list.v[*sum].size += work->size;
+            list.v[*sum].dur += work->dur;
             continue;
         }
-        struct work *sum = map_at(&sums, KEY(collective, work->group_size));
-        *sum = (struct work){.ts = sum->group_size ? sum->ts : work->ts,
-                             .dur = sum->dur + work->dur,
-                             .step = NONE,
-                             .size = sum->size + work->size,
-                             .group_size = work->group_size,
-                             .collective = collective};
+
+        if (sum)
+            *sum = list.n;
+        vec_push(&list, (struct collective_traffic){work, work->size, work->dur,
+                                                    bus_factor(work->operation, work->group_size)});
     }
-    vec_each (sum, &sums)
-        put_collective(out, job, rank->rank, sum, sum->collective);
+
     map_free(&sums);
-    return count;
+    return list;
 }
 
-struct link {
-    int64_t src, dst, global_src, global_dst, transport;
+struct link_entry {
+    struct link_traffic link;
     uint32_t group;
-    struct traffic traffic;
 };
 
-typedef MAP(struct link) link_map;
+typedef MAP(struct link_entry) link_map;
 
-SORT_DEFINE(sort_links, struct link,
-            a->src != b->src   ? a->src < b->src
-            : a->dst != b->dst ? a->dst < b->dst
-                               : a->transport < b->transport)
+static bool link_before(const struct link_traffic *a, const struct link_traffic *b, const struct job *job)
+{
+    if (a->src != b->src)
+        return a->src < b->src;
+    if (a->dst != b->dst)
+        return a->dst < b->dst;
+    return str_compare(job_text(job, a->transport), job_text(job, b->transport)) < 0;
+}
+
+SORT_DEFINE_WITH(sort_links, struct link_traffic, struct job, link_before(a, b, context))
 
 /* Returns whether it summed links of different communicators that only their local numbers tell apart. */
 static bool add_links(link_map *links, const struct operator_pass *pass)
@@ -204,52 +188,51 @@ static bool add_links(link_map *links, const struct operator_pass *pass)
         const struct task *task = action->task;
         if (!is_transfer(action) || task->src == NONE)
             continue;
-        struct link link = {task->src,        task->dst != NONE ? task->dst : task->src,
-                            task->global_src, task->dst != NONE ? task->global_dst : task->global_src,
-                            task->transport,  pass->op->group};
-        struct link *sum =
-            map_at(links, KEY(link.src, link.dst, link.global_src, link.global_dst, link.transport));
-        mixed |= sum->traffic.count && sum->group != link.group && link.global_src == NONE;
-        link.traffic = sum->traffic;
-        *sum = link;
-        add_traffic(&sum->traffic, 1, action->size, action->dur);
+
+        struct link_traffic link = {NULL, task->src, task->dst, task->global_src, task->global_dst, task->transport};
+        if (task->dst == NONE) {
+            link.dst = task->src;
+            link.global_dst = task->global_src;
+        }
+
+        struct link_entry *entry = map_at(links, KEY(link.src, link.dst, link.global_src, link.global_dst, link.transport));
+        if (!entry->link.traffic.count)
+            *entry = (struct link_entry){link, pass->op->group};
+        mixed |= entry->group != pass->op->group && link.global_src == NONE;
+        add_traffic(&entry->link.traffic, action);
     }
     return mixed;
 }
 
-static size_t put_links(struct buf *out, const struct operator_pass *pass, const struct comm_operator *op,
-                        link_map *links)
+static void close_links(const struct job *job, link_list *list, link_map *links, const struct comm_operator *op)
 {
-    size_t count = links->n;
-    sort_links(links->v, links->n);
-    vec_each (link, links) {
-        put_operator(out, "comm_link", pass, op);
-        put_int(out, "src_rank", link->src);
-        put_int(out, "dst_rank", link->dst);
-        put_int(out, "global_src_rank", link->global_src);
-        put_int(out, "global_dst_rank", link->global_dst);
-        put_text(out, "transport_type", transport_names[link->transport]);
-        put_transit(out, link->traffic.size, link->traffic.dur);
-        put_end(out);
+    size_t first = list->n;
+    vec_each (entry, links) {
+        entry->link.op = op;
+        vec_push(list, entry->link);
     }
+
+    if (list->n > first)
+        sort_links(list->v + first, list->n - first, job);
     map_free(links);
-    return count;
 }
 
-size_t links_write(const struct job *job, const struct rank *rank, bool total, struct buf *out)
+link_list links_of(const struct job *job, const struct rank *rank, bool total)
 {
-    struct operator_pass pass = {job, rank, true};
+    link_list list = {0};
     link_map links = {0};
-    size_t count = 0;
     bool mixed = false;
-    while (operator_next(&pass)) {
+
+    for (struct operator_pass pass = {rank, true}; operator_next(&pass);) {
         mixed |= add_links(&links, &pass);
-        count += total ? 0 : put_links(out, &pass, pass.op, &links);
+        if (!total)
+            close_links(job, &list, &links, pass.op);
     }
-    if (mixed)
-        warning(1,
-                "rank %lld: the totals sum communicators whose global ranks are not known, so one pair of "
-                "numbers may stand for several links",
-                (long long)rank->rank);
-    return count + put_links(out, &pass, NULL, &links);
+    close_links(job, &list, &links, NULL);
+
+    warning(mixed,
+            "rank %lld: the totals sum communicators whose global ranks are not known, so one pair of numbers "
+            "may stand for several links",
+            (long long)rank->rank);
+    return list;
 }

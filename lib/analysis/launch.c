@@ -1,166 +1,158 @@
 #include "analysis/launch.h"
 
-#include <math.h>
-
 #include "base/sort.h"
 
-struct step_launches {
-    int64_t kernels, found_idle, uploads, upload_bytes, syncs, sync_time;
-    bool sized;
-    double_vec delays;
-};
-
 typedef MAP(struct step_launches) launch_map;
-typedef MAP(int64_t) device_ends;
+typedef MAP(int64_t) time_map;
 
-static void gather_work(launch_map *steps, device_ends *ends, const struct job *job, const struct rank *rank)
+SORT_DEFINE(sort_longest_first, struct gap, a->time.end - a->time.start > b->time.end - b->time.start)
+SORT_DEFINE(sort_by_device, struct gap, a->next->device < b->next->device)
+
+static struct step_launches *step_at(launch_map *steps, int64_t number)
 {
+    struct step_launches *step = map_at(steps, KEY(number));
+    step->step = number;
+    return step;
+}
+
+static void add_upload(launch_map *steps, const struct span *copy)
+{
+    struct step_launches *step = step_at(steps, copy->step);
+    step->uploads++;
+    step->upload_bytes += MOST(copy->size, 0);
+    step->uploads_sized |= copy->size != NONE;
+}
+
+/* `busy_until` is NONE for the device's first work. */
+static void add_kernel(launch_map *steps, const struct span *work, int64_t busy_until)
+{
+    struct step_launches *step = step_at(steps, work->step);
+    step->kernels++;
+    if (work->launch != NONE) {
+        vec_push(&step->delays, (double)(work->ts - work->launch));
+        step->found_idle += busy_until <= LEAST(work->launch, work->ts);
+    }
+}
+
+static void gather_work(struct launch_table *table, launch_map *steps, const struct rank *rank, int64_t shortest_gap)
+{
+    time_map ends = {0}; /* by device */
+
     vec_each (work, &rank->work) {
-        if (is_upload(job, work)) {
-            struct step_launches *step = map_at(steps, KEY(work->step));
-            step->uploads++;
-            step->upload_bytes += MOST(work->size, 0);
-            step->sized |= work->size != NONE;
-        }
+        if (work->kind == KIND_COPY && work->direction == DIRECTION_TO_DEVICE)
+            add_upload(steps, work);
         if (!is_busy(work))
             continue;
-        struct step_launches *step = map_at(steps, KEY(work->step));
-        const int64_t *known = map_find(ends, KEY(work->device));
-        int64_t busy_until = known ? *known : NONE;
-        step->kernels++;
-        if (work->launch != NONE) {
-            vec_push(&step->delays, (double)(work->ts - work->launch));
-            step->found_idle += busy_until <= LEAST(work->launch, work->ts);
-        }
-        *map_at(ends, KEY(work->device)) = MOST(busy_until, work->ts + work->dur);
+
+        size_t known = ends.n;
+        int64_t *busy_until = map_at(&ends, KEY(work->device));
+        if (ends.n > known)
+            *busy_until = NONE;
+
+        add_kernel(steps, work, *busy_until);
+        if (*busy_until != NONE && work->ts > *busy_until && work->ts - *busy_until >= shortest_gap)
+            vec_push(&table->gaps, (struct gap){{*busy_until, work->ts}, work});
+        *busy_until = MOST(*busy_until, span_end(work));
     }
+    map_free(&ends);
 }
 
-static void gather_syncs(launch_map *steps, const struct job *job, const struct rank *rank)
+static void gather_syncs(launch_map *steps, const struct rank *rank)
 {
-    uint8_t *blocking = xcalloc(job->names.items.n, 1); /* by name: 0 not yet known, 1 no, 2 yes */
     vec_each (span, &rank->host) {
-        if (span->kind != KIND_RUNTIME)
+        if (span->kind != KIND_RUNTIME || span->role != ROLE_SYNC)
             continue;
-        if (!blocking[span->name])
-            blocking[span->name] = is_blocking_call(job_text(job, span->name)) ? 2 : 1;
-        struct step_launches *step = blocking[span->name] == 2 ? map_at(steps, KEY(span->step)) : NULL;
-        if (step) {
-            step->syncs++;
-            step->sync_time += span->dur;
-        }
+        struct step_launches *step = step_at(steps, span->step);
+        step->syncs++;
+        step->sync_time += span->dur;
     }
-    free(blocking);
 }
 
-static void put_launch(struct buf *out, int64_t rank, int64_t number, struct step_launches *step)
-{
-    static const char *const keys[] = {"delay_min", "delay_p25", "delay_median",
-                                       "delay_p75", "delay_p99", "delay_max"};
-    static const double places[] = {0, 0.25, 0.5, 0.75, 0.99, 1};
-    sort_doubles(step->delays.v, step->delays.n);
-    put_begin(out, "launch", rank);
-    put_int(out, "step", number);
-    put_int(out, "kernels", step->kernels);
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        put_int(out, keys[i],
-                step->delays.n ? round_to_int(quantile(step->delays.v, step->delays.n, places[i])) : NONE);
-    put_ratio(out, "found_idle", (double)step->found_idle, (double)step->delays.n);
-    put_int(out, "h2d_copies", step->uploads);
-    put_int(out, "h2d_bytes", step->sized || !step->uploads ? step->upload_bytes : NONE);
-    put_int(out, "syncs", step->syncs);
-    put_int(out, "sync_time", step->sync_time);
-    put_end(out);
-    vec_free(&step->delays);
-}
-
-struct busiest {
-    MAP(int64_t) times;
-    uint32_t frame;
+/* The name that has the most time so far. */
+struct leader {
+    time_map times;
+    uint32_t name;
     int64_t time;
 };
 
-static void count_frame(void *context, const struct frame_time *frame, int64_t time)
+struct gap_sums {
+    int64_t by_cause[IDLE_CAUSE_COUNT];
+    struct leader frames, ops;
+};
+
+static void add_to(struct leader *leader, uint32_t name, int64_t time)
 {
-    struct busiest *busiest = context;
-    int64_t sum = *map_at(&busiest->times, KEY(frame->frame)) += time;
-    if (sum > busiest->time) {
-        busiest->time = sum;
-        busiest->frame = frame->frame;
+    if (!name)
+        return;
+
+    int64_t sum = *map_at(&leader->times, KEY(name)) += time;
+    if (sum > leader->time) {
+        leader->time = sum;
+        leader->name = name;
     }
 }
 
-static void put_host(struct buf *out, const struct job *job, const struct host *host, struct interval time)
+static void add_piece(void *context, const struct idle_piece *piece)
 {
-    struct busiest busiest = {0};
-    int64_t by[DOING_COUNT];
-    size_t most = DOING_PYTHON;
-    host_split(host, time, by);
-    host_frames(host, time, count_frame, &busiest);
-    for (size_t i = DOING_PYTHON; i--;)
-        most = by[i] >= by[most] ? i : most;
-    put_text(out, "host", most == DOING_PYTHON && !busiest.frame ? NULL : doing_names[most]);
-    put_int(out, "host_time",
-            most == DOING_PYTHON ? (busiest.frame ? LEAST(busiest.time, by[most]) : NONE) : by[most]);
-    put_name(out, "frame", &job->names, busiest.frame);
-    map_free(&busiest.times);
-}
-
-static void put_gap(struct buf *out, const struct job *job, int64_t rank, const struct host *host,
-                    const struct gap *gap)
-{
-    const struct work *next = gap->next;
-    bool linked = next->launch != NONE;
-    int64_t issue = LEAST(MOST(next->issue, gap->time.start), gap->time.end),
-            launch = LEAST(MOST(next->launch, issue), gap->time.end);
-    put_begin(out, "gap", rank);
-    put_int(out, "device", next->device);
-    put_int(out, "step", next->step);
-    put_int(out, "ts", gap->time.start);
-    put_int(out, "dur", gap->time.end - gap->time.start);
-    put_int(out, "before_issue", linked ? issue - gap->time.start : NONE);
-    put_int(out, "in_queue", linked ? launch - issue : NONE);
-    put_int(out, "after_launch", linked ? gap->time.end - launch : NONE);
-    put_host(out, job, host, gap->time);
-    put_name(out, "kernel", &job->names, next->name);
-    put_name(out, "op", &job->names, next->op);
-    put_name(out, "site", &job->names, next->site);
-    put_end(out);
-}
-
-SORT_DEFINE(sort_longest_first, struct gap, a->time.end - a->time.start > b->time.end - b->time.start)
-
-static void write_gaps(struct buf *out, const struct job *job, const struct rank *rank,
-                       const struct host *host, const device_ends *devices, struct gap_limits limits)
-{
-    VEC(struct gap) gaps = {0};
-    struct gap gap;
-    vec_each (device, devices)
-        for (struct gap_pass pass = {rank, map_ints(devices, device)[0], NONE}; gap_next(&pass, &gap);)
-            if (gap.time.end - gap.time.start >= limits.shortest)
-                vec_push(&gaps, gap);
-    if (limits.most != NONE) {
-        sort_longest_first(gaps.v, gaps.n);
-        gaps.n = LEAST(gaps.n, (size_t)limits.most);
+    struct gap_sums *sums = context;
+    sums->by_cause[piece->cause] += piece->length;
+    if (piece->host && piece->cause != IDLE_UNEXPLAINED) {
+        add_to(&sums->frames, piece->host->frame, piece->length);
+        add_to(&sums->ops, piece->host->op, piece->length);
     }
-    vec_each (one, &gaps)
-        put_gap(out, job, rank->rank, host, one);
-    vec_free(&gaps);
 }
 
-bool launch_write(const struct job *job, const struct rank *rank, const struct host *host,
-                  struct gap_limits limits, struct buf *out)
+static void explain_gap(struct gap *gap, const struct rank *rank, const struct device_time *time)
 {
+    struct gap_sums sums = {0};
+    explain_idle_time(rank, time, gap->time, add_piece, &sums);
+
+    for (enum idle_cause cause = 1; cause < IDLE_CAUSE_COUNT; cause++)
+        if (sums.by_cause[cause] > sums.by_cause[gap->cause])
+            gap->cause = cause;
+    gap->cause_time = sums.by_cause[gap->cause];
+    gap->has_cause = gap->cause != IDLE_UNEXPLAINED;
+    gap->frame = sums.frames.name;
+    gap->host_op = sums.ops.name;
+
+    /* Python is a cause only as far as the host is seen in one frame or operator. */
+    if (gap->cause == IDLE_PYTHON) {
+        gap->cause_time = LEAST(gap->cause_time, gap->frame ? sums.frames.time : sums.ops.time);
+        gap->has_cause = gap->cause_time > 0;
+    }
+
+    map_free(&sums.frames.times);
+    map_free(&sums.ops.times);
+}
+
+struct launch_table launches_of(const struct rank *rank, const struct device_time *time, struct gap_limits limits)
+{
+    struct launch_table table = {0};
     launch_map steps = {0};
-    device_ends devices = {0};
-    gather_work(&steps, &devices, job, rank);
-    bool has_work = steps.n > 0;
-    if (has_work)
-        gather_syncs(&steps, job, rank);
-    vec_each (step, &steps)
-        put_launch(out, rank->rank, map_ints(&steps, step)[0], step);
-    write_gaps(out, job, rank, host, &devices, limits);
+    gather_work(&table, &steps, rank, limits.shortest);
+    if (steps.n)
+        gather_syncs(&steps, rank);
+
+    vec_each (step, &steps) {
+        sort_doubles(step->delays.v, step->delays.n);
+        vec_push(&table.steps, *step);
+    }
     map_free(&steps);
-    map_free(&devices);
-    return has_work;
+
+    sort_by_device(table.gaps.v, table.gaps.n);
+    if (limits.most != NONE) {
+        sort_longest_first(table.gaps.v, table.gaps.n);
+        table.gaps.n = LEAST(table.gaps.n, (size_t)limits.most);
+    }
+    vec_each (gap, &table.gaps)
+        explain_gap(gap, rank, time);
+    return table;
+}
+
+void launch_table_free(struct launch_table *table)
+{
+    vec_each (step, &table->steps)
+        vec_free(&step->delays);
+    vec_free(&table->steps);
+    vec_free(&table->gaps);
 }

@@ -4,14 +4,40 @@
 
 #include "analysis/idle.h"
 
+/* One step of a rank. */
+struct step_launches {
+    int64_t step;
+    int64_t kernels, found_idle;
+    double_vec delays; /* from launch to start, sorted; one for each kernel whose launch is known */
+    int64_t uploads, upload_bytes;
+    bool uploads_sized;
+    int64_t syncs, sync_time;
+};
+
+/* One idle stretch of a device. */
+struct gap {
+    struct interval time;
+    const struct span *next; /* the work that ended it */
+
+    /* The cause with the most time, unless the profile shows none. */
+    bool has_cause;
+    enum idle_cause cause;
+    int64_t cause_time;
+    uint32_t frame, host_op; /* the Python frame and the operator with the most time in it, or 0 */
+};
+
 struct gap_limits {
     int64_t shortest;
     int64_t most; /* the longest so many, or NONE for all */
 };
 
-/* Writes a rank's `launch` records, then its `gap` records: in time order, or with `most` the longest first.
- * Returns whether it has device work. */
-bool launch_write(const struct job *job, const struct rank *rank, const struct host *host,
-                  struct gap_limits limits, struct buf *out);
+struct launch_table {
+    VEC(struct step_launches) steps; /* empty when the rank has no device work */
+    VEC(struct gap) gaps;            /* in time order, or with a `most` the longest first */
+};
+
+/* The result points into the rank. Free it with launch_table_free. */
+struct launch_table launches_of(const struct rank *rank, const struct device_time *time, struct gap_limits limits);
+void launch_table_free(struct launch_table *table);
 
 #endif

@@ -1,116 +1,76 @@
 #include "analysis/overlap.h"
 
-#include "analysis/cover.h"
-
-struct row {
-    int64_t device, step, bubble, gap_before, preparing;
-    struct interval extent;
-    cover computing, communication, busy;
-    bool begun;
-};
-
-typedef MAP(struct row) row_map;
-
-/* The work is in time order, so the rows are too. */
-static void gather(row_map *rows, const struct job *job, const struct rank *rank, bool whole)
+static overlap_list gather(const struct rank *rank, bool whole)
 {
+    MAP(struct overlap) rows = {0};
+
     vec_each (work, &rank->work) {
         if (!is_busy(work))
             continue;
-        int64_t step = whole ? NONE : work->step, end = work->ts + work->dur;
-        struct row *row = map_at(rows, KEY(work->device, step));
-        if (!row->begun)
-            *row = (struct row){work->device, step, 0, NONE, NONE, {work->ts, end}, .begun = true};
+
+        int64_t step = whole ? NONE : work->step, end = span_end(work);
+        size_t known = rows.n;
+        struct overlap *row = map_at(&rows, KEY(work->device, step));
+        if (rows.n > known)
+            *row = (struct overlap){work->device, step, {work->ts, end}, .preparing = NONE, .gap_before = NONE};
+
         row->extent.end = MOST(row->extent.end, end);
         cover_add(work->kind == KIND_COMM ? &row->communication : &row->computing, work->ts, end);
         cover_add(&row->busy, work->ts, end);
-        if (work->kind == KIND_COMM && str_starts(job_text(job, work->name), "hcom_receive"))
-            row->bubble += work->dur;
+        if (work->operation == OPERATION_RECEIVE)
+            row->receiving += work->dur;
     }
+
+    intern_free(&rows.keys);
+    return (overlap_list){rows.v, rows.n, rows.cap};
 }
 
-static void relate_steps(row_map *rows, const struct rank *rank)
+static void relate_steps(overlap_list *rows, const struct rank *rank)
 {
-    MAP(int64_t) starts = {0}, ends = {0};
+    MAP(int64_t) host_starts = {0}; /* by step */
     vec_each (span, &rank->host) {
-        const int64_t *known = span->kind == KIND_STEP ? map_find(&starts, KEY(span->step)) : NULL;
-        if (span->kind == KIND_STEP && (!known || span->ts < *known))
-            *map_at(&starts, KEY(span->step)) = span->ts;
+        if (span->kind != KIND_STEP)
+            continue;
+        const int64_t *known = map_find(&host_starts, KEY(span->step));
+        if (!known || span->ts < *known)
+            *map_at(&host_starts, KEY(span->step)) = span->ts;
     }
+
+    MAP(int64_t) ends = {0}; /* by device */
     vec_each (row, rows) {
         if (row->step == NONE)
             continue;
-        const int64_t *start = map_find(&starts, KEY(row->step)), *end = map_find(&ends, KEY(row->device));
-        int64_t last_end = end ? MOST(*end, row->extent.end) : row->extent.end;
-        row->preparing = start ? row->extent.start - *start : NONE;
-        row->gap_before = end ? MOST(row->extent.start - *end, 0) : NONE;
-        *map_at(&ends, KEY(row->device)) = last_end;
+
+        const int64_t *host_start = map_find(&host_starts, KEY(row->step));
+        if (host_start)
+            row->preparing = row->extent.start - *host_start;
+
+        const int64_t *end_before = map_find(&ends, KEY(row->device));
+        int64_t end = row->extent.end;
+        if (end_before) {
+            row->gap_before = MOST(row->extent.start - *end_before, 0);
+            end = MOST(end, *end_before);
+        }
+        *map_at(&ends, KEY(row->device)) = end;
     }
-    map_free(&starts);
+
+    map_free(&host_starts);
     map_free(&ends);
 }
 
-static void put_row(struct buf *out, int64_t rank, const struct row *row)
+overlap_list overlaps_of(const struct rank *rank, bool whole)
 {
-    int64_t computing = cover_length(&row->computing), communication = cover_length(&row->communication),
-            busy = cover_length(&row->busy), length = row->extent.end - row->extent.start;
-    put_begin(out, "overlap", rank);
-    put_int(out, "device", row->device);
-    put_int(out, "step", row->step);
-    put_int(out, "ts", row->extent.start);
-    put_int(out, "computing", computing);
-    put_int(out, "communication", communication);
-    put_int(out, "overlapped", computing + communication - busy);
-    put_int(out, "communication_not_overlapped", busy - computing);
-    put_int(out, "free", length - busy);
-    put_int(out, "bubble", row->bubble);
-    put_int(out, "stage", length - row->bubble);
-    put_int(out, "communication_not_overlapped_and_exclude_receive", MOST(busy - computing - row->bubble, 0));
-    put_int(out, "preparing", row->preparing);
-    put_int(out, "gap_before", row->gap_before);
-    put_end(out);
-}
-
-static void put_lanes(struct buf *out, int64_t rank, const struct row *row)
-{
-    static const char *const names[] = {"Computing", "Communication", "Communication(Not Overlapped)",
-                                        "Free"};
-    struct interval extent = row->extent;
-    cover exposed = cover_minus(&row->communication, &row->computing),
-          idle = cover_minus(&(cover){&extent, 1, 1}, &row->busy);
-    const cover *lanes[] = {&row->computing, &row->communication, &exposed, &idle};
-    for (size_t i = 0; i < COUNT_OF(lanes); i++) {
-        vec_each (part, lanes[i]) {
-            put_begin(out, "span", rank);
-            put_text(out, "kind", "other");
-            put_text(out, "name", names[i]);
-            put_int(out, "ts", part->start);
-            put_int(out, "dur", part->end - part->start);
-            put_int_if(out, "step", row->step);
-            put_text(out, "pid", "Overlap");
-            put_int(out, "tid", (int64_t)i);
-            put_text(out, "lane", names[i]);
-            put_int_if(out, "device", row->device);
-            put_end(out);
-        }
-    }
-    vec_free(&exposed);
-    vec_free(&idle);
-}
-
-size_t overlap_write(const struct job *job, const struct rank *rank, struct overlap_options options,
-                     struct buf *out)
-{
-    row_map rows = {0};
-    gather(&rows, job, rank, options.whole);
+    overlap_list rows = gather(rank, whole);
     relate_steps(&rows, rank);
-    size_t count = rows.n;
-    vec_each (row, &rows) {
-        (options.lanes ? put_lanes : put_row)(out, rank->rank, row);
+    return rows;
+}
+
+void overlaps_free(overlap_list *rows)
+{
+    vec_each (row, rows) {
         vec_free(&row->computing);
         vec_free(&row->communication);
         vec_free(&row->busy);
     }
-    map_free(&rows);
-    return count;
+    vec_free(rows);
 }

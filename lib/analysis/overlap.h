@@ -2,17 +2,24 @@
 #ifndef ANALYSIS_OVERLAP_H
 #define ANALYSIS_OVERLAP_H
 
-#include "analysis/job.h"
+#include "model/job.h"
 
 enum { OVERLAP_WANTS = WANT_COMPUTE | WANT_COMM | WANT_STEPS };
 
-struct overlap_options {
-    bool whole; /* one row for all steps */
-    bool lanes; /* the intervals as spans, in place of the rows */
+/* One step of one device. */
+struct overlap {
+    int64_t device, step;
+    struct interval extent; /* from the first start to the last end */
+    cover computing, communication, busy;
+    int64_t receiving;  /* the sum of its receives */
+    int64_t preparing;  /* from the start of the host's step to the first start, or NONE */
+    int64_t gap_before; /* the idle time since the step before, or NONE */
 };
 
-/* Writes the rank's `overlap` records, and returns how many rows it has. */
-size_t overlap_write(const struct job *job, const struct rank *rank, struct overlap_options options,
-                     struct buf *out);
+typedef VEC(struct overlap) overlap_list;
+
+/* A rank's steps in time order; with `whole`, one row for each device. Free the result with overlaps_free. */
+overlap_list overlaps_of(const struct rank *rank, bool whole);
+void overlaps_free(overlap_list *rows);
 
 #endif

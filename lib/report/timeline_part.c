@@ -1,8 +1,8 @@
 /* The timeline of the worst step, for two ranks side by side. The page's script draws it from the data
  * written here. */
-#include "analysis/clocks.h"
 #include "analysis/idle.h"
-#include "analysis/windows.h"
+#include "model/from_records.h"
+#include "model/match.h"
 #include "base/sort.h"
 #include "report/report.h"
 
@@ -26,38 +26,41 @@ static int take(struct report *report, void *state, struct record *r)
 {
     struct job *job = state;
     (void)report;
-    job->wants = IDLE_WANTS;
-    return record_is(r, "span") ? job_add(job, r) : 0;
+    job->wants = WANT_WORK | WANT_HOST | WANT_COMM_OPS;
+    return record_is(r, "span") ? job_add_record(job, r) : 0;
 }
 
-static const struct window *window_of(const struct shown *s, int64_t step)
+static const struct rank_step *step_numbered(const struct shown *s, int64_t number)
 {
-    vec_each (window, &s->time.windows)
-        if (window->step == step)
-            return window;
+    vec_each (step, &s->rank->steps)
+        if (step->number == number)
+            return step;
     return NULL;
 }
 
-/* What the rank needs for the step, without waiting for others. */
-static int64_t own_time(const struct shown *s, const struct window *w)
+static int64_t own_time_in(const struct shown *s, const struct rank_step *step)
 {
-    return w->time.end - w->time.start - cover_within(&s->time.busy, w->time) +
-           cover_within(&s->time.computing, w->time);
+    struct rank_step sums = {.computing = cover_within(&s->time.computing, step_time(step)),
+                             .idle = step->wall - cover_within(&s->time.busy, step_time(step))};
+    return own_time(&sums);
 }
 
 /* Of the steps that both have, the one in which the first is furthest behind the second. NULL when it has no
  * device work. */
-static const struct window *worst_step(const struct shown *shown, size_t count, bool named)
+static const struct rank_step *worst_step(const struct shown *shown, size_t count, bool named)
 {
-    const struct window *worst = NULL;
+    const struct rank_step *worst = NULL;
     int64_t most = INT64_MIN;
-    vec_each (window, &shown->time.windows) {
-        const struct window *same = count > 1 ? window_of(&shown[1], window->step) : NULL;
-        int64_t score = named && same ? own_time(shown, window) - own_time(&shown[1], same)
-                                      : window->time.end - window->time.start;
-        score -= count > 1 && !same ? INT64_MAX / 2 : 0;
-        worst = score > most ? window : worst;
-        most = MOST(most, score);
+    vec_each (step, &shown->rank->steps) {
+        const struct rank_step *same = count > 1 ? step_numbered(&shown[1], step->number) : NULL;
+        int64_t score = named && same ? own_time_in(shown, step) - own_time_in(&shown[1], same) : step->wall;
+        if (count > 1 && !same)
+            score -= INT64_MAX / 2;
+
+        if (score > most) {
+            most = score;
+            worst = step;
+        }
     }
     return worst;
 }
@@ -173,20 +176,19 @@ static size_t put_data(struct report *report, struct job *job, const struct show
 }
 
 /* The two that the verdict picked, else the first two. */
-static size_t choose_ranks(const struct report *report, const struct job *job, struct shown shown[2])
+static size_t choose_ranks(const struct report *report, struct job *job, struct shown shown[2])
 {
-    int64_t *shifts = xcalloc(job->ranks.n, sizeof *shifts);
     size_t count = LEAST(job->ranks.n, 2U), places[2] = {0, 1};
     for (size_t i = 0; i < job->ranks.n; i++)
         places[0] = job->ranks.v[i].rank + 1 == report->focus ? i : places[0];
     places[1] = !places[0];
     for (size_t i = 0; i < job->ranks.n; i++)
         places[1] = job->ranks.v[i].rank + 1 == report->peer && i != places[0] ? i : places[1];
-    align_clocks(job, shifts);
+    struct matching matching = match_job(job);
     for (size_t i = 0; i < count; i++)
         shown[i] = (struct shown){&job->ranks.v[places[i]], device_time_of(&job->ranks.v[places[i]]),
-                                  shifts[places[i]] - shifts[places[0]]};
-    free(shifts);
+                                  matching.ranks[places[i]].shift - matching.ranks[places[0]].shift};
+    matching_free(&matching);
     return count;
 }
 
@@ -198,15 +200,15 @@ static void write_timeline(struct report *report, void *state)
     if (!job->ranks.n)
         return;
     size_t count = choose_ranks(report, job, shown);
-    const struct window *worst = worst_step(shown, count, is_named(report, shown->rank->rank)),
-                        *same = worst && count > 1 ? window_of(&shown[1], worst->step) : NULL;
-    struct interval time = worst ? worst->time : extent_of(shown->rank);
+    const struct rank_step *worst = worst_step(shown, count, is_named(report, shown->rank->rank)),
+                        *same = worst && count > 1 ? step_numbered(&shown[1], worst->number) : NULL;
+    struct interval time = worst ? step_time(worst) : extent_of(shown->rank);
     /* Ranks that share no collective may still be far apart; then their steps end together. */
-    if (same && interval_overlap(time, (struct interval){same->time.start + shown[1].shift,
-                                                         same->time.end + shown[1].shift}) <
+    if (same && interval_overlap(time, (struct interval){same->ts + shown[1].shift,
+                                                         step_end(same) + shown[1].shift}) <
                     (time.end - time.start) / 2)
-        shown[1].shift = time.end - same->time.end;
-    char *title = worst && worst->step != NONE ? xprintf("Timeline of step %lld", (long long)worst->step)
+        shown[1].shift = time.end - step_end(same);
+    char *title = worst && worst->number != NONE ? xprintf("Timeline of step %lld", (long long)worst->number)
                                                : xstrdup("Timeline");
     section_begin(report, "timeline", title,
                   "Ctrl or Shift with the wheel zooms, and dragging moves. Click a kernel to see its way "
@@ -223,7 +225,7 @@ static void write_timeline(struct report *report, void *state)
                                 ? "<p class=\"legend\">Of a step with many thousands of spans, the longest "
                                   "are shown. The pipeline below exports all of them.</p>\n"
                                 : "");
-    char *step = worst && worst->step != NONE ? xprintf(" --step %lld", (long long)worst->step) : xstrdup("");
+    char *step = worst && worst->number != NONE ? xprintf(" --step %lld", (long long)worst->number) : xstrdup("");
     char *pipeline = xprintf(
         count > 1 ? "trace-read PROFILES | trace-stats --list%s --rank %lld,%lld | trace-write --to chrome"
                   : "trace-read PROFILES | trace-stats --list%s | trace-write --to chrome",

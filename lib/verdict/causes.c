@@ -1,280 +1,248 @@
-/* Why a named rank is slow, and at which line. */
-#include <inttypes.h>
-#include <math.h>
+#include "verdict/causes.h"
 
 #include "base/sort.h"
-#include "verdict/verdict.h"
 
-/* A rank's slow steps against the same steps of its peers, as means. */
-struct contrast {
-    const struct member_rank *rank;
-    rank_list peers;
-    double own[MEASURES], usual[MEASURES];
-    size_t slow_steps;
-};
-
-static void add_step(struct contrast *c, const struct step *step)
+static void add_step(const struct inquiry *q, struct contrast *c, const id_vec *peers, size_t slot)
 {
+    const struct measures *step = q->ranks[c->rank].steps[slot];
     double_vec values = {0};
-    for (size_t m = 0; m < MEASURES; m++) {
+
+    for (size_t m = 0; m < MEASURE_COUNT; m++) {
         values.n = 0;
-        vec_each (peer, &c->peers) {
-            const struct step *same = step_of(*peer, step->number);
-            if (same)
-                vec_push(&values, same->of[m]);
-        }
-        c->own[m] += step->of[m];
-        c->usual[m] += values.n ? median(values.v, values.n) : step->of[m];
+        vec_each (peer, peers)
+            if (q->ranks[*peer].steps[slot])
+                vec_push(&values, q->ranks[*peer].steps[slot]->of[m]);
+        c->own.of[m] += step->of[m];
+        c->usual.of[m] += values.n ? median(values.v, values.n) : step->of[m];
     }
-    c->slow_steps++;
     vec_free(&values);
 }
 
-/* Its one worst step is left out where others are slow too, since that may hold a stall of another kind. */
-static struct contrast contrast_of(const struct verdict *v, const struct member_rank *rank, double threshold)
+/* The slow steps but the worst, which may hold a stall of another kind. The caller frees the flags. */
+static bool *telling_steps(const struct inquiry *q, struct contrast *c)
 {
-    struct contrast c = {rank, peers_of(v, rank)};
-    const struct step *worst = rank->steps.v;
-    size_t slow = 0;
-    vec_each (step, &rank->steps) {
-        slow += step->excess > threshold;
-        worst = step->excess > worst->excess ? step : worst;
+    const struct judged_rank *rank = &q->ranks[c->rank];
+    bool *slots = xcalloc(q->slots, sizeof *slots);
+    size_t worst = 0;
+
+    for (size_t slot = 0; slot < q->slots; slot++) {
+        slots[slot] = rank->slow[slot];
+        if (slots[slot] && (!c->slow_steps++ || rank->steps[slot]->of[OWN] > rank->steps[worst]->of[OWN]))
+            worst = slot;
     }
-    vec_each (step, &rank->steps)
-        if ((step->excess > threshold || slow < 2) && (step != worst || rank->steps.n < 3))
-            add_step(&c, step);
-    for (size_t m = 0; m < MEASURES; m++) {
-        c.own[m] /= (double)c.slow_steps;
-        c.usual[m] /= (double)c.slow_steps;
-    }
-    c.slow_steps = slow;
-    return c;
+
+    if (c->slow_steps >= FEWEST_REPEATS)
+        slots[worst] = false;
+    return slots;
 }
 
-/* What a rank's kernels take beyond its peers', for a step. */
-struct kernel_excess {
-    double slower; /* on the same kernels and shapes */
-    double total, worst, volumes[2], repeated;
-    const struct kernel_sum *culprit;
-    bool has_shapes;
-};
-
-static struct kernel_excess compare_kernels(const struct contrast *c)
+static void compare_steps(const struct inquiry *q, struct contrast *c, const id_vec *peers, const bool *slots)
 {
-    MAP(struct kernel_sum) usual = {0}; /* for one step of one peer */
-    struct kernel_excess x = {0};
-    vec_each (peer, &c->peers) {
-        float steps = (float)((*peer)->recorded_steps * c->peers.n);
-        vec_each (kernel, &(*peer)->kernels) {
-            struct kernel_sum *sum = map_at(&usual, KEY(kernel->name, kernel->shapes));
-            sum->count += kernel->count / steps;
-            sum->total += kernel->total / steps;
-            x.total -= kernel->total / steps;
-            x.volumes[1] += kernel->volume / steps;
+    double count = 0;
+    for (size_t slot = 0; slot < q->slots; slot++) {
+        if (slots[slot]) {
+            add_step(q, c, peers, slot);
+            count++;
         }
     }
-    vec_each (kernel, &c->rank->kernels) {
-        const struct kernel_sum *like = map_find(&usual, KEY(kernel->name, kernel->shapes));
-        double steps = (double)c->rank->recorded_steps, total = kernel->total / steps,
-               more = total - (like ? like->total : 0);
-        x.slower += like ? total - kernel->count / steps * like->total / like->count : 0;
-        x.repeated += kernel->count > 1 || more < 0 ? more : 0;
-        x.total += total;
-        x.volumes[0] += kernel->volume / steps;
-        x.has_shapes |= kernel->shapes != 0;
-        x.culprit = more > x.worst ? kernel : x.culprit;
-        x.worst = fmax(x.worst, more);
+
+    for (size_t m = 0; count > 0 && m < MEASURE_COUNT; m++) {
+        c->own.of[m] /= count;
+        c->usual.of[m] /= count;
     }
-    map_free(&usual);
+}
+
+/* A kernel in a mean step of a mean peer. */
+struct usual_kernel {
+    double count, time;
+};
+
+struct usual_kernels {
+    MAP(struct usual_kernel) by_shapes, by_name;
+    double time, volume;
+    size_t ranks;
+};
+
+static struct usual_kernels usual_kernels_of(const struct inquiry *q, const id_vec *peers)
+{
+    struct usual_kernels usual = {0};
+    vec_each (peer, peers)
+        usual.ranks += rank_at(q, *peer)->summary.kernels.n > 0;
+
+    vec_each (peer, peers) {
+        const struct rank *rank = rank_at(q, *peer);
+        double steps = (double)(rank->steps.n * usual.ranks);
+
+        vec_each (kernel, &rank->summary.kernels) {
+            struct usual_kernel *like = map_at(&usual.by_shapes, KEY(kernel->name, kernel->shapes));
+            like->count += kernel->count / steps;
+            like->time += kernel->total / steps;
+            map_at(&usual.by_name, KEY(kernel->name))->time += kernel->total / steps;
+            usual.time += kernel->total / steps;
+            usual.volume += kernel->volume / steps;
+        }
+    }
+    return usual;
+}
+
+static void find_worst_kernel(struct kernel_excess *x, const struct rank *rank, const struct usual_kernels *usual)
+{
+    MAP(struct kernel_sum) by_name = {0};
+    vec_each (kernel, &rank->summary.kernels) {
+        struct kernel_sum *sum = map_at(&by_name, KEY(kernel->name));
+        if (!sum->name) /* the first has the most time */
+            *sum = (struct kernel_sum){.name = kernel->name, .site = kernel->site};
+        sum->total += kernel->total / (double)rank->steps.n;
+    }
+
+    vec_each (sum, &by_name) {
+        const struct usual_kernel *like = map_find(&usual->by_name, KEY(sum->name));
+        double usual_time = like ? like->time : 0;
+        if (sum->total - usual_time > x->time - x->usual_time) {
+            x->name = sum->name;
+            x->site = sum->site;
+            x->time = sum->total;
+            x->usual_time = usual_time;
+        }
+    }
+    map_free(&by_name);
+}
+
+static struct kernel_excess compare_kernels(const struct inquiry *q, const struct rank *rank, const id_vec *peers)
+{
+    struct usual_kernels usual = usual_kernels_of(q, peers);
+    struct kernel_excess x = {.total = -usual.time, .usual_volume = usual.volume,
+                              .comparable = usual.ranks && rank->summary.kernels.n};
+    double steps = (double)rank->steps.n;
+
+    vec_each (kernel, &rank->summary.kernels) {
+        const struct usual_kernel *like = map_find(&usual.by_shapes, KEY(kernel->name, kernel->shapes));
+        double time = kernel->total / steps, more = time - (like ? like->time : 0);
+
+        x.total += time;
+        x.volume += kernel->volume / steps;
+        x.has_shapes |= kernel->shapes != 0;
+        if (like)
+            x.slower += time - kernel->count / steps * like->time / like->count;
+        if (kernel->count > 1 || more < 0)
+            x.repeated += more;
+    }
+
+    if (x.comparable)
+        find_worst_kernel(&x, rank, &usual);
+    map_free(&usual.by_shapes);
+    map_free(&usual.by_name);
     return x;
 }
 
-static void explain_computing(struct verdict *v, struct finding *f, const struct contrast *c)
+static bool has_lower_clock(const struct contrast *c)
 {
-    struct kernel_excess x = compare_kernels(c);
-    const double *own = c->own, *usual = c->usual;
-    double percent = 100 * (own[COMPUTING] / fmax(usual[COMPUTING], 1) - 1),
-           by_clock = own[MHZ] > 0 && usual[MHZ] > 0 ? 1 - own[MHZ] / usual[MHZ] : 0;
-    bool more_kernels = own[KERNELS] > 1.01 * usual[KERNELS], larger = x.volumes[0] > 1.01 * x.volumes[1];
-    bool other_work = c->peers.v[0]->cohort != c->rank->cohort;
-    if (x.slower < x.total / 2 && (more_kernels || larger || other_work || !x.has_shapes)) {
-        f->cause = "load_imbalance";
-        f->summary = xprintf(
-            "Rank %" PRId64 " has more work than its peers (%s), and computes %.0f%% longer.", f->rank,
-            other_work     ? "other kernels, as a heavy pipeline stage has"
-            : more_kernels ? "more kernels"
-                           : "larger shapes",
-            percent);
-        f->advice = xstrdup("Even out the work: balance sequence lengths and batch sizes across ranks, or "
-                            "move layers off a heavy stage.");
-    } else if (by_clock > 0.02 && by_clock * own[COMPUTING] > 0.4 * (own[COMPUTING] - usual[COMPUTING])) {
-        f->cause = "low_frequency";
-        f->summary = xprintf(
-            "Rank %" PRId64
-            " computes at %.0f MHz and its peers at %.0f MHz, so the same kernels take %.0f%% longer.",
-            f->rank, own[MHZ], usual[MHZ], percent);
-        f->advice = xstrdup("Check that device's temperature, power limit and clock settings, or take its "
-                            "host out of the job.");
-    } else {
-        f->cause = "slow_compute";
-        f->summary = xprintf("Rank %" PRId64 " takes %.0f%% longer than its peers for the same kernels%s.",
-                             f->rank, percent, x.has_shapes ? " on the same shapes" : "");
-        f->advice =
-            xprintf("Check that device for throttling, memory errors and other processes, or swap it out%s.",
-                    x.has_shapes ? "" : "; record shapes too, to rule out larger inputs");
-    }
-    f->site = x.culprit ? x.culprit->site : 0;
-    f->dig = dig_command(v, c->rank, "trace-stats --kind compute --by name,shapes --top 10 | trace-write");
-    put_time(v, f, "computing", own[COMPUTING]);
-    put_time(v, f, "peers_computing", usual[COMPUTING]);
-    put_real(&f->evidence, "kernels", round(own[KERNELS]));
-    put_real(&f->evidence, "peers_kernels", round(usual[KERNELS]));
-    if (x.has_shapes)
-        put_ratio(&f->evidence, "input_size_ratio", x.volumes[0], x.volumes[1]);
-    if (own[MHZ] > 0 && usual[MHZ] > 0) {
-        put_real(&f->evidence, "mhz", round(own[MHZ]));
-        put_real(&f->evidence, "peers_mhz", round(usual[MHZ]));
-    }
+    const double *own = c->own.of, *usual = c->usual.of;
+    if (own[MHZ] <= 0 || usual[MHZ] <= 0)
+        return false;
+
+    double lower = 1 - own[MHZ] / usual[MHZ];
+    return lower > LOWER_CLOCK && lower * own[COMPUTING] > CLOCK_PART_OF_EXCESS * (own[COMPUTING] - usual[COMPUTING]);
 }
 
-/* The frame in which the rank idles most beyond its peers, while the host does one of `doings`. */
-static struct idle_sum find_site(const struct member_rank *rank, const rank_list *peers, unsigned doings)
+static enum rank_cause cause_on_device(const struct contrast *c, bool whole_cohort)
 {
-    MAP(struct idle_sum) frames = {0};
-    struct idle_sum best = {0};
-    for (size_t i = 0; i <= peers->n; i++) {
-        const struct member_rank *one = i ? peers->v[i - 1] : rank;
-        vec_each (idle, &one->idle) {
-            struct idle_sum *sum = doings >> idle->doing & 1 ? map_at(&frames, KEY(idle->frame)) : NULL;
-            if (sum)
-                *sum = (struct idle_sum){idle->frame, idle->site, idle->doing,
-                                         sum->time + idle->time / (double)one->recorded_steps /
-                                                         (i ? -(double)peers->n : 1)};
-        }
-    }
-    vec_each (frame, &frames)
-        best = frame->time > best.time ? *frame : best;
-    map_free(&frames);
-    return best;
+    const struct kernel_excess *x = &c->kernels;
+    bool more_kernels = c->own.of[KERNELS] > MORE_WORK * c->usual.of[KERNELS];
+    bool larger_inputs = x->volume > MORE_WORK * x->usual_volume;
+
+    if (x->comparable && x->slower < x->total / 2 && (more_kernels || larger_inputs || c->other_work || !x->has_shapes))
+        return MORE_WORK_THAN_PEERS;
+    if (has_lower_clock(c))
+        return LOWER_CLOCK_THAN_PEERS;
+
+    /* Several devices do not fail alike. Their kernels differ in something that the profile does not show. */
+    return whole_cohort ? MORE_WORK_THAN_PEERS : SLOWER_KERNELS;
 }
 
-enum idle_cause { BY_DATA, BY_BLOCKING, BY_HOST, IDLE_CAUSES };
-
-/* After a blocking call the queue is empty, so the device also idles while the host prepares the next kernel.
- * That is the calls' doing where there are many more of them than usual. */
-static enum idle_cause split_idle(const double *own, const double *usual, double parts[IDLE_CAUSES])
+static enum rank_cause cause_on_host(const struct inquiry *q, const struct contrast *c, bool whole_cohort)
 {
-#define MORE(measure) (own[measure] - usual[measure])
-    bool frequent = own[BLOCKING_CALLS] > 1.5 * usual[BLOCKING_CALLS] + (usual[WALL] > 0 ? 1 : 7);
-    parts[BY_DATA] = MORE(IDLE_BY + DOING_DATA);
-    parts[BY_BLOCKING] =
-        MORE(IDLE_BY + DOING_COPY) + MORE(IDLE_BY + DOING_SYNC) + (frequent ? MORE(AFTER_SYNC) : 0);
-    parts[BY_HOST] = MORE(IDLE) - parts[BY_DATA] - parts[BY_BLOCKING];
-    enum idle_cause cause = parts[BY_DATA] >= parts[BY_BLOCKING] ? BY_DATA : BY_BLOCKING;
-    return parts[BY_HOST] > parts[cause] ? BY_HOST : cause;
+    const struct kernel_excess *x = &c->kernels;
+    double own = q->ranks[c->rank].mean.of[COMPUTING];
+    bool slower = own > SLOWER_ON_HOST * (own - x->slower);
+    bool more_input = x->has_shapes ? x->volume > MORE_WORK_ON_HOST * x->usual_volume
+                                    : c->own.of[KERNELS] > MORE_WORK_ON_HOST * c->usual.of[KERNELS];
+    bool more_work = more_input && own > LONGER_WORK_ON_HOST * (own - x->total);
+
+    if (slower && !whole_cohort && (!more_work || x->slower > x->total / 2))
+        return SLOWER_KERNELS;
+    return more_work || slower ? MORE_WORK_THAN_PEERS : NO_CAUSE;
 }
 
-static const char *host_doing(const struct member_rank *rank, const double *own, const double *usual,
-                              const char **advice)
+struct idle_parts idle_parts_of(const struct measures *own, const struct measures *usual)
 {
-    double python = MORE(IDLE_BY + DOING_PYTHON), gc = MORE(IDLE_BY + DOING_GC),
-           compile = MORE(IDLE_BY + DOING_COMPILE);
-    if (!rank->sees_host) {
-        *advice = "Record the host too (CPU activity, with stacks) to see what it does meanwhile.";
-        return "and the profile does not show the host";
+    struct idle_parts parts = {0};
+    for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
+        parts.of[idling_of(cause)] += own->of[IDLE_BY + cause] - (usual ? usual->of[IDLE_BY + cause] : 0);
+
+    /* After a blocking call the queue is empty, so the device also idles while the host prepares the next kernel.
+     * That is the calls' doing where there are many of them. */
+    double calls = own->of[BLOCKING_CALLS];
+    parts.blocking_is_frequent =
+        usual ? calls > FREQUENT_BLOCKING * usual->of[BLOCKING_CALLS] + 1 : calls >= FREQUENT_BLOCKING_CALLS;
+    if (parts.blocking_is_frequent) {
+        double after_calls = own->of[AFTER_SYNC] - (usual ? usual->of[AFTER_SYNC] : 0);
+        parts.of[IDLING_FOR_COPIES] += after_calls;
+        parts.of[IDLING_FOR_HOST] -= after_calls;
     }
-    if (gc > python && gc >= compile) {
-        *advice = "Collect by hand at the same step on all ranks, with gc.disable() and gc.collect().";
-        return "while Python collects garbage";
-    }
-    if (compile > python) {
-        *advice = "Keep shapes fixed or cache the compiled kernels, and profile after the warm-up.";
-        return "while the host compiles";
-    }
-    *advice = !rank->idle.n     ? "Record with stacks (with_stack=True) to get the line; then do less Python "
-                                  "between kernels, or capture the step in a graph."
-              : usual[WALL] > 0 ? "Take that work out of the step or make it cheaper; if all ranks run it, "
-                                  "check this host's CPU load and core binding."
-                                : "Launch fewer and larger kernels: a larger batch, fused operators, "
-                                  "torch.compile or a captured graph. Recording stacks slows the host too.";
-    return "while the host runs Python";
+
+    for (enum idling idling = 1; idling < IDLING_COUNT; idling++)
+        if (parts.of[idling] > parts.of[parts.largest])
+            parts.largest = idling;
+    return parts;
 }
 
-void explain_idle(struct verdict *v, struct finding *f, const struct member_rank *rank,
-                  const rank_list *peers, const double *own, const double *usual)
+static size_t named_in_cohort(const struct inquiry *q, size_t rank)
 {
-    static const char *const causes[] = {"slow_data", "sync_copy", "slow_dispatch"};
-    static const unsigned doings[] = {1 << DOING_DATA, 1 << DOING_COPY | 1 << DOING_SYNC,
-                                      1 << DOING_PYTHON | 1 << DOING_GC | 1 << DOING_COMPILE};
-    double parts[IDLE_CAUSES];
-    enum idle_cause cause = split_idle(own, usual, parts);
-    const char *advice = cause == BY_DATA
-                             ? "Give the data loader more workers and prefetching, and check the storage and "
-                               "the preprocessing."
-                             : "Keep these tensors on the device, or copy from pinned memory with "
-                               "non_blocking=True; avoid .item() and .cpu() inside the step.";
-    char *doing =
-        cause == BY_BLOCKING
-            ? xprintf("mostly through %.0f copies and synchronizations a step", own[BLOCKING_CALLS])
-            : xprintf("%s%s", cause == BY_DATA || rank->sees_host ? "mostly " : "",
-                      cause == BY_DATA ? "waiting for data" : host_doing(rank, own, usual, &advice));
-    struct idle_sum site = find_site(rank, peers, doings[cause]);
-    f->cause = causes[cause];
-    f->site = site.frame;
-    f->advice = xstrdup(advice);
-    f->summary =
-        f->rank == NONE
-            ? xprintf("The %sdevice idles for %.0f%% of the step, %s.", v->judged > 1 ? "median rank's " : "",
-                      100 * own[IDLE] / v->step_time, doing)
-            : xprintf("Rank %" PRId64 "'s device idles %s longer than its peers' in a slow step, %s.",
-                      f->rank, time_text(v, MORE(IDLE)).text, doing);
-    f->dig = dig_command(
-        v, rank,
-        rank->from_marks ? "trace-sort -u | trace-reorder | trace-iter | trace-write --type iteration"
-                         : "trace-launch --top 10 | trace-write --type gap --fields step,dur,host,frame,op");
-    put_time(v, f, "idle", own[IDLE]);
-    if (peers->n)
-        put_time(v, f, "peers_idle", usual[IDLE]);
-    put_time(v, f, "idle_for_data", fmax(parts[BY_DATA], 0));
-    put_time(v, f, "idle_for_copies", fmax(parts[BY_BLOCKING], 0));
-    put_time(v, f, "idle_for_host", fmax(parts[BY_HOST], 0));
-    put_real(&f->evidence, "blocking_calls", round(own[BLOCKING_CALLS]));
-    if (site.frame)
-        put_time(v, f, "idle_at_site", site.time);
-    f->caller = site.site != site.frame ? site.site : 0;
-    free(doing);
+    size_t count = 0;
+    vec_each (member, &q->cohorts.members.v[q->cohorts.of_rank[rank]])
+        count += q->ranks[*member].in_slow_cohort;
+    return count;
 }
 
-/* With one step, only what repeats within it tells a habit from a stall. The data loader runs but once. */
-static bool repeats_within_step(const struct verdict *v, const struct contrast *c, bool computing)
+struct contrast contrast_of(struct inquiry *q, size_t rank)
 {
-    double floor = SMALLEST_SHARE * v->step_time;
-    if (computing)
-        return compare_kernels(c).repeated >= floor;
-    return c->own[IDLE] - c->own[LONGEST_GAP] - (c->usual[IDLE] - c->usual[LONGEST_GAP]) >= floor ||
-           c->own[IDLE_BY + DOING_DATA] - c->usual[IDLE_BY + DOING_DATA] >= floor;
+    struct contrast c = {rank};
+    id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
+    bool *slots = telling_steps(q, &c);
+    compare_steps(q, &c, &peers, slots);
+
+    c.other_work = peers.n && q->cohorts.of_rank[peers.v[0]] != q->cohorts.of_rank[rank];
+    c.kernels = compare_kernels(q, rank_at(q, rank), &peers);
+    c.idle = idle_parts_of(&c.own, &c.usual);
+    c.place = worst_place(q, rank, &peers, slots, c.idle.largest);
+
+    bool whole_cohort = q->ranks[rank].in_slow_cohort && named_in_cohort(q, rank) > 1;
+    double more_computing = c.own.of[COMPUTING] - c.usual.of[COMPUTING], more_idle = c.own.of[IDLE] - c.usual.of[IDLE];
+    bool at_one_place = c.place.own >= LINE_TIMES_PEERS * c.place.usual &&
+                        c.place.own - c.place.usual >= SMALLEST_SHARE_AT_LINE_ON_HOST * q->step_time;
+
+    if (!peers.n)
+        c.cause = NO_CAUSE;
+    else if (!q->on_host)
+        c.cause = more_computing >= more_idle ? cause_on_device(&c, whole_cohort) : IDLES;
+    else if (!at_one_place || more_computing > more_idle)
+        c.cause = cause_on_host(q, &c, whole_cohort);
+    if (peers.n && q->on_host && at_one_place && c.cause == NO_CAUSE)
+        c.cause = IDLES;
+
+    free(slots);
+    vec_free(&peers);
+    return c;
 }
 
-struct finding *explain_rank(struct verdict *v, const struct member_rank *rank, double threshold)
+/* The data loader runs but once in a step. */
+bool repeats_within_step(const struct inquiry *q, const struct contrast *c)
 {
-    struct contrast c = contrast_of(v, rank, threshold);
-    bool computing = c.own[COMPUTING] - c.usual[COMPUTING] >= c.own[IDLE] - c.usual[IDLE];
-    struct finding *f = NULL;
-    if (rank->steps.n > 1 || repeats_within_step(v, &c, computing)) {
-        f = finding_add(v, NULL, rank->rank, rank->lost);
-        if (computing)
-            explain_computing(v, f, &c);
-        else
-            explain_idle(v, f, rank, &c.peers, c.own, c.usual);
-        put_int(&f->evidence, "slow_steps", (int64_t)c.slow_steps);
-        put_int(&f->evidence, "steps", (int64_t)rank->steps.n);
-        f->differs = compare_follows(v, rank, NULL);
-    } else {
-        note_add(v, "stall", rank->rank,
-                 xprintf("Rank %" PRId64
-                         " stalled once, for %s; one step cannot show whether it does so often.",
-                         rank->rank, time_text(v, rank->lost).text));
-    }
-    vec_free(&c.peers);
-    return f;
+    const double *own = c->own.of, *usual = c->usual.of;
+    if (c->cause != IDLES)
+        return !c->kernels.comparable || c->kernels.repeated >= smallest_cost(q);
+
+    double in_shorter_gaps = own[IDLE] - own[LONGEST_GAP] - (usual[IDLE] - usual[LONGEST_GAP]);
+    return in_shorter_gaps >= smallest_cost(q) || c->idle.of[IDLING_FOR_DATA] >= smallest_cost(q);
 }

@@ -1,99 +1,116 @@
-/* Ranks that others wait for, and that have no profile here. */
-#include <inttypes.h>
-#include <math.h>
-
+/* Ranks that others wait for, and that have no profile here. Only the waiting ranks' sub-tasks can name one. */
 #include "base/sort.h"
-#include "verdict/verdict.h"
+#include "verdict/sentences.h"
 
-struct suspect {
-    MAP(double_vec) own; /* by slot: its own time, as each rank that waited for it suggests */
-    MAP(double) waits;   /* by waiting rank */
-    const struct member_rank *witness;
+/* A peer, as the ranks that waited for it saw it. */
+struct absent_peer {
+    int64_t peer;
+    bool in_group;
+    MAP(double) waits; /* by waiting rank and slot */
 };
 
-typedef MAP(struct suspect) suspect_map;
+typedef MAP(struct absent_peer) peer_map;
 
-/* A peer that kept a rank waiting took that rank's own time, and the wait on top. */
-static void gather(const struct verdict *v, suspect_map *suspects)
+static bool has_profile(const struct inquiry *q, const struct comm_wait *wait, size_t slot)
 {
-    vec_each (wait, &v->waits) {
-        const int64_t *key = map_ints(&v->waits, wait);
-        const struct member_rank *peer = key[1] ? map_find(&v->ranks, KEY(key[0])) : NULL,
-                                 *rank = map_find(&v->ranks, KEY(key[2]));
-        const struct step *step = rank ? step_of(rank, key[3]) : NULL;
-        if (!step || (peer && step_of(peer, key[3])))
+    const struct rank *peer = wait->peer_in_group ? NULL : job_rank(q->job, wait->peer);
+    return peer && q->ranks[place_of(q->job, peer)].steps[slot];
+}
+
+static void gather_waits(const struct inquiry *q, size_t place, peer_map *peers)
+{
+    const struct rank *rank = rank_at(q, place);
+    step_index steps = index_steps(rank);
+
+    vec_each (wait, &rank->summary.waits) {
+        const uint32_t *step = map_find(&steps, KEY(wait->step));
+        size_t slot = step ? rank->steps.v[*step].slot : NO_SLOT;
+        if (slot == NO_SLOT || !q->ranks[place].steps[slot] || has_profile(q, wait, slot))
             continue;
-        struct suspect *suspect = map_at(suspects, KEY(key[0], key[1]));
-        double_vec *own = map_at(&suspect->own, KEY((int64_t)step->slot));
-        vec_push(own, step->of[OWN] + fmin(*wait, step->of[EXPOSED]));
-        *map_at(&suspect->waits, KEY(rank->rank)) += fmin(*wait, step->of[EXPOSED]) / (double)rank->steps.n;
-        suspect->witness = suspect->witness ? suspect->witness : rank;
+        /* A stage of a pipeline waits for its neighbours by design. */
+        if (is_point_to_point_operation(operation_named(job_text(q->job, wait->op_name))))
+            continue;
+
+        struct absent_peer *peer = map_at(peers, KEY(wait->peer, wait->peer_in_group));
+        peer->peer = wait->peer;
+        peer->in_group = wait->peer_in_group;
+        *map_at(&peer->waits, KEY((int64_t)place, (int64_t)slot)) += (double)wait->wait;
     }
+    map_free(&steps);
 }
 
-static char *who_waits(const struct verdict *v, const struct suspect *suspect)
+/* A peer that kept a rank waiting took that rank's own time, and the wait on top. It is held against every
+ * profiled rank, named or not: a peer that is no later than those may be their victim. */
+static struct lateness lateness_of(const struct inquiry *q, const struct absent_peer *peer, const double *slowest)
 {
-    size_t profiled = v->judged, n = suspect->waits.n;
-    if (n == 1)
-        return xprintf("Rank %" PRId64 " spends", suspect->witness->rank);
-    return n < profiled ? xprintf("%zu of the %zu profiled ranks spend", n, profiled)
-           : n == 2     ? xstrdup("Both profiled ranks spend")
-                        : xprintf("All %zu profiled ranks spend", n);
+    enum { RANK, SLOT };
+    struct lateness late = {.peer = peer->peer, .in_group = peer->in_group};
+    double_vec *own_times = xcalloc(q->slots, sizeof *own_times);
+    MAP(double) by_rank = {0};
+
+    vec_each (wait, &peer->waits) {
+        const int64_t *key = map_ints(&peer->waits, wait);
+        const struct measures *step = q->ranks[key[RANK]].steps[key[SLOT]];
+        double waited = fmin(*wait, step->of[EXPOSED]);
+
+        vec_push(&own_times[key[SLOT]], step->of[OWN] + waited);
+        *map_at(&by_rank, KEY(key[RANK])) += waited / (double)q->verdict->steps;
+        if (wait == peer->waits.v)
+            late.witness = (size_t)key[RANK];
+    }
+
+    for (size_t slot = 0; slot < q->slots; slot++) {
+        double later = own_times[slot].n ? fmax(median(own_times[slot].v, own_times[slot].n) - slowest[slot], 0) : 0;
+        late.later += later / (double)q->verdict->steps;
+        late.slow_steps += later >= smallest_cost(q);
+        vec_free(&own_times[slot]);
+    }
+
+    late.waiting_ranks = by_rank.n;
+    late.wait = median(by_rank.v, by_rank.n);
+    map_free(&by_rank);
+    free(own_times);
+    return late;
 }
 
-static void report(struct verdict *v, struct suspect *suspect, const int64_t *key, double lost, size_t slow)
+/* A coarse graph has no absent members, so there the waiting is taken out of the transfers. */
+static struct remedy remedy_for(const struct inquiry *q, const struct lateness *late)
 {
-    char *who = who_waits(v, suspect);
-    double wait = median(suspect->waits.v, suspect->waits.n), percent = 100 * wait / v->step_time;
-    struct finding *f;
-    if (key[1]) {
-        f = finding_add(v, "late_peer", key[0], lost);
-        f->summary =
-            xprintf("%s %.0f%% of the step waiting for rank %" PRId64 ", which has no %sprofile here.", who,
-                    percent, key[0], map_find(&v->ranks, KEY(key[0])) ? "usable " : "");
-        f->advice = xprintf("Record rank %" PRId64
-                            " next, beside one of the ranks that wait for it, to see what it does meanwhile.",
-                            key[0]);
-    } else {
-        f = note_add(v, "unknown_peer", NONE,
-                     xprintf("%s %.0f%% of the step waiting for member %" PRId64
-                             " of a communicator whose ranks the profile does not list. Keep "
-                             "profiler_metadata.json, with its parallel_group_info, beside the profile.",
-                             who, percent, key[0]));
-    }
-    f->dig = dig_command(v, suspect->witness, "comm-wait | trace-write");
-    put_time(v, f, "wait", wait);
-    put_ratio(&f->evidence, "wait_share", wait, v->step_time);
-    put_int(&f->evidence, "waiting_ranks", (int64_t)suspect->waits.n);
-    put_int(&f->evidence, "slow_steps", (int64_t)slow);
-    put_int(&f->evidence, "steps", (int64_t)v->slots.n);
-    free(who);
+    if (!q->graph->coarse)
+        return (struct remedy){HASTEN_ABSENTEE, .peer = late->in_group ? NONE : late->peer};
+
+    double exposed = INFINITY;
+    judged_each (rank, q)
+        exposed = fmin(exposed, q->ranks[rank].mean.of[EXPOSED]);
+    return (struct remedy){SHORTEN_TRANSFERS, .factor = fmax(1 - late->later / exposed, 0)};
 }
 
-void find_late_peers(struct verdict *v)
+void find_late_peers(struct inquiry *q)
 {
-    suspect_map suspects = {0};
-    /* Held against every profiled rank, named or not: a peer that is no later than those may be their victim.
-     */
-    double *slowest = xcalloc(v->slots.n, sizeof *slowest);
-    vec_each (rank, &v->ranks)
-        vec_each (step, &rank->steps)
-            slowest[step->slot] = fmax(slowest[step->slot], step->of[OWN]);
-    gather(v, &suspects);
-    vec_each (suspect, &suspects) {
-        double lost = 0;
-        size_t slow = 0;
-        vec_each (own, &suspect->own) {
-            double late = fmax(median(own->v, own->n) - slowest[map_ints(&suspect->own, own)[0]], 0);
-            lost += late / (double)suspect->witness->steps.n;
-            slow += late >= SMALLEST_SHARE * v->step_time;
-            vec_free(own);
-        }
-        if (lost >= SMALLEST_SHARE * v->step_time && is_habit(slow, suspect->witness->steps.n))
-            report(v, suspect, map_ints(&suspects, suspect), lost, slow);
-        map_free(&suspect->own);
-        map_free(&suspect->waits);
+    double *slowest = xcalloc(q->slots, sizeof *slowest);
+    peer_map peers = {0};
+    judged_each (rank, q) {
+        gather_waits(q, rank, &peers);
+        for (size_t slot = 0; slot < q->slots; slot++)
+            if (q->ranks[rank].steps[slot])
+                slowest[slot] = fmax(slowest[slot], q->ranks[rank].steps[slot]->of[OWN]);
     }
-    map_free(&suspects);
+
+    vec_each (peer, &peers) {
+        struct lateness late = lateness_of(q, peer, slowest);
+        map_free(&peer->waits);
+        if (late.later < smallest_cost(q) || !is_repeated(late.slow_steps, q->verdict->steps))
+            continue;
+
+        struct remedy remedy = remedy_for(q, &late);
+        double lost = gain_of(q, &remedy);
+        if (lost < smallest_cost(q))
+            continue;
+
+        report_late_peer(q, &late, lost);
+        add_remedy(q, remedy);
+    }
+
+    map_free(&peers);
     free(slowest);
 }

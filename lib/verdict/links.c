@@ -1,182 +1,221 @@
-/* Links that are slower than their like at the same transfer sizes. */
-#include <inttypes.h>
-#include <math.h>
-
+/* Links and groups that are slower than their like at the same transfer sizes. */
 #include "base/sort.h"
-#include "verdict/verdict.h"
-
-#define SLOWER 1.2
-
-static const char *const link_advice =
-    "Check that link's cable, port, switch and error counters, or place the job so that it is not used.";
-
-/* A link's transfers, against what they would take at the usual pace. */
-struct link_time {
-    const struct link_sum *link;
-    double time, usual, bytes, transfers, exposed;
-};
+#include "verdict/sentences.h"
 
 typedef MAP(double_vec) value_map;
 
-static void free_values(value_map *map)
+/* Leaves each list's lower median as its first value. */
+static void take_lower_medians(value_map *map)
+{
+    vec_each (values, map)
+        values->v[0] = lower_median(values->v, values->n);
+}
+
+static void value_map_free(value_map *map)
 {
     vec_each (values, map)
         vec_free(values);
     map_free(map);
 }
 
-static bool is_at_fault(const struct verdict *v, int64_t rank)
+static bool lists_rank(const struct job *job, uint32_t group_ranks, int64_t rank)
 {
-    vec_each (f, &v->findings)
-        if (!f->note && f->rank == rank)
+    int_vec members = job_group_members(job, group_ranks);
+    bool listed = !members.n;
+    vec_each (member, &members)
+        listed |= *member == rank;
+    vec_free(&members);
+    return listed;
+}
+
+/* Which of a rank's groups are meant: by name and list where they are set, and by a rank that is in them. */
+struct group_choice {
+    uint32_t group_name, group_ranks;
+    int64_t member; /* or NONE */
+};
+
+static bool is_chosen(const struct job *job, const struct comm_kind *kind, struct group_choice choice)
+{
+    if ((choice.group_name && kind->group_name != choice.group_name) ||
+        (choice.group_ranks && kind->group_ranks != choice.group_ranks))
+        return false;
+    return choice.member == NONE || lists_rank(job, kind->group_ranks, choice.member);
+}
+
+/* The remedy that takes `excess`, a step, off the transfers of the chosen groups of a rank. */
+static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, struct group_choice choice, double excess)
+{
+    struct remedy remedy = {SHORTEN_TRANSFERS};
+    const struct job_graph *g = q->graph;
+    double transfers = g->coarse ? q->ranks[rank].mean.of[EXPOSED] : 0;
+    MAP(bool) chosen = {0}; /* by kind */
+
+    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
+        const struct job_node *node = &g->nodes.v[i];
+        if (node->node.type != NODE_TRANSFER || !g->slots[node->node.step].counts)
+            continue;
+
+        const struct comm_op *op = comm_of(g, node);
+        size_t known = chosen.n;
+        bool *is_meant = map_at(&chosen, KEY(op->kind));
+        if (chosen.n > known && (*is_meant = is_chosen(q->job, kind_of(q->job, op), choice)))
+            vec_push(&remedy.groups, kind_of(q->job, op)->group_id);
+        if (*is_meant)
+            transfers += (double)q->base.dur[i] / (double)q->verdict->steps;
+    }
+
+    map_free(&chosen);
+    remedy.factor = transfers > 0 ? fmax(1 - excess / transfers, 0) : 1;
+    return remedy;
+}
+
+/* The two ends of a link may both show it. And a remote transfer lasts until the peer answers, so a late peer
+ * looks like a slow link. */
+static bool is_explained(const struct inquiry *q, const struct link_sum *link)
+{
+    bool remote = str_is(job_text(q->job, link->transport), "RDMA");
+    vec_each (f, &q->verdict->findings) {
+        if (f->src_rank == link->dst && f->dst_rank == link->src && !link->group)
             return true;
+        if (remote && !f->is_note && f->rank == link->dst)
+            return true;
+    }
     return false;
 }
 
-/* The two ends of a link may both show it. */
-static struct finding *other_direction(struct verdict *v, const struct link_sum *link)
+static void judge_link(struct inquiry *q, const struct slow_link *link)
 {
-    vec_each (f, &v->findings)
-        if (f->src_rank == link->dst && f->dst_rank == link->src && !link->group)
-            return f;
-    return NULL;
-}
-
-static void judge_link(struct verdict *v, const struct link_time *t)
-{
-    const struct link_sum *link = t->link;
-    const struct member_rank *rank = map_find(&v->ranks, KEY(link->rank));
-    double lost = rank->steps.n ? fmin(fmin(t->time - t->usual, t->exposed) / (double)rank->recorded_steps,
-                                       rank_mean(rank, EXPOSED))
-                                : 0;
-    struct str transport = name_text(&v->names, link->transport), group = name_text(&v->names, link->group);
-    /* An RDMA transfer lasts until the peer answers, so a late peer looks like a slow link. */
-    if (t->time < SLOWER * t->usual || lost < SMALLEST_SHARE * v->step_time || t->transfers < 2 ||
-        other_direction(v, link) || (str_is(transport, "RDMA") && is_at_fault(v, link->dst)))
+    double excess = (link->time - link->usual) / (double)rank_at(q, link->rank)->steps.n;
+    if (link->time < SLOWER_LINK * link->usual || link->transfers < FEWEST_TRANSFERS || excess < smallest_cost(q) ||
+        is_explained(q, link->sum))
         return;
-    struct finding *f = finding_add(v, "slow_link", NONE, lost);
-    f->src_rank = link->src;
-    f->dst_rank = link->dst;
-    f->summary = xprintf("The %s link from %s %" PRId64 " to %" PRId64
-                         "%s%s runs at %.1f GB/s, and its like at %.1f GB/s.",
-                         transport.p, group.n ? "member" : "rank", link->src, link->dst,
-                         group.n ? " of group " : "", group.p, t->bytes / t->time, t->bytes / t->usual);
-    f->advice = xstrdup(link_advice);
-    f->dig = dig_command(v, rank, "comm-matrix --total | trace-write");
-    put_ratio(&f->evidence, "bandwidth", t->bytes, t->time);
-    put_ratio(&f->evidence, "peers_bandwidth", t->bytes, t->usual);
-    put_real(&f->evidence, "transfers", t->transfers);
+
+    struct group_choice choice = {link->sum->group, 0, link->sum->group ? NONE : link->sum->dst};
+    struct remedy remedy = shorter_transfers(q, link->rank, choice, excess);
+    double lost = gain_of(q, &remedy);
+    if (lost < smallest_cost(q)) {
+        remedy_free(&remedy);
+        return;
+    }
+
+    report_slow_link(q, link, lost);
+    add_remedy(q, remedy);
 }
 
-void find_slow_links(struct verdict *v)
+void find_slow_links(struct inquiry *q)
 {
     value_map paces = {0};
-    MAP(struct link_time) links = {0};
-    vec_each (link, &v->links) {
-        double_vec *like = map_at(&paces, KEY(link->transport, link->size_class));
-        vec_push(like, link->pace);
+    judged_each (rank, q) {
+        vec_each (sum, &rank_at(q, rank)->summary.links) {
+            double_vec *like = map_at(&paces, KEY(sum->transport, sum->size_class));
+            vec_push(like, sum->pace);
+        }
     }
-    vec_each (like, &paces)
-        like->v[0] = lower_median(like->v, like->n);
-    vec_each (link, &v->links) {
-        struct link_time *t = map_at(&links, KEY(link->rank, link->group, link->dst, link->transport));
-        double usual = map_at(&paces, KEY(link->transport, link->size_class))->v[0];
-        *t = (struct link_time){link,
-                                t->time + link->bytes * link->pace,
-                                t->usual + link->bytes * usual,
-                                t->bytes + link->bytes,
-                                t->transfers + link->count,
-                                t->exposed + link->exposed};
+    take_lower_medians(&paces);
+
+    MAP(struct slow_link) links = {0};
+    judged_each (rank, q) {
+        vec_each (sum, &rank_at(q, rank)->summary.links) {
+            struct slow_link *link = map_at(&links, KEY((int64_t)rank, sum->group, sum->dst, sum->transport));
+            link->rank = rank;
+            link->sum = sum;
+            link->time += (double)sum->bytes * sum->pace;
+            link->usual += (double)sum->bytes * map_at(&paces, KEY(sum->transport, sum->size_class))->v[0];
+            link->bytes += (double)sum->bytes;
+            link->transfers += sum->count;
+        }
     }
-    vec_each (t, &links)
-        judge_link(v, t);
+
+    vec_each (link, &links)
+        judge_link(q, link);
     map_free(&links);
-    free_values(&paces);
+    value_map_free(&paces);
 }
 
-/* Without sub-tasks there are only whole collectives. The member that comes last does not wait, so the
- * shortest of a group is its transfer time, and groups of one size can be compared. */
-struct group_time {
-    const struct collective_sum *fastest;
-    int_vec present;
-    double time, usual;
-};
+/* Without sub-tasks there are only whole collectives. The member that comes last does not wait, so the shortest of
+ * a group is its transfer time, and groups of one size can be compared. */
 
-/* The group's listed members, and of those the last that has no steps here, or NONE. */
-static int_vec members_of(const struct verdict *v, const struct group_time *g, int64_t *absent)
+/* The one listed member that is not judged, or NONE. */
+static int64_t only_absent_member(const struct inquiry *q, const int_vec *members)
 {
-    int_vec members = {0};
-    struct str rest = name_text(&v->names, g->fastest->ranks), item;
-    *absent = NONE;
-    for (rest = rest.n ? str_after(rest, 1) : (struct str){0}; str_split(&rest, ",", &item);) {
-        const struct member_rank *rank = map_find(&v->ranks, KEY(parse_leading(item)));
-        vec_push(&members, parse_leading(item));
-        *absent = rank && rank->steps.n ? *absent : parse_leading(item);
+    int64_t absent = NONE;
+    size_t count = 0;
+    vec_each (member, members) {
+        const struct rank *rank = job_rank(q->job, *member);
+        if (!rank || !q->ranks[place_of(q->job, rank)].judged) {
+            absent = *member;
+            count++;
+        }
     }
-    return members;
+    return count == 1 ? absent : NONE;
 }
 
-static void judge_group(struct verdict *v, const struct group_time *g)
+static void judge_group(struct inquiry *q, struct slow_group *group)
 {
-    const struct member_rank *rank = map_find(&v->ranks, KEY(g->fastest->rank));
-    double more = (g->time - g->usual) / (double)rank->recorded_steps,
-           lost = fmin(more, rank_mean(rank, EXPOSED));
-    int64_t absent, missing = g->fastest->members - (int64_t)g->present.n;
-    int_vec members = members_of(v, g, &absent);
-    bool slow = g->time >= SLOWER * g->usual && lost >= SMALLEST_SHARE * v->step_time;
-    /* All that are here waited, so for the one that is not. */
-    for (size_t i = 0; slow && missing == 1 && absent != NONE && i < g->present.n; i++)
-        vec_each (step, &map_find(&v->ranks, KEY(g->present.v[i]))->steps)
-            *map_at(&v->waits, KEY(absent, true, g->present.v[i], step->number)) += more;
-    if (slow && missing <= 0) {
-        struct finding *f = finding_add(v, "slow_link", NONE, lost);
-        f->src_rank = members.n == 2 ? members.v[0] : NONE;
-        f->dst_rank = members.n == 2 ? members.v[1] : NONE;
-        f->summary = xprintf("Transfers in group %s %s take %.1f times as long as in like groups, so a link "
-                             "between its ranks is slow.",
-                             name_text(&v->names, g->fastest->group).p,
-                             name_text(&v->names, g->fastest->ranks).p, g->time / g->usual);
-        f->advice = xstrdup(
-            members.n == 2
-                ? link_advice
-                : "NCCL's kernels do not show which link; run nccl-tests between pairs of these ranks.");
-        f->dig = dig_command(v, rank, "comm-bw --total | trace-write");
-        put_time(v, f, "transfer", g->time / (double)rank->recorded_steps);
-        put_time(v, f, "peers_transfer", g->usual / (double)rank->recorded_steps);
+    double steps = (double)rank_at(q, group->rank)->steps.n;
+    group->time /= steps;
+    group->usual /= steps;
+    if (group->time < SLOWER_LINK * group->usual || group->time - group->usual < smallest_cost(q))
+        return;
+
+    int_vec members = job_group_members(q->job, group->sum->group_ranks);
+    int64_t missing = group->sum->group_size - (int64_t)group->present;
+    int64_t absent = missing == 1 ? only_absent_member(q, &members) : NONE;
+    struct group_choice choice = {group->sum->group_name, group->sum->group_ranks, NONE};
+    struct remedy remedy = shorter_transfers(q, group->rank, choice, group->time - group->usual);
+    double lost = missing <= 0 || absent != NONE ? gain_of(q, &remedy) : 0;
+
+    if (lost < smallest_cost(q)) {
+        remedy_free(&remedy);
+    } else if (absent != NONE) {
+        /* Every profiled member waited, so the late one is the member with no profile. */
+        struct lateness late = {.peer = absent, .witness = group->rank, .waiting_ranks = group->present,
+                                .slow_steps = q->verdict->steps, .wait = group->time - group->usual};
+        report_late_peer(q, &late, lost);
+        add_remedy(q, remedy);
+    } else {
+        report_slow_group(q, group, &members, lost);
+        add_remedy(q, remedy);
     }
     vec_free(&members);
 }
 
-void find_slow_groups(struct verdict *v)
+#define LIKE_GROUPS(sum) KEY((sum)->collective, (sum)->size, (sum)->group_size)
+
+void find_slow_groups(struct inquiry *q)
 {
-    MAP(struct group_time) sets = {0}, groups = {0};
-    value_map lows = {0};
-    vec_each (c, &v->collectives) {
-        if (!map_find(&v->ranks, KEY(c->rank))->steps.n)
-            continue;
-        struct group_time *set = map_at(&sets, KEY(c->group, c->ranks, c->collective, c->size));
-        set->fastest = set->fastest && set->fastest->low <= c->low ? set->fastest : c;
-        vec_push(&set->present, c->rank);
+    MAP(struct slow_group) sets = {0}; /* by group, operation and size, each with its fastest member */
+    judged_each (rank, q) {
+        const struct rank *own = rank_at(q, rank);
+        for (size_t i = 0; !own->summary.links.n && !own->on_host && i < own->summary.collectives.n; i++) {
+            const struct collective_sum *sum = &own->summary.collectives.v[i];
+            struct slow_group *set =
+                map_at(&sets, KEY(own->origin.replica, sum->group_name, sum->group_ranks, sum->collective, sum->size));
+            if (!set->present++ || sum->lower_quartile < set->sum->lower_quartile) {
+                set->sum = sum;
+                set->rank = rank;
+            }
+        }
     }
-#define LIKE(c) map_at(&lows, KEY((c)->collective, (c)->size, (c)->members))
+
+    value_map shortest = {0};
     vec_each (set, &sets) {
-        double_vec *like = LIKE(set->fastest);
-        vec_push(like, set->fastest->low);
+        double_vec *like = map_at(&shortest, LIKE_GROUPS(set->sum));
+        vec_push(like, (double)set->sum->lower_quartile);
     }
-    vec_each (like, &lows)
-        like->v[0] = lower_median(like->v, like->n);
+    take_lower_medians(&shortest);
+
+    MAP(struct slow_group) groups = {0};
     vec_each (set, &sets) {
-        const struct collective_sum *c = set->fastest;
-        struct group_time *g = map_at(&groups, KEY(c->group, c->ranks));
-        vec_free(&g->present);
-        *g = (struct group_time){c, set->present, g->time + c->count * c->low,
-                                 g->usual + c->count * LIKE(c)->v[0]};
+        const struct collective_sum *sum = set->sum;
+        struct slow_group *group = map_at(&groups, KEY(rank_at(q, set->rank)->origin.replica, sum->group_name, sum->group_ranks));
+        *group = (struct slow_group){sum, set->rank, set->present, group->time + (double)(sum->count * sum->lower_quartile),
+                                     group->usual + (double)sum->count * map_at(&shortest, LIKE_GROUPS(sum))->v[0]};
     }
-    vec_each (g, &groups) {
-        judge_group(v, g);
-        vec_free(&g->present);
-    }
+
+    vec_each (group, &groups)
+        judge_group(q, group);
     map_free(&sets);
     map_free(&groups);
-    free_values(&lows);
+    value_map_free(&shortest);
 }

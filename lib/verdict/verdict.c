@@ -1,209 +1,235 @@
 #include "verdict/verdict.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <tracepipe/points.h>
 
 #include "base/sort.h"
-#include "write/tier_records.h"
+#include "verdict/sentences.h"
 
-enum { MOST_GRAPHS = 3 };
+/* More graphs than this would not be read. */
+enum { MOST_DIFFERENCE_GRAPHS = 3 };
 
-struct finding *finding_add(struct verdict *v, const char *cause, int64_t rank, double lost)
+/* Findings by their cost; then the notes, those that limit the verdict first and those of single steps last. */
+static bool comes_before(const struct finding *a, const struct finding *b)
 {
-    vec_push(&v->findings, (struct finding){cause, false, rank, NONE, NONE, NONE, lost, lost / v->step_time});
-    return vec_last(&v->findings);
+    if (a->is_note != b->is_note)
+        return b->is_note;
+    if (!a->is_note)
+        return a->lost > b->lost;
+    if (a->limits_verdict != b->limits_verdict)
+        return a->limits_verdict;
+    return a->step == NONE && b->step != NONE;
 }
 
-struct finding *note_add(struct verdict *v, const char *cause, int64_t rank, char *summary)
+SORT_DEFINE(sort_findings, struct finding, comes_before(a, b))
+
+static struct job_graph *keep_graph(struct job_graph graph)
 {
-    struct finding *note = finding_add(v, cause, rank, NAN);
-    note->note = true;
-    note->summary = summary;
-    return note;
+    struct job_graph *kept = xcalloc(1, sizeof *kept);
+    *kept = graph;
+    return kept;
 }
 
-char *dig_command(const struct verdict *v, const struct member_rank *rank, const char *filters)
+static bool meets_others(const struct matching *m, const struct rank *rank, size_t place)
 {
-    struct str path = name_text(&v->names, rank ? rank->path : 0);
-    struct buf command = {0};
-    buf_text(&command, str_starts(path, "-") && path.n > 1 ? "trace-read -- " : "trace-read ");
-    buf_shell_word(&command, path.n > 1 ? path : STR("PROFILE"));
-    buf_printf(&command, " | %s", filters);
-    return (char *)buf_str(&command).p;
+    for (size_t i = 0; i < rank->comm_ops.n; i++) {
+        uint32_t meeting = m->ranks[place].meeting_of[i];
+        if (meeting != NO_ID)
+            return true;
+    }
+    return false;
 }
 
-bool is_habit(size_t slow, size_t steps)
+/* The ranks' own graphs give the costs if each rank has one, and it is known where they meet. */
+static void choose_graphs(struct inquiry *q)
 {
-    return slow >= LEAST(steps, 3U) && slow * 4 >= steps;
+    size_t with_steps = 0, with_graphs = 0, unmatched = 0;
+    vec_each (rank, &q->job->ranks) {
+        if (!rank->steps.n)
+            continue;
+        with_steps++;
+        with_graphs += rank->summary.graph.nodes.n > 0;
+        unmatched += rank->comm_ops.n && !meets_others(q->matching, rank, place_of(q->job, rank));
+    }
+
+    if (with_graphs)
+        q->verdict->detailed_graph = keep_graph(join_graphs(q->job, q->matching));
+    if (with_graphs && with_graphs == with_steps && (with_steps == 1 || !unmatched))
+        q->graph = q->verdict->detailed_graph;
+    else
+        q->graph = keep_graph(coarse_graph(q->job, q->matching));
 }
 
-void put_time(const struct verdict *v, struct finding *f, const char *key, double time)
+static void investigate(struct inquiry *q)
 {
-    char *in_ticks = xprintf("%s%s", key, v->in_ticks ? "_ticks" : "");
-    put_int(&f->evidence, in_ticks, round_to_int(time));
-    free(in_ticks);
+    find_rotations(q);
+    find_suspects(q);
+    name_stragglers(q);
+    cost_rotations(q);
+    note_stalls(q);
+
+    find_slow_groups(q);
+    find_late_peers(q);
+    find_slow_links(q);
+    find_job_causes(q);
+    make_plan(q);
 }
 
-struct human time_text(const struct verdict *v, double time)
+/* The transfers of a rank that nothing overlaps cannot be more than all of its transfers. */
+static double exposed_transfer(const struct inquiry *q, size_t rank, double exposed)
 {
-    struct human human = human_time(time);
-    if (v->in_ticks)
-        snprintf(human.text, sizeof human.text, "%.0f ticks", time);
-    return human;
+    const struct job_graph *g = q->graph;
+    if (g->coarse)
+        return NAN;
+
+    double transfers = 0;
+    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++)
+        if (g->nodes.v[i].node.type == NODE_TRANSFER && g->slots[g->nodes.v[i].node.step].counts)
+            transfers += (double)q->base.dur[i] / (double)q->verdict->steps;
+    return fmin(transfers, exposed);
 }
 
-const struct step *step_of(const struct member_rank *rank, int64_t number)
+/* What the typical rank does not spend on its own work, it spends in communication. */
+static struct step_parts parts_of_step(const struct inquiry *q)
 {
-    size_t place;
-    FIRST_WHERE(place, rank->steps.n, rank->steps.v[place].number >= number);
-    return place < rank->steps.n && rank->steps.v[place].number == number ? &rank->steps.v[place] : NULL;
+    struct step_parts parts = {NAN, NAN, NAN, NAN, NAN, NAN};
+    if (!q->verdict->ranks)
+        return parts;
+
+    size_t rank = typical_rank(q, OWN);
+    const double *mean = q->ranks[rank].mean.of;
+    double fit = mean[OWN] > q->step_time || mean[EXPOSED] <= 0 ? q->step_time / mean[OWN] : 1;
+    parts.wall = q->step_time;
+    parts.idle = mean[IDLE];
+    if (rank_at(q, rank)->summary.from_marks || !(mean[OWN] > 0))
+        return parts;
+
+    parts.computing = fmin(mean[COMPUTING], mean[COMPUTING] * fit);
+    parts.idle = fit == 1 ? mean[IDLE] : q->step_time - parts.computing;
+    parts.exposed = fmax(q->step_time - parts.computing - parts.idle, 0);
+    parts.transfer = exposed_transfer(q, rank, parts.exposed);
+    parts.waiting = parts.exposed - parts.transfer;
+    return parts;
 }
 
-double rank_mean(const struct member_rank *rank, enum measure measure)
+static void choose_focus(struct inquiry *q)
 {
-    double sum = 0;
-    vec_each (step, &rank->steps)
-        sum += step->of[measure];
-    return rank->steps.n ? sum / (double)rank->steps.n : 0;
-}
+    struct verdict *v = q->verdict;
+    const struct rank *focus = NULL;
+    vec_each (f, &v->findings) {
+        const struct rank *rank = f->is_note ? NULL : job_rank(q->job, f->rank);
+        if (!rank || !is_named(q, place_of(q->job, rank)))
+            continue;
 
-double typical(const struct verdict *v, enum measure measure)
-{
-    double_vec means = {0};
-    for (int any = 0; any < 2 && !means.n; any++)
-        vec_each (rank, &v->ranks)
-            if (rank->steps.n && (any || (!rank->named && !rank->truncated)))
-                vec_push(&means, rank_mean(rank, measure));
-    double middle = median(means.v, means.n);
-    vec_free(&means);
-    return middle;
-}
-
-double lower_median(double *values, size_t count)
-{
-    sort_doubles(values, count);
-    return values[(count - 1) / 2];
-}
-
-/* The two ranks that are worth a look side by side: the costliest named one, else the first; and a sound
- * peer. */
-static void put_focus(const struct verdict *v, struct buf *out)
-{
-    const struct member_rank *focus = NULL;
-    vec_each (rank, &v->ranks)
-        if (!focus || (rank->steps.n && !focus->steps.n) ||
-            (rank->named && (!focus->named || rank->lost > focus->lost)))
+        if (!focus || (!focus->summary.graph.nodes.n && rank->summary.graph.nodes.n))
             focus = rank;
-    rank_list peers = focus ? peers_of(v, focus) : (rank_list){0};
-    put_int(out, "focus_rank", focus ? focus->rank : NONE);
-    put_int(out, "peer_rank", peers.n ? peers.v[0]->rank : NONE);
+        if (v->differences.n < MOST_DIFFERENCE_GRAPHS)
+            vec_push(&v->differences, (struct rank_difference){rank->rank, difference_graph(q, place_of(q->job, rank))});
+    }
+
+    judged_each (rank, q)
+        focus = focus ? focus : rank_at(q, rank);
+    if (!focus && q->job->ranks.n)
+        focus = q->job->ranks.v;
+    if (!focus)
+        return;
+
+    id_vec peers = peers_of(&q->cohorts, place_of(q->job, focus), q->excluded);
+    v->focus_rank = focus->rank;
+    v->peer_rank = peers.n ? rank_at(q, peers.v[0])->rank : NONE;
     vec_free(&peers);
 }
 
-static void put_job(const struct verdict *v, struct buf *out)
+static void keep_own_times(const struct inquiry *q)
 {
-    static const char *const keys[] = {
-        [WALL] = "wall", [COMPUTING] = "computing", [EXPOSED] = "exposed", [IDLE] = "idle"};
-    bool from_marks = true;
-    vec_each (rank, &v->ranks)
-        from_marks &= !rank->steps.n || rank->from_marks;
-    put_type(out, "job");
-    put_int(out, "ranks", (int64_t)v->judged);
-    put_int(out, "world_size", v->world_size > 0 ? v->world_size : NONE);
-    put_int(out, "steps", (int64_t)v->slots.n);
-    for (enum measure m = WALL; m <= IDLE; m++)
-        put_int(out, keys[m],
-                v->in_ticks || (from_marks && (m == COMPUTING || m == EXPOSED))
-                    ? NONE
-                    : round_to_int(typical(v, m)));
-    put_focus(v, out);
-    put_end(out);
+    q->verdict->own_times = xcalloc(q->job->ranks.n, sizeof *q->verdict->own_times);
+    judged_each (rank, q)
+        vec_each (step, &rank_at(q, rank)->steps)
+            if (q->ranks[rank].steps[step->slot])
+                vec_push(&q->verdict->own_times[rank], (double)own_time(step));
 }
 
-/* The ranks in tiers, by the time that each needs for a step. */
-static void put_tiers(const struct verdict *v, struct buf *out)
+static void inquiry_free(struct inquiry *q)
 {
-    VEC(struct variant) ranks = {0};
-    vec_each (rank, &v->ranks) {
-        double *values = rank->steps.n ? xcalloc(rank->steps.n, sizeof *values) : NULL;
-        for (size_t i = 0; i < rank->steps.n; i++)
-            values[i] = rank->steps.v[i].of[OWN];
-        if (values)
-            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)rank->rank)), values,
-                                        rank->steps.n, &USUAL_RANKING));
+    for (size_t rank = 0; rank < q->job->ranks.n; rank++) {
+        struct judged_rank *judged = &q->ranks[rank];
+        for (size_t slot = 0; slot < q->slots; slot++)
+            free(judged->steps[slot]);
+        free(judged->steps);
+        free(judged->slow);
+        map_free(&judged->places);
     }
-    assign_tiers(ranks.v, ranks.n, &USUAL_RANKING);
-    sort_variants(ranks.v, ranks.n, &USUAL_RANKING, true);
-    tiers_write(ranks.v, ranks.n, v->in_ticks ? STR("ticks") : STR("ns"), out);
-    vec_each (rank, &ranks) {
-        free(rank->values);
-        free((void *)rank->name.p);
-    }
-    vec_free(&ranks);
-}
+    free(q->ranks);
+    free(q->excluded);
 
-static void put_details(const struct verdict *v, struct buf *out)
-{
-    size_t graphs = 0;
-    if (v->judged > 1)
-        put_tiers(v, out);
-    vec_each (f, &v->findings) {
-        const struct member_rank *rank = f->note ? NULL : map_find(&v->ranks, KEY(f->rank));
-        if (rank && rank->named && graphs++ < MOST_GRAPHS)
-            free(compare_follows(v, rank, out));
+    vec_each (remedy, &q->remedies)
+        remedy_free(remedy);
+    vec_free(&q->remedies);
+    cohorts_free(&q->cohorts);
+    timing_free(&q->base);
+    timing_free(&q->mended);
+
+    if (q->graph != q->verdict->detailed_graph) {
+        job_graph_free(q->graph);
+        free(q->graph);
     }
 }
 
-static void put_finding(const struct verdict *v, struct finding *f, struct buf *out)
-{
-    put_type(out, f->note ? "note" : "finding");
-    put_text(out, "cause", f->cause);
-    put_int(out, "rank", f->rank);
-    put_int_if(out, "step", f->step);
-    put_int_if(out, "src_rank", f->src_rank);
-    put_int_if(out, "dst_rank", f->dst_rank);
-    put_int(out, "lost", v->in_ticks ? NONE : round_to_int(f->lost));
-    put_ratio(out, "share", f->share, 1);
-    put_name(out, "site", &v->names, f->site);
-    if (f->caller)
-        put_name(out, "caller", &v->names, f->caller);
-    put_text(out, "summary", f->summary);
-    put_text(out, "advice", f->advice);
-    if (f->differs)
-        put_text(out, "differs", f->differs);
-    put_text(out, "dig", f->dig);
-    put_close(&f->evidence, 0);
-    put_json(out, "evidence", buf_str(&f->evidence));
-    put_end(out);
-}
-
-SORT_DEFINE(sort_findings, struct finding,
-            a->note != b->note ? b->note
-            : a->note          ? a->step == NONE && b->step != NONE
-                               : a->share > b->share)
-
-SORT_DEFINE(sort_steps, struct step, a->number < b->number)
-
-bool verdict_write(struct verdict *v, bool details, struct buf *out)
+struct verdict *verdict_of(struct job *job)
 {
     TP_TASK_SCOPE(Diagnose);
-    static void (*const parts[])(struct verdict *) = {form_cohorts,    find_slow_groups, find_slow_ranks,
-                                                      find_late_peers, find_slow_links,  find_job_causes};
-    if (!v->ranks.n)
-        return false;
-    vec_each (rank, &v->ranks)
-        sort_steps(rank->steps.v, rank->steps.n);
-    set_aside_unsound(v);
-    v->step_time = typical(v, WALL);
-    for (size_t i = 0; v->judged && i < COUNT_OF(parts); i++)
-        parts[i](v);
-    note_missing(v);
+    struct verdict *v = xcalloc(1, sizeof *v);
+    *v = (struct verdict){.job = job, .step_after_fixes = NAN, .focus_rank = NONE, .peer_rank = NONE};
+    struct inquiry q = {v, job, &v->matching, .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),
+                        .excluded = xcalloc(job->ranks.n, sizeof *q.excluded)};
+
+    set_aside_unsound_ranks(&q);
+    v->matching = match_job(job);
+    q.slots = v->matching.slots.n;
+    choose_graphs(&q);
+    set_aside_warm_up(&q);
+
+    measure_ranks(&q);
+    q.cohorts = cohorts_of(job, q.matching);
+    q.mended = timing_copy(q.graph, &q.base);
+    if (v->ranks && q.step_time > 0)
+        investigate(&q);
+    note_limits(&q);
+
     sort_findings(v->findings.v, v->findings.n);
-    vec_each (f, &v->findings)
-        put_finding(v, f, out);
-    put_job(v, out);
-    if (details)
-        put_details(v, out);
-    return true;
+    v->headline = headline_of(&q);
+    v->step = parts_of_step(&q);
+    choose_focus(&q);
+    keep_own_times(&q);
+
+    inquiry_free(&q);
+    return v;
+}
+
+void verdict_free(struct verdict *v)
+{
+    vec_each (f, &v->findings) {
+        free(f->summary);
+        free(f->advice);
+        free(f->dig);
+        free(f->differs);
+        vec_free(&f->evidence);
+    }
+    vec_free(&v->findings);
+    free(v->headline);
+
+    for (size_t rank = 0; rank < v->job->ranks.n; rank++)
+        vec_free(&v->own_times[rank]);
+    free(v->own_times);
+    vec_each (difference, &v->differences)
+        dfg_free(&difference->graph);
+    vec_free(&v->differences);
+
+    if (v->detailed_graph) {
+        job_graph_free(v->detailed_graph);
+        timing_free(v->detailed_timing);
+    }
+    free(v->detailed_graph);
+    free(v->detailed_timing);
+    matching_free(&v->matching);
+    free(v);
 }

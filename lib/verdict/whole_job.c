@@ -1,98 +1,168 @@
-/* What slows all ranks alike. */
-#include <math.h>
+/* What slows all ranks alike, once the named ones are mended. */
+#include "analysis/path.h"
+#include "verdict/sentences.h"
 
-#include "verdict/verdict.h"
-
-#define HEALTHY_IDLE 0.10
-#define HEALTHY_EXPOSED 0.30
-
-/* The sound rank whose measure is nearest to the median rank's. */
-static const struct member_rank *typical_rank(const struct verdict *v, enum measure measure)
+/* The place with the most idle time of one kind on a rank. */
+static struct idle_site worst_idle_site(const struct rank *rank, enum idling idling)
 {
-    const struct member_rank *nearest = NULL;
-    double middle = typical(v, measure), distance = INFINITY;
-    vec_each (rank, &v->ranks) {
-        double own = rank->steps.n && !rank->truncated && !rank->named
-                         ? fabs(rank_mean(rank, measure) - middle)
-                         : INFINITY;
-        nearest = own < distance ? rank : nearest;
-        distance = fmin(distance, own);
+    struct idle_site worst = {.cause = IDLE_PYTHON};
+    vec_each (site, &rank->summary.idle_sites) {
+        bool is_start_up = site->cause == IDLE_START_UP || (site->cause == IDLE_COMPILE && rank->steps.n == 1);
+        if (idling_of(site->cause) == idling && !is_start_up && site->time > worst.time)
+            worst = *site;
     }
-    return nearest;
+    return worst;
 }
 
-/* The job gains only what its latest rank gains. Of one with no profile, all that is known is how late it is.
- */
-static double idle_worth(const struct verdict *v, double idle, const struct finding *costliest)
+static void find_idling(struct inquiry *q)
 {
-    const struct member_rank *late =
-        costliest && costliest->rank != NONE ? map_find(&v->ranks, KEY(costliest->rank)) : NULL;
-    if (late && late->named)
-        return fmin(idle, rank_mean(late, IDLE));
-    return costliest && strcmp(costliest->cause, "late_peer") == 0 ? fmax(idle - costliest->lost, 0) : idle;
-}
-
-static void find_idle(struct verdict *v, double worth)
-{
-    const struct member_rank *rank = typical_rank(v, IDLE);
-    double own[MEASURES], none[MEASURES] = {0};
-    if (!rank || typical(v, IDLE) <= HEALTHY_IDLE * v->step_time)
+    struct job_idling found = {.typical = typical_measures(q), .rank = typical_rank(q, IDLE)};
+    if (found.typical.of[IDLE] <= HEALTHY_IDLE_SHARE * q->step_time)
         return;
-    for (enum measure m = 0; m < MEASURES; m++)
-        own[m] = typical(v, m);
-    struct finding *f = finding_add(v, NULL, NONE, worth);
-    explain_idle(v, f, rank, &(rank_list){0}, own, none);
-    if (f->share < SMALLEST_SHARE) {
-        char *seen = f->summary;
-        f->summary = xprintf(
-            "%s For now that costs nothing: the ranks would only wait longer for the late one.", seen);
-        f->note = true;
-        free(seen);
+
+    struct idle_parts parts = idle_parts_of(&found.typical, NULL);
+    struct remedy remedies[IDLING_COUNT];
+    double costs[IDLING_COUNT];
+
+    /* Each is costed by itself, before any of them is among the remedies. */
+    for (enum idling idling = 0; idling < IDLING_COUNT; idling++) {
+        bool counts = idling == parts.largest || parts.of[idling] > HEALTHY_IDLE_SHARE * q->step_time;
+        remedies[idling] = (struct remedy){REMOVE_IDLING, .idling = idling};
+        costs[idling] = counts ? gain_of(q, &remedies[idling]) : NAN;
+    }
+
+    for (enum idling idling = 0; idling < IDLING_COUNT; idling++) {
+        if (isnan(costs[idling]))
+            continue;
+
+        found.idling = idling;
+        found.parts = parts;
+        found.site = worst_idle_site(rank_at(q, found.rank), idling);
+        report_job_idling(q, &found, costs[idling]);
+        if (costs[idling] < smallest_cost(q))
+            demote_as_hidden(vec_last(&q->verdict->findings));
+        else
+            add_remedy(q, remedies[idling]);
     }
 }
 
-static char *what_to_record(const struct verdict *v)
+/* Whether the length of an operation is known to be all transfer: its members were matched and are all here, or
+ * its sub-tasks show the waiting. */
+static bool is_pure_transfer(const struct inquiry *q, const struct job_node *node)
 {
-    bool links = false, groups = v->collectives.n > 0;
-    vec_each (rank, &v->ranks)
-        links |= rank->has_links;
-    if (!links && (v->judged == 1 || (int64_t)v->judged < v->world_size))
-        return xstrdup(v->ascend ? "Give a trace recorded at level 1 (profiler_level=Level1), where one "
-                                   "rank's sub-tasks name the peer that it waits for; or record all ranks."
-                       : groups
-                           ? "Record the other ranks too: these may be waiting for one of them."
-                           : "Record all ranks, with a PyTorch that notes each collective's group: these "
-                             "collectives cannot be matched, and may be waiting for a missing rank.");
-    return xstrdup("No rank is late, so overlap it with computing, send less or in larger buckets, or in a "
-                   "pipeline use more microbatches; record a bandwidth test of the links to compare.");
+    const struct rank_summary *summary = &rank_at(q, node->rank)->summary;
+    uint32_t meeting = q->matching->ranks[node->rank].meeting_of[node->node.comm];
+    if (summary->links.n)
+        return true;
+    if (meeting == NO_ID || !q->matching->meetings.v[meeting].complete)
+        return false;
+
+    meeting_each (member, q->matching, &q->matching->meetings.v[meeting])
+        if (!q->ranks[member->rank].judged)
+            return false;
+    return true;
 }
 
-static void find_exposed(struct verdict *v, double explained)
+static void describe_transfers(const struct inquiry *q, struct exposure *exposure)
 {
-    const struct member_rank *rank = typical_rank(v, EXPOSED);
-    double exposed = typical(v, EXPOSED);
-    if (!rank || exposed - explained <= HEALTHY_EXPOSED * v->step_time)
+    const struct job_graph *g = q->graph;
+    double all = 0, unsure = 0, bytes = 0, time_with_bytes = 0;
+
+    for (uint32_t i = g->ranks[exposure->rank].first_node; i < g->ranks[exposure->rank].end_node; i++) {
+        const struct job_node *node = &g->nodes.v[i];
+        if (node->node.type != NODE_TRANSFER || !g->slots[node->node.step].counts)
+            continue;
+
+        double time = (double)q->base.dur[i];
+        int64_t size = kind_of(q->job, comm_of(g, node))->size;
+        all += time;
+        unsure += is_pure_transfer(q, node) ? 0 : time;
+        if (size > 0) {
+            bytes += (double)size;
+            time_with_bytes += time;
+        }
+    }
+
+    vec_each (link, &rank_at(q, exposure->rank)->summary.links) {
+        exposure->link_bytes += (double)link->bytes;
+        exposure->link_time += (double)link->total;
+    }
+
+    bool all_here = (int64_t)q->verdict->ranks >= q->matching->world_size && q->verdict->ranks > 1;
+    exposure->may_be_waiting = g->coarse ? !all_here || q->matching->stage_count > 1 : unsure > all / 2;
+    exposure->bandwidth = time_with_bytes > all / 2 ? bytes / time_with_bytes : NAN;
+}
+
+static double transfer_on_path(struct inquiry *q)
+{
+    struct timing timing = timing_so_far(q);
+    struct mean_path path = mean_path_of(q->graph, &timing);
+    double time = 0;
+    vec_each (sum, &path.sums)
+        if (sum->label.cost == COST_COMM)
+            time += sum->time;
+
+    mean_path_free(&path);
+    timing_free(&timing);
+    return time;
+}
+
+static void find_exposed_transfers(struct inquiry *q)
+{
+    struct exposure exposure = {.rank = typical_rank(q, EXPOSED)};
+    if (rank_at(q, exposure.rank)->summary.from_marks)
         return;
-    struct finding *f = finding_add(v, "exposed_communication", NONE, exposed - explained);
-    f->summary =
-        xprintf("%.0f%% of the step is communication that nothing overlaps, and that no rank here explains.",
-                100 * f->share);
-    f->advice = what_to_record(v);
-    f->dig = dig_command(v, rank, "trace-stats --kind comm --top 10 | trace-write");
-    put_time(v, f, "exposed", exposed);
-    put_time(v, f, "explained", explained);
+
+    exposure.transfer = transfer_on_path(q);
+    if (exposure.transfer <= HEALTHY_TRANSFER_SHARE * q->step_time)
+        return;
+
+    struct remedy remedy = {REMOVE_TRANSFERS};
+    double lost = gain_of(q, &remedy);
+    if (lost < smallest_cost(q))
+        return;
+
+    describe_transfers(q, &exposure);
+    report_exposed_transfers(q, &exposure, lost);
+    add_remedy(q, remedy);
 }
 
-void find_job_causes(struct verdict *v)
+/* The first stage sends each microbatch once. Where its sends and receives go in batches that say neither, it has
+ * one more batch for each later stage, as the pipeline fills and drains. 0 when that cannot be told. */
+static int64_t count_microbatches(const struct inquiry *q)
 {
-    const struct finding *costliest = NULL;
-    double links = 0;
-    vec_each (f, &v->findings) {
-        if (!f->note && f->rank != NONE && (!costliest || f->lost > costliest->lost))
-            costliest = f;
-        links = !f->note && f->rank == NONE ? fmax(links, f->lost) : links;
+    judged_each (place, q) {
+        const struct rank *rank = rank_at(q, place);
+        if (q->matching->ranks[place].stage != 0)
+            continue;
+
+        int64_t sends = 0, batches = 0, step = vec_last(&rank->steps)->number;
+        vec_each (op, &rank->comm_ops) {
+            sends += op->step == step && kind_of(q->job, op)->operation == OPERATION_SEND;
+            batches += op->step == step && kind_of(q->job, op)->operation == OPERATION_SEND_RECEIVE;
+        }
+        return batches ? MOST(batches + sends - (q->matching->stage_count - 1), 0) : sends;
     }
-    double explained = links + (costliest ? costliest->lost : 0);
-    find_idle(v, idle_worth(v, typical(v, IDLE), costliest));
-    find_exposed(v, explained);
+    return 0;
+}
+
+static void find_bubble(struct inquiry *q)
+{
+    if (q->matching->stage_count < 2 || q->graph->coarse)
+        return;
+
+    struct remedy remedy = {REMOVE_BUBBLE};
+    double lost = gain_of(q, &remedy);
+    if (lost <= HEALTHY_BUBBLE_SHARE * q->step_time)
+        return;
+
+    report_bubble(q, count_microbatches(q), lost);
+    add_remedy(q, remedy);
+}
+
+void find_job_causes(struct inquiry *q)
+{
+    find_idling(q);
+    find_exposed_transfers(q);
+    find_bubble(q);
 }

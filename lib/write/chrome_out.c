@@ -2,8 +2,9 @@
  * record as `args`: a viewer shows that on a click, and chrome_export.c reads it back. */
 #include <inttypes.h>
 
-#include "analysis/clocks.h"
-#include "analysis/overlap.h"
+#include "model/from_records.h"
+#include "model/match.h"
+#include "write/timeline_records.h"
 #include "base/message.h"
 #include "write/export.h"
 
@@ -53,7 +54,7 @@ static int take(struct export *e, struct record *r)
 {
     if (!e->state) {
         struct chrome *fresh = e->state = xcalloc(1, sizeof *fresh);
-        fresh->job.wants = WANT_COMPUTE | WANT_COMM;
+        fresh->job.wants = WANT_COMPUTE | WANT_COMM | WANT_COMM_OPS;
         sheet_init(&fresh->held, STR("any"), "type");
     }
     struct chrome *c = e->state;
@@ -62,7 +63,7 @@ static int take(struct export *e, struct record *r)
         return 0;
     if (is_timed(r))
         record_times(r, &ts, &dur);
-    if (record_check(r) || job_add(&c->job, r))
+    if (record_check(r) || job_add_record(&c->job, r))
         return -1;
     struct rank_clock *clock = map_at(&c->ranks, KEY(rank));
     clock->earliest = clock->place ? LEAST(clock->earliest, ts) : ts;
@@ -85,7 +86,13 @@ static int64_t set_clocks(struct chrome *c, const struct stream *stream)
     }
     for (size_t i = 0; i < c->job.ranks.n; i++)
         shifts[i] = map_at(&c->ranks, KEY(c->job.ranks.v[i].rank))->shift;
-    size_t roots = align_clocks(&c->job, shifts);
+    struct matching matching = match_job(&c->job);
+    size_t roots = 0;
+    for (size_t i = 0; i < c->job.ranks.n; i++) {
+        shifts[i] = matching.ranks[i].shift;
+        roots += matching.ranks[i].clock == i;
+    }
+    matching_free(&matching);
     c->origin = INT64_MAX;
     for (size_t i = 0; i < c->job.ranks.n; i++) {
         struct rank_clock *clock = map_at(&c->ranks, KEY(c->job.ranks.v[i].rank));
@@ -262,8 +269,10 @@ static void put_overlap(struct chrome *c, const struct rank *rank)
     struct input in;
     struct record r = {0};
     struct str line;
+    overlap_list rows = overlaps_of(rank, true);
     if (!map_at(&c->ranks, KEY(rank->rank))->has_overlap)
-        overlap_write(&c->job, rank, (struct overlap_options){.whole = true, .lanes = true}, &lanes);
+        overlap_lanes_write(rank, &rows, &lanes);
+    overlaps_free(&rows);
     input_from_bytes(&in, buf_str(&lanes), "");
     while (input_line(&in, &line) > 0 && !record_parse(&r, line))
         put_event(c, &r, true);

@@ -1,7 +1,7 @@
 /* Folded stacks for flame graphs, weighted in nanoseconds. A host thread's stacks are its nested spans;
  * device work stands under the Python line and the operator that launched it. */
-#include "analysis/idle.h"
 #include "base/nest.h"
+#include "model/from_records.h"
 #include "write/export.h"
 #include "write/terminal.h"
 
@@ -54,7 +54,7 @@ static void fold_rank(struct folder *f, const struct rank *rank)
     for (size_t i = 0; i < rank->threads.n; i++)
         fold_thread(f, &threads[i], push(f, push_text(f, root, "host"), rank->threads.v[i]));
     vec_each (work, &rank->work) {
-        int64_t stack = push(f, push(f, push(f, device, work->site), work->op), lasting_name(&f->job, work));
+        int64_t stack = push(f, push(f, push(f, device, work->site), work->op), lasting_name(work));
         f->stacks.v[stack - 1] += work->dur;
     }
     free(threads);
@@ -80,8 +80,8 @@ static void put_stack(const struct folder *f, int64_t stack, struct buf *out)
 static int take(struct export *e, struct record *r)
 {
     struct folder *f = e->state ? e->state : (e->state = xcalloc(1, sizeof *f));
-    f->job.wants = IDLE_WANTS;
-    return job_add(&f->job, r);
+    f->job.wants = WANT_WORK | WANT_HOST;
+    return job_add_record(&f->job, r);
 }
 
 static int finish(struct export *e)

@@ -1,8 +1,17 @@
 #include "write/job_records.h"
 
-#include "analysis/summary.h"
-#include "analysis/wait.h"
-#include "verdict/verdict.h"
+#include "analysis/summarize.h"
+#include "model/from_records.h"
+#include "model/from_timeline.h"
+#include "write/comm_records.h"
+#include "write/replay_records.h"
+#include "write/stat_records.h"
+#include "write/step_records.h"
+#include "write/summary_records.h"
+#include "write/timeline_records.h"
+#include "write/verdict_records.h"
+
+enum { GAPS_IN_TABLE = 50 };
 
 struct summary_run {
     struct job job;
@@ -17,22 +26,83 @@ struct summary_run *summary_run_new(void)
 
 int summary_run_take_record(struct summary_run *run, struct record *r)
 {
-    return job_add(&run->job, r);
+    return job_add_record(&run->job, r);
 }
 
 void summary_run_take_timeline(struct summary_run *run, const struct timeline *t, const struct emitting *how)
 {
-    struct buf text = {0};
-    struct record r = {0};
-    timeline_emit(t, how, &text);
-    buf_reserve(&text, 64);
+    job_add_timeline(&run->job, t, how);
+}
 
-    for (struct str rest = buf_str(&text), line; str_split(&rest, "\n", &line);)
-        if (line.n && (record_parse(&r, line) || job_add(&run->job, &r)))
-            break;
+struct like_work {
+    const struct span *first;
+    double_vec durations;
+};
 
-    record_free(&r);
-    buf_free(&text);
+/* As trace-stats --kind compute,comm would, but with the numbered names of a collective taken together. */
+static void put_kernel_stats(const struct job *job, const struct rank *rank, struct buf *out)
+{
+    MAP(struct like_work) sets = {0};
+    int64_t whole = 0;
+    vec_each (work, &rank->work) {
+        if (!is_busy(work))
+            continue;
+        struct like_work *set = map_at(&sets, KEY(work->kind, lasting_name(work)));
+        set->first = set->first ? set->first : work;
+        vec_push(&set->durations, (double)work->dur);
+        whole += work->dur;
+    }
+
+    vec_each (set, &sets) {
+        struct duration_stats durations = duration_stats_of(&set->durations);
+        put_begin(out, "stat", rank->rank);
+        put_text(out, "kind", kind_names[set->first->kind]);
+        put_str(out, "name", job_text(job, lasting_name(set->first)));
+        put_durations(out, &durations, durations.total, whole);
+        put_end(out);
+        vec_free(&set->durations);
+    }
+    map_free(&sets);
+}
+
+static void put_device_tables(const struct job *job, const struct rank *rank, const struct device_time *time,
+                              struct buf *out)
+{
+    overlap_list rows = overlaps_of(rank, false);
+    overlaps_write(rank, &rows, out);
+    overlaps_free(&rows);
+
+    struct launch_table launches = launches_of(rank, time, (struct gap_limits){0, GAPS_IN_TABLE});
+    launches_write(job, rank, &launches, out);
+    launch_table_free(&launches);
+}
+
+static void put_rank(struct job *job, struct rank *rank, bool tables, struct buf *timeline, struct buf *out)
+{
+    bool has_timeline = !rank->steps_given;
+    struct device_time time = device_time_of(rank);
+    struct step_tables marks = tables_from_marks(rank->marks.v, rank->marks.n);
+    summarize_rank(job, rank, &time, &marks);
+    summary_write(job, rank, out);
+
+    if (tables) {
+        if (has_timeline && !rank->on_host)
+            put_device_tables(job, rank, &time, out);
+        put_kernel_stats(job, rank, out);
+        bandwidth_write(job, rank, false, out);
+        collectives_write(job, rank, false, out);
+        links_write(job, rank, false, out);
+        tables_write(&marks, out);
+    }
+
+    if (timeline) {
+        struct excerpt excerpt = excerpt_of(rank);
+        excerpt_write(job, rank, &excerpt, timeline);
+        excerpt_free(&excerpt);
+    }
+
+    tables_free(&marks);
+    device_time_free(&time);
 }
 
 bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeline, struct buf *out)
@@ -40,39 +110,88 @@ bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeli
     bool found = false;
     job_finish(&run->job);
     vec_each (rank, &run->job.ranks) {
-        found |= rank->work.n || rank->tasks.n || rank->marks.n;
-        summary_write(&run->job, rank, tables, timeline, out);
+        found |= rank->work.n || rank->tasks.n || rank->marks.n || rank->steps.n;
+        put_rank(&run->job, rank, tables, timeline, out);
     }
+
+    job_free(&run->job);
+    free(run);
     return found;
 }
 
 struct verdict_run {
-    struct verdict verdict;
-    struct job collectives;
+    struct job job;
 };
 
 struct verdict_run *verdict_run_new(void)
 {
     struct verdict_run *run = xcalloc(1, sizeof *run);
-    run->collectives.wants = WAIT_WANTS;
+    run->job.wants = VERDICT_WANTS;
     return run;
 }
 
 int verdict_run_take_record(struct verdict_run *run, struct record *r)
 {
-    return job_add(&run->collectives, r) ? -1 : verdict_add(&run->verdict, r);
+    return job_add_record(&run->job, r);
 }
 
 bool is_only_for_verdict(const struct record *r)
 {
     return record_is(r, "span") || record_is(r, "rank_activity") || record_is(r, "rank_kernel") ||
-           record_is(r, "rank_collective");
+           record_is(r, "rank_collective") || record_is(r, "rank_graph");
+}
+
+/* The waits of the ranks that have no sub-tasks. The others' are in their summaries. */
+static void put_matched_waits(const struct job *job, const struct matching *matching, struct buf *out)
+{
+    struct matched_member *last = last_arrivals(job, matching);
+    vec_each (rank, &job->ranks) {
+        if (rank->summary.waits.n || rank->summary.links.n)
+            continue;
+        wait_list waits = matched_waits(job, matching, last, rank);
+        waits_write(job, &waits, out);
+        vec_free(&waits);
+    }
+    free(last);
+}
+
+/* Spans with no summary beside them have not been through trace-summarize. */
+static bool holds_summaries(const struct job *job)
+{
+    bool has_steps = false, has_work = false;
+    vec_each (rank, &job->ranks) {
+        has_steps |= rank->steps.n > 0;
+        has_work |= rank->has_device;
+    }
+    return has_steps || (!has_work && (job->ranks.n || job->omissions.n));
+}
+
+static void put_verdict(struct job *job, bool details, struct buf *tables, struct buf *out)
+{
+    struct verdict *verdict = verdict_of(job);
+    const struct job_graph *graph = verdict->detailed_graph;
+
+    verdict_write(verdict, out);
+    if (graph)
+        path_parts_write(graph, verdict->detailed_timing, out);
+    if (details)
+        verdict_details_write(verdict, out);
+
+    if (tables)
+        put_matched_waits(job, &verdict->matching, tables);
+    if (tables && graph)
+        critical_path_write(graph, verdict->detailed_timing, tables);
+    verdict_free(verdict);
 }
 
 bool verdict_run_finish(struct verdict_run *run, bool details, struct buf *tables, struct buf *out)
 {
-    job_finish(&run->collectives);
-    if (tables)
-        waits_write(&run->collectives, tables);
-    return verdict_write(&run->verdict, details, out);
+    job_finish(&run->job);
+    bool found = holds_summaries(&run->job);
+    if (found)
+        put_verdict(&run->job, details, tables, out);
+
+    job_free(&run->job);
+    free(run);
+    return found;
 }

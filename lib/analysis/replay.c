@@ -1,0 +1,118 @@
+#include "analysis/replay.h"
+
+struct timing recorded_timing(const struct job_graph *g)
+{
+    struct timing timing = {xcalloc(g->nodes.n, sizeof *timing.dur), xcalloc(g->nodes.n, sizeof *timing.gap),
+                            xcalloc(g->edges.n, sizeof *timing.dropped)};
+    for (size_t i = 0; i < g->nodes.n; i++) {
+        timing.dur[i] = g->nodes.v[i].node.dur;
+        timing.gap[i] = g->nodes.v[i].gap;
+    }
+    return timing;
+}
+
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+    return memcpy(xrealloc(NULL, count, size), items, count * size);
+}
+
+struct timing timing_copy(const struct job_graph *g, const struct timing *timing)
+{
+    return (struct timing){copy_of(timing->dur, g->nodes.n, sizeof *timing->dur),
+                           copy_of(timing->gap, g->nodes.n, sizeof *timing->gap),
+                           copy_of(timing->dropped, g->edges.n, sizeof *timing->dropped)};
+}
+
+void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from, size_t rank)
+{
+    const struct graph_rank *part = &g->ranks[rank];
+    for (uint32_t i = part->first_node; i < part->end_node; i++) {
+        timing->dur[i] = from->dur[i];
+        timing->gap[i] = from->gap[i];
+    }
+    for (uint32_t i = g->first_edge[part->first_node]; i < g->first_edge[part->end_node]; i++)
+        timing->dropped[i] = from->dropped[i];
+}
+
+void timing_free(struct timing *timing)
+{
+    free(timing->dur);
+    free(timing->gap);
+    free(timing->dropped);
+}
+
+/* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for the
+ * recorded lengths. */
+static void find_step_ends(const struct job_graph *g, struct replay *replay, const int64_t *dur)
+{
+    size_t slots = g->matching->slots.n;
+    replay->steps = xcalloc(slots, sizeof *replay->steps);
+    replay->last_node = xcalloc(slots, sizeof *replay->last_node);
+    for (size_t i = 0; i < slots; i++) {
+        replay->steps[i].end = NONE;
+        replay->last_node[i] = NO_ID;
+    }
+
+    for (uint32_t i = 0; i < g->nodes.n; i++) {
+        const struct job_node *node = &g->nodes.v[i];
+        int64_t end = replay->start[i] + (dur ? dur[i] : node->node.dur);
+        if (node->ends_step && end > replay->steps[node->node.step].end) {
+            replay->steps[node->node.step].end = end;
+            replay->last_node[node->node.step] = i;
+        }
+    }
+
+    for (size_t i = 0; i < slots; i++) {
+        struct interval *step = &replay->steps[i];
+        step->start = i && g->slots[i].continues ? step[-1].end : g->slots[i].begin;
+        step->end = MOST(step->end, step->start);
+    }
+}
+
+struct replay replay_job(const struct job_graph *g, const struct timing *timing)
+{
+    struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
+
+    for (size_t i = 0; i < g->nodes.n; i++) {
+        uint32_t node = g->order[i];
+        int64_t ready = NONE;
+        edges_into (edge, g, node)
+            if (!timing->dropped[edge - g->edges.v])
+                ready = MOST(ready, replay.start[edge->from] + timing->dur[edge->from] + edge->lag);
+
+        replay.start[node] = ready == NONE ? g->nodes.v[node].node.ts : ready + timing->gap[node];
+    }
+
+    find_step_ends(g, &replay, timing->dur);
+    return replay;
+}
+
+struct replay recorded_times(const struct job_graph *g)
+{
+    struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
+    for (size_t i = 0; i < g->nodes.n; i++)
+        replay.start[i] = g->nodes.v[i].node.ts;
+
+    find_step_ends(g, &replay, NULL);
+    return replay;
+}
+
+void replay_free(struct replay *replay)
+{
+    free(replay->start);
+    free(replay->steps);
+    free(replay->last_node);
+}
+
+double mean_step(const struct job_graph *g, const struct replay *replay)
+{
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < g->matching->slots.n; i++) {
+        if (g->slots[i].counts) {
+            sum += (double)replayed_length(replay, i);
+            count++;
+        }
+    }
+    return count ? sum / (double)count : 0;
+}

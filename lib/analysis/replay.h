@@ -1,0 +1,39 @@
+/* Works out a job's times again, with some lengths changed. */
+#ifndef ANALYSIS_REPLAY_H
+#define ANALYSIS_REPLAY_H
+
+#include "model/job_graph.h"
+
+/* The lengths to replay a graph with. analysis/what_if.h changes them. */
+struct timing {
+    int64_t *dur, *gap; /* by node */
+    bool *dropped;      /* by edge */
+};
+
+struct timing recorded_timing(const struct job_graph *g);
+struct timing timing_copy(const struct job_graph *g, const struct timing *timing);
+/* Gives one rank's nodes and their edges the lengths that they have in `from`. */
+void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from, size_t rank);
+void timing_free(struct timing *timing);
+
+/* The times that a timing leads to, on the graph's clock. */
+struct replay {
+    int64_t *start;         /* by node */
+    struct interval *steps; /* by slot */
+    uint32_t *last_node;    /* by slot: the one that ends it, or NO_ID for a slot with no nodes */
+};
+
+struct replay replay_job(const struct job_graph *g, const struct timing *timing);
+/* The same from the recorded times alone, without the edges. */
+struct replay recorded_times(const struct job_graph *g);
+void replay_free(struct replay *replay);
+
+static inline int64_t replayed_length(const struct replay *replay, size_t slot)
+{
+    return replay->steps[slot].end - replay->steps[slot].start;
+}
+
+/* Over the slots that count; 0 when none does. */
+double mean_step(const struct job_graph *g, const struct replay *replay);
+
+#endif

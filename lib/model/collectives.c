@@ -1,0 +1,202 @@
+/* Matches collectives: by the profiler's own number where there is one, else by their order within the group
+ * and the step. */
+#include "base/sort.h"
+#include "model/match.h"
+
+/* Members of one collective overlap in time, to within this much, once a constant is taken off each clock. */
+#define CLOCK_TOLERANCE INT64_C(200000)
+
+/* The operations that every member of a group has in the same order: those with one number, or of one step. */
+struct series {
+    uint32_t first_entry, entries;
+    bool numbered, grouped;
+};
+
+struct entry {
+    uint32_t series;
+    struct matched_member member;
+};
+
+struct collector {
+    const struct job *job;
+    MAP(struct series) series;
+    VEC(struct entry) entries; /* by rank, then time */
+};
+
+SORT_DEFINE_WITH(sort_by_issue, uint32_t, struct comm_op, context[*a].issue < context[*b].issue)
+
+/* All members issue their collectives in one order, though two streams or threads may start them in another. */
+static id_vec order_of_issue(const struct rank *rank)
+{
+    id_vec order = {0};
+    bool all_known = true;
+    for (uint32_t i = 0; i < rank->comm_ops.n; i++) {
+        vec_push(&order, i);
+        all_known &= rank->comm_ops.v[i].issue != NONE || rank->comm_ops.v[i].step == NONE;
+    }
+
+    if (all_known)
+        sort_by_issue(order.v, order.n, rank->comm_ops.v);
+    return order;
+}
+
+static void collect_rank(struct collector *c, const struct rank *rank)
+{
+    step_index steps = index_steps(rank);
+    id_vec order = order_of_issue(rank);
+
+    vec_each (place, &order) {
+        uint32_t i = *place;
+        const struct comm_op *op = &rank->comm_ops.v[i];
+        const struct comm_kind *kind = kind_of(c->job, op);
+        if (is_point_to_point_operation(kind->operation))
+            continue;
+
+        const uint32_t *step = map_find(&steps, KEY(op->step));
+        bool numbered = op->seq != NONE;
+        int64_t slot = step && !numbered ? (int64_t)rank->steps.v[*step].slot : NONE;
+        int64_t number = numbered ? op->seq : NONE;
+        int64_t bare_step = step || numbered ? NONE : op->step;
+
+        struct series *series =
+            map_at(&c->series, KEY(rank->origin.replica, kind->group_id, number, slot, bare_step));
+        series->entries++;
+        series->numbered = numbered;
+        series->grouped = kind->group_id != 0;
+        vec_push(&c->entries,
+                 (struct entry){(uint32_t)(series - c->series.v), {(uint32_t)place_of(c->job, rank), i}});
+    }
+
+    vec_free(&order);
+    map_free(&steps);
+}
+
+/* The operations series by series, each still by rank and time. The caller frees them. */
+static struct matched_member *sort_into_series(struct collector *c)
+{
+    struct matched_member *sorted = xcalloc(c->entries.n, sizeof *sorted);
+    uint32_t next = 0;
+    vec_each (series, &c->series) {
+        series->first_entry = next;
+        next += series->entries;
+        series->entries = 0;
+    }
+
+    vec_each (entry, &c->entries) {
+        struct series *series = &c->series.v[entry->series];
+        sorted[series->first_entry + series->entries++] = entry->member;
+    }
+    return sorted;
+}
+
+/* A series in which each of `members` ranks has `length` operations. */
+struct table {
+    const struct matched_member *cells;
+    size_t members, length;
+};
+
+static const struct matched_member *cell(const struct table *t, size_t member, size_t ordinal)
+{
+    return &t->cells[member * t->length + ordinal];
+}
+
+/* False when the ranks' counts differ. */
+static bool as_table(const struct matched_member *cells, size_t count, struct table *t)
+{
+    size_t length = 1;
+    while (length < count && cells[length].rank == cells[0].rank)
+        length++;
+    *t = (struct table){cells, count / length, length};
+
+    if (count % length)
+        return false;
+    for (size_t i = 1; i < count; i++)
+        if ((cells[i].rank != cells[i - 1].rank) != (i % length == 0))
+            return false;
+    return true;
+}
+
+static bool operations_agree(const struct job *job, const struct table *t)
+{
+    for (size_t member = 1; member < t->members; member++) {
+        for (size_t i = 0; i < t->length; i++) {
+            uint32_t first = kind_of(job, op_of(job, cell(t, 0, i)))->operation;
+            uint32_t own = kind_of(job, op_of(job, cell(t, member, i)))->operation;
+            if (first != own && first != OPERATION_UNKNOWN && own != OPERATION_UNKNOWN)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Whether one offset between the two members' clocks lets all their all-reduces overlap. It does not where
+ * collectives that name no group are really those of different groups. */
+static bool could_meet(const struct job *job, const struct table *t, size_t member)
+{
+    int64_t lowest = INT64_MIN, highest = INT64_MAX;
+    for (size_t i = 0; i < t->length; i++) {
+        const struct comm_op *a = op_of(job, cell(t, 0, i)), *b = op_of(job, cell(t, member, i));
+        if (!holds_all_members(kind_of(job, a)->operation))
+            continue;
+        lowest = MOST(lowest, a->ts - (b->ts + b->dur));
+        highest = LEAST(highest, a->ts + a->dur - b->ts);
+    }
+    return lowest <= highest || lowest - highest <= CLOCK_TOLERANCE;
+}
+
+/* Collectives that name no group are taken for the whole job's, which needs most of the job. */
+static bool is_whole_job(const struct job *job, const struct matching *m, const struct table *t)
+{
+    if ((int64_t)t->members * 2 < m->world_size && t->members > 1)
+        return false;
+    for (size_t member = 1; member < t->members; member++)
+        if (!could_meet(job, t, member))
+            return false;
+    return true;
+}
+
+static void match_series(const struct job *job, struct matching *m, const struct series *series,
+                         const struct matched_member *cells)
+{
+    struct table t;
+    if (!as_table(cells, series->entries, &t) || !operations_agree(job, &t)) {
+        m->mismatches.uneven_steps++;
+        return;
+    }
+
+    int64_t size = kind_of(job, op_of(job, cells))->group_size;
+    if (size > 0 && (int64_t)t.members > size) {
+        m->mismatches.overfull_groups++;
+        return;
+    }
+    if (!series->grouped && !series->numbered && !is_whole_job(job, m, &t))
+        return;
+
+    /* A group of unknown size is whole if the job is. */
+    bool complete = (int64_t)t.members == size;
+    if (size <= 0)
+        complete = t.members > 1 && (int64_t)job->ranks.n >= m->world_size;
+
+    struct matched_member *members = xcalloc(t.members, sizeof *members);
+    for (size_t i = 0; i < t.length; i++) {
+        for (size_t member = 0; member < t.members; member++)
+            members[member] = *cell(&t, member, i);
+        add_meeting(m, members, t.members, complete);
+    }
+    free(members);
+}
+
+void match_collectives(const struct job *job, struct matching *m)
+{
+    struct collector c = {job};
+    vec_each (rank, &job->ranks)
+        collect_rank(&c, rank);
+
+    struct matched_member *sorted = sort_into_series(&c);
+    vec_each (series, &c.series)
+        match_series(job, m, series, sorted + series->first_entry);
+
+    free(sorted);
+    map_free(&c.series);
+    vec_free(&c.entries);
+}

@@ -1,0 +1,68 @@
+#include "model/graph.h"
+
+const char *const cost_names[COST_COUNT] = {"compute", "comm", "copy", "host", "idle"};
+
+uint32_t palette_label(struct palette *palette, struct label label)
+{
+    const uint32_t key[] = {label.name, label.op, label.site, label.rules,
+                            (uint32_t)(label.cost << 16 | label.role << 8 | label.direction)};
+    struct label *known = map_at(&palette->labels, ((struct str){(const char *)key, sizeof key}));
+    *known = label;
+    return (uint32_t)(known - palette->labels.v);
+}
+
+uint32_t palette_mix(struct palette *palette, const struct portion *portions, size_t count)
+{
+    struct mix mix = {(uint32_t)palette->portions.n, (uint32_t)count, 0};
+    for (size_t i = 0; i < count; i++) {
+        vec_push(&palette->portions, portions[i]);
+        mix.time += portions[i].time;
+    }
+
+    vec_push(&palette->mixes, mix);
+    return (uint32_t)palette->mixes.n - 1;
+}
+
+uint32_t palette_pure_mix(struct palette *palette, struct label label)
+{
+    uint32_t place = palette_label(palette, label);
+    while (palette->pure_mixes.n <= place)
+        vec_push(&palette->pure_mixes, NO_ID);
+
+    if (palette->pure_mixes.v[place] == NO_ID)
+        palette->pure_mixes.v[place] = palette_mix(palette, &(struct portion){place, 1, 1}, 1);
+    return palette->pure_mixes.v[place];
+}
+
+void palette_free(struct palette *palette)
+{
+    map_free(&palette->labels);
+    vec_free(&palette->portions);
+    vec_free(&palette->mixes);
+    vec_free(&palette->pure_mixes);
+}
+
+void rank_graph_cut(struct rank_graph *graph, uint32_t step)
+{
+    uint32_t *places = xcalloc(graph->nodes.n, sizeof *places);
+    uint32_t nodes = 0;
+    for (size_t i = 0; i < graph->nodes.n; i++) {
+        places[i] = graph->nodes.v[i].step < step ? nodes++ : NO_ID;
+        if (places[i] != NO_ID)
+            graph->nodes.v[places[i]] = graph->nodes.v[i];
+    }
+    graph->nodes.n = nodes;
+
+    size_t edges = 0;
+    vec_each (edge, &graph->edges)
+        if (places[edge->from] != NO_ID && places[edge->to] != NO_ID)
+            graph->edges.v[edges++] = (struct edge){places[edge->from], places[edge->to], edge->lag, edge->type};
+    graph->edges.n = edges;
+    free(places);
+}
+
+void rank_graph_free(struct rank_graph *graph)
+{
+    vec_free(&graph->nodes);
+    vec_free(&graph->edges);
+}

@@ -1,0 +1,368 @@
+#include "model/host.h"
+
+#include "base/nest.h"
+#include "base/sort.h"
+#include "model/job.h"
+
+/* What a thread has to do with the device's work. */
+struct duties {
+    bool holds_steps, launches;
+    size_t issued; /* pieces of work that it handed over */
+};
+
+/* The slices of one thread while they are made. */
+struct slicer {
+    const nest *spans;
+    struct host_state *states; /* by place in `spans` */
+    slice_list slices;
+};
+
+size_t slice_search(const slice_list *slices, int64_t time)
+{
+    size_t place;
+    FIRST_WHERE(place, slices->n, slices->v[place].time.end > time);
+    return place;
+}
+
+const struct slice *slice_at(const slice_list *slices, int64_t time)
+{
+    size_t place = slice_search(slices, time);
+    if (place == slices->n || slices->v[place].time.start > time)
+        return NULL;
+    return &slices->v[place];
+}
+
+int64_t launched_at(const struct rank *rank, const struct span *work)
+{
+    if (work->launch == NONE || work->ts - work->launch <= LONGEST_LAUNCH_DELAY)
+        return work->launch;
+
+    const struct slice *call = slice_at(&rank->slices, work->launch);
+    if (!call || !call->state.in_runtime || call->state.role == ROLE_SYNC ||
+        call->time.end - work->launch <= LONGEST_LAUNCH_DELAY)
+        return work->launch;
+
+    /* A call that launches a whole graph can outlast its first kernels. */
+    if (call->time.end > work->ts && call->state.role == ROLE_WORK)
+        return work->launch;
+    return LEAST(call->time.end, work->ts);
+}
+
+static bool same_state(const struct host_state *a, const struct host_state *b)
+{
+    return a->frame == b->frame && a->site == b->site && a->op == b->op && a->op_span == b->op_span &&
+           a->call == b->call && a->rules == b->rules && a->role == b->role && a->in_runtime == b->in_runtime;
+}
+
+static void add_slice(slice_list *slices, int64_t start, int64_t end, const struct host_state *state)
+{
+    if (start >= end)
+        return;
+
+    struct slice *last = slices->n ? vec_last(slices) : NULL;
+    if (last && last->time.end == start && same_state(&last->state, state))
+        last->time.end = end;
+    else
+        vec_push(slices, (struct slice){{start, end}, *state});
+}
+
+/* All that happens inside one of these is done for its sake: a lock that the data loader waits on is a wait
+ * for data. */
+static bool covers_inner_roles(enum role role)
+{
+    return role == ROLE_DATA || role == ROLE_COMPILE || role == ROLE_START_UP || role == ROLE_GC;
+}
+
+/* Users look for a comprehension or a lambda under the name of the function around it. */
+static bool is_anonymous_function(struct str frame)
+{
+    return str_ends(frame, ">") && !str_ends(frame, "<module>");
+}
+
+static void enter_frame(const struct job *job, struct host_state *state, const struct host_span *span)
+{
+    if (span->author == AUTHOR_BUILT_IN)
+        return;
+
+    state->frame = span->name;
+    if (span->author == AUTHOR_USER && !(state->site && is_anonymous_function(job_text(job, span->name))))
+        state->site = span->name;
+}
+
+/* The state inside `span`, given the one around it. */
+static struct host_state enter(struct job *job, struct host_state state, const struct host_span *span,
+                               uint32_t place)
+{
+    bool was_collecting = state.role == ROLE_GC;
+    state.rules |= job_rules_matching(job, span->name);
+    state.in_runtime |= span->kind == KIND_RUNTIME;
+    if (span->kind == KIND_OP && !state.op) {
+        state.op = span->name;
+        state.op_span = place;
+    }
+
+    /* Only the backward pass's own time can be a wait. */
+    if (state.role == ROLE_BACKWARD) {
+        state.role = ROLE_WORK;
+        state.call = 0;
+    }
+    if (span->role != ROLE_WORK && !covers_inner_roles(state.role)) {
+        state.role = span->role;
+        state.direction = span->direction;
+        state.call = span->name;
+    }
+
+    /* A collection that Python starts by itself strikes at any line, so the line says nothing. */
+    bool is_call = span->kind == KIND_PYTHON && str_starts(job_text(job, span->name), "<");
+    if (span->role == ROLE_GC && !was_collecting && !is_call)
+        state.frame = state.site = span->name;
+    else if (span->kind == KIND_PYTHON && !was_collecting)
+        enter_frame(job, &state, span);
+    return state;
+}
+
+static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
+{
+    struct slicer *s = context;
+    add_slice(&s->slices, start, end, &s->states[span - s->spans->v]);
+}
+
+/* A frame cannot outlast its caller, but profilers miss some returns. Returns whether it cut any. */
+static bool cut_unclosed_frames(const struct rank *rank, nest *spans)
+{
+    int_vec open_until = {0};
+    bool cut = false;
+
+    vec_each (span, spans) {
+        if (rank->host.v[span->item].kind != KIND_PYTHON)
+            continue;
+        while (open_until.n && *vec_last(&open_until) <= span->start)
+            open_until.n--;
+
+        if (open_until.n && span->end > *vec_last(&open_until)) {
+            span->end = *vec_last(&open_until);
+            cut = true;
+        }
+        vec_push(&open_until, span->end);
+    }
+
+    vec_free(&open_until);
+    return cut;
+}
+
+static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans)
+{
+    struct slicer s = {spans, xrealloc(NULL, spans->n, sizeof *s.states)};
+    nest_build(spans);
+    if (cut_unclosed_frames(rank, spans))
+        nest_build(spans);
+
+    for (size_t i = 0; i < spans->n; i++) {
+        /* An annotation begins inside the call that opens it, and is no part of that call. */
+        const struct nested *span = &spans->v[i];
+        const struct nested *outer = nest_outer(spans, span, span->start + (span->end - span->start) / 2);
+        struct host_state around = {.role = ROLE_WORK};
+        if (outer)
+            around = s.states[outer - spans->v];
+        s.states[i] = enter(job, around, &rank->host.v[span->item], span->item);
+    }
+
+    nest_own_times(spans, add_own_time, &s);
+    free(s.states);
+    return s.slices;
+}
+
+/* Whether a sorted list holds the time. `cursor` remembers the last answer, as spans mostly come in order. */
+static bool holds_moment(const int_vec *moments, int64_t time, size_t *cursor)
+{
+    bool still_right = *cursor < moments->n && moments->v[*cursor] >= time &&
+                       (*cursor == 0 || moments->v[*cursor - 1] < time);
+    if (!still_right)
+        FIRST_WHERE(*cursor, moments->n, moments->v[*cursor] >= time);
+    return *cursor < moments->n && moments->v[*cursor] == time;
+}
+
+/* A thread issues or launches work if one of its calls starts at that very moment. */
+static struct duties *find_duties(const struct rank *rank)
+{
+    struct duties *duties = xcalloc(rank->threads.n, sizeof *duties);
+    int_vec issues = {0}, launches = {0};
+    vec_each (work, &rank->work) {
+        if (work->issue != NONE)
+            vec_push(&issues, work->issue);
+        if (work->launch != work->issue)
+            vec_push(&launches, work->launch);
+    }
+    sort_ints(issues.v, issues.n);
+    sort_ints(launches.v, launches.n);
+
+    size_t issue_cursor = 0, launch_cursor = 0;
+    vec_each (span, &rank->host) {
+        struct duties *own = &duties[span->thread];
+        own->holds_steps |= span->kind == KIND_STEP;
+        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE || (rank->on_host && span->kind == KIND_OP)) {
+            own->issued += holds_moment(&issues, span->ts, &issue_cursor);
+            own->launches |= holds_moment(&launches, span->ts, &launch_cursor);
+        }
+    }
+
+    vec_free(&issues);
+    vec_free(&launches);
+    return duties;
+}
+
+/* The thread that holds the steps, else the one that issues most work, else the one with most spans. */
+static size_t main_thread(const struct rank *rank, const struct duties *duties, const nest *spans)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < rank->threads.n; i++) {
+        bool has_steps = duties[i].holds_steps && spans[i].n;
+        bool best_has_steps = duties[best].holds_steps && spans[best].n;
+
+        if (has_steps != best_has_steps) {
+            if (has_steps)
+                best = i;
+        } else if (duties[i].issued != duties[best].issued) {
+            if (duties[i].issued > duties[best].issued)
+                best = i;
+        } else if (spans[i].n > spans[best].n) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+static bool is_plain_work(const struct host_state *state)
+{
+    return state->role == ROLE_WORK || state->role == ROLE_BACKWARD;
+}
+
+/* Whether a slice of a helper thread says more than the main thread does. */
+static bool takes_over(const struct host_state *helper, const struct duties *duties)
+{
+    if (helper->role == ROLE_GC) /* a collection stops every thread */
+        return true;
+    if (duties->issued)
+        return helper->op || helper->in_runtime || helper->site;
+    return duties->launches && helper->in_runtime && !is_plain_work(helper);
+}
+
+/* The helper's state, with the lines of the main thread where it has none. `main` may be NULL. */
+static struct host_state on_behalf(struct host_state helper, const struct host_state *main)
+{
+    if (!main)
+        return helper;
+    if (!is_plain_work(main) && main->role != ROLE_STREAM_WAIT && is_plain_work(&helper))
+        return *main;
+
+    if (!helper.site)
+        helper.site = main->site;
+    if (!helper.frame)
+        helper.frame = main->frame;
+    helper.rules |= main->rules;
+    return helper;
+}
+
+/* Adds what `main` has between `from` and `until`, under the helper's state if there is one. `place` moves
+ * along. */
+static void add_stretch(slice_list *out, const slice_list *main, size_t *place, struct interval time,
+                        const struct host_state *helper)
+{
+    for (int64_t now = time.start; now < time.end;) {
+        while (*place < main->n && main->v[*place].time.end <= now)
+            ++*place;
+
+        const struct host_state *state = NULL;
+        int64_t until = time.end;
+        if (*place < main->n && main->v[*place].time.start <= now) {
+            state = &main->v[*place].state;
+            until = LEAST(until, main->v[*place].time.end);
+        } else if (*place < main->n) {
+            until = LEAST(until, main->v[*place].time.start);
+        }
+
+        if (helper) {
+            struct host_state both = on_behalf(*helper, state);
+            add_slice(out, now, until, &both);
+        } else if (state) {
+            add_slice(out, now, until, state);
+        }
+        now = until;
+    }
+}
+
+static void lay_over(slice_list *main, const slice_list *helper, const struct duties *duties)
+{
+    slice_list out = {0};
+    size_t place = 0;
+    int64_t done = INT64_MIN;
+
+    vec_each (slice, helper) {
+        if (!takes_over(&slice->state, duties))
+            continue;
+        add_stretch(&out, main, &place, (struct interval){done, slice->time.start}, NULL);
+        add_stretch(&out, main, &place, slice->time, &slice->state);
+        done = slice->time.end;
+    }
+    if (done == INT64_MIN)
+        return;
+
+    add_stretch(&out, main, &place, (struct interval){done, INT64_MAX}, NULL);
+    vec_free(main);
+    *main = out;
+}
+
+/* With no device, a backward pass that runs nothing while a collective is open is waiting for it. */
+static void settle_backward(slice_list *slices, const struct rank *rank)
+{
+    cover open = {0};
+    vec_each (work, &rank->work)
+        if (rank->on_host && work->kind == KIND_COMM)
+            cover_add(&open, work->ts, work->ts + work->dur);
+
+    vec_each (slice, slices) {
+        if (slice->state.role != ROLE_BACKWARD)
+            continue;
+
+        int64_t length = slice->time.end - slice->time.start;
+        if (2 * cover_within(&open, slice->time) > length) {
+            slice->state.role = ROLE_WAIT;
+        } else {
+            slice->state.role = ROLE_WORK;
+            slice->state.call = 0;
+        }
+    }
+    vec_free(&open);
+}
+
+slice_list host_slices(struct job *job, const struct rank *rank)
+{
+    if (!rank->host.n)
+        return (slice_list){0};
+
+    struct duties *duties = find_duties(rank);
+    nest *spans = xcalloc(rank->threads.n, sizeof *spans);
+    bool *collects = xcalloc(rank->threads.n, sizeof *collects);
+    vec_each (span, &rank->host) {
+        if (span->kind != KIND_STEP && span->dur > 0)
+            nest_add(&spans[span->thread], span->ts, span->dur, (uint32_t)(span - rank->host.v));
+        collects[span->thread] |= span->role == ROLE_GC;
+    }
+
+    size_t main = main_thread(rank, duties, spans);
+    slice_list slices = slice_thread(job, rank, &spans[main]);
+    for (size_t i = 0; i < rank->threads.n; i++) {
+        if (i != main && (duties[i].issued || duties[i].launches || collects[i])) {
+            slice_list helper = slice_thread(job, rank, &spans[i]);
+            lay_over(&slices, &helper, &duties[i]);
+            vec_free(&helper);
+        }
+        vec_free(&spans[i]);
+    }
+    settle_backward(&slices, rank);
+
+    free(collects);
+    free(spans);
+    free(duties);
+    return slices;
+}

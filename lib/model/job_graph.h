@@ -1,0 +1,83 @@
+/* The graphs of all ranks on one clock, joined where the ranks meet. */
+#ifndef MODEL_JOB_GRAPH_H
+#define MODEL_JOB_GRAPH_H
+
+#include "model/match.h"
+
+/* A node of the job. `node.step` is its slot. */
+struct job_node {
+    struct node node;
+    int64_t gap;    /* how long it starts after its edges allow; one with no edges starts as recorded */
+    uint32_t rank;  /* the place of its rank; for a meeting or an absent member, of one that is there */
+    bool ends_step; /* its step is not over before it is */
+};
+
+/* A member with no profile that a rank was seen to wait for. */
+struct absentee {
+    uint32_t node;
+    int64_t peer; /* its rank, or NONE if only its number within the group is known */
+};
+
+struct graph_rank {
+    uint32_t first_node, end_node; /* equal for a rank that takes no part */
+    int64_t shift;                 /* from its own clock to the graph's */
+};
+
+struct graph_slot {
+    bool counts;    /* most ranks have it, so it counts towards the mean step */
+    bool continues; /* it begins where the slot before ended */
+    int64_t begin;  /* if it does not: the mean start of the ranks' steps */
+};
+
+struct job_graph {
+    const struct job *job;
+    const struct matching *matching;
+    bool coarse; /* made from the steps' sums alone, as if all ranks met once at the end of each step */
+
+    VEC(struct job_node) nodes;
+    VEC(struct edge) edges; /* by `to` */
+    uint32_t *first_edge;   /* by node, and one more */
+    uint32_t *order;        /* each node comes after all that it waits for */
+    size_t broken_cycles;
+
+    struct graph_rank *ranks;
+    struct graph_slot *slots;
+    VEC(struct absentee) absentees;
+};
+
+/* Both take the ranks that have steps, and borrow `job` and `matching`. The first takes the graphs in the ranks'
+ * summaries, and leaves out ranks that have none. */
+struct job_graph join_graphs(struct job *job, const struct matching *matching);
+struct job_graph coarse_graph(struct job *job, const struct matching *matching);
+void job_graph_free(struct job_graph *g);
+
+#define edges_into(edge, graph, node) \
+    for (const struct edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
+         edge < (graph)->edges.v + (graph)->first_edge[(node) + 1]; edge++)
+
+static inline const struct mix *mix_of(const struct job_graph *g, size_t node)
+{
+    return &g->job->palette.mixes.v[g->nodes.v[node].node.mix];
+}
+
+static inline const struct label *label_at(const struct job_graph *g, uint32_t label)
+{
+    return &g->job->palette.labels.v[label];
+}
+
+/* The operation of an arrival or a transfer. A coarse graph has none. */
+static inline const struct comm_op *comm_of(const struct job_graph *g, const struct job_node *node)
+{
+    return &g->job->ranks.v[node->rank].comm_ops.v[node->node.comm];
+}
+
+/* For the two ways to make one. */
+
+struct job_graph job_graph_begin(const struct job *job, const struct matching *matching);
+uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool ends_step);
+/* Lets `to` wait for the end of `from`, but never for longer than the profiles show. */
+void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type);
+/* Orders the nodes, breaks cycles, and works out the gaps and the slots. */
+void job_graph_finish(struct job_graph *g);
+
+#endif

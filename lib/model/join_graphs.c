@@ -1,0 +1,332 @@
+/* Joins the ranks' graphs where they meet. A collective ends one transfer after its last member has arrived. The
+ * transfer is the shortest duration among the members, and all else inside the operation is waiting. */
+#include "base/sort.h"
+#include "model/job_graph.h"
+
+/* On aligned clocks, a member may seem to end this long before another has arrived. */
+#define MEETING_SLACK INT64_C(20000)
+
+/* What the graph knows of one operation of a rank. */
+struct joined_op {
+    uint32_t transfer;            /* its node, or NO_ID if it lies outside the steps */
+    uint32_t before;              /* the transfer that had ended last when it began, or NO_ID */
+    int64_t released;             /* when the rank itself let it end: at its arrival, or when it asked for it */
+    const struct comm_wait *wait; /* what its sub-tasks say, or NULL */
+};
+
+struct joiner {
+    struct job *job;
+    const struct matching *m;
+    struct job_graph g;
+    struct joined_op **ops; /* by rank, then operation */
+};
+
+static bool takes_part(const struct rank *rank)
+{
+    return rank->steps.n && rank->summary.graph.nodes.n;
+}
+
+/* Ranks that never meet have no common clock. They are taken to begin their steps together. */
+static void set_clocks(struct joiner *j)
+{
+    int64_t *slot_starts = xcalloc(j->m->slots.n, sizeof *slot_starts);
+    int64_t *clock_shifts = xcalloc(j->job->ranks.n, sizeof *clock_shifts);
+    for (size_t i = 0; i < j->m->slots.n; i++)
+        slot_starts[i] = NONE;
+    for (size_t i = 0; i < j->job->ranks.n; i++)
+        clock_shifts[i] = NONE;
+
+    vec_each (rank, &j->job->ranks) {
+        const struct matched_rank *matched = &j->m->ranks[place_of(j->job, rank)];
+        int64_t *clock_shift = &clock_shifts[matched->clock];
+        if (!takes_part(rank))
+            continue;
+
+        vec_each (step, &rank->steps)
+            if (*clock_shift == NONE && slot_starts[step->slot] != NONE)
+                *clock_shift = slot_starts[step->slot] - (step->ts + matched->shift);
+        if (*clock_shift == NONE)
+            *clock_shift = 0;
+
+        int64_t shift = j->g.ranks[place_of(j->job, rank)].shift = matched->shift + *clock_shift;
+        vec_each (step, &rank->steps)
+            if (slot_starts[step->slot] == NONE)
+                slot_starts[step->slot] = step->ts + shift;
+    }
+
+    free(slot_starts);
+    free(clock_shifts);
+}
+
+static bool ends_step(const struct job *job, const struct rank *rank, const struct node *node, bool has_kernels)
+{
+    if (rank->on_host)
+        return node->type == NODE_HOST;
+    if (node->type != NODE_DEVICE)
+        return node->type == NODE_TRANSFER;
+
+    const struct mix *mix = &job->palette.mixes.v[node->mix];
+    mix_each (portion, &job->palette, mix)
+        if (job->palette.labels.v[portion->label].cost == COST_COMPUTE)
+            return true;
+    return !has_kernels;
+}
+
+/* The operation that a wait of the sub-tasks belongs to: the nearest of its name. */
+static void attach_wait(const struct rank *rank, struct joined_op *ops, const struct comm_wait *wait)
+{
+    enum { REACH = 32 };
+    size_t after, nearest = SIZE_MAX;
+    FIRST_WHERE(after, rank->comm_ops.n, rank->comm_ops.v[after].ts > wait->ts);
+
+    for (size_t i = after > REACH ? after - REACH : 0; i < LEAST(after + REACH, rank->comm_ops.n); i++) {
+        const struct comm_op *op = &rank->comm_ops.v[i];
+        if (op->name == wait->op_name &&
+            (nearest == SIZE_MAX || llabs(op->ts - wait->ts) < llabs(rank->comm_ops.v[nearest].ts - wait->ts)))
+            nearest = i;
+    }
+    if (nearest != SIZE_MAX)
+        ops[nearest].wait = wait;
+}
+
+static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t first_node)
+{
+    const struct rank_graph *graph = &rank->summary.graph;
+    struct joined_op *ops = j->ops[place_of(j->job, rank)];
+    uint32_t latest = NO_ID, latest_ended = NO_ID;
+
+    for (uint32_t i = first_node; i < j->g.nodes.n; i++) {
+        const struct node *node = &j->g.nodes.v[i].node;
+        if (node->type != NODE_TRANSFER)
+            continue;
+        if (latest != NO_ID && node_end(&j->g.nodes.v[latest].node) <= node->ts)
+            latest_ended = latest;
+        ops[node->comm] = (struct joined_op){i, latest_ended, node->ts};
+        latest = i;
+    }
+
+    /* Such an edge was cut down to fit the whole operation, and is set again once the transfer is known. */
+    vec_each (edge, &graph->edges) {
+        const struct node *to = &j->g.nodes.v[first_node + edge->to].node;
+        if (to->type == NODE_TRANSFER && edge->type == EDGE_EVENT)
+            ops[to->comm].released = MOST(ops[to->comm].released, node_end(&j->g.nodes.v[first_node + edge->from].node));
+    }
+
+    vec_each (wait, &rank->summary.waits)
+        attach_wait(rank, ops, wait);
+}
+
+static void add_rank(struct joiner *j, const struct rank *rank)
+{
+    size_t place = place_of(j->job, rank);
+    struct graph_rank *part = &j->g.ranks[place];
+    part->first_node = part->end_node = (uint32_t)j->g.nodes.n;
+
+    j->ops[place] = xcalloc(rank->comm_ops.n, sizeof **j->ops);
+    for (size_t i = 0; i < rank->comm_ops.n; i++)
+        j->ops[place][i].transfer = NO_ID;
+    if (!takes_part(rank))
+        return;
+
+    bool has_kernels = false;
+    vec_each (node, &rank->summary.graph.nodes)
+        has_kernels = has_kernels || ends_step(j->job, rank, node, true);
+
+    vec_each (own, &rank->summary.graph.nodes) {
+        struct node node = *own;
+        node.ts += part->shift;
+        node.step = (uint32_t)rank->steps.v[own->step].slot;
+        job_graph_add(&j->g, node, place, ends_step(j->job, rank, own, has_kernels));
+    }
+    part->end_node = (uint32_t)j->g.nodes.n;
+    describe_ops(j, rank, part->first_node);
+}
+
+static void add_own_edges(struct joiner *j, const struct rank *rank)
+{
+    uint32_t first = j->g.ranks[place_of(j->job, rank)].first_node;
+    vec_each (edge, &rank->summary.graph.edges) {
+        if (j->g.nodes.v[first + edge->to].node.type == NODE_TRANSFER)
+            job_graph_join(&j->g, first + edge->from, first + edge->to, edge->type);
+        else
+            vec_push(&j->g.edges, (struct edge){first + edge->from, first + edge->to, edge->lag, edge->type});
+    }
+}
+
+static struct joined_op *joined(const struct joiner *j, const struct matched_member *member)
+{
+    return &j->ops[member->rank][member->op];
+}
+
+static struct node *node_at(const struct joiner *j, uint32_t place)
+{
+    return &j->g.nodes.v[place].node;
+}
+
+static uint32_t arrival_of(const struct joined_op *op)
+{
+    return op->transfer - 1;
+}
+
+/* How long the operation's sub-tasks waited for a peer that has no graph here. */
+static int64_t wait_for_absent_peer(const struct joiner *j, const struct joined_op *op, bool complete)
+{
+    if (!op->wait || complete)
+        return 0;
+
+    const struct rank *peer = op->wait->peer_in_group ? NULL : job_rank(j->job, op->wait->peer);
+    if (peer && takes_part(peer))
+        return 0;
+    return LEAST(op->wait->wait, node_at(j, op->transfer)->dur);
+}
+
+/* An absent member left the collective before with the others, and arrives when it was seen to arrive. */
+static uint32_t add_absentee(struct joiner *j, const struct matched_member *witness, int64_t wait)
+{
+    const struct joined_op *op = joined(j, witness);
+    struct node node = *node_at(j, arrival_of(op));
+    int64_t arrival = node.ts + wait;
+
+    const struct rank *rank = &j->job->ranks.v[witness->rank];
+    int64_t shift = j->g.ranks[witness->rank].shift;
+    const struct rank_step *step = step_holding(rank, node.ts - shift);
+    bool anchored = op->before != NO_ID &&
+                    (node_at(j, op->before)->step == node.step || (step && step->continues));
+    if (anchored)
+        node.ts = node_end(node_at(j, op->before));
+    else if (step)
+        node.ts = step->ts + shift;
+
+    node.dur = arrival - node.ts;
+    node.type = NODE_ABSENT;
+    node.mix = palette_pure_mix(&j->job->palette, (struct label){.cost = COST_IDLE, .role = ROLE_WAIT});
+    uint32_t added = job_graph_add(&j->g, node, witness->rank, false);
+
+    if (anchored)
+        job_graph_join(&j->g, op->before, added, EDGE_ORDER);
+    vec_push(&j->g.absentees, (struct absentee){added, op->wait->peer_in_group ? NONE : op->wait->peer});
+    return added;
+}
+
+typedef VEC(struct matched_member) member_list;
+
+/* A node that ends when the last of the members has arrived. */
+static uint32_t add_meeting_node(struct joiner *j, const member_list *members, uint32_t absentee)
+{
+    const struct matched_member *last = members->v;
+    vec_each (member, members)
+        if (node_at(j, arrival_of(joined(j, member)))->ts > node_at(j, arrival_of(joined(j, last)))->ts)
+            last = member;
+
+    struct node node = *node_at(j, arrival_of(joined(j, last)));
+    node.type = NODE_MEETING;
+    if (absentee != NO_ID)
+        node.ts = MOST(node.ts, node_end(node_at(j, absentee)));
+    uint32_t added = job_graph_add(&j->g, node, last->rank, false);
+
+    vec_each (member, members)
+        job_graph_join(&j->g, arrival_of(joined(j, member)), added, EDGE_MEETING);
+    if (absentee != NO_ID)
+        job_graph_join(&j->g, absentee, added, EDGE_MEETING);
+    return added;
+}
+
+/* A send that ends well before its receive went into a buffer. It waited for nothing, and the receive fetches
+ * from there. Returns whether the two are such a pair. */
+static bool join_buffered_pair(struct joiner *j, const member_list *members)
+{
+    if (members->n != 2 || j->job->ranks.v[members->v[0].rank].on_host)
+        return false;
+
+    bool first_sends = kind_of(j->job, op_of(j->job, &members->v[0]))->operation == OPERATION_SEND;
+    const struct matched_member *sender = &members->v[!first_sends], *receiver = &members->v[first_sends];
+    if (kind_of(j->job, op_of(j->job, sender))->operation != OPERATION_SEND)
+        return false;
+
+    uint32_t send = joined(j, sender)->transfer, receive = joined(j, receiver)->transfer;
+    struct node *node = node_at(j, receive);
+    int64_t end = node_end(node), sent = node_end(node_at(j, send));
+    if (end - sent < MOST(node_at(j, send)->dur / 2, MEETING_SLACK))
+        return false;
+
+    node->ts = MOST(node->ts, sent);
+    node->dur = end - node->ts;
+    job_graph_join(&j->g, send, receive, EDGE_MEETING);
+    return true;
+}
+
+static void join_members(struct joiner *j, const member_list *members, bool complete)
+{
+    const struct matched_member *shortest = members->v;
+    vec_each (member, members)
+        if (op_of(j->job, member)->dur < op_of(j->job, shortest)->dur)
+            shortest = member;
+
+    int64_t absent_wait = wait_for_absent_peer(j, joined(j, shortest), complete);
+    if (members->n < 2 && absent_wait <= 0)
+        return;
+
+    int64_t transfer = op_of(j->job, shortest)->dur - absent_wait;
+    uint32_t absentee = absent_wait > 0 ? add_absentee(j, shortest, absent_wait) : NO_ID;
+    uint32_t meeting = add_meeting_node(j, members, absentee);
+    int64_t last_arrival = node_at(j, meeting)->ts;
+    bool holds_all = holds_all_members(kind_of(j->job, op_of(j->job, shortest))->operation);
+
+    vec_each (member, members) {
+        const struct joined_op *op = joined(j, member);
+        struct node *node = node_at(j, op->transfer);
+        int64_t end = node_end(node);
+
+        /* A send into a buffer, or the root of a broadcast, does not wait for the others. */
+        if (!holds_all && end + MEETING_SLACK < last_arrival)
+            continue;
+
+        node->dur = MOST(LEAST(transfer, end - op->released), 0);
+        node->ts = end - node->dur;
+        job_graph_join(&j->g, meeting, op->transfer, EDGE_MEETING);
+    }
+}
+
+static void join_meetings(struct joiner *j)
+{
+    member_list members = {0};
+    vec_each (meeting, &j->m->meetings) {
+        members.n = 0;
+        meeting_each (member, j->m, meeting)
+            if (joined(j, member)->transfer != NO_ID)
+                vec_push(&members, *member);
+        if (members.n && !join_buffered_pair(j, &members))
+            join_members(j, &members, meeting->complete && members.n == meeting->count);
+    }
+
+    /* What could not be matched keeps its length, unless its own sub-tasks show whom it waited for. */
+    for (uint32_t rank = 0; rank < j->job->ranks.n; rank++) {
+        for (uint32_t op = 0; op < j->job->ranks.v[rank].comm_ops.n; op++) {
+            if (j->m->ranks[rank].meeting_of[op] != NO_ID || j->ops[rank][op].transfer == NO_ID)
+                continue;
+            members.n = 0;
+            vec_push(&members, (struct matched_member){rank, op});
+            join_members(j, &members, false);
+        }
+    }
+    vec_free(&members);
+}
+
+struct job_graph join_graphs(struct job *job, const struct matching *matching)
+{
+    struct joiner j = {job, matching, job_graph_begin(job, matching), xcalloc(job->ranks.n, sizeof *j.ops)};
+    set_clocks(&j);
+    vec_each (rank, &job->ranks)
+        add_rank(&j, rank);
+    join_meetings(&j);
+
+    vec_each (rank, &job->ranks) {
+        if (takes_part(rank))
+            add_own_edges(&j, rank);
+        free(j.ops[place_of(job, rank)]);
+    }
+    free(j.ops);
+
+    job_graph_finish(&j.g);
+    return j.g;
+}

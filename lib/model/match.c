@@ -1,0 +1,81 @@
+#include "model/match.h"
+
+void add_meeting(struct matching *m, const struct matched_member *members, size_t count, bool complete)
+{
+    struct meeting meeting = {(uint32_t)m->members.n, (uint32_t)count, complete};
+    for (size_t i = 0; i < count; i++) {
+        m->ranks[members[i].rank].meeting_of[members[i].op] = (uint32_t)m->meetings.n;
+        vec_push(&m->members, members[i]);
+    }
+    vec_push(&m->meetings, meeting);
+}
+
+const struct matched_member *last_to_arrive(const struct job *job, const struct matching *m,
+                                            const struct meeting *meeting)
+{
+    const struct matched_member *last = &m->members.v[meeting->first];
+    meeting_each (member, m, meeting)
+        if (op_of(job, member)->dur < op_of(job, last)->dur)
+            last = member;
+    return last;
+}
+
+bool holds_all_members(enum operation operation)
+{
+    switch (operation) {
+    case OPERATION_ALL_REDUCE:
+    case OPERATION_ALL_GATHER:
+    case OPERATION_REDUCE_SCATTER:
+    case OPERATION_BARRIER:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void count_mismatches(const struct job *job, struct matching *m)
+{
+    vec_each (rank, &job->ranks) {
+        for (size_t i = 0; i < rank->comm_ops.n; i++) {
+            uint32_t meeting = m->ranks[place_of(job, rank)].meeting_of[i];
+            if (meeting != NO_ID)
+                m->mismatches.incomplete += !m->meetings.v[meeting].complete;
+            else if (is_point_to_point_operation(kind_of(job, &rank->comm_ops.v[i])->operation))
+                m->mismatches.point_to_point++;
+            else
+                m->mismatches.collectives++;
+        }
+    }
+}
+
+struct matching match_job(struct job *job)
+{
+    struct matching m = {.slots = match_steps(job),
+                         .ranks = xcalloc(job->ranks.n, sizeof *m.ranks),
+                         .rank_count = job->ranks.n};
+    vec_each (rank, &job->ranks) {
+        uint32_t *meeting_of = xcalloc(rank->comm_ops.n, sizeof *meeting_of);
+        for (size_t i = 0; i < rank->comm_ops.n; i++)
+            meeting_of[i] = NO_ID;
+        m.ranks[place_of(job, rank)] = (struct matched_rank){.meeting_of = meeting_of, .stage = NONE};
+        m.world_size = MOST(m.world_size, rank->origin.world_size);
+    }
+
+    match_collectives(job, &m);
+    pair_named_peers(job, &m);
+    align_clocks(job, &m);
+    pair_by_ends(job, &m);
+    find_stages(job, &m);
+    count_mismatches(job, &m);
+    return m;
+}
+
+void matching_free(struct matching *m)
+{
+    for (size_t i = 0; i < m->rank_count; i++)
+        free(m->ranks[i].meeting_of);
+    free(m->ranks);
+    vec_free(&m->slots);
+    vec_free(&m->meetings);
+    vec_free(&m->members);
+}

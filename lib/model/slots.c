@@ -1,0 +1,180 @@
+/* Which steps of different ranks are the same.
+ *
+ * Ranks mostly give a step the same number. Where they do not, the profiler's numbers of the collectives tell;
+ * failing that, the times at which the steps end, since ranks that meet in each step end it together; and
+ * failing that, the order. */
+#include "base/sort.h"
+#include "model/steps.h"
+
+/* How many steps apart the ranks may have begun to record, where only the times tell. */
+enum { FURTHEST_SHIFT = 2 };
+/* With fewer steps in common, any shift fits the times. */
+enum { FEWEST_STEPS_TO_COMPARE = 4 };
+/* The times overrule the numbers only if they fit this many times better, and the numbers are off by more than
+ * this share of a step. */
+#define CLEARLY_BETTER_FIT 10.0
+#define CLEARLY_OFF 0.002
+
+/* While ranks are matched, a step's position counts from the first step of the reference, and may be below 0.
+ */
+struct step_matcher {
+    const struct job *job;
+    const struct rank *reference;
+    step_index reference_steps;
+    MAP(int64_t) numbered_collectives; /* the position, by group and number; NONE if the number repeats */
+};
+
+static const struct rank *rank_with_most_steps(const struct job *job)
+{
+    const struct rank *best = job->ranks.v;
+    vec_each (rank, &job->ranks)
+        if (rank->steps.n > best->steps.n)
+            best = rank;
+    return best;
+}
+
+static bool is_numbered(const struct job *job, const struct comm_op *op)
+{
+    return op->seq != NONE && op->step != NONE && !is_point_to_point_operation(kind_of(job, op)->operation);
+}
+
+#define COLLECTIVE_KEY(job, rank, op) KEY((rank)->origin.replica, kind_of(job, op)->group_id, (op)->seq)
+
+/* The middle one of the shifts, which it frees; NONE when there are none. */
+static int64_t middle_shift(int_vec *shifts)
+{
+    sort_ints(shifts->v, shifts->n);
+    int64_t shift = shifts->n ? shifts->v[shifts->n / 2] : NONE;
+    vec_free(shifts);
+    return shift;
+}
+
+/* Each of these gives what to add to the place of one of the rank's steps to get its position, or NONE. */
+
+static int64_t shift_by_collectives(const struct step_matcher *m, const struct rank *rank, const step_index *own)
+{
+    int_vec shifts = {0};
+    vec_each (op, &rank->comm_ops) {
+        if (!is_numbered(m->job, op))
+            continue;
+
+        const int64_t *position = map_find(&m->numbered_collectives, COLLECTIVE_KEY(m->job, rank, op));
+        const uint32_t *place = map_find(own, KEY(op->step));
+        if (position && *position != NONE && place)
+            vec_push(&shifts, *position - *place);
+    }
+    return middle_shift(&shifts);
+}
+
+static int64_t shift_by_numbers(const struct step_matcher *m, const struct rank *rank)
+{
+    int_vec shifts = {0};
+    for (size_t i = 0; i < rank->steps.n; i++) {
+        const uint32_t *same = map_find(&m->reference_steps, KEY(rank->steps.v[i].number));
+        if (same)
+            vec_push(&shifts, *same - (int64_t)i);
+    }
+    return middle_shift(&shifts);
+}
+
+/* How far the two ranks' steps are from ending a constant time apart, on average; -1 with too few in common. */
+static double misfit(const struct rank *reference, const struct rank *rank, int64_t shift)
+{
+    double sum = 0;
+    size_t common = 0;
+    int64_t last_distance = 0;
+
+    for (int64_t i = MOST(-shift, 0); i < (int64_t)rank->steps.n && i + shift < (int64_t)reference->steps.n; i++) {
+        int64_t distance = step_end(&rank->steps.v[i]) - step_end(&reference->steps.v[i + shift]);
+        if (common++)
+            sum += (double)llabs(distance - last_distance);
+        last_distance = distance;
+    }
+    return common < FEWEST_STEPS_TO_COMPARE ? -1 : sum / (double)(common - 1);
+}
+
+static int64_t shift_by_times(const struct rank *reference, const struct rank *rank, int64_t guess)
+{
+    double guessed = misfit(reference, rank, guess);
+    if (guessed <= CLEARLY_OFF * (double)vec_last(&rank->steps)->wall)
+        return guess;
+
+    for (int64_t shift = guess - FURTHEST_SHIFT; shift <= guess + FURTHEST_SHIFT; shift++) {
+        double other = misfit(reference, rank, shift);
+        if (other >= 0 && other * CLEARLY_BETTER_FIT < guessed)
+            return shift;
+    }
+    return guess;
+}
+
+/* Fills in `positions`, one for each of the rank's steps. */
+static void place_rank(struct step_matcher *m, const struct rank *rank, int64_t *positions)
+{
+    step_index own = index_steps(rank);
+    int64_t by_numbers = shift_by_numbers(m, rank);
+    int64_t shift = shift_by_collectives(m, rank, &own);
+    if (shift == NONE)
+        shift = shift_by_times(m->reference, rank, by_numbers == NONE ? 0 : by_numbers);
+
+    /* Where the numbers hold, they also tell which steps a rank lacks. */
+    for (size_t i = 0; i < rank->steps.n; i++) {
+        const uint32_t *same = map_find(&m->reference_steps, KEY(rank->steps.v[i].number));
+        positions[i] = i ? positions[i - 1] + 1 : shift;
+        if (shift == by_numbers && same && (!i || *same > positions[i - 1]))
+            positions[i] = *same;
+    }
+
+    vec_each (op, &rank->comm_ops) {
+        const uint32_t *place = is_numbered(m->job, op) ? map_find(&own, KEY(op->step)) : NULL;
+        if (!place)
+            continue;
+
+        size_t known = m->numbered_collectives.n;
+        int64_t *position = map_at(&m->numbered_collectives, COLLECTIVE_KEY(m->job, rank, op));
+        if (m->numbered_collectives.n > known)
+            *position = positions[*place];
+        else if (*position != positions[*place])
+            *position = NONE;
+    }
+    map_free(&own);
+}
+
+slot_list match_steps(struct job *job)
+{
+    slot_list slots = {0};
+    if (!job->ranks.n)
+        return slots;
+
+    struct step_matcher m = {job, rank_with_most_steps(job)};
+    m.reference_steps = index_steps(m.reference);
+    int64_t **positions = xcalloc(job->ranks.n, sizeof *positions), first = 0;
+
+    /* The reference goes first, so that the others find its collectives. */
+    for (size_t i = 0; i < job->ranks.n; i++) {
+        size_t place = (i + place_of(job, m.reference)) % job->ranks.n;
+        const struct rank *rank = &job->ranks.v[place];
+        if (!rank->steps.n)
+            continue;
+
+        positions[place] = xcalloc(rank->steps.n, sizeof **positions);
+        place_rank(&m, rank, positions[place]);
+        first = LEAST(first, positions[place][0]);
+    }
+
+    vec_each (rank, &job->ranks) {
+        for (size_t i = 0; i < rank->steps.n; i++) {
+            struct rank_step *step = &rank->steps.v[i];
+            step->slot = (size_t)(positions[place_of(job, rank)][i] - first);
+            while (slots.n <= step->slot)
+                vec_push(&slots, (struct slot){NONE, 0});
+            if (!slots.v[step->slot].ranks++)
+                slots.v[step->slot].number = step->number;
+        }
+        free(positions[place_of(job, rank)]);
+    }
+
+    free(positions);
+    map_free(&m.reference_steps);
+    map_free(&m.numbered_collectives);
+    return slots;
+}

@@ -1,0 +1,122 @@
+/* A rank boiled down to what the verdict needs. trace-summarize makes these, and trace-diagnose reads them
+ * back. Times are nanoseconds. */
+#ifndef MODEL_SUMMARY_H
+#define MODEL_SUMMARY_H
+
+#include "model/graph.h"
+
+/* Why a device idles. */
+enum idle_cause {
+    IDLE_DATA,
+    IDLE_GC,
+    IDLE_COMPILE,
+    IDLE_COPY,
+    IDLE_SYNC,
+    IDLE_PYTHON, /* the host runs Python or operators, and has not launched the next work yet */
+    IDLE_ALLOCATOR,
+    IDLE_START_UP,
+    IDLE_UNEXPLAINED, /* the next work was launched already, or the profile does not show the host */
+    IDLE_CAUSE_COUNT
+};
+
+/* Each cause's word in records, and its field in a `rank_step`. */
+extern const char *const idle_cause_names[IDLE_CAUSE_COUNT];
+extern const char *const idle_cause_fields[IDLE_CAUSE_COUNT];
+
+/* Why a device would idle while its host is in a span of this role. */
+enum idle_cause idle_cause_of(enum role role, enum direction direction);
+
+#define NO_SLOT SIZE_MAX
+
+/* One step of a rank. It ends with the step's last work, and begins where the step before ended; failing that,
+ * where the host began it. So the steps' lengths add up to the job's. */
+struct rank_step {
+    int64_t number; /* NONE when the rank has no steps, and this is all of its work */
+    int64_t ts, wall;
+    bool continues; /* it begins where the step before ended */
+    size_t slot;    /* the job's step that this is, or NO_SLOT until the ranks' steps are matched */
+
+    int64_t computing, exposed, idle; /* they add up to `wall`; of marks, only `idle` is known */
+    int64_t idle_by[IDLE_CAUSE_COUNT];
+    int64_t after_sync; /* the part of IDLE_PYTHON that follows a blocking call */
+    int64_t longest_gap;
+    int64_t kernels, blocking_calls;
+    double volume; /* the elements of all inputs, or 0 without shapes */
+    double mhz;    /* the mean core clock while computing, or NAN */
+};
+
+/* The time that a rank needs for a step when nobody keeps it waiting. A rank that waits does so inside
+ * communication, so this tells the origin of a delay from its victims, and needs no common clock. */
+static inline int64_t own_time(const struct rank_step *step)
+{
+    return step->computing + step->idle;
+}
+
+/* All calls of one kernel on one set of shapes. */
+struct kernel_sum {
+    uint32_t name, shapes, site;
+    uint32_t count;
+    double total, volume;
+};
+
+/* The idle time that one cause has at one line. */
+struct idle_site {
+    uint32_t frame, site, op;
+    enum idle_cause cause;
+    int64_t time;
+};
+
+/* A node of the rank's directly-follows graph, and an edge between two of their places. */
+struct activity {
+    uint32_t name;
+    int64_t count, total;
+};
+
+struct succession {
+    uint32_t from, to;
+    int64_t count;
+};
+
+/* A link's transfers of like sizes. */
+struct link_sum {
+    int64_t src, dst, size_class;
+    uint32_t group; /* set when `src` and `dst` count within this group, and not within the job */
+    uint32_t transport;
+    int64_t count, bytes, total, exposed;
+    double pace; /* the median, in nanoseconds a byte */
+};
+
+/* The collectives of one group, operation and size. */
+struct collective_sum {
+    uint32_t group_name, group_ranks, collective;
+    int64_t group_size, size, count;
+    int64_t lower_quartile;
+};
+
+/* Whom a rank waited for in one operator. */
+struct comm_wait {
+    int64_t rank, step, ts, peer, wait;
+    uint32_t op_name, group_name;
+    bool peer_in_group; /* `peer` counts within the group, since the job's number is not known */
+};
+
+typedef VEC(struct comm_wait) wait_list;
+
+struct rank_summary {
+    bool sees_host;  /* the profile has host events */
+    bool from_marks; /* the steps come from device marks, which show only the wait for data */
+    bool in_ticks;   /* and their rate is not known */
+
+    VEC(struct kernel_sum) kernels;
+    VEC(struct idle_site) idle_sites;
+    VEC(struct activity) activities;
+    VEC(struct succession) successions;
+    VEC(struct link_sum) links;
+    VEC(struct collective_sum) collectives;
+    wait_list waits; /* those that the rank's own sub-tasks show */
+    struct rank_graph graph;
+};
+
+void rank_summary_free(struct rank_summary *summary);
+
+#endif

@@ -1,0 +1,179 @@
+#include "model/summary_reader.h"
+
+#include <math.h>
+
+#include "model/steps.h"
+
+/* No time in a summary is longer, so that sums of them cannot overflow. It is about a year. */
+#define LONGEST_TIME (INT64_C(1) << 55)
+
+/* A time or a count; 0 when it is null or below 0. */
+static int64_t amount(struct record *r, const char *field)
+{
+    int64_t value = record_int_named(r, field);
+    return LEAST(MOST(value, 0), LONGEST_TIME);
+}
+
+static double real_amount(struct record *r, const char *field)
+{
+    return fmin(fmax(record_real(r, field), 0), 1e30);
+}
+
+static uint32_t text_of(struct job *job, struct record *r, const char *field)
+{
+    return record_name(r, record_field(r, field), &job->names);
+}
+
+static bool is_given(const struct record *r, const char *field)
+{
+    return record_field(r, field)->type != JSON_NULL;
+}
+
+static void read_step(struct job *job, struct rank *rank, struct record *r)
+{
+    struct rank_step step = {.number = record_int(r, F_step),
+                             .ts = record_int(r, F_ts),
+                             .wall = amount(r, "wall"),
+                             .slot = NO_SLOT,
+                             .computing = amount(r, "computing"),
+                             .exposed = amount(r, "exposed"),
+                             .idle = amount(r, "idle"),
+                             .after_sync = amount(r, "after_sync"),
+                             .longest_gap = amount(r, "longest_gap"),
+                             .kernels = amount(r, "kernels"),
+                             .blocking_calls = amount(r, "blocking_calls"),
+                             .volume = real_amount(r, "volume"),
+                             .mhz = record_real(r, "mhz")};
+    (void)job;
+
+    /* What no cause claims is unexplained, as is all idle time in a step table. */
+    int64_t explained = 0;
+    for (enum idle_cause cause = 0; cause < IDLE_UNEXPLAINED; cause++) {
+        step.idle_by[cause] = amount(r, idle_cause_fields[cause]);
+        explained += step.idle_by[cause];
+    }
+    step.idle_by[IDLE_UNEXPLAINED] = MOST(step.idle - explained, 0);
+    if (r->faulty || !step.wall)
+        return;
+
+    rank->steps_given = true;
+    rank->on_host |= record_true(record_field(r, "on_host"));
+    rank->summary.from_marks = !is_given(r, "computing");
+    rank->summary.sees_host |= is_given(r, "idle_python");
+    rank->summary.in_ticks |= record_true(record_field(r, "in_ticks"));
+    vec_push(&rank->steps, step);
+}
+
+static void read_wait(struct job *job, struct rank *rank, struct record *r)
+{
+    struct comm_wait wait = {.rank = rank->rank,
+                             .step = record_int(r, F_step),
+                             .ts = record_int(r, F_ts),
+                             .peer = record_int_named(r, "peer"),
+                             .wait = amount(r, "wait"),
+                             .op_name = text_of(job, r, "op_name"),
+                             .group_name = text_of(job, r, "group_name"),
+                             .peer_in_group = str_is(record_field(r, "peer_scope")->text, "group")};
+    if (!r->faulty && wait.peer != NONE)
+        vec_push(&rank->summary.waits, wait);
+}
+
+static void read_kernel(struct job *job, struct rank *rank, struct record *r)
+{
+    struct kernel_sum kernel = {.name = text_of(job, r, "name"),
+                                .shapes = text_of(job, r, "shapes"),
+                                .site = text_of(job, r, "site"),
+                                .count = (uint32_t)amount(r, "count"),
+                                .total = (double)amount(r, "total"),
+                                .volume = real_amount(r, "volume")};
+    if (kernel.count > 0)
+        vec_push(&rank->summary.kernels, kernel);
+}
+
+static void read_idle_site(struct job *job, struct rank *rank, struct record *r)
+{
+    int cause = str_choose(record_field(r, "host")->text, idle_cause_names, IDLE_CAUSE_COUNT);
+    struct idle_site site = {.frame = text_of(job, r, "frame"),
+                             .site = text_of(job, r, "site"),
+                             .op = text_of(job, r, "op"),
+                             .cause = cause < 0 ? IDLE_PYTHON : (enum idle_cause)cause,
+                             .time = amount(r, "idle")};
+    vec_push(&rank->summary.idle_sites, site);
+}
+
+static void read_activity(struct job *job, struct rank *rank, struct record *r)
+{
+    struct rank_summary *summary = &rank->summary;
+    uint32_t from = (uint32_t)summary->activities.n;
+
+    /* A stream that was thinned or reordered has no whole graph. */
+    if (record_int_named(r, "id") != from)
+        return;
+    vec_push(&summary->activities, (struct activity){text_of(job, r, "name"), amount(r, "count"), amount(r, "total")});
+
+    struct json_value pair, to, count;
+    for (struct json_walk pairs = json_walk(record_field(r, "next")); json_step(&pairs, NULL, &pair);) {
+        struct json_walk walk = json_walk(&pair);
+        if (json_step(&walk, NULL, &to) && json_step(&walk, NULL, &count) && parse_int(count.text) > 0)
+            vec_push(&summary->successions,
+                     (struct succession){from, (uint32_t)parse_int(to.text), parse_int(count.text)});
+    }
+}
+
+static void read_link(struct job *job, struct rank *rank, struct record *r)
+{
+    struct link_sum link = {.src = record_int(r, F_src_rank),
+                            .dst = record_int(r, F_dst_rank),
+                            .size_class = record_int_named(r, "size_class"),
+                            .group = text_of(job, r, "group_name"),
+                            .transport = text_of(job, r, "transport_type"),
+                            .count = amount(r, "count"),
+                            .bytes = amount(r, "size"),
+                            .total = amount(r, "total"),
+                            .exposed = amount(r, "exposed"),
+                            .pace = real_amount(r, "pace")};
+    if (link.pace > 0 && link.bytes > 0)
+        vec_push(&rank->summary.links, link);
+}
+
+static void read_collective(struct job *job, struct rank *rank, struct record *r)
+{
+    struct collective_sum sum = {.group_name = text_of(job, r, "group_name"),
+                                 .group_ranks = text_of(job, r, "group_ranks"),
+                                 .collective = text_of(job, r, "collective"),
+                                 .group_size = record_int(r, F_group_size),
+                                 .size = record_int(r, F_size),
+                                 .count = amount(r, "count"),
+                                 .lower_quartile = amount(r, "p25")};
+    vec_push(&rank->summary.collectives, sum);
+}
+
+static const struct {
+    const char *type;
+    void (*read)(struct job *, struct rank *, struct record *);
+} readers[] = {
+    {"rank_step", read_step},          {"comm_wait", read_wait},         {"rank_kernel", read_kernel},
+    {"rank_idle", read_idle_site},     {"rank_activity", read_activity}, {"rank_link", read_link},
+    {"rank_collective", read_collective},
+};
+
+int summary_reader_take(struct job *job, struct record *r)
+{
+    bool wanted = (job->wants & WANT_SUMMARIES) || ((job->wants & WANT_SLICES) && record_is(r, "rank_step"));
+    bool is_graph = record_is(r, "rank_graph");
+    size_t place = 0;
+    while (wanted && place < COUNT_OF(readers) && !record_is(r, readers[place].type))
+        place++;
+    if (!wanted || (place == COUNT_OF(readers) && !is_graph))
+        return 0;
+
+    int64_t number = record_rank(r);
+    if (record_check(r))
+        return -1;
+
+    struct rank *rank = job_rank_at(job, number);
+    if (is_graph)
+        return read_graph_part(job, rank, r);
+    readers[place].read(job, rank, r);
+    return record_check(r);
+}

@@ -1,0 +1,399 @@
+/* Which ranks are slower than their like, beyond noise. Ranks are held against their cohort, and then the cohorts
+ * against each other. Whether a suspect also holds the job back is for the replay to say. */
+#include "base/sort.h"
+#include "ranking/ranking.h"
+#include "verdict/sentences.h"
+
+/* A rank, or a cohort as its usual member. */
+struct contender {
+    size_t rank;          /* or the cohort's first */
+    const id_vec *cohort; /* NULL for a rank */
+    double *value;        /* by slot: the measure that is compared; NAN where it has none */
+    double *excess;       /* by slot: beyond the baseline */
+    bool in_baseline;
+    bool suspect;
+};
+
+struct contest {
+    struct inquiry *q;
+    enum measure measure;
+    VEC(struct contender) contenders;
+    double noise;     /* the standard deviation of a step */
+    double threshold; /* the excess of a step that is clearly slow */
+};
+
+static double value_of_cohort(const struct inquiry *q, const id_vec *members, size_t slot, enum measure measure)
+{
+    double_vec values = {0};
+    vec_each (rank, members)
+        if (q->ranks[*rank].steps[slot] && !is_named(q, *rank))
+            vec_push(&values, q->ranks[*rank].steps[slot]->of[measure]);
+
+    double value = values.n ? lower_median(values.v, values.n) : NAN;
+    vec_free(&values);
+    return value;
+}
+
+static void add_contender(struct contest *c, size_t rank, const id_vec *cohort)
+{
+    const struct inquiry *q = c->q;
+    struct contender added = {rank, cohort, xcalloc(q->slots, sizeof(double)), xcalloc(q->slots, sizeof(double)),
+                              cohort || !is_named(q, rank)};
+
+    for (size_t slot = 0; slot < q->slots; slot++) {
+        const struct measures *step = q->ranks[rank].steps[slot];
+        if (cohort)
+            added.value[slot] = value_of_cohort(q, cohort, slot, c->measure);
+        else
+            added.value[slot] = step ? step->of[c->measure] : NAN;
+    }
+    vec_push(&c->contenders, added);
+}
+
+static void contest_free(struct contest *c)
+{
+    vec_each (contender, &c->contenders) {
+        free(contender->value);
+        free(contender->excess);
+    }
+    vec_free(&c->contenders);
+}
+
+/* Differences between neighbours leave out what all share in a step, and their distance from their own median
+ * leaves out faults that last. */
+static void measure_noise(struct contest *c)
+{
+    static const double deviation_per_median_distance = 1.4826;
+    double_vec distances = {0}, differences = {0};
+
+    for (size_t i = 1; i < c->contenders.n; i++) {
+        differences.n = 0;
+        for (size_t slot = 0; slot < c->q->slots; slot++) {
+            double difference = c->contenders.v[i].value[slot] - c->contenders.v[i - 1].value[slot];
+            if (!isnan(difference))
+                vec_push(&differences, difference);
+        }
+
+        double middle = median(differences.v, differences.n);
+        for (size_t k = 0; differences.n >= FEWEST_STEPS_FOR_TIERS && k < differences.n; k++)
+            vec_push(&distances, fabs(differences.v[k] - middle));
+    }
+
+    c->noise = median(distances.v, distances.n) * deviation_per_median_distance / M_SQRT2;
+    c->threshold = fmax(smallest_cost(c->q), CLEARLY_SLOW_DEVIATIONS * c->noise);
+    vec_free(&distances);
+    vec_free(&differences);
+}
+
+static void measure_excess(struct contest *c)
+{
+    double_vec values = {0};
+    for (size_t slot = 0; slot < c->q->slots; slot++) {
+        values.n = 0;
+        vec_each (contender, &c->contenders)
+            if (contender->in_baseline && !isnan(contender->value[slot]))
+                vec_push(&values, contender->value[slot]);
+
+        double baseline = values.n ? lower_median(values.v, values.n) : NAN;
+        vec_each (contender, &c->contenders)
+            contender->excess[slot] = contender->value[slot] - baseline;
+    }
+    vec_free(&values);
+}
+
+/* Fills `values` with the contender's excess in each of its steps, sorted. */
+static void list_excess(const struct contest *c, const struct contender *contender, double_vec *values)
+{
+    values->n = 0;
+    for (size_t slot = 0; slot < c->q->slots; slot++)
+        if (!isnan(contender->excess[slot]))
+            vec_push(values, contender->excess[slot]);
+    sort_doubles(values->v, values->n);
+}
+
+struct standing {
+    double excess;
+    struct contender *contender;
+};
+
+typedef VEC(struct standing) standing_list;
+
+SORT_DEFINE(sort_standings, struct standing, a->excess < b->excess)
+
+/* The contenders by their median excess, the fastest first. The caller frees the list. */
+static standing_list standings_of(const struct contest *c)
+{
+    standing_list standings = {0};
+    double_vec values = {0};
+    vec_each (contender, &c->contenders) {
+        list_excess(c, contender, &values);
+        if (values.n)
+            vec_push(&standings, (struct standing){median(values.v, values.n), contender});
+    }
+
+    sort_standings(standings.v, standings.n);
+    vec_free(&values);
+    return standings;
+}
+
+static bool does_as_much_work(const struct inquiry *q, size_t rank, size_t other)
+{
+    const double *own = q->ranks[rank].mean.of, *others = q->ranks[other].mean.of;
+    return MORE_WORK * own[VOLUME] >= others[VOLUME] && own[COMPUTING] > 0;
+}
+
+/* Most ranks can be the slow ones. Two or more that are clearly faster at the same work are then the baseline. */
+static void prefer_fast_few(struct contest *c)
+{
+    standing_list standings = standings_of(c);
+    size_t middle = standings.n ? (standings.n - 1) / 2 : 0, few = 0;
+    double widest = c->threshold;
+
+    for (size_t count = 2; count <= middle; count++) {
+        double gap = standings.v[count].excess - standings.v[count - 1].excess;
+        if (gap > widest && does_as_much_work(c->q, standings.v[count - 1].contender->rank, standings.v[middle].contender->rank)) {
+            widest = gap;
+            few = count;
+        }
+    }
+
+    for (size_t i = few; few && i < standings.n; i++)
+        standings.v[i].contender->in_baseline = false;
+    if (few)
+        measure_excess(c);
+    vec_free(&standings);
+}
+
+/* The steps of the better half of the baseline, as one variant. The caller frees `pool`. */
+static struct variant healthy_steps(const struct contest *c, double_vec *pool)
+{
+    standing_list standings = standings_of(c);
+    size_t members = 0, taken = 0;
+    vec_each (standing, &standings)
+        members += standing->contender->in_baseline;
+
+    double_vec values = {0};
+    vec_each (standing, &standings) {
+        if (!standing->contender->in_baseline || 2 * taken++ >= members)
+            continue;
+        list_excess(c, standing->contender, &values);
+        vec_each (value, &values)
+            vec_push(pool, *value);
+    }
+
+    if (!pool->n)
+        vec_push(pool, 0);
+    vec_free(&values);
+    vec_free(&standings);
+    return variant_of(STR(""), pool->v, pool->n, &USUAL_RANKING);
+}
+
+static bool is_in_worse_tier(const struct contest *c, double_vec *excess, const struct variant *healthy)
+{
+    if (excess->n < FEWEST_STEPS_FOR_TIERS)
+        return false;
+
+    bool among_turns = c->q->computing_rotates && c->measure != IDLE;
+    double errors = among_turns ? WORSE_TIER_ERRORS_AMONG_TURNS : WORSE_TIER_ERRORS;
+    struct variant own = variant_of(STR(""), excess->v, excess->n, &USUAL_RANKING);
+    return variant_better(healthy, &own, &USUAL_RANKING) && own.median > errors * c->noise / sqrt((double)excess->n);
+}
+
+/* The most of its clearly slow steps that one place of the host accounts for. */
+static size_t repeats_at_one_place(const struct contest *c, const struct contender *contender, double threshold)
+{
+    MAP(size_t) counts = {0};
+    size_t most = 0;
+
+    for (size_t slot = 0; slot < c->q->slots; slot++) {
+        struct place_excess found;
+        double excess = contender->excess[slot];
+        if (!(excess > threshold) || !is_slow_at_one_place(c->q, contender->rank, slot, excess, &found))
+            continue;
+
+        size_t count = ++*map_at(&counts, KEY(found.place.cause, found.place.site, found.place.op));
+        most = MOST(most, count);
+    }
+
+    map_free(&counts);
+    return most;
+}
+
+static size_t count_above(const double_vec *values, double threshold)
+{
+    size_t count = 0;
+    vec_each (value, values)
+        count += *value > threshold;
+    return count;
+}
+
+static bool is_suspect(const struct contest *c, const struct contender *contender, double_vec *excess,
+                       const struct variant *healthy)
+{
+    const struct inquiry *q = c->q;
+    if (!excess->n || (excess->n == 1 && q->verdict->steps > 1))
+        return false;
+
+    /* A place that stands out needs no statistics, and its own steps would only pass for noise. */
+    if (c->measure == IDLE) {
+        size_t needed = LEAST(q->verdict->steps, (size_t)FEWEST_REPEATS_AT_LINE);
+        return count_above(excess, smallest_cost(q)) >= needed && repeats_at_one_place(c, contender, smallest_cost(q)) >= needed;
+    }
+
+    if (q->on_host)
+        return (double)count_above(excess, smallest_cost(q)) >= STEADY_PART_OF_STEPS * (double)excess->n;
+    return is_in_worse_tier(c, excess, healthy) ||
+           (!q->computing_rotates && is_repeated(count_above(excess, c->threshold), excess->n));
+}
+
+static void mark_rank(const struct contest *c, const struct contender *contender, size_t rank)
+{
+    struct judged_rank *judged = &c->q->ranks[rank];
+    if (!judged->judged || is_named(c->q, rank))
+        return;
+
+    /* Where hardly a step stands out by itself, all of them are a little slow. */
+    double threshold = c->measure == IDLE ? smallest_cost(c->q) : c->threshold;
+    size_t clearly_slow = 0;
+    for (size_t slot = 0; slot < c->q->slots; slot++)
+        clearly_slow += contender->excess[slot] > threshold;
+
+    judged->excess = 0;
+    for (size_t slot = 0; slot < c->q->slots; slot++) {
+        if (isnan(contender->excess[slot]) || !judged->steps[slot])
+            continue;
+        judged->slow[slot] = contender->excess[slot] > threshold || clearly_slow < 2;
+        judged->excess += fmax(contender->excess[slot], 0) / (double)c->q->verdict->steps;
+    }
+
+    judged->in_slow_cohort = contender->cohort != NULL;
+    c->q->excluded[rank] = true;
+}
+
+static void run_contest(struct contest *c)
+{
+    if (c->contenders.n < 2)
+        return;
+
+    measure_noise(c);
+    measure_excess(c);
+    prefer_fast_few(c);
+
+    double_vec pool = {0}, excess = {0};
+    struct variant healthy = healthy_steps(c, &pool);
+    size_t innocent = 0;
+    vec_each (contender, &c->contenders) {
+        list_excess(c, contender, &excess);
+        bool named = !contender->cohort && is_named(c->q, contender->rank);
+        contender->suspect = !named && is_suspect(c, contender, &excess, &healthy);
+        innocent += !named && !contender->suspect;
+    }
+
+    /* With nobody left to compare with, the rank that is least behind serves. */
+    standing_list standings = standings_of(c);
+    for (size_t i = 0; !innocent && i < standings.n; i++) {
+        innocent = standings.v[i].contender->suspect;
+        standings.v[i].contender->suspect = false;
+    }
+
+    vec_each (contender, &c->contenders) {
+        if (contender->suspect && !contender->cohort)
+            mark_rank(c, contender, contender->rank);
+        for (size_t i = 0; contender->suspect && contender->cohort && i < contender->cohort->n; i++)
+            mark_rank(c, contender, contender->cohort->v[i]);
+    }
+
+    vec_free(&standings);
+    vec_free(&pool);
+    vec_free(&excess);
+}
+
+static void hold_against_cohort(struct inquiry *q, const id_vec *members, enum measure measure)
+{
+    struct contest c = {q, measure};
+    vec_each (rank, members)
+        if (q->ranks[*rank].judged)
+            add_contender(&c, *rank, NULL);
+    run_contest(&c);
+    contest_free(&c);
+}
+
+/* Cohorts that never meet are different programs, and neither holds the other back. */
+static void hold_cohorts_against_each_other(struct inquiry *q, enum measure measure)
+{
+    MAP(struct contest) contests = {0}; /* by clock */
+    vec_each (members, &q->cohorts.members) {
+        size_t first = 0;
+        while (first < members->n && q->excluded[members->v[first]])
+            first++;
+        if (first == members->n)
+            continue;
+
+        size_t clock = q->graph->coarse ? 0 : q->matching->ranks[members->v[first]].clock;
+        struct contest *c = map_at(&contests, KEY((int64_t)clock));
+        c->q = q;
+        c->measure = measure;
+        add_contender(c, members->v[first], members);
+    }
+
+    vec_each (c, &contests) {
+        run_contest(c);
+        contest_free(c);
+    }
+    map_free(&contests);
+}
+
+void find_suspects(struct inquiry *q)
+{
+    /* Many faulty ranks lift what counts as usual, and hide a milder fault. So there is a second look, without
+     * them. On a CPU the noise of computing would drown a slow line, so the lines come first there. */
+    static const enum measure on_device[] = {OWN, OWN, IDLE}, on_host[] = {IDLE, OWN, OWN};
+
+    for (size_t look = 0; look < COUNT_OF(on_device); look++)
+        vec_each (members, &q->cohorts.members)
+            hold_against_cohort(q, members, q->on_host ? on_host[look] : on_device[look]);
+
+    hold_cohorts_against_each_other(q, q->on_host ? IDLE : OWN);
+    hold_cohorts_against_each_other(q, q->on_host ? OWN : IDLE);
+}
+
+SORT_DEFINE(sort_stalls, struct stall, a->excess > b->excess)
+
+typedef VEC(struct stall) stall_list;
+
+static void add_stalls(struct contest *c, stall_list *stalls)
+{
+    double_vec excess = {0};
+    measure_noise(c);
+    measure_excess(c);
+
+    vec_each (contender, &c->contenders) {
+        list_excess(c, contender, &excess);
+        if (excess.n < 2 || is_named(c->q, contender->rank))
+            continue;
+
+        double usual = fmax(excess.v[(excess.n - 1) / 2], 0);
+        for (size_t slot = 0; slot < c->q->slots; slot++)
+            if (contender->excess[slot] - usual > STALL_FACTOR * c->threshold)
+                vec_push(stalls, (struct stall){contender->rank, slot, contender->excess[slot]});
+    }
+    vec_free(&excess);
+}
+
+void note_stalls(struct inquiry *q)
+{
+    stall_list stalls = {0};
+    vec_each (members, &q->cohorts.members) {
+        struct contest c = {q, q->computing_rotates || q->on_host ? IDLE : OWN};
+        vec_each (rank, members)
+            if (q->ranks[*rank].judged)
+                add_contender(&c, *rank, NULL);
+        add_stalls(&c, &stalls);
+        contest_free(&c);
+    }
+
+    sort_stalls(stalls.v, stalls.n);
+    for (size_t i = 0; i < LEAST(stalls.n, (size_t)MOST_STALL_NOTES); i++)
+        note_stall(q, &stalls.v[i]);
+    vec_free(&stalls);
+}

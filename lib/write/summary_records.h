@@ -1,0 +1,12 @@
+/* A rank's summary as records. model/summary_reader.h reads them back. */
+#ifndef WRITE_SUMMARY_RECORDS_H
+#define WRITE_SUMMARY_RECORDS_H
+
+#include "model/job.h"
+
+/* All of the summary of a rank that summarize_rank has been through. */
+void summary_write(const struct job *job, const struct rank *rank, struct buf *out);
+/* Its `rank_graph` records alone; none for an empty graph. */
+void graph_write(const struct job *job, const struct rank *rank, struct buf *out);
+
+#endif

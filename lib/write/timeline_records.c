@@ -1,0 +1,194 @@
+#include "write/timeline_records.h"
+
+#include "base/sort.h"
+#include "record/put.h"
+
+void overlaps_write(const struct rank *rank, const overlap_list *rows, struct buf *out)
+{
+    vec_each (row, rows) {
+        int64_t computing = cover_length(&row->computing), communication = cover_length(&row->communication);
+        int64_t busy = cover_length(&row->busy), length = row->extent.end - row->extent.start;
+
+        put_begin(out, "overlap", rank->rank);
+        put_int(out, "device", row->device);
+        put_int(out, "step", row->step);
+        put_int(out, "ts", row->extent.start);
+        put_int(out, "computing", computing);
+        put_int(out, "communication", communication);
+        put_int(out, "overlapped", computing + communication - busy);
+        put_int(out, "communication_not_overlapped", busy - computing);
+        put_int(out, "free", length - busy);
+        put_int(out, "bubble", row->receiving);
+        put_int(out, "stage", length - row->receiving);
+        put_int(out, "communication_not_overlapped_and_exclude_receive", MOST(busy - computing - row->receiving, 0));
+        put_int(out, "preparing", row->preparing);
+        put_int(out, "gap_before", row->gap_before);
+        put_end(out);
+    }
+}
+
+static void put_lane(struct buf *out, const struct rank *rank, const struct overlap *row, int64_t number,
+                     const char *name, const cover *intervals)
+{
+    vec_each (part, intervals) {
+        put_begin(out, "span", rank->rank);
+        put_text(out, "kind", kind_names[KIND_OTHER]);
+        put_text(out, "name", name);
+        put_int(out, "ts", part->start);
+        put_int(out, "dur", part->end - part->start);
+        put_int_if(out, "step", row->step);
+        put_text(out, "pid", "Overlap");
+        put_int(out, "tid", number);
+        put_text(out, "lane", name);
+        put_int_if(out, "device", row->device);
+        put_end(out);
+    }
+}
+
+void overlap_lanes_write(const struct rank *rank, const overlap_list *rows, struct buf *out)
+{
+    vec_each (row, rows) {
+        struct interval extent = row->extent;
+        cover exposed = cover_minus(&row->communication, &row->computing);
+        cover idle = cover_minus(&(cover){&extent, 1, 1}, &row->busy);
+
+        put_lane(out, rank, row, 0, "Computing", &row->computing);
+        put_lane(out, rank, row, 1, "Communication", &row->communication);
+        put_lane(out, rank, row, 2, "Communication(Not Overlapped)", &exposed);
+        put_lane(out, rank, row, 3, "Free", &idle);
+
+        vec_free(&exposed);
+        vec_free(&idle);
+    }
+}
+
+static void put_launch(struct buf *out, const struct rank *rank, const struct step_launches *step)
+{
+    static const struct {
+        const char *field;
+        double place;
+    } quantiles[] = {{"delay_min", 0},    {"delay_p25", 0.25}, {"delay_median", 0.5},
+                     {"delay_p75", 0.75}, {"delay_p99", 0.99}, {"delay_max", 1}};
+    const double_vec *delays = &step->delays;
+
+    put_begin(out, "launch", rank->rank);
+    put_int(out, "step", step->step);
+    put_int(out, "kernels", step->kernels);
+    for (size_t i = 0; i < COUNT_OF(quantiles); i++)
+        put_int(out, quantiles[i].field, delays->n ? round_to_int(quantile(delays->v, delays->n, quantiles[i].place)) : NONE);
+    put_ratio(out, "found_idle", (double)step->found_idle, (double)delays->n);
+    put_int(out, "h2d_copies", step->uploads);
+    put_int(out, "h2d_bytes", step->uploads_sized || !step->uploads ? step->upload_bytes : NONE);
+    put_int(out, "syncs", step->syncs);
+    put_int(out, "sync_time", step->sync_time);
+    put_end(out);
+}
+
+static void put_gap(struct buf *out, const struct job *job, const struct rank *rank, const struct gap *gap)
+{
+    const struct span *next = gap->next;
+    int64_t before_issue = NONE, in_queue = NONE, after_launch = NONE;
+    if (next->launch != NONE) {
+        int64_t issue = LEAST(MOST(next->issue, gap->time.start), gap->time.end);
+        int64_t launch = LEAST(MOST(next->launch, issue), gap->time.end);
+        before_issue = issue - gap->time.start;
+        in_queue = launch - issue;
+        after_launch = gap->time.end - launch;
+    }
+
+    put_begin(out, "gap", rank->rank);
+    put_int(out, "device", next->device);
+    put_int(out, "step", next->step);
+    put_int(out, "ts", gap->time.start);
+    put_int(out, "dur", gap->time.end - gap->time.start);
+    put_int(out, "before_issue", before_issue);
+    put_int(out, "in_queue", in_queue);
+    put_int(out, "after_launch", after_launch);
+    put_text(out, "host", gap->has_cause ? idle_cause_names[gap->cause] : NULL);
+    put_int(out, "host_time", gap->has_cause ? gap->cause_time : NONE);
+    put_name(out, "frame", &job->names, gap->frame);
+    put_name(out, "kernel", &job->names, next->name);
+    put_name(out, "op", &job->names, next->op);
+    put_name(out, "site", &job->names, next->site);
+    put_name(out, "host_op", &job->names, gap->host_op);
+    put_end(out);
+}
+
+void launches_write(const struct job *job, const struct rank *rank, const struct launch_table *table,
+                    struct buf *out)
+{
+    vec_each (step, &table->steps)
+        put_launch(out, rank, step);
+    vec_each (gap, &table->gaps)
+        put_gap(out, job, rank, gap);
+}
+
+static void put_name_if(struct buf *out, const char *key, const struct job *job, uint32_t name)
+{
+    if (name)
+        put_name(out, key, &job->names, name);
+}
+
+static void begin_span(struct buf *out, const struct job *job, const struct rank *rank, const struct span *span)
+{
+    put_begin(out, "span", rank->rank);
+    put_text(out, "kind", kind_names[span->kind]);
+    put_str(out, "name", job_text(job, span->name));
+    put_int(out, "ts", span->ts);
+    put_int(out, "dur", span->dur);
+    put_int_if(out, "step", span->step);
+    put_text(out, "role", role_names[span->role]);
+}
+
+static void put_communication(struct buf *out, const struct job *job, const struct span *span)
+{
+    put_name_if(out, "family", job, span->family);
+    put_name_if(out, "group_name", job, span->group_name);
+    if (span->group_ranks)
+        put_json(out, "group_ranks", job_text(job, span->group_ranks));
+    put_int_if(out, "group_size", span->group_size);
+    put_name_if(out, "group_id", job, span->group_id);
+    put_name_if(out, "collective", job, span->collective);
+    if (span->operation)
+        put_text(out, "operation", operation_names[span->operation]);
+    put_int_if(out, "size", span->size);
+    put_int_if(out, "seq", span->seq);
+    put_int_if(out, "peer", span->peer);
+}
+
+void comm_spans_write(const struct job *job, const struct rank *rank, struct buf *out)
+{
+    vec_each (work, &rank->work) {
+        if (work->kind != KIND_COMM)
+            continue;
+        begin_span(out, job, rank, work);
+        put_int_if(out, "issue", work->issue);
+        put_communication(out, job, work);
+        put_end(out);
+    }
+}
+
+void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt, struct buf *out)
+{
+    vec_each (chosen, &excerpt->work) {
+        const struct span *work = *chosen;
+        begin_span(out, job, rank, work);
+        put_name(out, "lane", &job->names, work->lane ? work->lane : work->tid);
+        put_int_if(out, "launch", work->launch);
+        put_int_if(out, "issue", work->issue);
+        put_name_if(out, "op", job, work->op);
+        put_name_if(out, "site", job, work->site);
+        if (work->kind == KIND_COMM)
+            put_communication(out, job, work);
+        put_end(out);
+    }
+
+    vec_each (chosen, &excerpt->host) {
+        const struct host_span *span = *chosen;
+        begin_span(out, job, rank,
+                   &(struct span){span->ts, span->dur, span->step, .name = span->name, .kind = span->kind, .role = span->role});
+        put_name(out, "lane", &job->names, rank->threads.v[span->thread]);
+        put_int(out, "tid", span->thread);
+        put_end(out);
+    }
+}

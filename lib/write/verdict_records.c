@@ -1,0 +1,129 @@
+#include "write/verdict_records.h"
+
+#include <math.h>
+
+#include "record/put.h"
+#include "write/tier_records.h"
+
+/* Ticks of an unknown rate are no times. */
+static void put_time(struct buf *out, const struct verdict *v, const char *key, double time)
+{
+    put_int(out, key, v->in_ticks || isnan(time) ? NONE : round_to_int(time));
+}
+
+static void put_evidence(struct buf *out, const struct verdict *v, const struct finding *f)
+{
+    struct buf fields = {0};
+    vec_each (evidence, &f->evidence) {
+        char *key = xprintf("%s%s", evidence->name, evidence->is_time && v->in_ticks ? "_ticks" : "");
+        if (evidence->is_time)
+            put_int(&fields, key, round_to_int(evidence->value));
+        else
+            put_real(&fields, key, round_to_places(evidence->value, 4));
+        free(key);
+    }
+
+    put_close(&fields, 0);
+    put_json(out, "evidence", buf_str(&fields));
+    buf_free(&fields);
+}
+
+static void put_finding(struct buf *out, const struct verdict *v, const struct finding *f)
+{
+    const struct intern *names = &v->job->names;
+    put_type(out, f->is_note ? "note" : "finding");
+    put_text(out, "cause", f->cause);
+    put_int(out, "rank", f->rank);
+    put_int_if(out, "step", f->step);
+    put_int_if(out, "src_rank", f->src_rank);
+    put_int_if(out, "dst_rank", f->dst_rank);
+    put_time(out, v, "lost", f->lost);
+    put_ratio(out, "share", f->lost, v->step.wall);
+
+    put_name(out, "site", names, f->site);
+    put_text(out, "summary", f->summary);
+    put_text(out, "advice", f->advice);
+    if (f->differs)
+        put_text(out, "differs", f->differs);
+    put_text(out, "dig", f->dig);
+    put_evidence(out, v, f);
+
+    if (f->is_note) {
+        put_bool(out, "limits_verdict", f->limits_verdict);
+    } else {
+        put_int(out, "fix", f->fix);
+        put_time(out, v, "gain", f->gain);
+        put_bool(out, "gain_is_bound", f->gain_is_bound);
+        put_bool(out, "rotating", f->rotating);
+        put_int(out, "stage", f->stage);
+        put_name(out, "op", names, f->op);
+    }
+    put_end(out);
+}
+
+/* The parts are rounded so that they still add up. */
+static void put_job(struct buf *out, const struct verdict *v)
+{
+    const struct step_parts *step = &v->step;
+    double computing = round(step->computing), idle = round(step->idle);
+    double exposed = fmax(round(step->wall) - computing - idle, 0), transfer = fmin(round(step->transfer), exposed);
+    if (isnan(step->exposed))
+        exposed = NAN;
+    if (isnan(step->transfer))
+        transfer = NAN;
+
+    put_type(out, "job");
+    put_int(out, "ranks", (int64_t)v->ranks);
+    put_int(out, "world_size", v->matching.world_size > 0 ? v->matching.world_size : NONE);
+    put_int(out, "steps", (int64_t)v->steps);
+    put_time(out, v, "wall", step->wall);
+    put_time(out, v, "computing", computing);
+    put_time(out, v, "exposed", exposed);
+    put_time(out, v, "idle", idle);
+    put_int(out, "focus_rank", v->focus_rank);
+    put_int(out, "peer_rank", v->peer_rank);
+
+    put_time(out, v, "transfer", transfer);
+    put_time(out, v, "waiting", exposed - transfer);
+    put_time(out, v, "after_fixes", v->step_after_fixes);
+    put_int(out, "stages", v->matching.stage_count > 1 ? v->matching.stage_count : NONE);
+    put_text(out, "headline", v->headline);
+    put_end(out);
+}
+
+void verdict_write(const struct verdict *v, struct buf *out)
+{
+    vec_each (f, &v->findings)
+        put_finding(out, v, f);
+    put_job(out, v);
+}
+
+/* By the time that each rank needs for a step. One step shows no noise, and so makes no tiers. */
+static void put_tiers(struct buf *out, const struct verdict *v)
+{
+    if (v->ranks < 2 || v->steps < 2)
+        return;
+
+    VEC(struct variant) ranks = {0};
+    for (size_t i = 0; i < v->job->ranks.n; i++) {
+        const double_vec *times = &v->own_times[i];
+        if (times->n)
+            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)v->job->ranks.v[i].rank)), times->v,
+                                        times->n, &USUAL_RANKING));
+    }
+
+    assign_tiers(ranks.v, ranks.n, &USUAL_RANKING);
+    sort_variants(ranks.v, ranks.n, &USUAL_RANKING, true);
+    tiers_write(ranks.v, ranks.n, v->in_ticks ? STR("ticks") : STR("ns"), out);
+
+    vec_each (rank, &ranks)
+        free((void *)rank->name.p);
+    vec_free(&ranks);
+}
+
+void verdict_details_write(const struct verdict *v, struct buf *out)
+{
+    put_tiers(out, v);
+    vec_each (difference, &v->differences)
+        dfg_write(&difference->graph, &v->job->names, difference->rank, out);
+}

@@ -1,0 +1,12 @@
+/* The verdict as records. */
+#ifndef WRITE_VERDICT_RECORDS_H
+#define WRITE_VERDICT_RECORDS_H
+
+#include "verdict/verdict.h"
+
+/* `finding` and `note` records, then one `job` record. */
+void verdict_write(const struct verdict *verdict, struct buf *out);
+/* The ranks' `tier` records, and the `dfg_node` and `dfg_edge` records of the named ranks. */
+void verdict_details_write(const struct verdict *verdict, struct buf *out);
+
+#endif

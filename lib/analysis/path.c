@@ -4,7 +4,7 @@
 
 /* Goes back in time from the end of a step, and adds the pieces in that order. */
 struct tracer {
-    path *pieces;
+    piece_list *pieces;
     const struct job_graph *g;
     size_t slot;
     int64_t begin, now; /* the step's start, and how far back the pieces reach */
@@ -91,7 +91,7 @@ static void reverse(struct path_piece *pieces, size_t count)
     }
 }
 
-void add_critical_path(path *pieces, const struct job_graph *g, const struct timing *timing,
+void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
                        const struct replay *replay, size_t slot)
 {
     struct tracer t = {pieces, g, slot, replay->steps[slot].start, replay->steps[slot].end};
@@ -120,7 +120,7 @@ void add_critical_path(path *pieces, const struct job_graph *g, const struct tim
 static double unexplained_time(const struct job_graph *g, const struct timing *timing, const struct replay *replay,
                                size_t slot)
 {
-    path pieces = {0};
+    piece_list pieces = {0};
     add_critical_path(&pieces, g, timing, replay, slot);
 
     double time = 0;
@@ -165,7 +165,7 @@ struct mean_path mean_path_of(const struct job_graph *g, const struct timing *ti
 {
     struct replay replay = replay_job(g, timing);
     struct mean_path mean = {.length = mean_step(g, &replay)};
-    path pieces = {0};
+    piece_list pieces = {0};
     double steps = 0;
 
     for (size_t slot = 0; slot < g->matching->slots.n; slot++) {

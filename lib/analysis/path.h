@@ -21,11 +21,11 @@ struct path_piece {
     int64_t peer; /* with PAUSE_ABSENT, where it is known; else NONE */
 };
 
-typedef VEC(struct path_piece) path;
+typedef VEC(struct path_piece) piece_list;
 
 /* Adds a slot's path in time order. Its pieces add up to the slot's length. Within a run of a short graph, they
  * stand in the order in which their labels first came. */
-void add_critical_path(path *pieces, const struct job_graph *g, const struct timing *timing,
+void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
                        const struct replay *replay, size_t slot);
 
 /* One step, or the mean of those that count. Times are nanoseconds. */

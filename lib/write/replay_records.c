@@ -39,7 +39,7 @@ static const char *unnamed_time(enum cost cost, enum pause pause)
     return pause == PAUSE_NONE ? costs[cost] : pauses[pause];
 }
 
-static void put_pieces(struct buf *out, const struct job_graph *g, const path *pieces)
+static void put_pieces(struct buf *out, const struct job_graph *g, const piece_list *pieces)
 {
     const struct job *job = g->job;
 
@@ -69,7 +69,7 @@ static void put_pieces(struct buf *out, const struct job_graph *g, const path *p
 void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out)
 {
     struct replay replay = replay_job(g, timing);
-    path pieces = {0};
+    piece_list pieces = {0};
 
     for (size_t slot = 0; slot < g->matching->slots.n; slot++) {
         pieces.n = 0;

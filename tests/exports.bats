@@ -29,6 +29,76 @@ load helpers
     warns "no epoch" trace-write --to chrome <(span op a 0 1)
 }
 
+# crossings FILE: how many slices, taken as Perfetto takes them, start inside another of their thread and end after it
+crossings() {
+    jq '[.traceEvents[] | select(.ph == "X") | (.ts * 1000 | round) as $start | {pid, tid, $start, stop: ($start + (.dur * 1000 | round))}]
+        | group_by([.pid, .tid])
+        | map((reduce sort_by(.start)[] as $slice ({open: [], crossings: 0};
+                .open |= map(select(. > $slice.start))
+                | if any(.open[]; . < $slice.stop) then .crossings += 1 else .open += [$slice.stop] end)).crossings)
+        | add' "$1"
+}
+
+# threads FILE: each slice's name, with the names of its process and thread
+threads() {
+    jq -r '.traceEvents | INDEX(.[] | select(.name == "process_name"); .pid) as $processes
+        | INDEX(.[] | select(.name == "thread_name"); .tid) as $threads
+        | .[] | select(.ph == "X" and .args) | "\(.name): \($processes["\(.pid)"].args.name), \($threads["\(.tid)"].args.name)"' "$1" | sort
+}
+
+@test "chrome: a slice that would not nest goes to an extra thread, with its arrow" {
+    {
+        echo '{"type":"source","epoch":"0"}'
+        span op callee 0 10 '"tid":1'
+        span op caller 0 100 '"tid":1'
+        span annotation outlasts 90 30 '"tid":1'
+        span op next 100 5 '"tid":1'
+        span runtime launch 2 3 '"tid":1'
+        span compute first 10 50 '"tid":7'
+        span compute early 55 50 '"tid":7,"launch":2'
+    } >in
+    trace-write --to chrome -o t.json in
+
+    same "$(threads t.json)" "callee: rank 0: Host, 1
+caller: rank 0: Host, 1
+early: rank 0: Device, 7 (overlapping 1)
+first: rank 0: Device, 7
+launch: rank 0: Runtime, 1
+next: rank 0: Host, 1
+outlasts: rank 0: Host, 1 (overlapping 1)"
+    same "$(crossings t.json)" 0
+    same "$(jq -c '[.traceEvents[] | select(.name == "early" or .ph == "f").tid] | [length, (unique | length)]' t.json)" '[2,1]'
+}
+
+@test "chrome: slices nest however they overlap, and all come back" {
+    awk -v seed=7 "$AWK_RANDOM"'BEGIN {
+        print "{\"type\":\"source\",\"epoch\":\"0\"}"
+        n = split("compute comm copy control op runtime queue python step annotation", kinds)
+        for (i = 0; i < 1500; i++) {
+            type = i % 5 ? "span" : i % 2 ? "comm_task" : "event"
+            printf "{\"type\":\"%s\",\"kind\":\"%s\",\"name\":\"n%d\",\"ts\":%d,\"dur\":%d,\"tid\":1}\n",
+                type, kinds[int(random() * n) + 1], i, random() * 400 - 50, random() * random() * 200
+        } }' >in
+    trace-write --to chrome -o t.json in
+
+    same "$(crossings t.json)" 0
+    trace-read t.json | sort | cmp - <(sort in)
+    jq '.traceEvents[].tid = 1' t.json >unspread.json
+    (($(crossings unspread.json) > 500))
+}
+
+@test "chrome: the critical path is a lane of each rank" {
+    printf '{"type":"source","rank":%s,"epoch":"0"}\n' 0 1 >in
+    printf '{"type":"path","rank":%s,"step":1,"kind":"%s","name":%s,"ts":%s,"dur":10}\n' \
+        1 host '"load"' 0 1 idle null 10 0 comm '"allreduce"' 20 >>in
+    trace-write --to chrome -o t.json in
+
+    same "$(threads t.json)" "allreduce: rank 0: Critical path, Critical path
+idle: rank 1: Critical path, Critical path
+load: rank 1: Critical path, Critical path"
+    trace-read t.json | sort | cmp - <(sort in)
+}
+
 @test "folded: own times under their stacks" {
     { span python 'a;b' 0 100 '"tid":1' && span op mm 10 30 '"tid":1' && span step S 0 200 '"tid":1' && span compute 'k\nx' 5 7 '"op":"mm","site":"f"'; } >in
     same "$(trace-write --to folded in)" $'rank 0;host;1;a:b 70\nrank 0;host;1;a:b;mm 30\nrank 0;device;f;mm;k x 7'

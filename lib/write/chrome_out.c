@@ -2,193 +2,180 @@
  * record as `args`: a viewer shows that on a click, and chrome_export.c reads it back. */
 #include <inttypes.h>
 
+#include "base/message.h"
 #include "model/from_records.h"
 #include "model/match.h"
-#include "write/timeline_records.h"
-#include "base/message.h"
+#include "record/sorter.h"
+#include "write/chrome_tracks.h"
 #include "write/export.h"
+#include "write/timeline_records.h"
 
-/* A rank's processes, from top to bottom. */
-enum band {
-    BAND_PYTHON,
-    BAND_HOST,
-    BAND_RUNTIME,
-    BAND_DEVICE,
-    BAND_COUNTERS,
-    BAND_COMMUNICATION,
-    BAND_OVERLAP,
-    BAND_COUNT
-};
-static const char *const band_names[BAND_COUNT] = {
-    "Python", "Host", "Runtime", "Device", "Frequency and counters", "Communication", "Overlap"};
+/* In bytes. Past it, the records wait in a temporary file. */
+enum { SORT_BUDGET = 16 << 20 };
 
-struct track {
-    int64_t pid, tid;
+/* The order in which records are written. The host comes before the device, so that each arrow's start is
+ * known. The last part is drawn from the others, and carries no records. */
+enum part { PART_SOURCES, PART_HOST, PART_DEVICE, PART_DERIVED };
+
+/* Its bytes are a key for the sorter. */
+struct place_in_file {
+    uint64_t part, rank, start, shortness;
 };
 
 struct rank_clock {
-    int64_t earliest, shift;
-    size_t place; /* from 1 */
-    bool has_overlap;
+    int64_t rank;
+    int64_t earliest; /* NONE for a rank with only sources */
+    int64_t shift;    /* what brings its times to the common clock */
+    bool has_overlap; /* the input has its overlap lanes */
 };
 
 struct chrome {
     struct job job;
-    struct sheet held;
+    struct sorter *held;
     MAP(struct rank_clock) ranks;
-    MAP(bool) processes;
-    MAP(struct track) tracks;
-    MAP(struct track) calls; /* by rank and start: where a launch arrow begins */
-    struct buf key, label;
+    int64_t origin; /* the earliest time on the common clock, or NONE */
+
     struct buf *out;
-    int64_t origin, arrows;
+    struct tracks tracks;
+    MAP(struct track) calls; /* by rank and start: where a launch arrow begins */
+    int64_t arrows;
+    struct record record; /* the one being written, and its text */
+    struct buf line;
 };
 
 static bool is_timed(const struct record *r)
 {
     return record_is(r, "span") || record_is(r, "counter") || record_is(r, "comm_task") ||
-           record_is(r, "event");
+           record_is(r, "event") || record_is(r, "path");
+}
+
+/* The bytes of the result compare as the numbers do. */
+static uint64_t ordered(int64_t value)
+{
+    return __builtin_bswap64((uint64_t)value ^ UINT64_C(1) << 63);
+}
+
+/* Of a host's spans that start together, the longer is the caller and comes first. Other records then keep
+ * their order, which means something for sub-tasks and for the rows of a log. */
+static int hold(struct chrome *c, struct record *r, enum part part)
+{
+    struct place_in_file place = {.part = ordered(part)};
+    if (part != PART_SOURCES) {
+        int64_t ts, dur;
+        record_times(r, &ts, &dur);
+        place.rank = ordered(record_rank(r));
+        place.start = ordered(ts);
+        if (part == PART_HOST && record_is(r, "span"))
+            place.shortness = ordered(-dur);
+    }
+    return sorter_add(c->held, (struct str){(const char *)&place, sizeof place}, r->line);
+}
+
+static struct rank_clock *clock_of(struct chrome *c, int64_t rank)
+{
+    struct rank_clock *clock = map_find(&c->ranks, KEY(rank));
+    if (!clock) {
+        clock = map_at(&c->ranks, KEY(rank));
+        *clock = (struct rank_clock){.rank = rank, .earliest = NONE};
+    }
+    return clock;
+}
+
+static int64_t earlier(int64_t known, int64_t time)
+{
+    return known == NONE ? time : LEAST(known, time);
 }
 
 static int take(struct export *e, struct record *r)
 {
-    if (!e->state) {
-        struct chrome *fresh = e->state = xcalloc(1, sizeof *fresh);
-        fresh->job.wants = WANT_COMPUTE | WANT_COMM | WANT_COMM_OPS;
-        sheet_init(&fresh->held, STR("any"), "type");
-    }
-    struct chrome *c = e->state;
-    int64_t ts = INT64_MAX, dur, rank = record_rank(r);
-    if (!is_timed(r) && !record_is(r, "source"))
+    bool timed = is_timed(r);
+    if (!timed && !record_is(r, "source"))
         return 0;
-    if (is_timed(r))
+
+    struct chrome *c = export_state(e, sizeof *c);
+    if (!c->held) {
+        c->held = sorter_new(SORT_BUDGET, NULL);
+        c->job.wants = WANT_COMPUTE | WANT_COMM | WANT_COMM_OPS;
+    }
+
+    int64_t rank = record_rank(r), ts = NONE, dur;
+    if (timed)
         record_times(r, &ts, &dur);
     if (record_check(r) || job_add_record(&c->job, r))
         return -1;
-    struct rank_clock *clock = map_at(&c->ranks, KEY(rank));
-    clock->earliest = clock->place ? LEAST(clock->earliest, ts) : ts;
-    clock->place = 1;
-    clock->has_overlap |= str_is(record_get(r, F_pid)->text, "Overlap");
-    return sheet_add(&c->held, r);
+
+    struct rank_clock *clock = clock_of(c, rank);
+    if (!timed)
+        return hold(c, r, PART_SOURCES);
+
+    clock->earliest = earlier(clock->earliest, ts);
+    if (is_overlap_lane(r))
+        clock->has_overlap = true;
+
+    bool on_device = record_is(r, "span") && kind_on_device(record_kind(r)) && !is_overlap_lane(r);
+    return hold(c, r, on_device ? PART_DEVICE : PART_HOST);
 }
 
-/* Returns the epoch that the shifts lead to. The earliest event then is at `origin`. */
-static int64_t set_clocks(struct chrome *c, const struct stream *stream)
+/* Shifts each rank to the epoch of the lowest rank that has one, as the matcher does. Returns that, or 0. */
+static int64_t shift_by_epochs(struct chrome *c, const struct stream *stream)
 {
-    int64_t base = NONE, *shifts = xcalloc(c->job.ranks.n, sizeof *shifts);
-    size_t unknown = 0, timed = 0;
+    int64_t base = NONE;
+    vec_each (rank, &c->job.ranks)
+        if (base == NONE)
+            base = stream_epoch(stream, rank->rank);
+
     vec_each (clock, &c->ranks) {
-        int64_t epoch = stream_epoch(stream, map_ints(&c->ranks, clock)[0]);
-        base = base == NONE ? epoch : base;
-        clock->shift = epoch == NONE ? 0 : epoch - base;
-        unknown += epoch == NONE && clock->earliest != INT64_MAX;
-        timed += clock->earliest != INT64_MAX;
+        int64_t epoch = stream_epoch(stream, clock->rank);
+        if (epoch != NONE)
+            clock->shift = epoch - base;
+        else if (clock->earliest != NONE)
+            warning(
+                1,
+                "a rank has no epoch, so its times stand as they are; keep the source records in the stream");
     }
-    for (size_t i = 0; i < c->job.ranks.n; i++)
-        shifts[i] = map_at(&c->ranks, KEY(c->job.ranks.v[i].rank))->shift;
-    struct matching matching = match_job(&c->job);
-    size_t roots = 0;
-    for (size_t i = 0; i < c->job.ranks.n; i++) {
-        shifts[i] = matching.ranks[i].shift;
-        roots += matching.ranks[i].clock == i;
-    }
-    matching_free(&matching);
-    c->origin = INT64_MAX;
-    for (size_t i = 0; i < c->job.ranks.n; i++) {
-        struct rank_clock *clock = map_at(&c->ranks, KEY(c->job.ranks.v[i].rank));
-        clock->shift = shifts[i];
-        roots -= clock->earliest == INT64_MAX;
-    }
-    vec_each (clock, &c->ranks) {
-        clock->place = (size_t)(clock - c->ranks.v) + 1;
-        c->origin =
-            clock->earliest == INT64_MAX ? c->origin : LEAST(c->origin, clock->earliest + clock->shift);
-    }
-    warning(unknown,
-            "a rank has no epoch, so its times stand as they are; keep the source records in the stream");
-    if (timed > 1 && roots > 1)
-        say("some ranks share no all-reduce or all-gather with the others, and keep their own clocks");
-    free(shifts);
     return base == NONE ? 0 : base;
 }
 
-static void put_metadata(struct chrome *c, const char *what, struct track track)
+/* Sets the clocks of the ranks that the job holds by those of their peers. */
+static void shift_by_collectives(struct chrome *c)
 {
-    buf_printf(c->out,
-               ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"args\":", what,
-               track.pid, track.tid);
-}
+    struct matching matching = match_job(&c->job);
+    struct intern separate_clocks = {0};
 
-static void put_track_name(struct chrome *c, const char *what, struct track track, struct str name)
-{
-    put_metadata(c, what, track);
-    buf_text(c->out, "{\"name\":");
-    json_quote(c->out, name);
-    buf_text(c->out, "}}");
-}
-
-static enum band band_of(const struct record *r)
-{
-    static const enum band bands[KIND_COUNT] = {BAND_DEVICE, BAND_COMMUNICATION, BAND_DEVICE,  BAND_DEVICE,
-                                                BAND_HOST,   BAND_RUNTIME,       BAND_RUNTIME, BAND_PYTHON,
-                                                BAND_PYTHON, BAND_HOST,          BAND_HOST};
-    if (!record_is(r, "span"))
-        return record_is(r, "counter")     ? BAND_COUNTERS
-               : record_is(r, "comm_task") ? BAND_COMMUNICATION
-                                           : BAND_HOST;
-    return str_is(record_get(r, F_pid)->text, "Overlap") ? BAND_OVERLAP : bands[record_kind(r)];
-}
-
-/* A viewer wants the spans of one thread to nest. Steps, queues and waits on a device would not, and get
- * their own. */
-static struct str label_of(struct chrome *c, struct record *r)
-{
-    enum kind kind = record_is(r, "span") ? record_kind(r) : KIND_OTHER;
-    c->label.n = 0;
-    if (record_is(r, "comm_task")) {
-        buf_printf(&c->label, "plane %.*s of group ", STR_ARG(record_get(r, F_plane)->text));
-        buf_add(&c->label, record_text(r, record_get(r, F_group_name)));
-    } else if (kind == KIND_STEP) {
-        buf_text(&c->label, "steps");
-    } else {
-        const struct json_value *lane = record_get(r, record_get(r, F_lane)->type   ? F_lane
-                                                      : record_get(r, F_case)->type ? F_case
-                                                                                    : F_tid);
-        buf_add(&c->label, lane->type ? record_text(r, lane) : str_of(kind_names[kind]));
-        buf_text(&c->label, kind == KIND_QUEUE ? " (queue)" : kind == KIND_CONTROL ? " (control)" : "");
+    vec_each (rank, &c->job.ranks) {
+        const struct matched_rank *matched = &matching.ranks[place_of(&c->job, rank)];
+        struct rank_clock *clock = clock_of(c, rank->rank);
+        clock->shift = matched->shift;
+        if (clock->earliest != NONE)
+            intern_add(&separate_clocks, KEY((int64_t)matched->clock));
     }
-    return buf_str(&c->label);
+
+    if (separate_clocks.items.n > 1)
+        say("some ranks share no all-reduce or all-gather with the others, and keep their own clocks");
+    intern_free(&separate_clocks);
+    matching_free(&matching);
 }
 
-static struct track track_of(struct chrome *c, struct record *r, const struct rank_clock *clock)
+static int hold_overlap(struct chrome *c, const struct rank *rank)
 {
-    enum band band = band_of(r);
-    struct track track = {(int64_t)(clock->place * BAND_COUNT + band), 0};
-    bool *named = map_at(&c->processes, KEY(track.pid));
-    if (!*named) {
-        char *name = xprintf("rank %" PRId64 ": %s", record_rank(r), band_names[band]);
-        put_track_name(c, "process_name", track, str_of(name));
-        put_metadata(c, "process_sort_index", track);
-        buf_printf(c->out, "{\"sort_index\":%" PRId64 "}}", track.pid);
-        free(name);
-    }
-    *named = true;
-    if (band == BAND_COUNTERS)
-        return track;
-    c->key.n = 0;
-    buf_add(&c->key, KEY(track.pid, (int64_t)hash_bytes(record_get(r, F_pid)->text),
-                         (int64_t)hash_bytes(record_get(r, F_tid)->text),
-                         (int64_t)hash_bytes(record_get(r, F_device)->text)));
-    buf_add(&c->key, label_of(c, r));
-    struct track *known = map_at(&c->tracks, buf_str(&c->key));
-    if (!known->tid) {
-        *known = (struct track){
-            track.pid, (int64_t)((c->ranks.n + 1) * BAND_COUNT + c->tracks.n)}; /* no tid equals a pid */
-        put_track_name(c, "thread_name", *known, buf_str(&c->label));
-    }
-    return *known;
+    struct buf lanes = {0};
+    overlap_list rows = overlaps_of(rank, true);
+    overlap_lanes_write(rank, &rows, &lanes);
+    overlaps_free(&rows);
+
+    struct input in;
+    struct str line;
+    int status = 0;
+    input_from_bytes(&in, buf_str(&lanes), "");
+    while (!status && input_line(&in, &line) > 0 && !record_parse(&c->record, line))
+        status = hold(c, &c->record, PART_DERIVED);
+
+    input_close(&in);
+    buf_free(&lanes);
+    return status;
 }
 
+/* `ts` is on the common clock. */
 static void begin_event(struct chrome *c, char phase, struct track track, int64_t ts)
 {
     buf_text(c->out, ",\n{\"ph\":\"");
@@ -199,86 +186,98 @@ static void begin_event(struct chrome *c, char phase, struct track track, int64_
     put_scaled(c->out, "ts", ts - c->origin, 3);
 }
 
-static void put_arrow(struct chrome *c, struct record *r, struct track to, int64_t ts, int64_t shift)
+/* Draws an arrow to device work from the call that starts at the time in `field`. False if there is none. */
+static bool put_arrow(struct chrome *c, struct record *r, enum field field, struct track to, int64_t shift)
 {
-    int64_t start = record_int(r, F_launch);
-    const struct track *from = start == NONE ? NULL : map_find(&c->calls, KEY(record_rank(r), start));
-    if (!from && (start = record_int(r, F_issue)) != NONE)
-        from = map_find(&c->calls, KEY(record_rank(r), start));
-    for (int end = 0; from && end < 2; end++) {
-        begin_event(c, end ? 'f' : 's', end ? to : *from, (end ? ts : start) + shift);
-        buf_printf(c->out, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":%" PRId64 "%s}", c->arrows,
-                   end ? ",\"bp\":\"e\"" : "");
-    }
+    int64_t start = record_int(r, field);
+    const struct track *from = map_find(&c->calls, KEY(record_rank(r), start));
+    if (!from)
+        return false;
+
+    begin_event(c, 's', *from, start + shift);
+    buf_printf(c->out, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":%" PRId64 "}", c->arrows);
+    begin_event(c, 'f', to, record_int(r, F_ts) + shift);
+    buf_printf(c->out, ",\"cat\":\"launch\",\"name\":\"launch\",\"id\":%" PRId64 ",\"bp\":\"e\"}", c->arrows);
     c->arrows++;
+    return true;
+}
+
+static void link_span(struct chrome *c, struct record *r, struct track track, int64_t shift)
+{
+    enum kind kind = record_kind(r);
+    if (kind == KIND_RUNTIME || kind == KIND_QUEUE)
+        *map_at(&c->calls, KEY(record_rank(r), record_int(r, F_ts))) = track;
+
+    bool launched = kind == KIND_COMPUTE || kind == KIND_COMM || kind == KIND_COPY;
+    if (launched && !put_arrow(c, r, F_launch, track, shift))
+        put_arrow(c, r, F_issue, track, shift);
 }
 
 /* A counter's `args` are its series, so its record stands beside them. */
-static void put_event(struct chrome *c, struct record *r, bool derived)
+static void put_counter(struct chrome *c, struct record *r, struct track track, int64_t ts)
 {
-    const struct rank_clock *clock = map_at(&c->ranks, KEY(record_rank(r)));
-    struct track track = track_of(c, r, clock);
-    bool counter = record_is(r, "counter");
-    enum kind kind = record_is(r, "span") ? record_kind(r) : KIND_OTHER;
+    begin_event(c, 'C', track, ts);
+    put_str(c->out, "name", record_text(r, record_get(r, F_name)));
+    buf_text(c->out, ",\"args\":{\"value\":");
+    json_compact(c->out, record_get(r, F_value));
+    buf_char(c->out, '}');
+    put_json(c->out, "record", r->line);
+    buf_char(c->out, '}');
+}
+
+/* An idle stretch of the critical path has no name, and goes by its kind. */
+static struct str slice_name(struct record *r)
+{
+    bool named = record_get(r, F_name)->type != JSON_NULL;
+    return record_text(r, record_get(r, named ? F_name : F_kind));
+}
+
+static void put_timed(struct chrome *c, struct record *r, enum part part)
+{
+    const struct rank_clock *clock = clock_of(c, record_rank(r));
+    struct track track = track_for(&c->tracks, r, (size_t)(clock - c->ranks.v));
     int64_t ts, dur;
     record_times(r, &ts, &dur);
-    begin_event(c, counter ? 'C' : 'X', track, ts + clock->shift);
-    put_str(c->out, "name", record_text(r, record_get(r, F_name)));
-    if (counter) {
-        buf_text(c->out, ",\"args\":{\"value\":");
-        json_compact(c->out, record_get(r, F_value));
-        buf_char(c->out, '}');
-    } else {
-        put_scaled(c->out, "dur", dur, 3);
-        put_str(c->out, "cat", record_is(r, "span") ? str_of(kind_names[kind]) : record_get(r, F_type)->text);
+
+    if (record_is(r, "counter")) {
+        put_counter(c, r, track, ts + clock->shift);
+        return;
     }
-    if (!derived)
-        put_json(c->out, counter ? "record" : "args", r->line);
+
+    bool is_span = record_is(r, "span");
+    begin_event(c, 'X', track, ts + clock->shift);
+    put_str(c->out, "name", slice_name(r));
+    put_scaled(c->out, "dur", dur, 3);
+    put_str(c->out, "cat", is_span ? str_of(kind_names[record_kind(r)]) : record_get(r, F_type)->text);
+    if (part != PART_DERIVED)
+        put_json(c->out, "args", r->line);
     buf_char(c->out, '}');
-    if (kind == KIND_RUNTIME || kind == KIND_QUEUE)
-        *map_at(&c->calls, KEY(record_rank(r), ts)) = track;
-    else if (kind < KIND_CONTROL)
-        put_arrow(c, r, track, ts, clock->shift);
+
+    if (is_span)
+        link_span(c, r, track, clock->shift);
 }
 
-/* Sources first, and the host before the device, so that each arrow's start is known. */
-static int put_held(struct chrome *c)
+static int put_held(void *context, struct str key, struct str line)
 {
-    struct sheet_pass pass = {0};
-    for (int round = 0; round < 3 && !pass.status; round++) {
-        for (sheet_open(&pass, &c->held); sheet_next(&pass);) {
-            struct record *r = &pass.record;
-            int own_round = record_is(r, "source")                                   ? 0
-                            : record_is(r, "span") && kind_on_device(record_kind(r)) ? 2
-                                                                                     : 1;
-            if (own_round == round && round)
-                put_event(c, r, false);
-            if (own_round == round && !round) {
-                put_metadata(c, "tracepipe_source", (struct track){0});
-                buf_add(c->out, r->line);
-                buf_char(c->out, '}');
-            }
-        }
+    struct chrome *c = context;
+    enum part part = (enum part)key.p[sizeof(uint64_t) - 1]; /* the last byte of the first member */
+
+    if (part == PART_SOURCES) {
+        begin_metadata(c->out, "tracepipe_source", (struct track){0});
+        buf_add(c->out, line);
+        buf_char(c->out, '}');
+        return 0;
     }
-    return pass.status;
-}
 
-static void put_overlap(struct chrome *c, const struct rank *rank)
-{
-    struct buf lanes = {0};
-    struct input in;
-    struct record r = {0};
-    struct str line;
-    overlap_list rows = overlaps_of(rank, true);
-    if (!map_at(&c->ranks, KEY(rank->rank))->has_overlap)
-        overlap_lanes_write(rank, &rows, &lanes);
-    overlaps_free(&rows);
-    input_from_bytes(&in, buf_str(&lanes), "");
-    while (input_line(&in, &line) > 0 && !record_parse(&r, line))
-        put_event(c, &r, true);
-    record_free(&r);
-    input_close(&in);
-    buf_free(&lanes);
+    /* The parser reads past the end of its line. */
+    c->line.n = 0;
+    buf_add(&c->line, line);
+    memset(buf_reserve(&c->line, INPUT_PADDING), 0, INPUT_PADDING);
+    if (record_parse(&c->record, buf_str(&c->line)))
+        return -1;
+
+    put_timed(c, &c->record, part);
+    return 0;
 }
 
 static int finish(struct export *e)
@@ -286,22 +285,33 @@ static int finish(struct export *e)
     struct chrome *c = e->state;
     if (!c)
         return 0;
-    c->out = e->out;
+
     job_finish(&c->job);
-    int64_t epoch = set_clocks(c, e->stream);
-    if (c->origin == INT64_MAX)
+    int64_t epoch = shift_by_epochs(c, e->stream);
+    shift_by_collectives(c);
+
+    c->origin = NONE;
+    vec_each (clock, &c->ranks)
+        if (clock->earliest != NONE)
+            c->origin = earlier(c->origin, clock->earliest + clock->shift);
+    if (c->origin == NONE)
         return 0;
+
+    vec_each (rank, &c->job.ranks)
+        if (!clock_of(c, rank->rank)->has_overlap && hold_overlap(c, rank))
+            return -1;
+
+    c->out = e->out;
+    c->tracks = (struct tracks){.out = e->out, .rank_count = c->ranks.n};
     buf_printf(c->out,
                "{\"tracepipe_export\":1,\"displayTimeUnit\":\"ns\",\"baseTimeNanoseconds\":%" PRId64
                ",\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"tracepipe\",\"pid\":0,\"tid\":0,\"args\":{}}",
                epoch + c->origin);
-    if (put_held(c))
+    if (sorter_finish(c->held, put_held, c))
         return -1;
-    vec_each (rank, &c->job.ranks)
-        put_overlap(c, rank);
     buf_text(c->out, "\n]}\n");
     return 1;
 }
 
-const struct exporter chrome_exporter = {"chrome", take, finish, NULL,
-                                         "spans, sub-tasks, counters or events"};
+const struct exporter chrome_exporter = {
+    .name = "chrome", .take = take, .finish = finish, .needs = "spans, sub-tasks, counters or events"};

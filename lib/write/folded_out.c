@@ -1,106 +1,153 @@
 /* Folded stacks for flame graphs, weighted in nanoseconds. A host thread's stacks are its nested spans;
  * device work stands under the Python line and the operator that launched it. */
+#include <inttypes.h>
+
 #include "base/nest.h"
 #include "model/from_records.h"
 #include "write/export.h"
 #include "write/terminal.h"
 
-struct folder {
-    struct job job;
-    MAP(int64_t) stacks; /* by the stack below (from 1; 0 for none) and a name: its own time */
-    const nest *thread;
-    int64_t *stack_at; /* by place in `thread` */
+struct stack {
+    int64_t below; /* its place among the `stacks`, or NONE */
+    uint32_t name; /* of its top frame */
+    int64_t own_time;
 };
 
-static int64_t push(struct folder *f, int64_t below, uint32_t name)
+struct folding {
+    struct job job;
+    MAP(struct stack) stacks; /* by `below` and `name` */
+};
+
+/* A thread whose own times are being added up. */
+struct thread_pass {
+    struct folding *folding;
+    const nest *spans;
+    int64_t *stack_of; /* by place among the spans */
+};
+
+/* The place of the stack that has `name` on top of `below`. Name 0 adds no frame. */
+static int64_t push(struct folding *f, int64_t below, uint32_t name)
 {
-    const int64_t *stack = name ? map_at(&f->stacks, KEY(below, name)) : NULL;
-    return stack ? stack - f->stacks.v + 1 : below;
+    if (!name)
+        return below;
+
+    struct stack *stack = map_at(&f->stacks, KEY(below, name));
+    stack->below = below;
+    stack->name = name;
+    return stack - f->stacks.v;
 }
 
-static int64_t push_text(struct folder *f, int64_t below, const char *text)
+static int64_t push_text(struct folding *f, int64_t below, const char *text)
 {
     return push(f, below, name_add(&f->job.names, str_of(text)));
 }
 
 static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
 {
-    struct folder *f = context;
-    f->stacks.v[f->stack_at[span - f->thread->v] - 1] += end - start;
+    struct thread_pass *pass = context;
+    int64_t stack = pass->stack_of[span - pass->spans->v];
+    pass->folding->stacks.v[stack].own_time += end - start;
 }
 
-static void fold_thread(struct folder *f, nest *thread, int64_t root)
+static void fold_thread(struct folding *f, nest *spans, int64_t root)
 {
-    nest_build(thread);
-    f->thread = thread;
-    f->stack_at = xcalloc(thread->n, sizeof *f->stack_at);
-    vec_each (span, thread)
-        f->stack_at[span - thread->v] =
-            push(f, span->outer ? f->stack_at[span->outer - 1] : root, span->item);
-    nest_own_times(thread, add_own_time, f);
-    free(f->stack_at);
-    vec_free(thread);
+    struct thread_pass pass = {.folding = f, .spans = spans, .stack_of = xcalloc(spans->n, sizeof(int64_t))};
+
+    nest_build(spans);
+    vec_each (span, spans) {
+        int64_t below = span->outer ? pass.stack_of[span->outer - 1] : root;
+        pass.stack_of[span - spans->v] = push(f, below, span->item);
+    }
+
+    nest_own_times(spans, add_own_time, &pass);
+    free(pass.stack_of);
 }
 
 /* Steps are left out, so that the stacks of all steps merge. */
-static void fold_rank(struct folder *f, const struct rank *rank)
+static void fold_host(struct folding *f, const struct rank *rank, int64_t host)
 {
     nest *threads = xcalloc(rank->threads.n, sizeof *threads);
-    char *label = xprintf("rank %lld", (long long)rank->rank);
-    int64_t root = push_text(f, 0, label), device = push_text(f, root, "device");
     vec_each (span, &rank->host)
         if (span->kind != KIND_STEP)
             nest_add(&threads[span->thread], span->ts, span->dur, span->name);
-    for (size_t i = 0; i < rank->threads.n; i++)
-        fold_thread(f, &threads[i], push(f, push_text(f, root, "host"), rank->threads.v[i]));
-    vec_each (work, &rank->work) {
-        int64_t stack = push(f, push(f, push(f, device, work->site), work->op), lasting_name(work));
-        f->stacks.v[stack - 1] += work->dur;
+
+    for (size_t i = 0; i < rank->threads.n; i++) {
+        fold_thread(f, &threads[i], push(f, host, rank->threads.v[i]));
+        vec_free(&threads[i]);
     }
     free(threads);
+}
+
+static void fold_device(struct folding *f, const struct rank *rank, int64_t device)
+{
+    vec_each (work, &rank->work) {
+        int64_t stack = push(f, device, work->site);
+        stack = push(f, stack, work->op);
+        stack = push(f, stack, lasting_name(work));
+        f->stacks.v[stack].own_time += work->dur;
+    }
+}
+
+static void fold_rank(struct folding *f, const struct rank *rank)
+{
+    char *label = xprintf("rank %" PRId64, rank->rank);
+    int64_t root = push_text(f, NONE, label);
     free(label);
+
+    fold_host(f, rank, push_text(f, root, "host"));
+    fold_device(f, rank, push_text(f, root, "device"));
 }
 
 /* A semicolon would start another frame. */
-static void put_stack(const struct folder *f, int64_t stack, struct buf *out)
+static void put_frame(struct buf *out, struct str name)
+{
+    struct str part;
+    while (str_split(&name, ";", &part)) {
+        text_add(out, part, SIZE_MAX);
+        if (name.p)
+            buf_char(out, ':');
+    }
+}
+
+static void put_stack(const struct folding *f, const struct stack *top, struct buf *out)
 {
     id_vec names = {0};
-    for (; stack; stack = map_ints(&f->stacks, &f->stacks.v[stack - 1])[0])
-        vec_push(&names, (uint32_t)map_ints(&f->stacks, &f->stacks.v[stack - 1])[1]);
-    for (size_t i = names.n; i--;) {
-        struct str rest = job_text(&f->job, names.v[i]), part;
-        while (str_split(&rest, ";", &part)) {
-            text_add(out, part, SIZE_MAX);
-            buf_text(out, rest.p ? ":" : i ? ";" : " ");
-        }
+    for (int64_t place = top - f->stacks.v; place != NONE; place = f->stacks.v[place].below)
+        vec_push(&names, f->stacks.v[place].name);
+
+    while (names.n) {
+        put_frame(out, job_text(&f->job, names.v[--names.n]));
+        buf_char(out, names.n ? ';' : ' ');
     }
+    buf_printf(out, "%" PRId64 "\n", top->own_time);
     vec_free(&names);
 }
 
 static int take(struct export *e, struct record *r)
 {
-    struct folder *f = e->state ? e->state : (e->state = xcalloc(1, sizeof *f));
+    struct folding *f = export_state(e, sizeof *f);
     f->job.wants = WANT_WORK | WANT_HOST;
     return job_add_record(&f->job, r);
 }
 
 static int finish(struct export *e)
 {
-    struct folder *f = e->state;
-    int wrote = 0;
+    struct folding *f = e->state;
     if (!f)
         return 0;
+
     job_finish(&f->job);
     vec_each (rank, &f->job.ranks)
         fold_rank(f, rank);
-    vec_each (time, &f->stacks) {
-        if (*time <= 0)
-            continue;
-        put_stack(f, time - f->stacks.v + 1, e->out);
-        buf_printf(e->out, "%lld\n", (long long)*time);
-        wrote = 1;
+
+    bool wrote = false;
+    vec_each (stack, &f->stacks) {
+        if (stack->own_time > 0) {
+            put_stack(f, stack, e->out);
+            wrote = true;
+        }
     }
     return wrote;
 }
 
-const struct exporter folded_exporter = {"folded", take, finish, NULL, "spans"};
+const struct exporter folded_exporter = {.name = "folded", .take = take, .finish = finish, .needs = "spans"};

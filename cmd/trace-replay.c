@@ -1,5 +1,5 @@
-/* trace-replay: a job's records or summaries in; a `replay` record for each step and one for their mean out, and
- * with --path the critical path as `path` records. It holds the job's spans and its graph.
+/* trace-replay: a job's records or summaries in; a `replay` record for each step and one for their mean out,
+ * and with --path the critical path as `path` records. It holds the job's spans and its graph.
  *
  *     trace-read PROFILE_DIR | trace-replay --scale 'gemm=0.5' | trace-write
  */
@@ -33,19 +33,21 @@ static const struct option_row options[] = {
     {0},
 };
 
-static const struct command command = {"trace-replay",
-                                       "[FILE]...",
-                                       "Replay a job: its critical path, and what a change would gain.",
-                                       "trace-read PROFILE_DIR | trace-replay --scale 'gemm=0.5' | trace-write",
-                                       "records from trace-read",
-                                       options,
-                                       filter_options};
+static const struct command command = {
+    "trace-replay",
+    "[FILE]...",
+    "Replay a job: its critical path, and what a change would gain.",
+    "trace-read PROFILE_DIR | trace-replay --scale 'gemm=0.5' | trace-write",
+    "records from trace-read",
+    options,
+    filter_options};
 
 static void parse_scale(const char *given, size_t place)
 {
     const char *sign = strrchr(given, '=');
     if (!sign || sign == given || !parse_double(str_of(sign + 1), &factors[place]) || factors[place] < 0)
-        cli_misuse("--scale takes REGEX=FACTOR with a factor of 0 or more, such as 'gemm=0.5', not '%s'", given);
+        cli_misuse("--scale takes REGEX=FACTOR with a factor of 0 or more, such as 'gemm=0.5', not '%s'",
+                   given);
 
     char *regex = str_copy(str_between(given, sign));
     if (pattern_compile(&patterns[place], regex))
@@ -70,7 +72,8 @@ static void build_graphs(void)
 {
     vec_each (rank, &job.ranks) {
         if (rank->steps_given) {
-            warning(!rank->summary.graph.nodes.n, "left out a rank that has only sums for its steps, and no timeline");
+            warning(!rank->summary.graph.nodes.n,
+                    "left out a rank that has only sums for its steps, and no timeline");
             continue;
         }
         summarize_kernels(&job, rank);

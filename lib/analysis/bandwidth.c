@@ -145,7 +145,9 @@ collective_list collectives_of(const struct rank *rank, bool total)
             continue;
 
         size_t known = sums.n;
-        size_t *sum = total ? map_at(&sums, KEY(work->collective ? work->collective : work->name, work->group_size)) : NULL;
+        size_t *sum =
+            total ? map_at(&sums, KEY(work->collective ? work->collective : work->name, work->group_size))
+                  : NULL;
         if (sum && sums.n == known) {
             list.v[*sum].size += work->size;
             list.v[*sum].dur += work->dur;
@@ -189,13 +191,15 @@ static bool add_links(link_map *links, const struct operator_pass *pass)
         if (!is_transfer(action) || task->src == NONE)
             continue;
 
-        struct link_traffic link = {NULL, task->src, task->dst, task->global_src, task->global_dst, task->transport};
+        struct link_traffic link = {NULL,           task->src, task->dst, task->global_src, task->global_dst,
+                                    task->transport};
         if (task->dst == NONE) {
             link.dst = task->src;
             link.global_dst = task->global_src;
         }
 
-        struct link_entry *entry = map_at(links, KEY(link.src, link.dst, link.global_src, link.global_dst, link.transport));
+        struct link_entry *entry =
+            map_at(links, KEY(link.src, link.dst, link.global_src, link.global_dst, link.transport));
         if (!entry->link.traffic.count)
             *entry = (struct link_entry){link, pass->op->group};
         mixed |= entry->group != pass->op->group && link.global_src == NONE;
@@ -204,7 +208,8 @@ static bool add_links(link_map *links, const struct operator_pass *pass)
     return mixed;
 }
 
-static void close_links(const struct job *job, link_list *list, link_map *links, const struct comm_operator *op)
+static void close_links(const struct job *job, link_list *list, link_map *links,
+                        const struct comm_operator *op)
 {
     size_t first = list->n;
     vec_each (entry, links) {
@@ -230,9 +235,10 @@ link_list links_of(const struct job *job, const struct rank *rank, bool total)
     }
     close_links(job, &list, &links, NULL);
 
-    warning(mixed,
-            "rank %lld: the totals sum communicators whose global ranks are not known, so one pair of numbers "
-            "may stand for several links",
-            (long long)rank->rank);
+    warning(
+        mixed,
+        "rank %lld: the totals sum communicators whose global ranks are not known, so one pair of numbers "
+        "may stand for several links",
+        (long long)rank->rank);
     return list;
 }

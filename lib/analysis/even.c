@@ -67,7 +67,8 @@ static struct computing computing_of(const struct evener *e, uint32_t node)
     mix_each (portion, &e->g->job->palette, mix) {
         if (computes(e->g, portion)) {
             time.now += (double)e->timing->dur[node] * portion_share(mix, portion);
-            time.at_mean += portion->calls * mean_of(map_find(&e->calls, KEY(slot_key(e, node), portion->label)));
+            time.at_mean +=
+                portion->calls * mean_of(map_find(&e->calls, KEY(slot_key(e, node), portion->label)));
         }
     }
     return time;
@@ -93,7 +94,8 @@ static void even_node(struct evener *e, uint32_t rank, uint32_t node)
 
     double own = mean_of(map_find(&e->rank_totals, KEY(slot_key(e, node), rank)));
     double all = mean_of(map_find(&e->job_totals, KEY(slot_key(e, node))));
-    e->timing->dur[node] = round_to_int(fmax((double)e->timing->dur[node] - time.now + time.at_mean * all / own, 0));
+    e->timing->dur[node] =
+        round_to_int(fmax((double)e->timing->dur[node] - time.now + time.at_mean * all / own, 0));
 }
 
 static void even_kernels(const struct job_graph *g, struct timing *timing, const id_vec *ranks, bool by_slot)
@@ -133,7 +135,8 @@ static void value_map_free(value_map *map)
     map_free(map);
 }
 
-/* The values of the nodes that are like this one: in their work, or in their operation, size and group size. */
+/* The values of the nodes that are like this one: in their work, or in their operation, size and group size.
+ */
 static double_vec *like_values(value_map *map, const struct job_graph *g, uint32_t place)
 {
     const struct job_node *node = &g->nodes.v[place];
@@ -196,7 +199,8 @@ static void even_host(const struct job_graph *g, struct timing *timing, const id
 
     vec_each (rank, ranks) {
         h.by_rank[*rank] = label_times_of(g, timing, *rank);
-        *map_at(&stage_steps, KEY(stage_of(g, *rank))) += h.by_rank[*rank].n ? g->job->ranks.v[*rank].steps.n : 0;
+        *map_at(&stage_steps, KEY(stage_of(g, *rank))) +=
+            h.by_rank[*rank].n ? g->job->ranks.v[*rank].steps.n : 0;
 
         vec_each (own, &h.by_rank[*rank]) {
             enum cost cost = label_at(g, own->label)->cost;

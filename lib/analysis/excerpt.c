@@ -36,7 +36,8 @@ static void add_work(struct excerpt *excerpt, const struct rank *rank, struct in
 }
 
 /* A span goes with the first of the steps that it reaches into. */
-static void add_host(struct excerpt *excerpt, const struct rank *rank, const struct interval *steps, size_t which)
+static void add_host(struct excerpt *excerpt, const struct rank *rank, const struct interval *steps,
+                     size_t which)
 {
     int_vec lengths = {0};
     vec_each (span, &rank->host)

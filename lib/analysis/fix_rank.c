@@ -1,5 +1,5 @@
-/* Makes a rank like its peers. Two ranks seldom have the same nodes, so this goes by labels: in each step, the
- * rank's time under a label becomes the peers' median, and so does its sum over each kind of cost. */
+/* Makes a rank like its peers. Two ranks seldom have the same nodes, so this goes by labels: in each step,
+ * the rank's time under a label becomes the peers' median, and so does its sum over each kind of cost. */
 #include <math.h>
 
 #include "analysis/what_if.h"
@@ -45,7 +45,8 @@ static uint32_t first_label(const struct job_graph *g, uint32_t node)
 
 static struct rank_sums sums_of(const struct job_graph *g, const struct timing *timing, size_t rank)
 {
-    struct rank_sums sums = {label_times_of(g, timing, rank), .slots = xcalloc(g->matching->slots.n, sizeof *sums.slots)};
+    struct rank_sums sums = {label_times_of(g, timing, rank),
+                             .slots = xcalloc(g->matching->slots.n, sizeof *sums.slots)};
     vec_each (sum, &sums.labels) {
         sums.slots[sum->slot].present = true;
         sums.slots[sum->slot].by_cost[label_at(g, sum->label)->cost] += sum->time;
@@ -95,8 +96,8 @@ static double usual(struct fix *f, enum measure measure, uint32_t slot, uint32_t
     return f->values.n ? median(f->values.v, f->values.n) : measure_of(&f->own, measure, slot, which);
 }
 
-/* Host time that the peers have beyond the rank's is mostly waiting, which they have more of. So only kernels can
- * grow. */
+/* Host time that the peers have beyond the rank's is mostly waiting, which they have more of. So only kernels
+ * can grow. */
 static double target_of(struct fix *f, enum measure measure, uint32_t slot, uint32_t which, enum cost cost)
 {
     double peers = usual(f, measure, slot, which);
@@ -116,7 +117,8 @@ static void find_factors(struct fix *f)
         matched[own->slot].by_cost[cost] += f->factors[i] * own->time;
     }
 
-    /* The peers may do the same work under other labels. Where that is most of it, all labels shrink alike. */
+    /* The peers may do the same work under other labels. Where that is most of it, all labels shrink alike.
+     */
     for (size_t i = 0; i < f->own.labels.n; i++) {
         const struct label_time *own = &f->own.labels.v[i];
         enum cost cost = label_at(f->g, own->label)->cost;

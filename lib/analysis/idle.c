@@ -53,6 +53,14 @@ struct moment {
     bool launch_known, launched; /* of the next work */
 };
 
+static enum idle_cause activity_at(struct moment now)
+{
+    enum idle_cause by_host = now.host ? idle_cause_of(now.host->role, now.host->direction) : IDLE_PYTHON;
+    if (now.fetching)
+        return IDLE_DATA;
+    return now.copying && (by_host == IDLE_PYTHON || by_host == IDLE_SYNC) ? IDLE_COPY : by_host;
+}
+
 static enum idle_cause cause_at(const struct rank *rank, const struct device_time *time, struct moment now)
 {
     enum idle_cause by_host = now.host ? idle_cause_of(now.host->role, now.host->direction) : IDLE_PYTHON;
@@ -109,6 +117,7 @@ void explain_idle_time(const struct rank *rank, const struct device_time *time, 
 
         moment.copying = is_covered(&time->copying, now, &until);
         moment.fetching = is_covered(&time->fetching, now, &until);
-        visit(context, &(struct idle_piece){cause_at(rank, time, moment), until - now, moment.host, work});
+        visit(context, &(struct idle_piece){cause_at(rank, time, moment), activity_at(moment), until - now,
+                                            moment.host, work});
     }
 }

@@ -19,6 +19,7 @@ void device_time_free(struct device_time *time);
 /* A part of an idle stretch. */
 struct idle_piece {
     enum idle_cause cause;
+    enum idle_cause activity; /* what the host does, whether or not that is the cause */
     int64_t length;
     const struct host_state *host; /* NULL where the host is in no span */
     const struct span *next;       /* the next work to start, or NULL */

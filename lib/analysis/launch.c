@@ -34,7 +34,8 @@ static void add_kernel(launch_map *steps, const struct span *work, int64_t busy_
     }
 }
 
-static void gather_work(struct launch_table *table, launch_map *steps, const struct rank *rank, int64_t shortest_gap)
+static void gather_work(struct launch_table *table, launch_map *steps, const struct rank *rank,
+                        int64_t shortest_gap)
 {
     time_map ends = {0}; /* by device */
 
@@ -76,7 +77,7 @@ struct leader {
 };
 
 struct gap_sums {
-    int64_t by_cause[IDLE_CAUSE_COUNT];
+    int64_t by_activity[IDLE_CAUSE_COUNT];
     struct leader frames, ops;
 };
 
@@ -95,8 +96,8 @@ static void add_to(struct leader *leader, uint32_t name, int64_t time)
 static void add_piece(void *context, const struct idle_piece *piece)
 {
     struct gap_sums *sums = context;
-    sums->by_cause[piece->cause] += piece->length;
-    if (piece->host && piece->cause != IDLE_UNEXPLAINED) {
+    sums->by_activity[piece->activity] += piece->length;
+    if (piece->host) {
         add_to(&sums->frames, piece->host->frame, piece->length);
         add_to(&sums->ops, piece->host->op, piece->length);
     }
@@ -108,24 +109,25 @@ static void explain_gap(struct gap *gap, const struct rank *rank, const struct d
     explain_idle_time(rank, time, gap->time, add_piece, &sums);
 
     for (enum idle_cause cause = 1; cause < IDLE_CAUSE_COUNT; cause++)
-        if (sums.by_cause[cause] > sums.by_cause[gap->cause])
-            gap->cause = cause;
-    gap->cause_time = sums.by_cause[gap->cause];
-    gap->has_cause = gap->cause != IDLE_UNEXPLAINED;
+        if (sums.by_activity[cause] > sums.by_activity[gap->activity])
+            gap->activity = cause;
+    gap->activity_time = sums.by_activity[gap->activity];
+    gap->host_is_seen = true;
     gap->frame = sums.frames.name;
     gap->host_op = sums.ops.name;
 
-    /* Python is a cause only as far as the host is seen in one frame or operator. */
-    if (gap->cause == IDLE_PYTHON) {
-        gap->cause_time = LEAST(gap->cause_time, gap->frame ? sums.frames.time : sums.ops.time);
-        gap->has_cause = gap->cause_time > 0;
+    /* Python counts only as far as the host is seen in one frame or operator. */
+    if (gap->activity == IDLE_PYTHON) {
+        gap->activity_time = LEAST(gap->activity_time, gap->frame ? sums.frames.time : sums.ops.time);
+        gap->host_is_seen = gap->activity_time > 0;
     }
 
     map_free(&sums.frames.times);
     map_free(&sums.ops.times);
 }
 
-struct launch_table launches_of(const struct rank *rank, const struct device_time *time, struct gap_limits limits)
+struct launch_table launches_of(const struct rank *rank, const struct device_time *time,
+                                struct gap_limits limits)
 {
     struct launch_table table = {0};
     launch_map steps = {0};

@@ -19,10 +19,10 @@ struct gap {
     struct interval time;
     const struct span *next; /* the work that ended it */
 
-    /* The cause with the most time, unless the profile shows none. */
-    bool has_cause;
-    enum idle_cause cause;
-    int64_t cause_time;
+    /* What the host did most meanwhile, unless the profile shows nothing. */
+    bool host_is_seen;
+    enum idle_cause activity;
+    int64_t activity_time;
     uint32_t frame, host_op; /* the Python frame and the operator with the most time in it, or 0 */
 };
 
@@ -37,7 +37,8 @@ struct launch_table {
 };
 
 /* The result points into the rank. Free it with launch_table_free. */
-struct launch_table launches_of(const struct rank *rank, const struct device_time *time, struct gap_limits limits);
+struct launch_table launches_of(const struct rank *rank, const struct device_time *time,
+                                struct gap_limits limits);
 void launch_table_free(struct launch_table *table);
 
 #endif

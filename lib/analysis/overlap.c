@@ -12,7 +12,8 @@ static overlap_list gather(const struct rank *rank, bool whole)
         size_t known = rows.n;
         struct overlap *row = map_at(&rows, KEY(work->device, step));
         if (rows.n > known)
-            *row = (struct overlap){work->device, step, {work->ts, end}, .preparing = NONE, .gap_before = NONE};
+            *row =
+                (struct overlap){work->device, step, {work->ts, end}, .preparing = NONE, .gap_before = NONE};
 
         row->extent.end = MOST(row->extent.end, end);
         cover_add(work->kind == KIND_COMM ? &row->communication : &row->computing, work->ts, end);

@@ -27,7 +27,8 @@ static void add_piece(struct tracer *t, size_t rank, int64_t start, struct path_
 
 static void add_pause(struct tracer *t, size_t rank, int64_t start, enum pause pause)
 {
-    add_piece(t, rank, start, (struct path_piece){.label = {.cost = COST_IDLE}, .pause = pause, .peer = NONE});
+    add_piece(t, rank, start,
+              (struct path_piece){.label = {.cost = COST_IDLE}, .pause = pause, .peer = NONE});
 }
 
 static enum pause pause_of(const struct label *label)
@@ -55,7 +56,8 @@ static void add_node(struct tracer *t, uint32_t node, int64_t start, int64_t dur
 
     for (size_t i = mix->count; i--;) {
         const struct label *label = label_at(g, portions[i].label);
-        struct path_piece piece = {.label = *label, .calls = portions[i].calls, .pause = pause_of(label), .peer = NONE};
+        struct path_piece piece = {
+            .label = *label, .calls = portions[i].calls, .pause = pause_of(label), .peer = NONE};
         if (piece.pause == PAUSE_ABSENT)
             piece.peer = absent_peer(g, node);
 
@@ -74,7 +76,8 @@ static const struct edge *deciding_edge(const struct job_graph *g, const struct 
 
     edges_into (edge, g, node) {
         int64_t ready = replay->start[edge->from] + timing->dur[edge->from] + edge->lag;
-        if (!timing->dropped[edge - g->edges.v] && (ready > latest || (ready == latest && edge->type == EDGE_ORDER))) {
+        if (!timing->dropped[edge - g->edges.v] &&
+            (ready > latest || (ready == latest && edge->type == EDGE_ORDER))) {
             latest = ready;
             deciding = edge;
         }
@@ -117,8 +120,8 @@ void add_critical_path(piece_list *pieces, const struct job_graph *g, const stru
         reverse(pieces->v + first, pieces->n - first);
 }
 
-static double unexplained_time(const struct job_graph *g, const struct timing *timing, const struct replay *replay,
-                               size_t slot)
+static double unexplained_time(const struct job_graph *g, const struct timing *timing,
+                               const struct replay *replay, size_t slot)
 {
     piece_list pieces = {0};
     add_critical_path(&pieces, g, timing, replay, slot);
@@ -134,8 +137,10 @@ static double unexplained_time(const struct job_graph *g, const struct timing *t
 replayed_steps replay_steps(const struct job_graph *g, const struct timing *changed)
 {
     struct timing unchanged = recorded_timing(g);
-    struct replay recorded = recorded_times(g), replayed = replay_job(g, &unchanged), predicted = replay_job(g, changed);
-    struct replayed_step mean = {NONE, mean_step(g, &recorded), mean_step(g, &replayed), mean_step(g, &predicted)};
+    struct replay recorded = recorded_times(g), replayed = replay_job(g, &unchanged),
+                  predicted = replay_job(g, changed);
+    struct replayed_step mean = {NONE, mean_step(g, &recorded), mean_step(g, &replayed),
+                                 mean_step(g, &predicted)};
     replayed_steps steps = {0};
     size_t count = 0;
 
@@ -143,9 +148,10 @@ replayed_steps replay_steps(const struct job_graph *g, const struct timing *chan
         if (!g->slots[slot].counts)
             continue;
 
-        struct replayed_step step = {g->matching->slots.v[slot].number, (double)replayed_length(&recorded, slot),
-                                     (double)replayed_length(&replayed, slot), (double)replayed_length(&predicted, slot),
-                                     unexplained_time(g, &unchanged, &replayed, slot)};
+        struct replayed_step step = {
+            g->matching->slots.v[slot].number, (double)replayed_length(&recorded, slot),
+            (double)replayed_length(&replayed, slot), (double)replayed_length(&predicted, slot),
+            unexplained_time(g, &unchanged, &replayed, slot)};
         mean.unexplained += step.unexplained;
         count++;
         if (step.step != NONE)
@@ -177,8 +183,9 @@ struct mean_path mean_path_of(const struct job_graph *g, const struct timing *ti
 
         vec_each (piece, &pieces) {
             const struct label *label = &piece->label;
-            struct path_sum *sum = map_at(&mean.sums, KEY((int64_t)piece->rank, label->name, label->op, label->site,
-                                                          label->cost, label->role, piece->pause));
+            struct path_sum *sum =
+                map_at(&mean.sums, KEY((int64_t)piece->rank, label->name, label->op, label->site, label->cost,
+                                       label->role, piece->pause));
             *sum = (struct path_sum){piece->rank, *label, piece->pause, sum->time + (double)piece->dur,
                                      sum->calls + piece->calls};
         }

@@ -7,8 +7,8 @@
 /* Why the path holds idle time. */
 enum pause {
     PAUSE_NONE,
-    PAUSE_LATENCY,     /* from a launch to its kernel, or between two kernels */
-    PAUSE_ABSENT,      /* waiting for a rank that has no profile */
+    PAUSE_LATENCY, /* from a launch to its kernel, or between two kernels */
+    PAUSE_ABSENT,  /* waiting for a rank that has no profile */
     PAUSE_UNEXPLAINED,
 };
 
@@ -23,8 +23,8 @@ struct path_piece {
 
 typedef VEC(struct path_piece) piece_list;
 
-/* Adds a slot's path in time order. Its pieces add up to the slot's length. Within a run of a short graph, they
- * stand in the order in which their labels first came. */
+/* Adds a slot's path in time order. Its pieces add up to the slot's length. Within a run of a short graph,
+ * they stand in the order in which their labels first came. */
 void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
                        const struct replay *replay, size_t slot);
 
@@ -69,8 +69,8 @@ enum path_grouping { BY_KERNEL, BY_OPERATOR, BY_LINE, PATH_GROUPINGS };
 
 typedef VEC(struct path_part) path_parts;
 
-/* The largest first. Pieces that have no such text are left out; but by kernel, the host's time and each kind of
- * pause make one part each. The caller frees the list. */
+/* The largest first. Pieces that have no such text are left out; but by kernel, the host's time and each kind
+ * of pause make one part each. The caller frees the list. */
 path_parts largest_parts(const struct mean_path *mean, enum path_grouping by);
 
 #endif

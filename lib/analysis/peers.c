@@ -4,15 +4,15 @@
 enum { MOST_PEERS = 8 };
 /* A rank is compared with the first ranks of so many cohorts, which keeps the time linear. */
 enum { MOST_LEADERS = 64 };
-/* Two ranks are alike if each spends this share of its time in kernels that the other runs too. A rank that is
- * left alone joins the nearest cohort, if that reaches the second share. */
+/* Two ranks are alike if each spends this share of its time in kernels that the other runs too. A rank that
+ * is left alone joins the nearest cohort, if that reaches the second share. */
 #define ALIKE 0.97
 #define NEAR_ENOUGH 0.6
 
 struct sorter_of_ranks {
     const struct job *job;
     struct cohorts cohorts;
-    bool *runs; /* by name; all false between uses */
+    bool *runs;              /* by name; all false between uses */
     size_t first_by_kernels; /* the cohorts before it are stages */
 };
 
@@ -65,7 +65,8 @@ static void join(struct cohorts *cohorts, size_t rank, size_t cohort)
 
 struct cohorts cohorts_of(const struct job *job, const struct matching *m)
 {
-    struct sorter_of_ranks s = {job, {xcalloc(job->ranks.n, sizeof(size_t))}, xcalloc(job->names.items.n + 1, 1)};
+    struct sorter_of_ranks s = {
+        job, {xcalloc(job->ranks.n, sizeof(size_t))}, xcalloc(job->names.items.n + 1, 1)};
     for (size_t i = 0; i < job->ranks.n; i++) {
         s.cohorts.of_rank[i] = NO_COHORT;
         if (job->ranks.v[i].steps.n && m->ranks[i].stage != NONE)

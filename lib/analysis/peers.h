@@ -16,8 +16,8 @@ struct cohorts {
 struct cohorts cohorts_of(const struct job *job, const struct matching *m);
 void cohorts_free(struct cohorts *cohorts);
 
-/* A few ranks to hold this one against: of its cohort, else of the others. `excluded`, by rank, marks those that
- * cannot serve. The caller frees the list, which is empty when none can. */
+/* A few ranks to hold this one against: of its cohort, else of the others. `excluded`, by rank, marks those
+ * that cannot serve. The caller frees the list, which is empty when none can. */
 id_vec peers_of(const struct cohorts *cohorts, size_t rank, const bool *excluded);
 
 #endif

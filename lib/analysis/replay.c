@@ -23,7 +23,8 @@ struct timing timing_copy(const struct job_graph *g, const struct timing *timing
                            copy_of(timing->dropped, g->edges.n, sizeof *timing->dropped)};
 }
 
-void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from, size_t rank)
+void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
+                         size_t rank)
 {
     const struct graph_rank *part = &g->ranks[rank];
     for (uint32_t i = part->first_node; i < part->end_node; i++) {
@@ -41,8 +42,8 @@ void timing_free(struct timing *timing)
     free(timing->dropped);
 }
 
-/* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for the
- * recorded lengths. */
+/* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for
+ * the recorded lengths. */
 static void find_step_ends(const struct job_graph *g, struct replay *replay, const int64_t *dur)
 {
     size_t slots = g->matching->slots.n;

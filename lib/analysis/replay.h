@@ -13,7 +13,8 @@ struct timing {
 struct timing recorded_timing(const struct job_graph *g);
 struct timing timing_copy(const struct job_graph *g, const struct timing *timing);
 /* Gives one rank's nodes and their edges the lengths that they have in `from`. */
-void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from, size_t rank);
+void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
+                         size_t rank);
 void timing_free(struct timing *timing);
 
 /* The times that a timing leads to, on the graph's clock. */

@@ -12,8 +12,8 @@ struct like_transfers {
 
 typedef MAP(struct like_transfers) transfer_map;
 
-/* Sizes within a factor of the square root of two are alike, but sends are not like collectives. A summary gives
- * the class as one number, which is odd for sends. */
+/* Sizes within a factor of the square root of two are alike, but sends are not like collectives. A summary
+ * gives the class as one number, which is odd for sends. */
 static int64_t size_class(int64_t size, bool point_to_point)
 {
     int64_t half_octaves = llround(2 * log2((double)size));
@@ -24,7 +24,8 @@ static void add_transfer(transfer_map *links, const struct operator_pass *pass, 
                          const cover *computing)
 {
     const struct task *task = transfer->task;
-    struct link_sum link = {task->global_src, task->global_dst, size_class(transfer->size, pass->op->point_to_point),
+    struct link_sum link = {task->global_src, task->global_dst,
+                            size_class(transfer->size, pass->op->point_to_point),
                             .transport = task->transport};
     uint32_t communicator = 0;
     if (link.src == NONE || link.dst == NONE) {
@@ -41,7 +42,8 @@ static void add_transfer(transfer_map *links, const struct operator_pass *pass, 
     like->sum.count++;
     like->sum.bytes += transfer->size;
     like->sum.total += transfer->dur;
-    like->sum.exposed += transfer->dur - cover_within(computing, (struct interval){task->ts, task->ts + transfer->dur});
+    like->sum.exposed +=
+        transfer->dur - cover_within(computing, (struct interval){task->ts, task->ts + transfer->dur});
     vec_push(&like->paces, (double)transfer->dur / (double)transfer->size);
 }
 
@@ -51,7 +53,8 @@ static void summarize_links(struct rank *rank, const cover *computing)
     for (struct operator_pass pass = {rank}; operator_next(&pass);) {
         vec_each (action, &pass.actions) {
             const struct task *task = action->task;
-            if (is_transfer(action) && !task->local && task->src != NONE && task->dst != NONE && action->size > 0)
+            if (is_transfer(action) && !task->local && task->src != NONE && task->dst != NONE &&
+                action->size > 0)
                 add_transfer(&links, &pass, action, computing);
         }
     }
@@ -77,7 +80,8 @@ static void summarize_collectives(struct rank *rank)
             is_point_to_point_operation(work->operation) || !step_holding(rank, work->ts))
             continue;
 
-        struct like_collectives *set = map_at(&sets, KEY(work->group_name, work->group_ranks, work->collective, work->size));
+        struct like_collectives *set =
+            map_at(&sets, KEY(work->group_name, work->group_ranks, work->collective, work->size));
         if (!set->first)
             set->first = work;
         vec_push(&set->durations, (double)work->dur);
@@ -87,8 +91,8 @@ static void summarize_collectives(struct rank *rank)
         const struct span *first = set->first;
         sort_doubles(set->durations.v, set->durations.n);
         vec_push(&rank->summary.collectives,
-                 (struct collective_sum){first->group_name, first->group_ranks, first->collective, first->group_size,
-                                         first->size, (int64_t)set->durations.n,
+                 (struct collective_sum){first->group_name, first->group_ranks, first->collective,
+                                         first->group_size, first->size, (int64_t)set->durations.n,
                                          round_to_int(quantile(set->durations.v, set->durations.n, 0.25))});
         vec_free(&set->durations);
     }

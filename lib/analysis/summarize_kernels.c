@@ -4,7 +4,8 @@
 #include "analysis/summarize.h"
 #include "base/sort.h"
 
-/* With shapes that change all the time, the lesser ones of each name are taken together, under the shapes "*". */
+/* With shapes that change all the time, the lesser ones of each name are taken together, under the shapes
+ * "*". */
 enum { MOST_KERNELS_WITH_SHAPES = 500 };
 /* Keeps a volume finite, whatever the shapes. */
 #define LARGEST_VOLUME 1e30
@@ -36,13 +37,15 @@ void summarize_kernels(struct job *job, struct rank *rank)
 {
     MAP(struct shaped_kernel) all = {0};
     vec_each (work, &rank->work) {
-        struct rank_step *step = work->kind == KIND_COMPUTE && !is_fetch(work) ? step_holding(rank, work->ts) : NULL;
+        struct rank_step *step =
+            work->kind == KIND_COMPUTE && !is_fetch(work) ? step_holding(rank, work->ts) : NULL;
         if (!step)
             continue;
 
         struct shaped_kernel *kernel = map_at(&all, KEY(work->name, work->shapes));
         if (!kernel->sum.count)
-            *kernel = (struct shaped_kernel){{work->name, work->shapes}, volume_of(job_text(job, work->shapes))};
+            *kernel =
+                (struct shaped_kernel){{work->name, work->shapes}, volume_of(job_text(job, work->shapes))};
         if (!kernel->sum.site)
             kernel->sum.site = work->site;
         kernel->sum.count++;

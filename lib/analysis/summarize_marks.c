@@ -42,8 +42,8 @@ static int64_t fetching_until(const struct step_tables *marks, size_t *next, uin
     return time;
 }
 
-/* The first iteration is left out: it has no end before it, and often holds the compilation. A fetch mostly lies
- * inside the time before the forward pass, so the two are not added. */
+/* The first iteration is left out: it has no end before it, and often holds the compilation. A fetch mostly
+ * lies inside the time before the forward pass, so the two are not added. */
 void summarize_marks(struct rank *rank, const struct step_tables *marks)
 {
     uint64_t model = main_model(marks), last_end = UNMARKED;
@@ -58,7 +58,8 @@ void summarize_marks(struct rank *rank, const struct step_tables *marks)
         int64_t fetching = fetching_until(marks, &next_fetch, model, iteration->end);
         if (last_end != UNMARKED) {
             int64_t wall = (int64_t)(iteration->end - last_end);
-            struct rank_step step = {.number = (int64_t)iteration->index, .ts = NONE, .slot = NO_SLOT, .mhz = NAN};
+            struct rank_step step = {
+                .number = (int64_t)iteration->index, .ts = NONE, .slot = NO_SLOT, .mhz = NAN};
             step.wall = in_nanoseconds(rank, wall);
             step.idle = in_nanoseconds(rank, LEAST(MOST(iteration->data_bound, fetching), wall));
             step.idle_by[IDLE_DATA] = step.idle;

@@ -31,8 +31,8 @@ static inline bool is_transfer(const struct action *action)
     return action->task->role != TASK_WAIT;
 }
 
-/* Whether a task's ranks, which count within its communicator, can be taken for the job's where no metadata says.
- * Rank 0 is member 0 of all its groups, so there it takes a rank with a single group. */
+/* Whether a task's ranks, which count within its communicator, can be taken for the job's where no metadata
+ * says. Rank 0 is member 0 of all its groups, so there it takes a rank with a single group. */
 static inline bool numbers_are_global(const struct rank *rank, const struct task *task)
 {
     return task->src == rank->rank && (rank->rank > 0 || !rank->several_groups);

@@ -68,8 +68,9 @@ wait_list matched_waits(const struct job *job, const struct matching *m, const s
 
         int64_t wait = op->dur - op_of(job, &last[meeting])->dur;
         if (wait > 0)
-            vec_push(&waits, (struct comm_wait){rank->rank, op->step, op->ts, job->ranks.v[last[meeting].rank].rank,
-                                                wait, op->name, kind->group_name, false});
+            vec_push(&waits,
+                     (struct comm_wait){rank->rank, op->step, op->ts, job->ranks.v[last[meeting].rank].rank,
+                                        wait, op->name, kind->group_name, false});
     }
     return waits;
 }
@@ -87,17 +88,22 @@ void warn_of_mismatches(const struct job *job, const struct matching *m)
     vec_each (rank, &job->ranks)
         communicating += rank->comm_ops.n > 0;
 
-    warning(m->mismatches.uneven_steps, "left out a step of a group, because its members' counts of collectives differ");
-    warning(m->mismatches.overfull_groups, "left out a step of a group, because more ranks claim it than it has members");
+    warning(m->mismatches.uneven_steps,
+            "left out a step of a group, because its members' counts of collectives differ");
+    warning(m->mismatches.overfull_groups,
+            "left out a step of a group, because more ranks claim it than it has members");
     if (matched)
-        warning(incomplete, "members are missing from a collective, so the rank that came last may be one with no "
-                            "profile here");
+        warning(incomplete,
+                "members are missing from a collective, so the rank that came last may be one with no "
+                "profile here");
     else if (m->world_size > (int64_t)communicating)
-        warning(1,
-                "no collective could be matched across ranks: members are missing, with %zu of %lld ranks here; "
-                "give all ranks of a group",
-                communicating, (long long)m->world_size);
+        warning(
+            1,
+            "no collective could be matched across ranks: members are missing, with %zu of %lld ranks here; "
+            "give all ranks of a group",
+            communicating, (long long)m->world_size);
     else
-        warning(1, "no collective could be matched across ranks; give all ranks of a group, or record Ascend at "
-                   "level 1, where one rank is enough");
+        warning(1,
+                "no collective could be matched across ranks; give all ranks of a group, or record Ascend at "
+                "level 1, where one rank is enough");
 }

@@ -17,7 +17,8 @@ static void scale_node(const struct job_graph *g, struct timing *timing, uint32_
     const struct mix *mix = mix_of(g, place);
     double change = 0;
     mix_each (portion, &g->job->palette, mix)
-        change += portion_share(mix, portion) * (factor(context, node->rank, node->node.step, portion->label) - 1);
+        change +=
+            portion_share(mix, portion) * (factor(context, node->rank, node->node.step, portion->label) - 1);
 
     /* The shares of a run hold for its recorded length, whatever other changes have taken from it since. */
     int64_t shared = mix->count > 1 ? node->node.dur : timing->dur[place];

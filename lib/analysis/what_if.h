@@ -16,12 +16,12 @@ void scale_by_rules(const struct job_graph *g, struct timing *timing, const doub
 /* Multiplies the gaps of a rank that are longer than ordinary. */
 void scale_gaps(const struct job_graph *g, struct timing *timing, size_t rank, double factor);
 
-/* The rank's kernels, host time and idle gaps become those of its peers, step by step. The calls in which only it
- * waits for its device go. The peers' times are read from `timing`. */
+/* The rank's kernels, host time and idle gaps become those of its peers, step by step. The calls in which
+ * only it waits for its device go. The peers' times are read from `timing`. */
 void fix_rank(const struct job_graph *g, struct timing *timing, size_t rank, const id_vec *peers);
 
-/* Like kernels take their mean over the job, and then all ranks the same sum. Like transfers, host time and idle
- * gaps take their median. */
+/* Like kernels take their mean over the job, and then all ranks the same sum. Like transfers, host time and
+ * idle gaps take their median. */
 void even_job(const struct job_graph *g, struct timing *timing);
 /* In each step, like kernels take their mean over these ranks, and then all of them the same sum. */
 void even_computing(const struct job_graph *g, struct timing *timing, const id_vec *ranks);

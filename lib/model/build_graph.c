@@ -19,7 +19,8 @@ void add_edge(struct graph_builder *b, uint32_t from, uint32_t to, enum edge_typ
     const struct node *before = &b->graph.nodes.v[from], *after = &b->graph.nodes.v[to];
     if (b->stretch_of[before->step] != b->stretch_of[after->step])
         return;
-    vec_push(&b->graph.edges, (struct edge){from, to, LEAST(lag, after->ts - node_end(before)), (uint8_t)type});
+    vec_push(&b->graph.edges,
+             (struct edge){from, to, LEAST(lag, after->ts - node_end(before)), (uint8_t)type});
 }
 
 size_t count_issued(const struct stream_line *stream, int64_t time)
@@ -42,7 +43,8 @@ static int64_t measure_launch_delay(const struct rank *rank)
     int_vec delays = {0};
     int64_t busy_until = NONE;
     vec_each (work, &rank->work) {
-        if (work->launch != NONE && work->launch >= busy_until && work->ts - work->launch <= LONGEST_MEASURED_DELAY)
+        if (work->launch != NONE && work->launch >= busy_until &&
+            work->ts - work->launch <= LONGEST_MEASURED_DELAY)
             vec_push(&delays, work->ts - work->launch);
         busy_until = MOST(busy_until, span_end(work));
     }

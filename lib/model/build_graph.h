@@ -10,7 +10,8 @@ struct rank_graph build_graph(struct job *job, const struct rank *rank);
 
 /* Joins the nodes between two communication operations into runs. With no change, the result replays as the
  * full graph does. The caller frees it. */
-struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank, const struct rank_graph *full);
+struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank,
+                                const struct rank_graph *full);
 
 /* For the parts of build_graph. */
 
@@ -22,12 +23,13 @@ struct placed_work {
     const struct span *span;
 };
 
-/* A stream runs one thing at a time. Work that the profile shows side by side on one gets streams of its own. */
+/* A stream runs one thing at a time. Work that the profile shows side by side on one gets streams of its own.
+ */
 struct stream_line {
     int64_t device;
     uint32_t tid;
     VEC(struct placed_work) work;
-    size_t next_wait;        /* the first of the rank's `recorded_waits` that this stream has not passed */
+    size_t next_wait;         /* the first of the rank's `recorded_waits` that this stream has not passed */
     uint32_t awaited_by_host; /* the last node that the host has waited for, or NO_ID */
 };
 
@@ -35,8 +37,8 @@ struct graph_builder {
     struct job *job;
     const struct rank *rank;
     struct rank_graph graph;
-    uint32_t *stretch_of;       /* by step: the same for steps that follow each other without a break */
-    int64_t launch_delay;       /* what an idle device usually takes to start a kernel */
+    uint32_t *stretch_of; /* by step: the same for steps that follow each other without a break */
+    int64_t launch_delay; /* what an idle device usually takes to start a kernel */
     MAP(struct stream_line) streams;
 };
 

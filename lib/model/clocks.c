@@ -1,15 +1,16 @@
-/* One clock for all ranks. The members of an all-reduce end it together, whatever their clocks say. Ranks that
- * share no collective go by their sends and receives, which cannot end before the other side began. */
+/* One clock for all ranks. The members of an all-reduce end it together, whatever their clocks say. Ranks
+ * that share no collective go by their sends and receives, which cannot end before the other side began. */
 #include "base/sort.h"
 #include "model/match.h"
 
 struct aligner {
     const struct job *job;
     struct matching *m;
-    int64_t *ends;  /* by meeting: its end on the job's clock, or NONE */
-    bool *reached;  /* by rank */
-    bool *aligned;  /* by rank */
-    id_vec waiting; /* ranks that share a meeting with an aligned one, in the order in which they were found */
+    int64_t *ends; /* by meeting: its end on the job's clock, or NONE */
+    bool *reached; /* by rank */
+    bool *aligned; /* by rank */
+    id_vec
+        waiting; /* ranks that share a meeting with an aligned one, in the order in which they were found */
 };
 
 static bool is_pair(const struct job *job, const struct comm_op *op)
@@ -126,8 +127,8 @@ static void shift_by_epochs(const struct job *job, struct matching *m)
 
 void align_clocks(const struct job *job, struct matching *m)
 {
-    struct aligner a = {job, m, xcalloc(m->meetings.n, sizeof *a.ends), xcalloc(job->ranks.n, sizeof *a.reached),
-                        xcalloc(job->ranks.n, sizeof *a.aligned)};
+    struct aligner a = {job, m, xcalloc(m->meetings.n, sizeof *a.ends),
+                        xcalloc(job->ranks.n, sizeof *a.reached), xcalloc(job->ranks.n, sizeof *a.aligned)};
     for (size_t i = 0; i < m->meetings.n; i++)
         a.ends[i] = NONE;
 

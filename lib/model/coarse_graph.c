@@ -1,5 +1,5 @@
-/* A graph for summaries that carry none: those of the first release, of step marks, and of step tables. In each
- * step a rank idles, computes, and then meets all others. */
+/* A graph for summaries that carry none: those of the first release, of step marks, and of step tables. In
+ * each step a rank idles, computes, and then meets all others. */
 #include "model/job_graph.h"
 
 typedef VEC(struct portion) portion_list;
@@ -12,10 +12,15 @@ struct coarse_slot {
 
 static enum role role_of(enum idle_cause cause)
 {
-    static const enum role roles[IDLE_CAUSE_COUNT] = {
-        [IDLE_DATA] = ROLE_DATA,     [IDLE_GC] = ROLE_GC,     [IDLE_COMPILE] = ROLE_COMPILE,
-        [IDLE_COPY] = ROLE_TRANSFER, [IDLE_SYNC] = ROLE_SYNC, [IDLE_PYTHON] = ROLE_WORK,
-        [IDLE_ALLOCATOR] = ROLE_ALLOCATION, [IDLE_START_UP] = ROLE_START_UP, [IDLE_UNEXPLAINED] = ROLE_UNKNOWN};
+    static const enum role roles[IDLE_CAUSE_COUNT] = {[IDLE_DATA] = ROLE_DATA,
+                                                      [IDLE_GC] = ROLE_GC,
+                                                      [IDLE_COMPILE] = ROLE_COMPILE,
+                                                      [IDLE_COPY] = ROLE_TRANSFER,
+                                                      [IDLE_SYNC] = ROLE_SYNC,
+                                                      [IDLE_PYTHON] = ROLE_WORK,
+                                                      [IDLE_ALLOCATOR] = ROLE_ALLOCATION,
+                                                      [IDLE_START_UP] = ROLE_START_UP,
+                                                      [IDLE_UNEXPLAINED] = ROLE_UNKNOWN};
     return roles[cause];
 }
 
@@ -27,7 +32,8 @@ static void add_cause(struct job *job, const struct rank *rank, enum idle_cause 
     vec_each (step, &rank->steps)
         in_all_steps += step->idle_by[cause];
 
-    struct label label = {.cost = cause == IDLE_UNEXPLAINED ? COST_IDLE : COST_HOST, .role = (uint8_t)role_of(cause)};
+    struct label label = {.cost = cause == IDLE_UNEXPLAINED ? COST_IDLE : COST_HOST,
+                          .role = (uint8_t)role_of(cause)};
     vec_each (site, &rank->summary.idle_sites) {
         if (site->cause != cause || in_all_steps <= 0)
             continue;
@@ -79,17 +85,20 @@ static struct coarse_slot *measure_slots(const struct job *job, size_t count)
     return slots;
 }
 
-static void add_step(struct job_graph *g, struct job *job, const struct rank *rank, const struct rank_step *step,
-                     const struct coarse_slot *slot)
+static void add_step(struct job_graph *g, struct job *job, const struct rank *rank,
+                     const struct rank_step *step, const struct coarse_slot *slot)
 {
     size_t place = place_of(job, rank);
     uint32_t number = (uint32_t)step->slot;
-    uint32_t computing = palette_pure_mix(&job->palette, (struct label){.cost = COST_COMPUTE, .role = ROLE_WORK});
+    uint32_t computing =
+        palette_pure_mix(&job->palette, (struct label){.cost = COST_COMPUTE, .role = ROLE_WORK});
 
     uint32_t idle = job_graph_add(
-        g, (struct node){slot->start, step->idle, idle_mix(job, rank, step), number, 0, NODE_HOST}, place, false);
+        g, (struct node){slot->start, step->idle, idle_mix(job, rank, step), number, 0, NODE_HOST}, place,
+        false);
     uint32_t work = job_graph_add(
-        g, (struct node){slot->start + step->idle, step->computing, computing, number, 0, NODE_DEVICE}, place, false);
+        g, (struct node){slot->start + step->idle, step->computing, computing, number, 0, NODE_DEVICE}, place,
+        false);
     job_graph_join(g, idle, work, EDGE_ORDER);
     job_graph_join(g, work, slot->meeting, EDGE_MEETING);
 }
@@ -103,7 +112,8 @@ struct job_graph coarse_graph(struct job *job, const struct matching *matching)
 
     /* The steps are replayed apart, each from its own start. */
     for (uint32_t i = 0; i < matching->slots.n; i++) {
-        struct node meeting = {slots[i].start + slots[i].longest_own, slots[i].transfer, comm, i, 0, NODE_MEETING};
+        struct node meeting = {
+            slots[i].start + slots[i].longest_own, slots[i].transfer, comm, i, 0, NODE_MEETING};
         if (slots[i].transfer != NONE)
             slots[i].meeting = job_graph_add(&g, meeting, 0, true);
     }

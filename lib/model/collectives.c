@@ -6,7 +6,8 @@
 /* Members of one collective overlap in time, to within this much, once a constant is taken off each clock. */
 #define CLOCK_TOLERANCE INT64_C(200000)
 
-/* The operations that every member of a group has in the same order: those with one number, or of one step. */
+/* The operations that every member of a group has in the same order: those with one number, or of one step.
+ */
 struct series {
     uint32_t first_entry, entries;
     bool numbered, grouped;
@@ -25,7 +26,8 @@ struct collector {
 
 SORT_DEFINE_WITH(sort_by_issue, uint32_t, struct comm_op, context[*a].issue < context[*b].issue)
 
-/* All members issue their collectives in one order, though two streams or threads may start them in another. */
+/* All members issue their collectives in one order, though two streams or threads may start them in another.
+ */
 static id_vec order_of_issue(const struct rank *rank)
 {
     id_vec order = {0};
@@ -175,7 +177,7 @@ static void match_series(const struct job *job, struct matching *m, const struct
     /* A group of unknown size is whole if the job is. */
     bool complete = (int64_t)t.members == size;
     if (size <= 0)
-        complete = t.members > 1 && (int64_t)job->ranks.n >= m->world_size;
+        complete = t.members > 1 && m->world_size > 0 && (int64_t)job->ranks.n >= m->world_size;
 
     struct matched_member *members = xcalloc(t.members, sizeof *members);
     for (size_t i = 0; i < t.length; i++) {

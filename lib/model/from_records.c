@@ -72,7 +72,8 @@ static int add_source(struct job *job, struct record *r)
 {
     uint32_t left_out = text_of(job, r, "left_out");
     if (left_out) {
-        vec_push(&job->omissions, (struct omission){record_int(r, F_rank), left_out, text_of(job, r, "problem")});
+        vec_push(&job->omissions,
+                 (struct omission){record_int(r, F_rank), left_out, text_of(job, r, "problem")});
         return record_check(r);
     }
 

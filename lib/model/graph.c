@@ -56,7 +56,8 @@ void rank_graph_cut(struct rank_graph *graph, uint32_t step)
     size_t edges = 0;
     vec_each (edge, &graph->edges)
         if (places[edge->from] != NO_ID && places[edge->to] != NO_ID)
-            graph->edges.v[edges++] = (struct edge){places[edge->from], places[edge->to], edge->lag, edge->type};
+            graph->edges.v[edges++] =
+                (struct edge){places[edge->from], places[edge->to], edge->lag, edge->type};
     graph->edges.n = edges;
     free(places);
 }

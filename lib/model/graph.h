@@ -1,8 +1,8 @@
 /* What waits for what within one rank. docs/replay.md gives the rules.
  *
- * A node starts when the last of its edges allows it: an edge allows it `lag` after the end of the node that it
- * comes from. In its full form the graph has a node for each kernel and each stretch of host time. In its short
- * form, which summaries carry, a node is a run of these, and its mix says what the run consists of. */
+ * A node starts when the last of its edges allows it: an edge allows it `lag` after the end of the node that
+ * it comes from. In its full form the graph has a node for each kernel and each stretch of host time. In its
+ * short form, which summaries carry, a node is a run of these, and its mix says what the run consists of. */
 #ifndef MODEL_GRAPH_H
 #define MODEL_GRAPH_H
 

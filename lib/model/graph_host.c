@@ -1,12 +1,13 @@
-/* The host's part of a rank's graph: its own time, the calls in which it waits for the device, and the launches.
+/* The host's part of a rank's graph: its own time, the calls in which it waits for the device, and the
+ * launches.
  */
 #include "base/sort.h"
 #include "model/build_graph.h"
 
 /* The clocks of host and device disagree by up to this. */
 #define CLOCK_SLACK INT64_C(50000)
-/* A call that no profile calls blocking is taken to block if it lasts this long, and ends when the device runs
- * dry. */
+/* A call that no profile calls blocking is taken to block if it lasts this long, and ends when the device
+ * runs dry. */
 #define SHORTEST_HIDDEN_WAIT INT64_C(200000)
 #define WAKE_UP_TIME INT64_C(100000)
 /* A runtime holds about a thousand launches, and then makes the host wait for each further one. */
@@ -48,15 +49,15 @@ static void gather_handovers(struct hoster *h)
 
             int64_t launch = launched_at(h->b->rank, span);
             int64_t stream_free = work > stream->work.v ? work[-1].end : NONE;
-            vec_push(&h->handovers,
-                     (struct handover){span->issue < span->launch ? span->issue : launch, launch, work, stream_free});
+            vec_push(&h->handovers, (struct handover){span->issue < span->launch ? span->issue : launch,
+                                                      launch, work, stream_free});
         }
     }
     sort_by_handover(h->handovers.v, h->handovers.n);
 }
 
-/* Where each step lies on the host: from its span or its first launch, up to the next step or its last launch.
- * The start is NONE for a step of which the host shows nothing. The caller frees the array. */
+/* Where each step lies on the host: from its span or its first launch, up to the next step or its last
+ * launch. The start is NONE for a step of which the host shows nothing. The caller frees the array. */
 static struct interval *host_steps(const struct hoster *h)
 {
     const struct rank *rank = h->b->rank;
@@ -89,7 +90,7 @@ static struct interval *host_steps(const struct hoster *h)
 
 static struct label label_of(const struct rank *rank, const struct host_state *state)
 {
-    struct label label = {state->call, state->op, host_line(state), state->rules,
+    struct label label = {state->call, state->op,   host_line(state), state->rules,
                           COST_HOST,   state->role, state->direction};
     if (rank->on_host && state->op && state->role == ROLE_WORK) {
         label.cost = COST_COMPUTE;
@@ -122,14 +123,16 @@ static void add_time(struct hoster *h, const struct host_state *state, int64_t e
 }
 
 /* The host cannot go on before this work has ended. Returns that end. */
-static int64_t await(struct hoster *h, struct stream_line *stream, const struct placed_work *work, int64_t since)
+static int64_t await(struct hoster *h, struct stream_line *stream, const struct placed_work *work,
+                     int64_t since)
 {
     if (stream->awaited_by_host == work->last_node)
         return NONE;
     stream->awaited_by_host = work->last_node;
     vec_push(&h->awaited, work->last_node);
 
-    /* With no device, the span of a send or a receive is closed by the wait for it, however early it was done. */
+    /* With no device, the span of a send or a receive is closed by the wait for it, however early it was
+     * done. */
     bool closed_by_wait = h->b->rank->on_host && is_point_to_point_operation(work->span->operation);
     if (closed_by_wait && work->end >= since && h->last_node != NO_ID)
         add_edge(h->b, h->last_node, work->last_node, EDGE_EVENT, 0);
@@ -146,8 +149,8 @@ static const struct recorded_wait *recorded_wait_at(const struct rank *rank, int
     return NULL;
 }
 
-/* A blocking call waits for what the profile says, else for all that was launched before it and had ended when
- * it returned. Returns the latest end of that, or NONE. */
+/* A blocking call waits for what the profile says, else for all that was launched before it and had ended
+ * when it returned. Returns the latest end of that, or NONE. */
 static int64_t await_ended_work(struct hoster *h, struct interval wait, int64_t issued_by)
 {
     const struct recorded_wait *recorded = recorded_wait_at(h->b->rank, wait.start);
@@ -203,7 +206,8 @@ static bool ends_when_device_runs_dry(const struct hoster *h, struct interval ti
 static bool queue_is_full(const struct hoster *h, int64_t time)
 {
     vec_each (stream, &h->b->streams)
-        if (stream->work.n > FULL_QUEUE && count_issued(stream, time) > count_ended(stream, time) + FULL_QUEUE)
+        if (stream->work.n > FULL_QUEUE &&
+            count_issued(stream, time) > count_ended(stream, time) + FULL_QUEUE)
             return true;
     return false;
 }
@@ -263,7 +267,8 @@ static void add_step(struct hoster *h, int64_t end)
     while (h->now < end) {
         while (place < slices->n && slices->v[place].time.end <= h->now)
             place++;
-        for (; h->next_handover < h->handovers.n && h->handovers.v[h->next_handover].at <= h->now; h->next_handover++)
+        for (; h->next_handover < h->handovers.n && h->handovers.v[h->next_handover].at <= h->now;
+             h->next_handover++)
             h->may_extend = false;
 
         const struct slice *slice = place < slices->n ? &slices->v[place] : NULL;
@@ -274,7 +279,8 @@ static void add_step(struct hoster *h, int64_t end)
             until = LEAST(end, inside ? slice->time.end : slice->time.start);
 
         if (h->now >= h->waited_until && blocks(h, state, (struct interval){h->now, until})) {
-            add_wait(h, state, (struct interval){h->now, inside ? LEAST(end_of_wait(slices, slice), end) : until});
+            add_wait(h, state,
+                     (struct interval){h->now, inside ? LEAST(end_of_wait(slices, slice), end) : until});
             continue;
         }
 
@@ -308,8 +314,8 @@ static uint32_t add_to_queue(struct graph_builder *b, const struct handover *han
         start = MOST(start, node_end(&b->graph.nodes.v[before]));
 
     const struct span *span = handover->work->span;
-    struct node node = {start, handover->launch - start, .step = b->graph.nodes.v[handover->work->first_node].step,
-                        .type = NODE_QUEUE};
+    struct node node = {start, handover->launch - start,
+                        .step = b->graph.nodes.v[handover->work->first_node].step, .type = NODE_QUEUE};
     uint32_t added = add_node(b, node, (struct label){0, span->op, span->site, 0, COST_HOST, ROLE_WORK});
 
     if (before != NO_ID)

@@ -80,7 +80,8 @@ static bool read_mixes(struct job *job, struct open_graph *open, struct record *
     struct json_value list;
     bool valid = true;
 
-    for (struct json_walk mixes = json_walk(record_field(r, "mixes")); valid && json_step(&mixes, NULL, &list);) {
+    for (struct json_walk mixes = json_walk(record_field(r, "mixes"));
+         valid && json_step(&mixes, NULL, &list);) {
         valid = read_numbers(&list, NUMBERS_IN_PORTION, numbers) && numbers->n;
         portions.n = 0;
 
@@ -92,7 +93,8 @@ static bool read_mixes(struct job *job, struct open_graph *open, struct record *
         }
 
         if (valid && portions.n == 1 && portions.v[0].calls == 1)
-            vec_push(&open->mixes, palette_pure_mix(&job->palette, job->palette.labels.v[portions.v[0].label]));
+            vec_push(&open->mixes,
+                     palette_pure_mix(&job->palette, job->palette.labels.v[portions.v[0].label]));
         else if (valid)
             vec_push(&open->mixes, palette_mix(&job->palette, portions.v, portions.n));
     }
@@ -101,7 +103,8 @@ static bool read_mixes(struct job *job, struct open_graph *open, struct record *
     return valid;
 }
 
-static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, struct record *r, int_vec *numbers)
+static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, struct record *r,
+                       int_vec *numbers)
 {
     enum { TYPE, STEP, SINCE_LAST, DUR, MIX, COMM };
     if (!read_numbers(record_field(r, "nodes"), NUMBERS_IN_NODE, numbers))
@@ -117,8 +120,9 @@ static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, 
             !is_below(given[STEP], UINT32_MAX) || !is_below(given[MIX], open->mixes.n) ||
             !is_below(given[COMM], UINT32_MAX) || given[DUR] < 0 || llabs(ts) > LARGEST_NUMBER)
             return false;
-        vec_push(&graph->nodes, (struct node){ts, given[DUR], open->mixes.v[given[MIX]], (uint32_t)given[STEP],
-                                              (uint32_t)given[COMM], (uint8_t)given[TYPE]});
+        vec_push(&graph->nodes,
+                 (struct node){ts, given[DUR], open->mixes.v[given[MIX]], (uint32_t)given[STEP],
+                               (uint32_t)given[COMM], (uint8_t)given[TYPE]});
     }
     return true;
 }
@@ -131,9 +135,11 @@ static bool read_edges(struct rank_graph *graph, struct record *r, int_vec *numb
 
     for (size_t i = 0; i < numbers->n; i += NUMBERS_IN_EDGE) {
         const int64_t *given = numbers->v + i;
-        if (!is_below(given[TYPE], EDGE_MEETING) || !is_below(given[FROM], UINT32_MAX) || !is_below(given[TO], UINT32_MAX))
+        if (!is_below(given[TYPE], EDGE_MEETING) || !is_below(given[FROM], UINT32_MAX) ||
+            !is_below(given[TO], UINT32_MAX))
             return false;
-        vec_push(&graph->edges, (struct edge){(uint32_t)given[FROM], (uint32_t)given[TO], given[LAG], (uint8_t)given[TYPE]});
+        vec_push(&graph->edges,
+                 (struct edge){(uint32_t)given[FROM], (uint32_t)given[TO], given[LAG], (uint8_t)given[TYPE]});
     }
     return true;
 }
@@ -152,7 +158,8 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
         return record_check(r);
 
     read_labels(job, open, r);
-    open->broken = !read_mixes(job, open, r, numbers) || !read_nodes(&rank->summary.graph, open, r, numbers) ||
+    open->broken = !read_mixes(job, open, r, numbers) ||
+                   !read_nodes(&rank->summary.graph, open, r, numbers) ||
                    !read_edges(&rank->summary.graph, r, numbers);
 
     open->whole = open->next_part == parts;
@@ -190,7 +197,8 @@ void summary_reader_finish(struct job *job)
     vec_each (open, &reader->graphs) {
         struct rank *rank = job_rank_at(job, map_ints(&reader->graphs, open)[0]);
         if (!is_consistent(rank, open)) {
-            warning(1, "left out the graph of a summary that is not whole; keep all of its records, once each");
+            warning(1,
+                    "left out the graph of a summary that is not whole; keep all of its records, once each");
             rank_graph_free(&rank->summary.graph);
         }
         vec_free(&open->labels);

@@ -1,8 +1,8 @@
 /* The short form of a rank's graph.
  *
  * A run is a stretch of one stream or thread that nothing else waits for, and that waits for nothing but its
- * launches. Of those launches, the one that comes nearest to holding it up decides when it ends. So the run keeps
- * that edge, loses the others, and becomes two nodes at most. */
+ * launches. Of those launches, the one that comes nearest to holding it up decides when it ends. So the run
+ * keeps that edge, loses the others, and becomes two nodes at most. */
 #include <math.h>
 
 #include "model/build_graph.h"
@@ -14,16 +14,16 @@
 enum { MOST_VARIANTS = 8 };
 
 struct node_facts {
-    uint32_t before;            /* the node before it on its stream or thread, or NO_ID */
-    const struct edge *launch;  /* or NULL */
-    bool waits, awaited;        /* through edges of any other kind, or a launch that is kept */
+    uint32_t before;           /* the node before it on its stream or thread, or NO_ID */
+    const struct edge *launch; /* or NULL */
+    bool waits, awaited;       /* through edges of any other kind, or a launch that is kept */
     bool begins_group, keeps_launch;
     uint32_t group; /* its node in the short graph */
 
     /* Of the run up to this node. */
-    int64_t busy;         /* its length if no launch held it up */
-    int64_t latest;       /* the latest start of the run that its launches imply */
-    uint32_t deciding;    /* the node with that launch, or NO_ID */
+    int64_t busy;      /* its length if no launch held it up */
+    int64_t latest;    /* the latest start of the run that its launches imply */
+    uint32_t deciding; /* the node with that launch, or NO_ID */
     bool continued;
 };
 
@@ -58,7 +58,8 @@ static void read_edges(struct shortener *s)
             s->facts[edge->to].waits = true;
             s->facts[edge->from].awaited = true;
         }
-        s->gaps[edge->to] = LEAST(s->gaps[edge->to], nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
+        s->gaps[edge->to] =
+            LEAST(s->gaps[edge->to], nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
     }
 }
 
@@ -82,7 +83,8 @@ static bool continues_run(const struct shortener *s, uint32_t place)
     const struct node *node = &s->full->nodes.v[place], *before = &s->full->nodes.v[facts->before];
     if (node->type != before->type || node->type == NODE_ARRIVAL || node->step != before->step)
         return false;
-    return (double)(node->ts - node_end(before)) < LONG_WAIT_SHARE * (double)s->rank->steps.v[node->step].wall;
+    return (double)(node->ts - node_end(before)) <
+           LONG_WAIT_SHARE * (double)s->rank->steps.v[node->step].wall;
 }
 
 /* The time that a node adds to its run: its gap and its length, less any overlap with the node before. */
@@ -128,8 +130,8 @@ static void follow_run(struct shortener *s, uint32_t place)
 /* The launches that streams keep cut the queue's runs, and those that the queue keeps cut the host's. */
 static void find_runs(struct shortener *s)
 {
-    static const unsigned turns[] = {1 << NODE_DEVICE | 1 << NODE_ARRIVAL | 1 << NODE_TRANSFER, 1 << NODE_QUEUE,
-                                     1 << NODE_HOST};
+    static const unsigned turns[] = {1 << NODE_DEVICE | 1 << NODE_ARRIVAL | 1 << NODE_TRANSFER,
+                                     1 << NODE_QUEUE, 1 << NODE_HOST};
     for (size_t turn = 0; turn < COUNT_OF(turns); turn++) {
         for (uint32_t i = 0; i < s->full->nodes.n; i++)
             if (turns[turn] >> s->full->nodes.v[i].type & 1)
@@ -137,7 +139,8 @@ static void find_runs(struct shortener *s)
 
         for (uint32_t i = 0; i < s->full->nodes.n; i++) {
             const struct node_facts *facts = &s->facts[i];
-            if ((turns[turn] >> s->full->nodes.v[i].type & 1) && !facts->continued && facts->deciding != NO_ID)
+            if ((turns[turn] >> s->full->nodes.v[i].type & 1) && !facts->continued &&
+                facts->deciding != NO_ID)
                 keep_launch(s, facts->deciding);
         }
     }
@@ -172,13 +175,15 @@ static void form_groups(struct shortener *s)
             s->graph.nodes.v[facts->group].dur += added;
             length = MOST(added - gap, 0);
             if (gap > 0)
-                vec_push(&s->contents[facts->group], (struct portion){gap > ORDINARY_GAP ? unexplained : ordinary, 0, gap});
+                vec_push(&s->contents[facts->group],
+                         (struct portion){gap > ORDINARY_GAP ? unexplained : ordinary, 0, gap});
         }
         vec_push(&s->contents[facts->group], (struct portion){label_of(s, node), 1, length});
     }
 }
 
-/* Leaves one portion for each label, where it first came. `places`, by label, is all NO_ID before and after. */
+/* Leaves one portion for each label, where it first came. `places`, by label, is all NO_ID before and after.
+ */
 static void sum_by_label(portion_list *portions, uint32_t *places)
 {
     size_t kept = 0;
@@ -204,7 +209,8 @@ static double distance(const struct palette *palette, const struct mix *mix, con
 {
     double sum = 0;
     for (size_t i = 0; time > 0 && i < portions->n; i++)
-        sum += fabs(portion_share(mix, &palette->portions.v[mix->first + i]) - (double)portions->v[i].time / (double)time);
+        sum += fabs(portion_share(mix, &palette->portions.v[mix->first + i]) -
+                    (double)portions->v[i].time / (double)time);
     return sum / 2;
 }
 
@@ -260,7 +266,8 @@ static void make_mixes(struct shortener *s)
     free(places);
 }
 
-struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank, const struct rank_graph *full)
+struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank,
+                                const struct rank_graph *full)
 {
     struct shortener s = {palette, rank, full, xcalloc(full->nodes.n, sizeof *s.facts),
                           xcalloc(full->nodes.n, sizeof *s.gaps)};
@@ -272,7 +279,8 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
     vec_each (edge, &full->edges) {
         const struct node_facts *to = &s.facts[edge->to];
         if (to->begins_group && (edge->type != EDGE_LAUNCH || to->keeps_launch))
-            vec_push(&s.graph.edges, (struct edge){s.facts[edge->from].group, to->group, edge->lag, edge->type});
+            vec_push(&s.graph.edges,
+                     (struct edge){s.facts[edge->from].group, to->group, edge->lag, edge->type});
     }
 
     vec_each (variants, &s.variants)

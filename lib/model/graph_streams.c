@@ -2,7 +2,8 @@
 #include "base/sort.h"
 #include "model/build_graph.h"
 
-/* Work may seem to start this long before what it waited for has ended, or by this part of that one's length. */
+/* Work may seem to start this long before what it waited for has ended, or by this part of that one's length.
+ */
 #define STREAM_SLACK INT64_C(5000)
 enum { SLACK_DIVISOR = 200 };
 /* A stream that starts sooner than this after its last work has waited for nothing else. */
@@ -17,8 +18,8 @@ struct streamer {
 
 SORT_DEFINE_WITH(sort_by_launch, uint32_t, struct span, context[*a].launch < context[*b].launch)
 
-/* A stream-wait call applies to the next work that is launched. But communication and copies come with one such
- * call of their own, which makes their stream wait for the computing. */
+/* A stream-wait call applies to the next work that is launched. But communication and copies come with one
+ * such call of their own, which makes their stream wait for the computing. */
 static void read_wait_calls(struct streamer *s)
 {
     const struct rank *rank = s->b->rank;
@@ -71,7 +72,8 @@ static struct stream_line *stream_for(struct graph_builder *b, const struct span
         size_t known = b->streams.n;
         struct stream_line *stream = map_at(&b->streams, KEY(work->device, work->tid, unnamed_comm, beside));
         if (b->streams.n > known)
-            *stream = (struct stream_line){.device = work->device, .tid = work->tid, .awaited_by_host = NO_ID};
+            *stream =
+                (struct stream_line){.device = work->device, .tid = work->tid, .awaited_by_host = NO_ID};
         if (has_room(stream, work) || beside == MOST_SIDE_BY_SIDE)
             return stream;
     }
@@ -100,7 +102,8 @@ static const struct placed_work *newest_ended(const struct stream_line *other, c
                                               int64_t issued)
 {
     size_t count = count_ended(other, work->ts + STREAM_SLACK);
-    if (count < other->work.n && other->work.v[count].end - work->ts <= other->work.v[count].span->dur / SLACK_DIVISOR)
+    if (count < other->work.n &&
+        other->work.v[count].end - work->ts <= other->work.v[count].span->dur / SLACK_DIVISOR)
         count++;
     if (issued != NONE)
         count = LEAST(count, count_issued(other, issued));
@@ -141,7 +144,8 @@ static void follow_recorded_waits(struct graph_builder *b, struct newcomer *n)
 
         vec_each (other, &b->streams) {
             bool meant = is_beside(other, n) && other->tid == wait->awaits_tid;
-            const struct placed_work *awaited = meant ? newest_ended(other, n->work, wait->awaits_until) : NULL;
+            const struct placed_work *awaited =
+                meant ? newest_ended(other, n->work, wait->awaits_until) : NULL;
             if (awaited)
                 wait_for(b, n, awaited);
         }
@@ -152,7 +156,8 @@ static void follow_recorded_waits(struct graph_builder *b, struct newcomer *n)
 static void follow_computing(struct graph_builder *b, struct newcomer *n)
 {
     vec_each (other, &b->streams) {
-        const struct placed_work *awaited = is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
+        const struct placed_work *awaited =
+            is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
         if (!awaited || awaited->span->kind == KIND_COMM)
             continue;
 
@@ -166,15 +171,17 @@ static void follow_computing(struct graph_builder *b, struct newcomer *n)
 static void follow_collectives(struct graph_builder *b, struct newcomer *n)
 {
     vec_each (other, &b->streams) {
-        const struct placed_work *awaited = is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
+        const struct placed_work *awaited =
+            is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
         bool is_new = awaited && (!n->stream->work.n || awaited->end > vec_last(&n->stream->work)->span->ts);
         if (is_new && awaited->span->kind == KIND_COMM)
             wait_for(b, n, awaited);
     }
 }
 
-/* Work that starts later than its edges explain was waiting for what ended meanwhile. And where the profile has
- * no waits at all, a stream that stood still for the whole of a collective is taken to have waited for it. */
+/* Work that starts later than its edges explain was waiting for what ended meanwhile. And where the profile
+ * has no waits at all, a stream that stood still for the whole of a collective is taken to have waited for
+ * it. */
 static void follow_what_was_seen(const struct streamer *s, struct newcomer *n)
 {
     int64_t explained = n->ready;
@@ -184,7 +191,8 @@ static void follow_what_was_seen(const struct streamer *s, struct newcomer *n)
         return;
 
     vec_each (other, &s->b->streams) {
-        const struct placed_work *ended = is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
+        const struct placed_work *ended =
+            is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
         if (!ended)
             continue;
 

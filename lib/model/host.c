@@ -89,14 +89,21 @@ static void enter_frame(const struct job *job, struct host_state *state, const s
         state->site = span->name;
 }
 
-/* The state inside `span`, given the one around it. */
-static struct host_state enter(struct job *job, struct host_state state, const struct host_span *span,
+static bool has_shapes(const struct job *job, const struct host_span *op)
+{
+    return job_text(job, op->shapes).n > strlen("[]");
+}
+
+/* The state inside the span at `place`, given the one around it. */
+static struct host_state enter(struct job *job, const struct rank *rank, struct host_state state,
                                uint32_t place)
 {
+    const struct host_span *span = &rank->host.v[place];
     bool was_collecting = state.role == ROLE_GC;
     state.rules |= job_rules_matching(job, span->name);
     state.in_runtime |= span->kind == KIND_RUNTIME;
-    if (span->kind == KIND_OP && !state.op) {
+    if (span->kind == KIND_OP &&
+        (!state.op || (has_shapes(job, span) && !has_shapes(job, &rank->host.v[state.op_span])))) {
         state.op = span->name;
         state.op_span = place;
     }
@@ -164,7 +171,7 @@ static slice_list slice_thread(struct job *job, const struct rank *rank, nest *s
         struct host_state around = {.role = ROLE_WORK};
         if (outer)
             around = s.states[outer - spans->v];
-        s.states[i] = enter(job, around, &rank->host.v[span->item], span->item);
+        s.states[i] = enter(job, rank, around, span->item);
     }
 
     nest_own_times(spans, add_own_time, &s);
@@ -200,7 +207,8 @@ static struct duties *find_duties(const struct rank *rank)
     vec_each (span, &rank->host) {
         struct duties *own = &duties[span->thread];
         own->holds_steps |= span->kind == KIND_STEP;
-        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE || (rank->on_host && span->kind == KIND_OP)) {
+        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE ||
+            (rank->on_host && span->kind == KIND_OP)) {
             own->issued += holds_moment(&issues, span->ts, &issue_cursor);
             own->launches |= holds_moment(&launches, span->ts, &launch_cursor);
         }

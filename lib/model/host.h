@@ -20,7 +20,7 @@ struct host_span {
 struct host_state {
     uint32_t frame;   /* the innermost Python frame that has a line */
     uint32_t site;    /* the innermost frame of the user's, or the garbage collector */
-    uint32_t op;      /* the outermost operator */
+    uint32_t op;      /* the outermost operator, but for wrappers with no shapes around one that has some */
     uint32_t op_span; /* with `op`: the place of its span among the rank's `host` */
     uint32_t call;    /* the span that gave the role, unless that is ROLE_WORK */
     uint32_t rules;   /* a bit for each of the job's `rules` that matches an open span */

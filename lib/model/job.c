@@ -40,8 +40,9 @@ static void add_comm_op(struct job *job, struct rank *rank, const struct span *s
     struct comm_kind *known = map_at(&job->comm_kinds, ((struct str){(const char *)&kind, sizeof kind}));
     *known = kind;
 
-    vec_push(&rank->comm_ops, (struct comm_op){span->ts, span->dur, span->step, span->issue, span->seq, span->peer,
-                                               span->name, (uint32_t)(known - job->comm_kinds.v)});
+    vec_push(&rank->comm_ops,
+             (struct comm_op){span->ts, span->dur, span->step, span->issue, span->seq, span->peer, span->name,
+                              (uint32_t)(known - job->comm_kinds.v)});
 }
 
 static void add_work(struct job *job, struct rank *rank, const struct span *span)
@@ -106,7 +107,8 @@ static int64_t valid_rank(int64_t rank)
 static uint32_t owner_of(struct job *job, struct rank *rank, const struct subtask *task)
 {
     size_t known = rank->operators.n;
-    struct comm_operator *owner = map_at(&rank->operators, KEY(task->op_name, task->group_name, task->iteration));
+    struct comm_operator *owner =
+        map_at(&rank->operators, KEY(task->op_name, task->group_name, task->iteration));
     bool is_new = rank->operators.n > known;
 
     if (is_new) {
@@ -218,7 +220,8 @@ static void settle_host_communication(struct job *job, struct rank *rank)
 
 static bool runs_on_host(const struct job *job, const struct rank *rank)
 {
-    return (job->wants & WANT_GRAPH) == WANT_GRAPH && !rank->has_device && !rank->has_runtime && has_operators(rank);
+    return (job->wants & WANT_GRAPH) == WANT_GRAPH && !rank->has_device && !rank->has_runtime &&
+           has_operators(rank);
 }
 
 static void finish_rank(struct job *job, struct rank *rank)

@@ -134,8 +134,8 @@ struct job {
     struct palette palette;
 
     struct span_rules span_rules;
-    size_t last_rank;    /* the place of the rank that was asked for last */
-    int_vec rule_cache;  /* by name: its bits, or NONE */
+    size_t last_rank;   /* the place of the rank that was asked for last */
+    int_vec rule_cache; /* by name: its bits, or NONE */
     struct summary_reader *summary_reader;
 };
 

@@ -60,8 +60,8 @@ static void open_node(struct walk *w, uint32_t node)
     vec_push(&w->stack, node);
 }
 
-/* The stack from `first` on is a cycle. Its weakest edge is the one that the recorded times bear out least, and
- * one between ranks before any other. The walk goes back to that edge and goes on without it. */
+/* The stack from `first` on is a cycle. Its weakest edge is the one that the recorded times bear out least,
+ * and one between ranks before any other. The walk goes back to that edge and goes on without it. */
 static void break_cycle(struct walk *w, uint32_t first)
 {
     enum { FURTHEST_LOOK_BACK = 256 }; /* keeps the time linear when there are many cycles */
@@ -71,7 +71,8 @@ static void break_cycle(struct walk *w, uint32_t first)
         const struct edge *edge = &w->g->edges.v[w->next_edge[w->stack.v[depth]] - 1];
         const struct edge *best = &w->g->edges.v[w->next_edge[w->stack.v[weakest]] - 1];
         bool between_ranks = edge->type == EDGE_MEETING, best_between_ranks = best->type == EDGE_MEETING;
-        if (between_ranks > best_between_ranks || (between_ranks == best_between_ranks && edge->lag < best->lag))
+        if (between_ranks > best_between_ranks ||
+            (between_ranks == best_between_ranks && edge->lag < best->lag))
             weakest = depth;
         if (w->stack.v[depth] == first)
             break;

@@ -1,5 +1,5 @@
-/* Joins the ranks' graphs where they meet. A collective ends one transfer after its last member has arrived. The
- * transfer is the shortest duration among the members, and all else inside the operation is waiting. */
+/* Joins the ranks' graphs where they meet. A collective ends one transfer after its last member has arrived.
+ * The transfer is the shortest duration among the members, and all else inside the operation is waiting. */
 #include "base/sort.h"
 #include "model/job_graph.h"
 
@@ -8,9 +8,9 @@
 
 /* What the graph knows of one operation of a rank. */
 struct joined_op {
-    uint32_t transfer;            /* its node, or NO_ID if it lies outside the steps */
-    uint32_t before;              /* the transfer that had ended last when it began, or NO_ID */
-    int64_t released;             /* when the rank itself let it end: at its arrival, or when it asked for it */
+    uint32_t transfer; /* its node, or NO_ID if it lies outside the steps */
+    uint32_t before;   /* the transfer that had ended last when it began, or NO_ID */
+    int64_t released;  /* when the rank itself let it end: at its arrival, or when it asked for it */
     const struct comm_wait *wait; /* what its sub-tasks say, or NULL */
 };
 
@@ -58,7 +58,8 @@ static void set_clocks(struct joiner *j)
     free(clock_shifts);
 }
 
-static bool ends_step(const struct job *job, const struct rank *rank, const struct node *node, bool has_kernels)
+static bool ends_step(const struct job *job, const struct rank *rank, const struct node *node,
+                      bool has_kernels)
 {
     if (rank->on_host)
         return node->type == NODE_HOST;
@@ -82,7 +83,8 @@ static void attach_wait(const struct rank *rank, struct joined_op *ops, const st
     for (size_t i = after > REACH ? after - REACH : 0; i < LEAST(after + REACH, rank->comm_ops.n); i++) {
         const struct comm_op *op = &rank->comm_ops.v[i];
         if (op->name == wait->op_name &&
-            (nearest == SIZE_MAX || llabs(op->ts - wait->ts) < llabs(rank->comm_ops.v[nearest].ts - wait->ts)))
+            (nearest == SIZE_MAX ||
+             llabs(op->ts - wait->ts) < llabs(rank->comm_ops.v[nearest].ts - wait->ts)))
             nearest = i;
     }
     if (nearest != SIZE_MAX)
@@ -109,7 +111,8 @@ static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t fir
     vec_each (edge, &graph->edges) {
         const struct node *to = &j->g.nodes.v[first_node + edge->to].node;
         if (to->type == NODE_TRANSFER && edge->type == EDGE_EVENT)
-            ops[to->comm].released = MOST(ops[to->comm].released, node_end(&j->g.nodes.v[first_node + edge->from].node));
+            ops[to->comm].released =
+                MOST(ops[to->comm].released, node_end(&j->g.nodes.v[first_node + edge->from].node));
     }
 
     vec_each (wait, &rank->summary.waits)
@@ -171,7 +174,7 @@ static uint32_t arrival_of(const struct joined_op *op)
 /* How long the operation's sub-tasks waited for a peer that has no graph here. */
 static int64_t wait_for_absent_peer(const struct joiner *j, const struct joined_op *op, bool complete)
 {
-    if (!op->wait || complete)
+    if (!op->wait || (complete && op->wait->peer_in_group))
         return 0;
 
     const struct rank *peer = op->wait->peer_in_group ? NULL : job_rank(j->job, op->wait->peer);
@@ -190,8 +193,8 @@ static uint32_t add_absentee(struct joiner *j, const struct matched_member *witn
     const struct rank *rank = &j->job->ranks.v[witness->rank];
     int64_t shift = j->g.ranks[witness->rank].shift;
     const struct rank_step *step = step_holding(rank, node.ts - shift);
-    bool anchored = op->before != NO_ID &&
-                    (node_at(j, op->before)->step == node.step || (step && step->continues));
+    bool anchored =
+        op->before != NO_ID && (node_at(j, op->before)->step == node.step || (step && step->continues));
     if (anchored)
         node.ts = node_end(node_at(j, op->before));
     else if (step)

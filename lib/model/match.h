@@ -18,10 +18,10 @@ struct meeting {
 
 /* What could not be matched. */
 struct mismatches {
-    size_t uneven_steps; /* of a group, whose members' counts or operations differ */
-    size_t overfull_groups; /* steps of a group that more ranks claim than it has members */
+    size_t uneven_steps;                /* of a group, whose members' counts or operations differ */
+    size_t overfull_groups;             /* steps of a group that more ranks claim than it has members */
     size_t collectives, point_to_point; /* operations */
-    size_t incomplete; /* matched, but members have no profile */
+    size_t incomplete;                  /* matched, but members have no profile */
 };
 
 struct matched_rank {

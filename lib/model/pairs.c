@@ -4,12 +4,13 @@
 #include "base/sort.h"
 #include "model/match.h"
 
-/* A send and its receive end within this time of each other, on aligned clocks; a long transfer within half of
- * its length. */
+/* A send and its receive end within this time of each other, on aligned clocks; a long transfer within half
+ * of its length. */
 #define END_TOLERANCE INT64_C(100000)
 /* A difference between two ends speaks against a pair so many times more than a long transfer does. */
 #define WEIGHT_OF_ENDS 10.0
-/* Two ranks are neighbours only if this share of the operations of one of them pair up. Less may be chance. */
+/* Two ranks are neighbours only if this share of the operations of one of them pair up. Less may be chance.
+ */
 #define LEAST_SHARE_PAIRED 0.25
 /* In a larger job, only a few ranks are tried against all others, and the rest at the distances found. */
 enum { MOST_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
@@ -106,7 +107,8 @@ static bool may_be_partners(const struct job *job, struct matched_member a, stru
 
     if (kind_a->group_id != kind_b->group_id || rank_a->origin.replica != rank_b->origin.replica)
         return false;
-    if ((op_a->peer != NONE && op_a->peer != rank_b->rank) || (op_b->peer != NONE && op_b->peer != rank_a->rank))
+    if ((op_a->peer != NONE && op_a->peer != rank_b->rank) ||
+        (op_b->peer != NONE && op_b->peer != rank_a->rank))
         return false;
     return kind_a->operation != kind_b->operation || kind_a->operation == OPERATION_SEND_RECEIVE;
 }
@@ -135,7 +137,8 @@ static const struct loose_end *best_partner(const struct pairer *p, uint32_t a, 
     for (size_t i = nearest > REACH ? nearest - REACH : 0; i < LEAST(nearest + REACH, others->n); i++) {
         struct matched_member other = {b, others->v[i].op};
         double fit = cost_of_pair(own, &others->v[i]);
-        if (fit < 0 || !is_free(p, other) || !may_be_partners(p->job, (struct matched_member){a, own->op}, other))
+        if (fit < 0 || !is_free(p, other) ||
+            !may_be_partners(p->job, (struct matched_member){a, own->op}, other))
             continue;
         if (!best || fit < *cost) {
             best = &others->v[i];
@@ -182,12 +185,14 @@ static void try_at_best_distance(struct pairer *p, const id_vec *ranks)
     try_all(p, ranks, SAMPLED_RANKS);
     int_vec distances = {0};
     for (size_t i = 0; i < LEAST(p->candidates.n, (size_t)SAMPLED_RANKS); i++)
-        vec_push(&distances, p->job->ranks.v[p->candidates.v[i].b].rank - p->job->ranks.v[p->candidates.v[i].a].rank);
+        vec_push(&distances,
+                 p->job->ranks.v[p->candidates.v[i].b].rank - p->job->ranks.v[p->candidates.v[i].a].rank);
     sort_ints(distances.v, distances.n);
 
     p->candidates.n = 0;
     for (size_t i = 0; distances.n && i < ranks->n; i++) {
-        const struct rank *other = job_rank(p->job, p->job->ranks.v[ranks->v[i]].rank + distances.v[distances.n / 2]);
+        const struct rank *other =
+            job_rank(p->job, p->job->ranks.v[ranks->v[i]].rank + distances.v[distances.n / 2]);
         if (other)
             try_neighbours(p, ranks->v[i], (uint32_t)place_of(p->job, other));
     }

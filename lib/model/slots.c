@@ -1,17 +1,19 @@
 /* Which steps of different ranks are the same.
  *
- * Ranks mostly give a step the same number. Where they do not, the profiler's numbers of the collectives tell;
- * failing that, the times at which the steps end, since ranks that meet in each step end it together; and
- * failing that, the order. */
+ * Ranks mostly give a step the same number. Where they do not, the profiler's numbers of the collectives
+ * tell; failing that, the times at which their last all-reduces end, which is together; and failing that, the
+ * order. */
+#include <math.h>
+
 #include "base/sort.h"
-#include "model/steps.h"
+#include "model/match.h"
 
 /* How many steps apart the ranks may have begun to record, where only the times tell. */
 enum { FURTHEST_SHIFT = 2 };
 /* With fewer steps in common, any shift fits the times. */
 enum { FEWEST_STEPS_TO_COMPARE = 4 };
-/* The times overrule the numbers only if they fit this many times better, and the numbers are off by more than
- * this share of a step. */
+/* The times overrule the numbers only if they fit this many times better, and the numbers are off by more
+ * than this share of a step. */
 #define CLEARLY_BETTER_FIT 10.0
 #define CLEARLY_OFF 0.002
 
@@ -21,6 +23,7 @@ struct step_matcher {
     const struct job *job;
     const struct rank *reference;
     step_index reference_steps;
+    int64_t *reference_ends;           /* as last_meetings gives them */
     MAP(int64_t) numbered_collectives; /* the position, by group and number; NONE if the number repeats */
 };
 
@@ -51,7 +54,8 @@ static int64_t middle_shift(int_vec *shifts)
 
 /* Each of these gives what to add to the place of one of the rank's steps to get its position, or NONE. */
 
-static int64_t shift_by_collectives(const struct step_matcher *m, const struct rank *rank, const step_index *own)
+static int64_t shift_by_collectives(const struct step_matcher *m, const struct rank *rank,
+                                    const step_index *own)
 {
     int_vec shifts = {0};
     vec_each (op, &rank->comm_ops) {
@@ -77,34 +81,57 @@ static int64_t shift_by_numbers(const struct step_matcher *m, const struct rank 
     return middle_shift(&shifts);
 }
 
-/* How far the two ranks' steps are from ending a constant time apart, on average; -1 with too few in common. */
-static double misfit(const struct rank *reference, const struct rank *rank, int64_t shift)
+/* By step, the end of its last collective that holds all members, or NONE. The caller frees the array. */
+static int64_t *last_meetings(const struct job *job, const struct rank *rank, const step_index *steps)
+{
+    int64_t *ends = xcalloc(rank->steps.n, sizeof *ends);
+    for (size_t i = 0; i < rank->steps.n; i++)
+        ends[i] = NONE;
+
+    vec_each (op, &rank->comm_ops) {
+        const uint32_t *place = map_find(steps, KEY(op->step));
+        if (place && holds_all_members(kind_of(job, op)->operation))
+            ends[*place] = MOST(ends[*place], op->ts + op->dur);
+    }
+    return ends;
+}
+
+/* How far those ends are from lying a constant time from the reference's, on average; -1 with too few in
+ * common.
+ */
+static double misfit(const struct step_matcher *m, const int64_t *ends, size_t count, int64_t shift)
 {
     double sum = 0;
     size_t common = 0;
     int64_t last_distance = 0;
 
-    for (int64_t i = MOST(-shift, 0); i < (int64_t)rank->steps.n && i + shift < (int64_t)reference->steps.n; i++) {
-        int64_t distance = step_end(&rank->steps.v[i]) - step_end(&reference->steps.v[i + shift]);
+    for (int64_t i = MOST(-shift, 0); i < (int64_t)count && i + shift < (int64_t)m->reference->steps.n; i++) {
+        if (ends[i] == NONE || m->reference_ends[i + shift] == NONE)
+            continue;
+
+        int64_t distance = ends[i] - m->reference_ends[i + shift];
         if (common++)
-            sum += (double)llabs(distance - last_distance);
+            sum += fabs((double)distance - (double)last_distance);
         last_distance = distance;
     }
     return common < FEWEST_STEPS_TO_COMPARE ? -1 : sum / (double)(common - 1);
 }
 
-static int64_t shift_by_times(const struct rank *reference, const struct rank *rank, int64_t guess)
+static int64_t shift_by_times(const struct step_matcher *m, const struct rank *rank, const step_index *own,
+                              int64_t guess)
 {
-    double guessed = misfit(reference, rank, guess);
-    if (guessed <= CLEARLY_OFF * (double)vec_last(&rank->steps)->wall)
-        return guess;
+    int64_t *ends = last_meetings(m->job, rank, own), best = guess;
+    double guessed = misfit(m, ends, rank->steps.n, guess);
+    bool doubtful = guessed > CLEARLY_OFF * (double)vec_last(&rank->steps)->wall;
 
-    for (int64_t shift = guess - FURTHEST_SHIFT; shift <= guess + FURTHEST_SHIFT; shift++) {
-        double other = misfit(reference, rank, shift);
-        if (other >= 0 && other * CLEARLY_BETTER_FIT < guessed)
-            return shift;
+    for (int64_t shift = guess - FURTHEST_SHIFT; doubtful && shift <= guess + FURTHEST_SHIFT; shift++) {
+        double other = misfit(m, ends, rank->steps.n, shift);
+        if (other >= 0 && other * CLEARLY_BETTER_FIT < guessed && best == guess)
+            best = shift;
     }
-    return guess;
+
+    free(ends);
+    return best;
 }
 
 /* Fills in `positions`, one for each of the rank's steps. */
@@ -114,7 +141,7 @@ static void place_rank(struct step_matcher *m, const struct rank *rank, int64_t 
     int64_t by_numbers = shift_by_numbers(m, rank);
     int64_t shift = shift_by_collectives(m, rank, &own);
     if (shift == NONE)
-        shift = shift_by_times(m->reference, rank, by_numbers == NONE ? 0 : by_numbers);
+        shift = shift_by_times(m, rank, &own, by_numbers == NONE ? 0 : by_numbers);
 
     /* Where the numbers hold, they also tell which steps a rank lacks. */
     for (size_t i = 0; i < rank->steps.n; i++) {
@@ -147,6 +174,7 @@ slot_list match_steps(struct job *job)
 
     struct step_matcher m = {job, rank_with_most_steps(job)};
     m.reference_steps = index_steps(m.reference);
+    m.reference_ends = last_meetings(job, m.reference, &m.reference_steps);
     int64_t **positions = xcalloc(job->ranks.n, sizeof *positions), first = 0;
 
     /* The reference goes first, so that the others find its collectives. */
@@ -174,6 +202,7 @@ slot_list match_steps(struct job *job)
     }
 
     free(positions);
+    free(m.reference_ends);
     map_free(&m.reference_steps);
     map_free(&m.numbered_collectives);
     return slots;

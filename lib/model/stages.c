@@ -23,7 +23,8 @@ static void find_neighbours(struct stage_finder *f)
 {
     vec_each (meeting, &f->m->meetings) {
         const struct matched_member *pair = &f->m->members.v[meeting->first];
-        if (meeting->count != 2 || !is_point_to_point_operation(kind_of(f->job, op_of(f->job, pair))->operation))
+        if (meeting->count != 2 ||
+            !is_point_to_point_operation(kind_of(f->job, op_of(f->job, pair))->operation))
             continue;
         add_neighbour(&f->neighbours[pair[0].rank], pair[1].rank);
         add_neighbour(&f->neighbours[pair[1].rank], pair[0].rank);

@@ -161,7 +161,8 @@ static void steps_from_work(struct rank *rank)
 
     const struct extent *before = NULL;
     vec_each (extent, &extents) {
-        struct rank_step step = {.number = extent->number, .ts = fresh_start(extent), .slot = NO_SLOT, .mhz = NAN};
+        struct rank_step step = {
+            .number = extent->number, .ts = fresh_start(extent), .slot = NO_SLOT, .mhz = NAN};
         step.continues = before && (follows(rank, before, extent) || step.ts < before->work.end);
         if (step.continues)
             step.ts = before->work.end;

@@ -6,7 +6,8 @@
 
 /* Where a step's number comes back later, as in the files of two roles, the later steps get new numbers. */
 void renumber_repeated_steps(struct rank *rank);
-/* Fills in the number and the time of the rank's steps, unless records gave them; then it puts them in order. */
+/* Fills in the number and the time of the rank's steps, unless records gave them; then it puts them in order.
+ */
 void measure_steps(struct rank *rank);
 
 /* The rank's step that holds `time`, or NULL. */

@@ -28,8 +28,8 @@ enum idle_cause idle_cause_of(enum role role, enum direction direction);
 
 #define NO_SLOT SIZE_MAX
 
-/* One step of a rank. It ends with the step's last work, and begins where the step before ended; failing that,
- * where the host began it. So the steps' lengths add up to the job's. */
+/* One step of a rank. It ends with the step's last work, and begins where the step before ended; failing
+ * that, where the host began it. So the steps' lengths add up to the job's. */
 struct rank_step {
     int64_t number; /* NONE when the rank has no steps, and this is all of its work */
     int64_t ts, wall;

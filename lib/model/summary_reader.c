@@ -109,7 +109,8 @@ static void read_activity(struct job *job, struct rank *rank, struct record *r)
     /* A stream that was thinned or reordered has no whole graph. */
     if (record_int_named(r, "id") != from)
         return;
-    vec_push(&summary->activities, (struct activity){text_of(job, r, "name"), amount(r, "count"), amount(r, "total")});
+    vec_push(&summary->activities,
+             (struct activity){text_of(job, r, "name"), amount(r, "count"), amount(r, "total")});
 
     struct json_value pair, to, count;
     for (struct json_walk pairs = json_walk(record_field(r, "next")); json_step(&pairs, NULL, &pair);) {
@@ -152,8 +153,12 @@ static const struct {
     const char *type;
     void (*read)(struct job *, struct rank *, struct record *);
 } readers[] = {
-    {"rank_step", read_step},          {"comm_wait", read_wait},         {"rank_kernel", read_kernel},
-    {"rank_idle", read_idle_site},     {"rank_activity", read_activity}, {"rank_link", read_link},
+    {"rank_step", read_step},
+    {"comm_wait", read_wait},
+    {"rank_kernel", read_kernel},
+    {"rank_idle", read_idle_site},
+    {"rank_activity", read_activity},
+    {"rank_link", read_link},
     {"rank_collective", read_collective},
 };
 

@@ -8,7 +8,8 @@
 enum { NUMBERS_IN_NODE = 6, NUMBERS_IN_EDGE = 4, NUMBERS_IN_PORTION = 3 };
 
 /* Takes any record, and holds it if it is of a summary and the job wants those. A `rank_step` is held in any
- * case, since a reader gives it for a rank that has nothing but a step table. Returns -1 for a faulty record. */
+ * case, since a reader gives it for a rank that has nothing but a step table. Returns -1 for a faulty record.
+ */
 MUST_CHECK int summary_reader_take(struct job *job, struct record *r);
 /* Drops each graph that did not come whole, with a warning, and frees what the reading needed. */
 void summary_reader_finish(struct job *job);

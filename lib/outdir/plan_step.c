@@ -12,32 +12,12 @@ static const char *const unit_extensions[] = {"ndjson", "timeline", "failed", "j
 
 /* The tables that a merge commonly writes. A clash with one is refused before any rank is read; the merge
  * itself checks all that it writes. */
-static const char *const usual_tables[] = {"all_reduce",
-                                           "comm_bandwidth",
-                                           "comm_collective",
-                                           "comm_link",
-                                           "comm_packet",
-                                           "comm_time",
-                                           "comm_wait",
-                                           "dfg_edge",
-                                           "dfg_node",
-                                           "finding",
-                                           "gap",
-                                           "getnext",
-                                           "iteration",
-                                           "job",
-                                           "launch",
-                                           "note",
-                                           "overlap",
-                                           "path",
-                                           "rank_idle",
-                                           "rank_link",
-                                           "rank_step",
-                                           "replay",
-                                           "source",
-                                           "stat",
-                                           "step_time",
-                                           "tier"};
+static const char *const usual_tables[] = {
+    "all_reduce", "comm_bandwidth", "comm_collective", "comm_link", "comm_packet", "comm_time",
+    "comm_wait",  "dfg_edge",       "dfg_node",        "path",      "path_part",   "finding",
+    "gap",        "getnext",        "iteration",       "job",       "launch",      "note",
+    "overlap",    "path",           "rank_idle",       "rank_link", "rank_step",   "replay",
+    "source",     "stat",           "step_time",       "tier"};
 
 struct new_file {
     char *name, *bytes;

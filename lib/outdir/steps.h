@@ -16,7 +16,7 @@
 #include "read/format.h"
 
 /* Raise it when a summary's contents change, so that stored ones are made again. */
-#define SUMMARY_VERSION "2"
+#define SUMMARY_VERSION "3"
 
 #define FAILED_FILE "file"
 #define FAILED_WARNINGS "warnings" /* under --strict */

@@ -2,8 +2,8 @@
 
 #include "base/message.h"
 #include "base/sort.h"
+#include "read/kineto/frame.h"
 #include "read/kineto/names.h"
-#include "record/frame.h"
 #include "timeline/period.h"
 #include "timeline/steps.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/message.h"
 #include "read/find_steps.h"
+#include "read/kineto/frame.h"
 #include "read/meaning.h"
-#include "record/frame.h"
 #include "timeline/overruns.h"
 
 static void pick_communication(struct timeline *t, struct pattern *names)

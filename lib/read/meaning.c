@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "read/ascend/names.h"
+#include "read/kineto/frame.h"
 #include "read/kineto/names.h"
-#include "record/frame.h"
 
 static uint8_t role_named(struct str name, enum kind kind)
 {

@@ -1,9 +1,9 @@
 /* The timeline of the worst step, for two ranks side by side. The page's script draws it from the data
  * written here. */
 #include "analysis/idle.h"
+#include "base/sort.h"
 #include "model/from_records.h"
 #include "model/match.h"
-#include "base/sort.h"
 #include "report/report.h"
 
 enum { MOST_SPANS = 6000 };
@@ -201,15 +201,15 @@ static void write_timeline(struct report *report, void *state)
         return;
     size_t count = choose_ranks(report, job, shown);
     const struct rank_step *worst = worst_step(shown, count, is_named(report, shown->rank->rank)),
-                        *same = worst && count > 1 ? step_numbered(&shown[1], worst->number) : NULL;
+                           *same = worst && count > 1 ? step_numbered(&shown[1], worst->number) : NULL;
     struct interval time = worst ? step_time(worst) : extent_of(shown->rank);
     /* Ranks that share no collective may still be far apart; then their steps end together. */
-    if (same && interval_overlap(time, (struct interval){same->ts + shown[1].shift,
-                                                         step_end(same) + shown[1].shift}) <
+    if (same && interval_overlap(
+                    time, (struct interval){same->ts + shown[1].shift, step_end(same) + shown[1].shift}) <
                     (time.end - time.start) / 2)
         shown[1].shift = time.end - step_end(same);
     char *title = worst && worst->number != NONE ? xprintf("Timeline of step %lld", (long long)worst->number)
-                                               : xstrdup("Timeline");
+                                                 : xstrdup("Timeline");
     section_begin(report, "timeline", title,
                   "Ctrl or Shift with the wheel zooms, and dragging moves. Click a kernel to see its way "
                   "back to Python. Clocks are aligned on the ends of collectives.");
@@ -225,7 +225,8 @@ static void write_timeline(struct report *report, void *state)
                                 ? "<p class=\"legend\">Of a step with many thousands of spans, the longest "
                                   "are shown. The pipeline below exports all of them.</p>\n"
                                 : "");
-    char *step = worst && worst->number != NONE ? xprintf(" --step %lld", (long long)worst->number) : xstrdup("");
+    char *step =
+        worst && worst->number != NONE ? xprintf(" --step %lld", (long long)worst->number) : xstrdup("");
     char *pipeline = xprintf(
         count > 1 ? "trace-read PROFILES | trace-stats --list%s --rank %lld,%lld | trace-write --to chrome"
                   : "trace-read PROFILES | trace-stats --list%s | trace-write --to chrome",

@@ -85,7 +85,8 @@ static struct usual_kernels usual_kernels_of(const struct inquiry *q, const id_v
     return usual;
 }
 
-static void find_worst_kernel(struct kernel_excess *x, const struct rank *rank, const struct usual_kernels *usual)
+static void find_worst_kernel(struct kernel_excess *x, const struct rank *rank,
+                              const struct usual_kernels *usual)
 {
     MAP(struct kernel_sum) by_name = {0};
     vec_each (kernel, &rank->summary.kernels) {
@@ -108,10 +109,12 @@ static void find_worst_kernel(struct kernel_excess *x, const struct rank *rank, 
     map_free(&by_name);
 }
 
-static struct kernel_excess compare_kernels(const struct inquiry *q, const struct rank *rank, const id_vec *peers)
+static struct kernel_excess compare_kernels(const struct inquiry *q, const struct rank *rank,
+                                            const id_vec *peers)
 {
     struct usual_kernels usual = usual_kernels_of(q, peers);
-    struct kernel_excess x = {.total = -usual.time, .usual_volume = usual.volume,
+    struct kernel_excess x = {.total = -usual.time,
+                              .usual_volume = usual.volume,
                               .comparable = usual.ranks && rank->summary.kernels.n};
     double steps = (double)rank->steps.n;
 
@@ -142,7 +145,8 @@ static bool has_lower_clock(const struct contrast *c)
         return false;
 
     double lower = 1 - own[MHZ] / usual[MHZ];
-    return lower > LOWER_CLOCK && lower * own[COMPUTING] > CLOCK_PART_OF_EXCESS * (own[COMPUTING] - usual[COMPUTING]);
+    return lower > LOWER_CLOCK &&
+           lower * own[COMPUTING] > CLOCK_PART_OF_EXCESS * (own[COMPUTING] - usual[COMPUTING]);
 }
 
 static enum rank_cause cause_on_device(const struct contrast *c, bool whole_cohort)
@@ -151,7 +155,8 @@ static enum rank_cause cause_on_device(const struct contrast *c, bool whole_coho
     bool more_kernels = c->own.of[KERNELS] > MORE_WORK * c->usual.of[KERNELS];
     bool larger_inputs = x->volume > MORE_WORK * x->usual_volume;
 
-    if (x->comparable && x->slower < x->total / 2 && (more_kernels || larger_inputs || c->other_work || !x->has_shapes))
+    if (x->comparable && x->slower < x->total / 2 &&
+        (more_kernels || larger_inputs || c->other_work || !x->has_shapes))
         return MORE_WORK_THAN_PEERS;
     if (has_lower_clock(c))
         return LOWER_CLOCK_THAN_PEERS;
@@ -180,8 +185,8 @@ struct idle_parts idle_parts_of(const struct measures *own, const struct measure
     for (enum idle_cause cause = 0; cause < IDLE_CAUSE_COUNT; cause++)
         parts.of[idling_of(cause)] += own->of[IDLE_BY + cause] - (usual ? usual->of[IDLE_BY + cause] : 0);
 
-    /* After a blocking call the queue is empty, so the device also idles while the host prepares the next kernel.
-     * That is the calls' doing where there are many of them. */
+    /* After a blocking call the queue is empty, so the device also idles while the host prepares the next
+     * kernel. That is the calls' doing where there are many of them. */
     double calls = own->of[BLOCKING_CALLS];
     parts.blocking_is_frequent =
         usual ? calls > FREQUENT_BLOCKING * usual->of[BLOCKING_CALLS] + 1 : calls >= FREQUENT_BLOCKING_CALLS;
@@ -197,14 +202,6 @@ struct idle_parts idle_parts_of(const struct measures *own, const struct measure
     return parts;
 }
 
-static size_t named_in_cohort(const struct inquiry *q, size_t rank)
-{
-    size_t count = 0;
-    vec_each (member, &q->cohorts.members.v[q->cohorts.of_rank[rank]])
-        count += q->ranks[*member].in_slow_cohort;
-    return count;
-}
-
 struct contrast contrast_of(struct inquiry *q, size_t rank)
 {
     struct contrast c = {rank};
@@ -217,8 +214,9 @@ struct contrast contrast_of(struct inquiry *q, size_t rank)
     c.idle = idle_parts_of(&c.own, &c.usual);
     c.place = worst_place(q, rank, &peers, slots, c.idle.largest);
 
-    bool whole_cohort = q->ranks[rank].in_slow_cohort && named_in_cohort(q, rank) > 1;
-    double more_computing = c.own.of[COMPUTING] - c.usual.of[COMPUTING], more_idle = c.own.of[IDLE] - c.usual.of[IDLE];
+    bool whole_cohort = q->ranks[rank].in_slow_cohort && q->cohorts.members.v[q->cohorts.of_rank[rank]].n > 1;
+    double more_computing = c.own.of[COMPUTING] - c.usual.of[COMPUTING],
+           more_idle = c.own.of[IDLE] - c.usual.of[IDLE];
     bool at_one_place = c.place.own >= LINE_TIMES_PEERS * c.place.usual &&
                         c.place.own - c.place.usual >= SMALLEST_SHARE_AT_LINE_ON_HOST * q->step_time;
 

@@ -18,7 +18,8 @@ static void add_side(struct dfg *graph, const struct rank_summary *summary, enum
     vec_each (succession, &summary->successions) {
         if (succession->to >= summary->activities.n)
             continue;
-        uint32_t from = summary->activities.v[succession->from].name, to = summary->activities.v[succession->to].name;
+        uint32_t from = summary->activities.v[succession->from].name,
+                 to = summary->activities.v[succession->to].name;
         dfg_edge(graph, from, to)->count[side] += succession->count;
     }
 }
@@ -79,7 +80,8 @@ activity_list own_activities(const struct inquiry *q, size_t rank)
 
     double least_time = smallest_cost(q) * (double)q->verdict->steps;
     vec_each (node, &graph.nodes)
-        if (peers_shown && !node->count[SIDE_FAST] && node->count[SIDE_SLOW] > 1 && (double)node->time[SIDE_SLOW] >= least_time)
+        if (peers_shown && !node->count[SIDE_FAST] && node->count[SIDE_SLOW] > 1 &&
+            (double)node->time[SIDE_SLOW] >= least_time)
             vec_push(&own, *node);
 
     sort_by_time(own.v, own.n);

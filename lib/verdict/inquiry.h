@@ -81,6 +81,7 @@ struct remedy {
     enum idling idling;
     int64_t peer;
     double factor;
+    double transfers; /* those in `groups`, in a step of one rank */
 };
 
 struct inquiry {
@@ -158,7 +159,8 @@ double time_at_place(struct inquiry *q, size_t rank, size_t slot, struct host_pl
 struct place_excess worst_place(struct inquiry *q, size_t rank, const id_vec *peers, const bool *slots,
                                 enum idling idling);
 /* The same for one slot. Returns whether that place accounts for the `excess`. */
-bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double excess, struct place_excess *found);
+bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double excess,
+                          struct place_excess *found);
 
 /* remedies.c */
 
@@ -186,6 +188,11 @@ void find_slow_links(struct inquiry *q);
 void find_job_causes(struct inquiry *q);
 void make_plan(struct inquiry *q);
 void note_limits(struct inquiry *q);
+
+/* whole_job.c */
+
+/* Whether the profiles tell the waiting in most of a rank's communication from its transfers. */
+bool can_see_waiting(const struct inquiry *q, size_t rank);
 
 /* follows.c */
 

@@ -1,4 +1,5 @@
-/* Ranks that others wait for, and that have no profile here. Only the waiting ranks' sub-tasks can name one. */
+/* Ranks that others wait for, and that have no profile here. Only the waiting ranks' sub-tasks can name one.
+ */
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
@@ -41,7 +42,8 @@ static void gather_waits(const struct inquiry *q, size_t place, peer_map *peers)
 
 /* A peer that kept a rank waiting took that rank's own time, and the wait on top. It is held against every
  * profiled rank, named or not: a peer that is no later than those may be their victim. */
-static struct lateness lateness_of(const struct inquiry *q, const struct absent_peer *peer, const double *slowest)
+static struct lateness lateness_of(const struct inquiry *q, const struct absent_peer *peer,
+                                   const double *slowest)
 {
     enum { RANK, SLOT };
     struct lateness late = {.peer = peer->peer, .in_group = peer->in_group};
@@ -60,7 +62,8 @@ static struct lateness lateness_of(const struct inquiry *q, const struct absent_
     }
 
     for (size_t slot = 0; slot < q->slots; slot++) {
-        double later = own_times[slot].n ? fmax(median(own_times[slot].v, own_times[slot].n) - slowest[slot], 0) : 0;
+        double later =
+            own_times[slot].n ? fmax(median(own_times[slot].v, own_times[slot].n) - slowest[slot], 0) : 0;
         late.later += later / (double)q->verdict->steps;
         late.slow_steps += later >= smallest_cost(q);
         vec_free(&own_times[slot]);

@@ -65,7 +65,8 @@ static void check_communication(struct inquiry *q)
         const struct rank *rank = rank_at(q, place);
         for (size_t i = 0; i < rank->comm_ops.n; i++) {
             const struct rank_step *step = step_holding(rank, rank->comm_ops.v[i].ts);
-            bool counts = step && q->graph->slots[step->slot].counts && rank->comm_ops.v[i].step == step->number;
+            bool counts =
+                step && q->graph->slots[step->slot].counts && rank->comm_ops.v[i].step == step->number;
             in_steps += counts && q->matching->ranks[place].meeting_of[i] == NO_ID && !rank->summary.links.n;
         }
     }

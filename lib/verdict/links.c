@@ -43,7 +43,8 @@ static bool is_chosen(const struct job *job, const struct comm_kind *kind, struc
 }
 
 /* The remedy that takes `excess`, a step, off the transfers of the chosen groups of a rank. */
-static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, struct group_choice choice, double excess)
+static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, struct group_choice choice,
+                                       double excess)
 {
     struct remedy remedy = {SHORTEN_TRANSFERS};
     const struct job_graph *g = q->graph;
@@ -65,6 +66,7 @@ static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, str
     }
 
     map_free(&chosen);
+    remedy.transfers = transfers;
     remedy.factor = transfers > 0 ? fmax(1 - excess / transfers, 0) : 1;
     return remedy;
 }
@@ -85,14 +87,19 @@ static bool is_explained(const struct inquiry *q, const struct link_sum *link)
 
 static void judge_link(struct inquiry *q, const struct slow_link *link)
 {
-    double excess = (link->time - link->usual) / (double)rank_at(q, link->rank)->steps.n;
-    if (link->time < SLOWER_LINK * link->usual || link->transfers < FEWEST_TRANSFERS || excess < smallest_cost(q) ||
-        is_explained(q, link->sum))
+    double steps = (double)rank_at(q, link->rank)->steps.n, excess = (link->time - link->usual) / steps;
+    if (link->time < SLOWER_LINK * link->usual || link->transfers < FEWEST_TRANSFERS ||
+        excess < smallest_cost(q) || is_explained(q, link->sum))
         return;
 
     struct group_choice choice = {link->sum->group, 0, link->sum->group ? NONE : link->sum->dst};
     struct remedy remedy = shorter_transfers(q, link->rank, choice, excess);
     double lost = gain_of(q, &remedy);
+
+    /* The link's transfers may run while other planes wait for an absent rank. They would show once that is
+     * mended. */
+    if (q->graph->absentees.n)
+        lost += fmax(fmin(excess, link->exposed / steps) - remedy.transfers, 0);
     if (lost < smallest_cost(q)) {
         remedy_free(&remedy);
         return;
@@ -122,6 +129,7 @@ void find_slow_links(struct inquiry *q)
             link->time += (double)sum->bytes * sum->pace;
             link->usual += (double)sum->bytes * map_at(&paces, KEY(sum->transport, sum->size_class))->v[0];
             link->bytes += (double)sum->bytes;
+            link->exposed += (double)sum->exposed;
             link->transfers += sum->count;
         }
     }
@@ -132,8 +140,8 @@ void find_slow_links(struct inquiry *q)
     value_map_free(&paces);
 }
 
-/* Without sub-tasks there are only whole collectives. The member that comes last does not wait, so the shortest of
- * a group is its transfer time, and groups of one size can be compared. */
+/* Without sub-tasks there are only whole collectives. The member that comes last does not wait, so the
+ * shortest of a group is its transfer time, and groups of one size can be compared. */
 
 /* The one listed member that is not judged, or NONE. */
 static int64_t only_absent_member(const struct inquiry *q, const int_vec *members)
@@ -169,8 +177,11 @@ static void judge_group(struct inquiry *q, struct slow_group *group)
         remedy_free(&remedy);
     } else if (absent != NONE) {
         /* Every profiled member waited, so the late one is the member with no profile. */
-        struct lateness late = {.peer = absent, .witness = group->rank, .waiting_ranks = group->present,
-                                .slow_steps = q->verdict->steps, .wait = group->time - group->usual};
+        struct lateness late = {.peer = absent,
+                                .witness = group->rank,
+                                .waiting_ranks = group->present,
+                                .slow_steps = q->verdict->steps,
+                                .wait = group->time - group->usual};
         report_late_peer(q, &late, lost);
         add_remedy(q, remedy);
     } else {
@@ -189,8 +200,8 @@ void find_slow_groups(struct inquiry *q)
         const struct rank *own = rank_at(q, rank);
         for (size_t i = 0; !own->summary.links.n && !own->on_host && i < own->summary.collectives.n; i++) {
             const struct collective_sum *sum = &own->summary.collectives.v[i];
-            struct slow_group *set =
-                map_at(&sets, KEY(own->origin.replica, sum->group_name, sum->group_ranks, sum->collective, sum->size));
+            struct slow_group *set = map_at(&sets, KEY(own->origin.replica, sum->group_name, sum->group_ranks,
+                                                       sum->collective, sum->size));
             if (!set->present++ || sum->lower_quartile < set->sum->lower_quartile) {
                 set->sum = sum;
                 set->rank = rank;
@@ -208,9 +219,11 @@ void find_slow_groups(struct inquiry *q)
     MAP(struct slow_group) groups = {0};
     vec_each (set, &sets) {
         const struct collective_sum *sum = set->sum;
-        struct slow_group *group = map_at(&groups, KEY(rank_at(q, set->rank)->origin.replica, sum->group_name, sum->group_ranks));
-        *group = (struct slow_group){sum, set->rank, set->present, group->time + (double)(sum->count * sum->lower_quartile),
-                                     group->usual + (double)sum->count * map_at(&shortest, LIKE_GROUPS(sum))->v[0]};
+        struct slow_group *group =
+            map_at(&groups, KEY(rank_at(q, set->rank)->origin.replica, sum->group_name, sum->group_ranks));
+        *group = (struct slow_group){
+            sum, set->rank, set->present, group->time + (double)(sum->count * sum->lower_quartile),
+            group->usual + (double)sum->count * map_at(&shortest, LIKE_GROUPS(sum))->v[0]};
     }
 
     vec_each (group, &groups)

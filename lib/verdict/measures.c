@@ -122,5 +122,6 @@ enum idling idling_of(enum idle_cause cause)
 
 bool is_repeated(size_t slow_steps, size_t steps)
 {
-    return slow_steps >= LEAST(steps, (size_t)FEWEST_REPEATS) && (double)slow_steps >= LEAST_PART_OF_STEPS * (double)steps;
+    return slow_steps >= LEAST(steps, (size_t)FEWEST_REPEATS) &&
+           (double)slow_steps >= LEAST_PART_OF_STEPS * (double)steps;
 }

@@ -48,7 +48,8 @@ double time_at_place(struct inquiry *q, size_t rank, size_t slot, struct host_pl
     return found ? found->time : 0;
 }
 
-static double usual_time_at_place(struct inquiry *q, const id_vec *peers, size_t slot, struct host_place place)
+static double usual_time_at_place(struct inquiry *q, const id_vec *peers, size_t slot,
+                                  struct host_place place)
 {
     double_vec times = {0};
     vec_each (peer, peers)
@@ -87,7 +88,8 @@ struct place_excess worst_place(struct inquiry *q, size_t rank, const id_vec *pe
     return worst;
 }
 
-bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double excess, struct place_excess *found)
+bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double excess,
+                          struct place_excess *found)
 {
     id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
     bool *slots = xcalloc(q->slots, sizeof *slots);
@@ -98,5 +100,6 @@ bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double ex
 
     double more = found->own - found->usual;
     double least = (q->on_host ? SMALLEST_SHARE_AT_LINE_ON_HOST : SMALLEST_SHARE) * q->step_time;
-    return more >= least && more >= LINE_PART_OF_EXCESS * excess && found->own >= LINE_TIMES_PEERS * found->usual;
+    return more >= least && more >= LINE_PART_OF_EXCESS * excess &&
+           found->own >= LINE_TIMES_PEERS * found->usual;
 }

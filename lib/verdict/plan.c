@@ -16,8 +16,8 @@ static bool concerns_ranks(const struct inquiry *q, const struct remedy *remedy)
     return f->rank != NONE || f->rotating;
 }
 
-/* The open remedy that leads to the shortest step, or SIZE_MAX when there is none. Of two that gain the same, the
- * one whose finding costs more. */
+/* The open remedy that leads to the shortest step, or SIZE_MAX when there is none. Of two that gain the same,
+ * the one whose finding costs more. */
 static size_t best_remedy(struct planner *p, bool of_ranks, double *step)
 {
     const struct inquiry *q = p->q;
@@ -29,7 +29,8 @@ static size_t best_remedy(struct planner *p, bool of_ranks, double *step)
             continue;
 
         p->applied[i] = true;
-        double shorter = step_with(p->q, p->applied), lost = q->verdict->findings.v[q->remedies.v[i].findings.v[0]].lost;
+        double shorter = step_with(p->q, p->applied),
+               lost = q->verdict->findings.v[q->remedies.v[i].findings.v[0]].lost;
         p->applied[i] = false;
 
         if (best == SIZE_MAX || shorter < *step || (shorter == *step && lost > best_lost)) {
@@ -116,7 +117,8 @@ static void plan_fixes(struct planner *p, bool of_ranks)
 
 void make_plan(struct inquiry *q)
 {
-    struct planner p = {q, xcalloc(q->remedies.n, sizeof *p.open), xcalloc(q->remedies.n, sizeof *p.applied), q->step_time};
+    struct planner p = {q, xcalloc(q->remedies.n, sizeof *p.open), xcalloc(q->remedies.n, sizeof *p.applied),
+                        q->step_time};
     for (size_t i = 0; i < q->remedies.n; i++)
         p.open[i] = !q->verdict->findings.v[q->remedies.v[i].findings.v[0]].is_note;
 

@@ -40,7 +40,8 @@ static void level_stages(const struct inquiry *q, struct timing *timing)
     for (size_t i = 0; i < q->cohorts.members.n; i++)
         vec_each (rank, &q->cohorts.members.v[i])
             if (usual[i] > 0)
-                scale_rank(q->graph, timing, *rank, factor_by_cost, &(struct scaling){q->graph, COST_COMPUTE, sum / stages / usual[i]});
+                scale_rank(q->graph, timing, *rank, factor_by_cost,
+                           &(struct scaling){q->graph, COST_COMPUTE, sum / stages / usual[i]});
 
     vec_free(&times);
     free(usual);
@@ -69,7 +70,8 @@ static double factor_at_place(const void *context, size_t rank, size_t slot, uin
 {
     const struct place_evening *e = context;
     const struct label *label = label_at(e->q->graph, place);
-    if ((label->cost != COST_HOST && label->cost != COST_COPY) || !same_place(place_of_label(label), e->place))
+    if ((label->cost != COST_HOST && label->cost != COST_COPY) ||
+        !same_place(place_of_label(label), e->place))
         return 1;
 
     double own = time_at_place(e->q, rank, slot, e->place);
@@ -149,7 +151,8 @@ static void drop_blocking_calls(const struct job_graph *g, size_t rank, struct t
         bool blocked = false;
         edges_into (edge, g, node) {
             blocked |= edge->type == EDGE_BLOCK;
-            timing->dropped[edge - g->edges.v] |= edge->type == EDGE_BLOCK && kept_in == g->nodes.v[node].node.step;
+            timing->dropped[edge - g->edges.v] |=
+                edge->type == EDGE_BLOCK && kept_in == g->nodes.v[node].node.step;
         }
         if (blocked)
             kept_in = g->nodes.v[node].node.step;
@@ -213,7 +216,8 @@ void apply_remedy(struct inquiry *q, const struct remedy *remedy, struct timing 
     }
 }
 
-/* The kinds stand in the order in which they must be applied: making a rank like its peers replaces its times. */
+/* The kinds stand in the order in which they must be applied: making a rank like its peers replaces its
+ * times. */
 static struct timing timing_with(struct inquiry *q, const bool *chosen)
 {
     struct timing timing = timing_copy(q->graph, &q->base);

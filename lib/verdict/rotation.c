@@ -38,7 +38,8 @@ static size_t count_slots(const struct inquiry *q, const turn_list *turns)
     return count;
 }
 
-/* Drops the turns of ranks that are late nearly every time, and returns whether the others make a rotation. */
+/* Drops the turns of ranks that are late nearly every time, and returns whether the others make a rotation.
+ */
 static bool keep_if_rotation(const struct inquiry *q, turn_list *turns, struct rotation *rotation)
 {
     size_t *counts = xcalloc(q->job->ranks.n, sizeof *counts), kept = 0;
@@ -76,7 +77,8 @@ static void add_host_turns(struct inquiry *q, const id_vec *ranks, const id_vec 
             double excess = step ? step->of[IDLE] - usual : NAN;
             struct place_excess found;
             if (excess >= smallest_cost(q) && is_slow_at_one_place(q, *rank, slot, excess, &found))
-                vec_push(turns, (struct turn){*rank, slot, fmin(excess, found.own - found.usual), found.place});
+                vec_push(turns,
+                         (struct turn){*rank, slot, fmin(excess, found.own - found.usual), found.place});
         }
     }
 }
@@ -162,8 +164,9 @@ static void add_computing_turns(const struct inquiry *q, const id_vec *members, 
             const struct measures *step = q->ranks[*rank].steps[slot];
             double excess = step ? step->of[COMPUTING] - usual[slot] - steady : NAN;
             if (excess >= smallest_cost(q))
-                vec_push(turns, (struct turn){*rank, slot, excess,
-                                              .larger_inputs = step->of[VOLUME] > MORE_WORK * usual_volume[slot]});
+                vec_push(turns,
+                         (struct turn){*rank, slot, excess,
+                                       .larger_inputs = step->of[VOLUME] > MORE_WORK * usual_volume[slot]});
         }
     }
 
@@ -171,8 +174,8 @@ static void add_computing_turns(const struct inquiry *q, const id_vec *members, 
     free(usual_volume);
 }
 
-/* Noise takes turns too. So the inputs must be larger in the turns, or the turns longer than noise is. A CPU's
- * noise has no such bound. */
+/* Noise takes turns too. So the inputs must be larger in the turns, or the turns longer than noise is. A
+ * CPU's noise has no such bound. */
 static void find_computing_rotation(struct inquiry *q)
 {
     turn_list turns = {0};

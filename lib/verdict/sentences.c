@@ -6,7 +6,8 @@
 /* A kernel's name is cut to this many bytes in a sentence. */
 enum { LONGEST_NAME = 60, MOST_OWN_ACTIVITIES = 3, MOST_LISTED_RANKS = 200 };
 
-static const char *const idling_causes[IDLING_COUNT] = {"slow_data", "sync_copy", "slow_dispatch", "unexplained_idle"};
+static const char *const idling_causes[IDLING_COUNT] = {"slow_data", "sync_copy", "slow_dispatch",
+                                                        "unexplained_idle"};
 
 /* Small parts of sentences */
 
@@ -90,9 +91,12 @@ static char *dig_into_kernels(const struct inquiry *q, size_t rank)
 static char *dig_into_idling(const struct inquiry *q, size_t rank)
 {
     if (q->on_host || !(q->ranks[rank].mean.of[KERNELS] > 1))
-        return dig_command(q, rank, "trace-replay --path | trace-stats --kind host,copy --by site,op --top 10 | trace-write");
-    return dig_command(q, rank,
-                       "trace-launch --top 10 | trace-write --type gap --fields step,dur,after_launch,host,frame,host_op");
+        return dig_command(
+            q, rank,
+            "trace-replay --path | trace-stats --kind host,copy --by site,op --top 10 | trace-write");
+    return dig_command(
+        q, rank,
+        "trace-launch --top 10 | trace-write --type gap --fields step,dur,after_launch,host,frame,host_op");
 }
 
 /* Idling */
@@ -126,27 +130,33 @@ static void add_idling(struct buf *text, const struct inquiry *q, enum idling id
 static const char *advice_on_host_work(const struct inquiry *q, struct host_place place, bool whole_job)
 {
     if (place.cause == IDLE_GC)
-        return "Keep fewer Python objects alive, or gc.freeze() them; collect by hand at the same step on all "
+        return "Keep fewer Python objects alive, or gc.freeze() them; collect by hand at the same step on "
+               "all "
                "ranks, and seldom.";
     if (place.cause == IDLE_COMPILE)
         return "Keep shapes fixed or cache the compiled kernels, and profile after the warm-up.";
     if (place.cause == IDLE_ALLOCATOR)
-        return "Keep the shapes steady, do not empty the allocator's cache inside the step, and leave it some free "
+        return "Keep the shapes steady, do not empty the allocator's cache inside the step, and leave it "
+               "some free "
                "memory.";
     if (!place.site)
-        return "Record with stacks (with_stack=True) to get the line; then do less between kernels, or capture "
+        return "Record with stacks (with_stack=True) to get the line; then do less between kernels, or "
+               "capture "
                "the step in a graph.";
     if (!whole_job)
-        return "Take that work out of the step or make it cheaper; if all ranks run it, check this host's CPU load "
+        return "Take that work out of the step or make it cheaper; if all ranks run it, check this host's "
+               "CPU load "
                "and core binding.";
     if (q->on_host)
-        return "Use fewer and larger operators: a larger batch, or torch.compile. Recording stacks slows Python too.";
-    return "Launch fewer and larger kernels: a larger batch, fused operators, torch.compile or a captured graph. "
+        return "Use fewer and larger operators: a larger batch, or torch.compile. Recording stacks slows "
+               "Python too.";
+    return "Launch fewer and larger kernels: a larger batch, fused operators, torch.compile or a captured "
+           "graph. "
            "Recording stacks slows the host too.";
 }
 
-static char *advice_on_idling(const struct inquiry *q, size_t rank, enum idling idling, struct host_place place,
-                              bool whole_job)
+static char *advice_on_idling(const struct inquiry *q, size_t rank, enum idling idling,
+                              struct host_place place, bool whole_job)
 {
     if (idling == IDLING_FOR_DATA)
         return xstrdup("Give the data loader more workers and prefetching, and check the storage and the "
@@ -158,8 +168,9 @@ static char *advice_on_idling(const struct inquiry *q, size_t rank, enum idling 
         return xstrdup(advice_on_host_work(q, place, whole_job));
 
     if (!rank_at(q, rank)->summary.sees_host)
-        return xstrdup("Record a timeline with the host in it (CPU activity, with stacks) to see what it does "
-                       "meanwhile.");
+        return xstrdup(
+            "Record a timeline with the host in it (CPU activity, with stacks) to see what it does "
+            "meanwhile.");
     return xstrdup("The work had been launched already, so the host is not late. Record all device activity "
                    "unfiltered, with synchronization events, and check for other processes on the device.");
 }
@@ -176,12 +187,14 @@ static void add_idle_evidence(struct finding *f, const struct measures *own, con
 static void describe_idling(const struct inquiry *q, struct finding *f, const struct contrast *c)
 {
     enum idling idling = c->idle.largest;
-    struct host_place place = idling == IDLING_UNEXPLAINED ? (struct host_place){IDLE_UNEXPLAINED} : c->place.place;
+    struct host_place place =
+        idling == IDLING_UNEXPLAINED ? (struct host_place){IDLE_UNEXPLAINED} : c->place.place;
     struct human longer = time_text(q, c->own.of[IDLE] - c->usual.of[IDLE]);
     struct buf text = {0};
 
     if (q->on_host)
-        buf_printf(&text, "Rank %" PRId64 " spends %s more than its peers outside its operators", f->rank, longer.text);
+        buf_printf(&text, "Rank %" PRId64 " spends %s more than its peers outside its operators", f->rank,
+                   longer.text);
     else
         buf_printf(&text, "Rank %" PRId64 "'s device idles %s longer than its peers'", f->rank, longer.text);
     if (c->slow_steps < q->verdict->steps)
@@ -213,7 +226,8 @@ static void add_worst_kernel(struct buf *text, const struct inquiry *q, const st
 
     buf_text(text, " ");
     add_name(text, job_text(q->job, x->name));
-    buf_printf(text, " differs most: %s a step against %s.", time_text(q, x->time).text, time_text(q, x->usual_time).text);
+    buf_printf(text, " differs most: %s a step against %s.", time_text(q, x->time).text,
+               time_text(q, x->usual_time).text);
 }
 
 static void add_kind_of_work(struct buf *text, const struct contrast *c)
@@ -227,49 +241,61 @@ static void add_kind_of_work(struct buf *text, const struct contrast *c)
         buf_printf(text, " (%.0f%% larger inputs)", percent_more(x->volume, x->usual_volume));
 }
 
-static void describe_more_work(const struct inquiry *q, struct finding *f, const struct contrast *c, struct buf *text)
+static void describe_more_work(const struct inquiry *q, struct finding *f, const struct contrast *c,
+                               struct buf *text)
 {
     double longer = percent_more(c->own.of[COMPUTING], c->usual.of[COMPUTING]);
     f->cause = "load_imbalance";
     f->site = c->kernels.site;
 
     if (q->ranks[c->rank].in_slow_cohort && f->stage != NONE) {
-        buf_printf(text, "Stage %" PRId64 " of %" PRId64 " is heavier than the others: its rank %" PRId64 " computes %.0f%% longer",
+        buf_printf(text,
+                   "Stage %" PRId64 " of %" PRId64 " is heavier than the others: its rank %" PRId64
+                   " computes %.0f%% longer",
                    f->stage, q->matching->stage_count, f->rank, longer);
-        f->advice = xprintf("Move layers off stage %" PRId64 " until the stages compute alike; a step of it takes %s "
-                            "against %s.",
-                            f->stage, time_text(q, c->own.of[COMPUTING]).text, time_text(q, c->usual.of[COMPUTING]).text);
+        f->advice = xprintf(
+            "Move layers off stage %" PRId64 " until the stages compute alike; a step of it takes %s "
+            "against %s.",
+            f->stage, time_text(q, c->own.of[COMPUTING]).text, time_text(q, c->usual.of[COMPUTING]).text);
     } else {
-        buf_printf(text, "Rank %" PRId64 " has more work than its peers, and computes %.0f%% longer", f->rank, longer);
-        f->advice = xstrdup("Even out the work: balance sequence lengths, batch sizes or experts across the ranks.");
+        buf_printf(text, "Rank %" PRId64 " has more work than its peers, and computes %.0f%% longer", f->rank,
+                   longer);
+        f->advice =
+            xstrdup("Even out the work: balance sequence lengths, batch sizes or experts across the ranks.");
     }
     add_kind_of_work(text, c);
     buf_char(text, '.');
 }
 
-static void describe_slow_device(const struct inquiry *q, struct finding *f, const struct contrast *c, struct buf *text)
+static void describe_slow_device(const struct inquiry *q, struct finding *f, const struct contrast *c,
+                                 struct buf *text)
 {
     double longer = percent_more(c->own.of[COMPUTING], c->usual.of[COMPUTING]);
     if (c->cause == LOWER_CLOCK_THAN_PEERS) {
         f->cause = "low_frequency";
-        buf_printf(text, "Rank %" PRId64 " computes at %.0f MHz and its peers at %.0f MHz, so the same kernels take %.0f%% longer.",
+        buf_printf(text,
+                   "Rank %" PRId64
+                   " computes at %.0f MHz and its peers at %.0f MHz, so the same kernels take %.0f%% longer.",
                    f->rank, c->own.of[MHZ], c->usual.of[MHZ], longer);
-        f->advice = xstrdup("Check that device's temperature, power limit and clock settings, or take its host out "
-                            "of the job.");
+        f->advice =
+            xstrdup("Check that device's temperature, power limit and clock settings, or take its host out "
+                    "of the job.");
         return;
     }
 
     f->cause = "slow_compute";
     buf_printf(text, "Rank %" PRId64 " takes %.0f%% longer than its peers", f->rank, longer);
     if (c->kernels.comparable)
-        buf_printf(text, " for the same %s%s.", q->on_host ? "operators" : "kernels", c->kernels.has_shapes ? " on the same shapes" : "");
+        buf_printf(text, " for the same %s%s.", q->on_host ? "operators" : "kernels",
+                   c->kernels.has_shapes ? " on the same shapes" : "");
     else
         buf_text(text, " to compute; its step table does not show in which kernels.");
 
-    f->advice = xprintf("%s%s.",
-                        q->on_host ? "Check for other processes on that rank's cores, and its core binding and threads"
-                                   : "Check that device for throttling, memory errors and other processes, or swap it out",
-                        c->kernels.has_shapes ? "" : "; first record shapes too, to rule out larger inputs");
+    f->advice = xprintf(
+        "%s%s.",
+        q->on_host ? "Check for other processes on that rank's cores, and its core binding and threads"
+                   : "Check that device for throttling, memory errors and other processes, or swap it out",
+        c->kernels.has_shapes ? "" : "; first record shapes too, to rule out larger inputs");
 }
 
 static void describe_computing(const struct inquiry *q, struct finding *f, const struct contrast *c)
@@ -331,7 +357,8 @@ void report_straggler(struct inquiry *q, const struct contrast *c, double lost)
         f->differs = list_own_activities(q, c->rank);
 }
 
-static struct finding *add_rotation(struct inquiry *q, const char *cause, const struct rotation *rotation, struct buf *text)
+static struct finding *add_rotation(struct inquiry *q, const char *cause, const struct rotation *rotation,
+                                    struct buf *text)
 {
     struct finding *f = add_finding(q, cause, NONE, 0);
     f->rotating = true;
@@ -340,8 +367,8 @@ static struct finding *add_rotation(struct inquiry *q, const char *cause, const 
     add_number(f, "slow_steps", (double)rotation->steps);
     add_number(f, "steps", (double)q->verdict->steps);
 
-    buf_printf(text, "The ranks take turns at being late: in %zu of %zu steps, some of %zu ranks", rotation->steps,
-               q->verdict->steps, rotation->ranks);
+    buf_printf(text, "The ranks take turns at being late: in %zu of %zu steps, some of %zu ranks",
+               rotation->steps, q->verdict->steps, rotation->ranks);
     return f;
 }
 
@@ -368,15 +395,17 @@ void report_computing_rotation(struct inquiry *q, const struct rotation *rotatio
 {
     struct buf text = {0};
     struct finding *f = add_rotation(q, "load_imbalance", rotation, &text);
-    buf_printf(&text, " computes %s longer than its peers%s, and the others wait.", time_text(q, rotation->excess).text,
-               by_inputs ? " on larger inputs" : "");
+    buf_printf(&text, " computes %s longer than its peers%s, and the others wait.",
+               time_text(q, rotation->excess).text, by_inputs ? " on larger inputs" : "");
 
     f->summary = take_text(&text);
-    f->advice = xstrdup("No device is at fault. Give all ranks like work in each step: sort or pack the sequences by "
-                        "length, or balance the experts.");
+    f->advice =
+        xstrdup("No device is at fault. Give all ranks like work in each step: sort or pack the sequences by "
+                "length, or balance the experts.");
     f->dig = dig_command(q, rotation->worst_rank,
-                         q->on_host ? "trace-summarize | trace-write --type rank_step --fields step,computing,volume"
-                                    : "trace-overlap | trace-write --fields step,computing");
+                         q->on_host
+                             ? "trace-summarize | trace-write --type rank_step --fields step,computing,volume"
+                             : "trace-overlap | trace-write --fields step,computing");
 }
 
 void report_late_peer(struct inquiry *q, const struct lateness *late, double lost)
@@ -397,19 +426,24 @@ void report_late_peer(struct inquiry *q, const struct lateness *late, double los
     if (late->in_group) {
         f = add_note(q, "unknown_peer", NONE);
         f->limits_verdict = true;
-        buf_printf(&text, "member %" PRId64 " of a communicator whose ranks the profile does not list. Keep "
-                          "profiler_metadata.json, with its parallel_group_info, beside the profile.", late->peer);
+        buf_printf(&text,
+                   "member %" PRId64 " of a communicator whose ranks the profile does not list. Keep "
+                   "profiler_metadata.json, with its parallel_group_info, beside the profile.",
+                   late->peer);
     } else {
         f = add_finding(q, "late_peer", late->peer, lost);
         buf_printf(&text, "rank %" PRId64 ", which has no %sprofile here.", late->peer,
                    job_rank(q->job, late->peer) ? "usable " : "");
-        f->advice = xprintf("Record rank %" PRId64 " next, beside one of the ranks that wait for it, to see what it "
-                            "does meanwhile.", late->peer);
+        f->advice =
+            xprintf("Record rank %" PRId64 " next, beside one of the ranks that wait for it, to see what it "
+                    "does meanwhile.",
+                    late->peer);
     }
 
     f->summary = take_text(&text);
     f->dig = dig_command(q, late->witness,
-                         rank_at(q, late->witness)->summary.waits.n ? "comm-wait | trace-write" : "comm-bw --total | trace-write");
+                         rank_at(q, late->witness)->summary.waits.n ? "comm-wait | trace-write"
+                                                                    : "comm-bw --total | trace-write");
     add_time(f, "wait", late->wait);
     add_number(f, "wait_share", late->wait / q->step_time);
     add_number(f, "waiting_ranks", (double)waiting);
@@ -427,10 +461,11 @@ void report_slow_link(struct inquiry *q, const struct slow_link *link, double lo
     f->src_rank = sum->src;
     f->dst_rank = sum->dst;
 
-    f->summary = xprintf("The %s link from %s %" PRId64 " to %" PRId64 "%s%s runs at %.1f GB/s, and its like at %.1f GB/s.",
-                         job_text(q->job, sum->transport).p, sum->group ? "member" : "rank", sum->src, sum->dst,
-                         sum->group ? " of group " : "", job_text(q->job, sum->group).p, link->bytes / link->time,
-                         link->bytes / link->usual);
+    f->summary = xprintf("The %s link from %s %" PRId64 " to %" PRId64
+                         "%s%s runs at %.1f GB/s, and its like at %.1f GB/s.",
+                         job_text(q->job, sum->transport).p, sum->group ? "member" : "rank", sum->src,
+                         sum->dst, sum->group ? " of group " : "", job_text(q->job, sum->group).p,
+                         link->bytes / link->time, link->bytes / link->usual);
     f->advice = xstrdup(link_advice);
     f->dig = dig_command(q, link->rank, "comm-matrix --total | trace-write");
     add_number(f, "bandwidth", link->bytes / link->time);
@@ -446,13 +481,15 @@ void report_slow_group(struct inquiry *q, const struct slow_group *group, const 
         f->dst_rank = members->v[1];
     }
 
-    f->summary = xprintf("Transfers in group %s %s take %.1f times as long as in like groups, so a link between its "
-                         "ranks is slow.",
-                         job_text(q->job, group->sum->group_name).p, job_text(q->job, group->sum->group_ranks).p,
-                         group->time / group->usual);
-    f->advice = xstrdup(members->n == 2 ? link_advice
-                                        : "Whole collectives do not show which link; run a bandwidth test between "
-                                          "pairs of these ranks.");
+    f->summary =
+        xprintf("Transfers in group %s %s take %.1f times as long as in like groups, so a link between its "
+                "ranks is slow.",
+                job_text(q->job, group->sum->group_name).p, job_text(q->job, group->sum->group_ranks).p,
+                group->time / group->usual);
+    f->advice =
+        xstrdup(members->n == 2 ? link_advice
+                                : "Whole collectives do not show which link; run a bandwidth test between "
+                                  "pairs of these ranks.");
     f->dig = dig_command(q, group->rank, "comm-bw --total | trace-write");
     add_time(f, "transfer", group->time);
     add_time(f, "peers_transfer", group->usual);
@@ -461,7 +498,8 @@ void report_slow_group(struct inquiry *q, const struct slow_group *group, const 
 void report_job_idling(struct inquiry *q, const struct job_idling *found, double lost)
 {
     struct finding *f = add_finding(q, idling_causes[found->idling], NONE, lost);
-    struct host_place place = {found->site.cause, found->site.site ? found->site.site : found->site.frame, found->site.op};
+    struct host_place place = {found->site.cause, found->site.site ? found->site.site : found->site.frame,
+                               found->site.op};
     double share = fmin(percent_of_step(q, found->parts.of[found->idling]), 100);
     struct buf text = {0};
 
@@ -469,7 +507,8 @@ void report_job_idling(struct inquiry *q, const struct job_idling *found, double
         buf_printf(&text, "%s spends %.0f%% of the step outside its operators, ",
                    q->verdict->ranks > 1 ? "The median rank" : "The job", share);
     else
-        buf_printf(&text, "The %sdevice idles for %.0f%% of the step ", q->verdict->ranks > 1 ? "median rank's " : "", share);
+        buf_printf(&text, "The %sdevice idles for %.0f%% of the step ",
+                   q->verdict->ranks > 1 ? "median rank's " : "", share);
     add_idling(&text, q, found->idling, place, &found->typical);
     buf_char(&text, '.');
 
@@ -493,8 +532,9 @@ static char *how_to_see_waiting(const struct inquiry *q, size_t place)
         return xprintf("%s Or record all ranks.", more_detail);
     if ((int64_t)q->verdict->ranks < q->matching->world_size || q->verdict->ranks == 1)
         return xstrdup("Record all ranks: these may be waiting for one that has no profile here.");
-    return xstrdup("Record timelines whose collectives name their groups (PyTorch 2.2 or later), so that they can be "
-                   "matched across the ranks.");
+    return xstrdup(
+        "Record timelines whose collectives name their groups (PyTorch 2.2 or later), so that they can be "
+        "matched across the ranks.");
 }
 
 void report_exposed_transfers(struct inquiry *q, const struct exposure *exposure, double lost)
@@ -504,8 +544,11 @@ void report_exposed_transfers(struct inquiry *q, const struct exposure *exposure
     struct buf text = {0};
 
     if (exposure->may_be_waiting) {
-        buf_printf(&text, "%.0f%% of the step is communication that nothing overlaps. These profiles cannot tell how "
-                          "much of it is transfer, and how much is waiting for other ranks.", share);
+        buf_printf(
+            &text,
+            "%.0f%% of the step is communication that nothing overlaps. These profiles cannot tell how "
+            "much of it is transfer, and how much is waiting for other ranks.",
+            share);
         f->advice = how_to_see_waiting(q, exposure->rank);
     } else {
         buf_printf(&text, "%.0f%% of the step is transfer that nothing overlaps", share);
@@ -514,8 +557,9 @@ void report_exposed_transfers(struct inquiry *q, const struct exposure *exposure
         else if (exposure->link_time > 0)
             buf_printf(&text, "; a link reaches %.3g GB/s", exposure->link_bytes / exposure->link_time);
         buf_char(&text, '.');
-        f->advice = xstrdup("Overlap it with computing, or send less or in larger buckets; hold the bandwidth against "
-                            "a test of the links.");
+        f->advice = xstrdup(
+            "Overlap it with computing, or send less or in larger buckets; hold the bandwidth against "
+            "a test of the links.");
     }
 
     f->summary = take_text(&text);
@@ -531,18 +575,24 @@ void report_exposed_transfers(struct inquiry *q, const struct exposure *exposure
 void report_bubble(struct inquiry *q, int64_t microbatches, double lost)
 {
     struct finding *f = add_finding(q, "pipeline_bubble", NONE, lost);
-    f->summary = xprintf("The %" PRId64 " stages wait for each other for %.0f%% of the step, as the pipeline fills "
-                         "and drains.", q->matching->stage_count, percent_of_step(q, lost));
+    f->summary =
+        xprintf("The %" PRId64 " stages wait for each other for %.0f%% of the step, as the pipeline fills "
+                "and drains.",
+                q->matching->stage_count, percent_of_step(q, lost));
     add_number(f, "stages", (double)q->matching->stage_count);
 
     /* A bubble is as long as a few microbatches, so half their size halves it. */
     if (microbatches) {
-        f->advice = xprintf("Cut the batch into %" PRId64 " microbatches in place of %" PRId64 ", which would gain about "
-                            "%s a step; or interleave the stages.", 2 * microbatches, microbatches, time_text(q, lost / 2).text);
+        f->advice = xprintf("Cut the batch into %" PRId64 " microbatches in place of %" PRId64
+                            ", which would gain about "
+                            "%s a step; or interleave the stages.",
+                            2 * microbatches, microbatches, time_text(q, lost / 2).text);
         add_number(f, "microbatches", (double)microbatches);
     } else {
-        f->advice = xprintf("Cut the batch into twice as many microbatches, which would gain about %s a step; or "
-                            "interleave the stages.", time_text(q, lost / 2).text);
+        f->advice =
+            xprintf("Cut the batch into twice as many microbatches, which would gain about %s a step; or "
+                    "interleave the stages.",
+                    time_text(q, lost / 2).text);
     }
     f->dig = dig_command(q, typical_rank(q, EXPOSED), "trace-stats --kind comm --by operation | trace-write");
 }
@@ -558,13 +608,19 @@ static void demote(struct finding *f, char *reason)
 
 void demote_as_hidden(struct finding *f)
 {
-    demote(f, xstrdup("For now that costs next to nothing: the time would only be spent waiting for something else."));
+    demote(
+        f,
+        xstrdup(
+            "For now that costs next to nothing: the time would only be spent waiting for something else."));
 }
 
 void demote_as_victim(struct inquiry *q, struct finding *f, size_t rank)
 {
-    demote(f, xprintf("But it also waits %s a step, perhaps for ranks that have no profile here, so it may not be "
-                      "what holds the job back.", time_text(q, q->ranks[rank].mean.of[EXPOSED]).text));
+    demote(
+        f,
+        xprintf("But it also waits %s a step, perhaps for ranks that have no profile here, so it may not be "
+                "what holds the job back.",
+                time_text(q, q->ranks[rank].mean.of[EXPOSED]).text));
     f->limits_verdict = true;
 }
 
@@ -588,9 +644,10 @@ static struct finding *add_limit(struct inquiry *q, const char *cause, int64_t r
 void note_warm_up(struct inquiry *q, size_t steps, double time)
 {
     char *which = steps == 1 ? xstrdup("The first step") : xprintf("The first %zu steps", steps);
-    struct finding *note = add_remark(q, "warm_up", NONE,
-                                      xprintf("%s took %s, far longer than the rest, and %s set aside as warm-up.", which,
-                                              time_text(q, time).text, steps == 1 ? "is" : "are"));
+    struct finding *note =
+        add_remark(q, "warm_up", NONE,
+                   xprintf("%s took %s, far longer than the rest, and %s set aside as warm-up.", which,
+                           time_text(q, time).text, steps == 1 ? "is" : "are"));
     add_time(note, "warm_up", time);
     add_number(note, "steps", (double)steps);
     free(which);
@@ -598,10 +655,11 @@ void note_warm_up(struct inquiry *q, size_t steps, double time)
 
 void note_start_up(struct inquiry *q, double time)
 {
-    struct finding *note = add_remark(q, "start_up", NONE,
-                                      xprintf("%s of start-up (the runtime, the profiler, compiling and the first "
-                                              "allocations) is set aside. Record after some warm-up steps.",
-                                              time_text(q, time).text));
+    struct finding *note =
+        add_remark(q, "start_up", NONE,
+                   xprintf("%s of start-up (the runtime, the profiler, compiling and the first "
+                           "allocations) is set aside. Record after some warm-up steps.",
+                           time_text(q, time).text));
     add_time(note, "start_up", time);
 }
 
@@ -613,23 +671,26 @@ void note_stall(struct inquiry *q, const struct stall *stall)
 
     if (stall->slot == NO_SLOT) {
         note->limits_verdict = true;
-        note->summary = xprintf("Rank %" PRId64 " stalled once, for %s; one step cannot show whether it does so often.",
-                                rank, time_text(q, stall->excess).text);
+        note->summary =
+            xprintf("Rank %" PRId64 " stalled once, for %s; one step cannot show whether it does so often.",
+                    rank, time_text(q, stall->excess).text);
         return;
     }
 
     vec_each (step, &rank_at(q, stall->rank)->steps)
         if (step->slot == stall->slot)
             note->step = step->number;
-    note->summary = xprintf("Rank %" PRId64 " stalled for %s in step %" PRId64 ", too rarely to be a finding.", rank,
-                            time_text(q, stall->excess).text, note->step);
+    note->summary =
+        xprintf("Rank %" PRId64 " stalled for %s in step %" PRId64 ", too rarely to be a finding.", rank,
+                time_text(q, stall->excess).text, note->step);
 }
 
 void note_cpu_noise(struct inquiry *q, const struct contrast *c)
 {
     int64_t rank = rank_at(q, c->rank)->rank;
     add_limit(q, "within_noise", rank,
-              xprintf("Rank %" PRId64 " computes %.0f%% longer than its peers. Healthy CPU ranks differ by as much, so "
+              xprintf("Rank %" PRId64
+                      " computes %.0f%% longer than its peers. Healthy CPU ranks differ by as much, so "
                       "it is not named; see whether it does so in another run.",
                       rank, percent_more(c->own.of[COMPUTING], c->usual.of[COMPUTING])));
 }
@@ -643,16 +704,17 @@ void note_omission(struct inquiry *q, const struct omission *omission)
     if (unreadable_rank && rank && rank->origin.truncated)
         return;
 
-    struct finding *note = add_remark(q, unreadable_rank ? "truncated" : cause.p, omission->rank,
-                                      xprintf("Left out: %s", problem.n ? problem.p : "a file that could not be read."));
+    struct finding *note =
+        add_remark(q, unreadable_rank ? "truncated" : cause.p, omission->rank,
+                   xprintf("Left out: %s", problem.n ? problem.p : "a file that could not be read."));
     note->limits_verdict = !str_is(cause, "not_a_rank") && !str_is(cause, "duplicate");
 }
 
 void note_absent_ranks(struct inquiry *q, const int_vec *ranks, int64_t count)
 {
     struct buf text = {0};
-    buf_printf(&text, "%" PRId64 " of the job's %" PRId64 " ranks %s no profile here: ", count, q->matching->world_size,
-               count == 1 ? "has" : "have");
+    buf_printf(&text, "%" PRId64 " of the job's %" PRId64 " ranks %s no profile here: ", count,
+               q->matching->world_size, count == 1 ? "has" : "have");
     add_ranks(&text, ranks);
     buf_char(&text, '.');
 
@@ -664,20 +726,25 @@ void note_absent_ranks(struct inquiry *q, const int_vec *ranks, int64_t count)
 void note_cut_profile(struct inquiry *q, int64_t rank)
 {
     add_limit(q, "truncated", rank,
-              xprintf("The profile of rank %" PRId64 " is cut short or unreadable; the rank is not judged by what it lacks.", rank));
+              xprintf("The profile of rank %" PRId64
+                      " is cut short or unreadable; the rank is not judged by what it lacks.",
+                      rank));
 }
 
 void note_no_common_steps(struct inquiry *q, int64_t rank)
 {
     add_limit(q, "no_common_steps", rank,
-              xprintf("Rank %" PRId64 " recorded none of the steps that most ranks did, so it is not judged.", rank));
+              xprintf("Rank %" PRId64 " recorded none of the steps that most ranks did, so it is not judged.",
+                      rank));
 }
 
 void note_no_device_work(struct inquiry *q, int64_t rank)
 {
     add_limit(q, "no_device_work", rank,
-              xprintf("The profile of rank %" PRId64 " holds no device work, so the rank is not judged. Record it with "
-                      "the device's activity on.", rank));
+              xprintf("The profile of rank %" PRId64
+                      " holds no device work, so the rank is not judged. Record it with "
+                      "the device's activity on.",
+                      rank));
 }
 
 void note_only_sums(struct inquiry *q, const int_vec *ranks)
@@ -685,16 +752,20 @@ void note_only_sums(struct inquiry *q, const int_vec *ranks)
     struct buf text = {0};
     buf_printf(&text, "Only the steps' sums are known of rank%s ", plural(ranks->n));
     add_ranks(&text, ranks);
-    buf_text(&text, ", so the costs are estimates, as if all ranks met once in a step. A timeline, summarized by this "
-                    "release, gives exact ones.");
+    buf_text(
+        &text,
+        ", so the costs are estimates, as if all ranks met once in a step. A timeline, summarized by this "
+        "release, gives exact ones.");
     add_remark(q, "only_sums", NONE, take_text(&text));
 }
 
 void note_cut_durations(struct inquiry *q, int64_t count)
 {
     add_remark(q, "cut_durations", NONE,
-               xprintf("The profiler gave %" PRId64 " kernel%s an impossible duration, which was cut at the next kernel "
-                       "of its stream.", count, plural((size_t)count)));
+               xprintf("The profiler gave %" PRId64
+                       " kernel%s an impossible duration, which was cut at the next kernel "
+                       "of its stream.",
+                       count, plural((size_t)count)));
 }
 
 void note_unmatched(struct inquiry *q, size_t operations, const struct mismatches *mismatches)
@@ -705,30 +776,36 @@ void note_unmatched(struct inquiry *q, size_t operations, const struct mismatche
     else if (mismatches->uneven_steps)
         reason = "the members of a group have different ones in a step";
 
-    struct finding *note = add_limit(q, "unmatched_collectives", NONE,
-                                     xprintf("%zu communication operation%s cannot be matched across ranks: %s. The "
-                                             "waiting in them cannot be seen.", operations, plural(operations), reason));
+    struct finding *note =
+        add_limit(q, "unmatched_collectives", NONE,
+                  xprintf("%zu communication operation%s cannot be matched across ranks: %s. The "
+                          "waiting in them cannot be seen.",
+                          operations, plural(operations), reason));
     add_number(note, "operations", (double)operations);
 }
 
 void note_cycles(struct inquiry *q, size_t count)
 {
-    add_limit(q, "broken_cycles", NONE,
-              xprintf("Bad times or a wrong match made work wait for itself in %zu place%s, so the costs may be off.",
-                      count, plural(count)));
+    add_limit(
+        q, "broken_cycles", NONE,
+        xprintf(
+            "Bad times or a wrong match made work wait for itself in %zu place%s, so the costs may be off.",
+            count, plural(count)));
 }
 
 void note_marks_only(struct inquiry *q)
 {
     add_limit(q, "marks_only", NONE,
-              xstrdup("Step marks show only the wait for data. Record a timeline to judge computing and communication."));
+              xstrdup("Step marks show only the wait for data. Record a timeline to judge computing and "
+                      "communication."));
 }
 
 void note_no_tick_rate(struct inquiry *q)
 {
-    add_remark(q, "no_tick_rate", NONE,
-               xstrdup("The marks have no tick rate, so costs are shares only. Keep info.json beside them, or give "
-                       "trace-read --tick-mhz."));
+    add_remark(
+        q, "no_tick_rate", NONE,
+        xstrdup("The marks have no tick rate, so costs are shares only. Keep info.json beside them, or give "
+                "trace-read --tick-mhz."));
 }
 
 void note_on_host(struct inquiry *q)
@@ -739,16 +816,18 @@ void note_on_host(struct inquiry *q)
 
     /* Communication through the host's own threads shows that the job does run there. */
     if (!communicates)
-        add_limit(q, "no_device_work", NONE,
-                  xstrdup("The profiles hold no device work, so this is judged as a job on the CPU. If it has a "
-                          "device, record with the device's activity on."));
+        add_limit(
+            q, "no_device_work", NONE,
+            xstrdup("The profiles hold no device work, so this is judged as a job on the CPU. If it has a "
+                    "device, record with the device's activity on."));
 }
 
 void note_derived_steps(struct inquiry *q)
 {
-    add_remark(q, "derived_steps", NONE,
-               xstrdup("The profiles mark no steps, so a step is the period in which the work repeats; what lies "
-                       "outside whole periods is left out. --step-name picks other steps."));
+    add_remark(
+        q, "derived_steps", NONE,
+        xstrdup("The profiles mark no steps, so a step is the period in which the work repeats; what lies "
+                "outside whole periods is left out. --step-name picks other steps."));
 }
 
 void note_one_rank(struct inquiry *q)
@@ -758,9 +837,10 @@ void note_one_rank(struct inquiry *q)
 
 void note_one_step(struct inquiry *q, bool unmarked)
 {
-    add_remark(q, "thin_evidence", NONE,
-               xprintf("%s, so the evidence is thin: a stall looks like a habit. Record five steps or more.",
-                       unmarked ? "The profiles show no steps and are taken as one" : "The profiles hold one step"));
+    add_remark(
+        q, "thin_evidence", NONE,
+        xprintf("%s, so the evidence is thin: a stall looks like a habit. Record five steps or more.",
+                unmarked ? "The profiles show no steps and are taken as one" : "The profiles hold one step"));
 }
 
 char *headline_of(const struct inquiry *q)

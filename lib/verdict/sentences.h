@@ -1,5 +1,5 @@
-/* All that the verdict says. Each report_ function adds a finding with its sentences and its evidence, and each
- * note_ function a note. */
+/* All that the verdict says. Each report_ function adds a finding with its sentences and its evidence, and
+ * each note_ function a note. */
 #ifndef VERDICT_SENTENCES_H
 #define VERDICT_SENTENCES_H
 
@@ -30,7 +30,7 @@ struct lateness {
 struct slow_link {
     size_t rank;
     const struct link_sum *sum;
-    double time, usual, bytes;
+    double time, usual, exposed, bytes;
     int64_t transfers;
 };
 
@@ -62,7 +62,8 @@ void report_host_rotation(struct inquiry *q, const struct rotation *rotation, st
 void report_computing_rotation(struct inquiry *q, const struct rotation *rotation, bool by_inputs);
 void report_late_peer(struct inquiry *q, const struct lateness *late, double lost);
 void report_slow_link(struct inquiry *q, const struct slow_link *link, double lost);
-void report_slow_group(struct inquiry *q, const struct slow_group *group, const int_vec *members, double lost);
+void report_slow_group(struct inquiry *q, const struct slow_group *group, const int_vec *members,
+                       double lost);
 void report_job_idling(struct inquiry *q, const struct job_idling *found, double lost);
 void report_exposed_transfers(struct inquiry *q, const struct exposure *exposure, double lost);
 void report_bubble(struct inquiry *q, int64_t microbatches, double lost);

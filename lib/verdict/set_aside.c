@@ -1,4 +1,5 @@
-/* What is left out before ranks are compared: steps that a damaged profile distorts, warm-up, and start-up. */
+/* What is left out before ranks are compared: steps that a damaged profile distorts, warm-up, and start-up.
+ */
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
@@ -8,8 +9,8 @@ static void keep_steps(struct rank *rank, size_t count)
     rank_graph_cut(&rank->summary.graph, (uint32_t)count);
 }
 
-/* A cut file may lack any of its events, and then shows idle time that never was. So its steps count only as long
- * as each has as many kernels as that step on some whole rank. */
+/* A cut file may lack any of its events, and then shows idle time that never was. So its steps count only as
+ * long as each has as many kernels as that step on some whole rank. */
 static void trim_cut_ranks(struct job *job)
 {
     MAP(bool) whole = {0};
@@ -23,7 +24,8 @@ static void trim_cut_ranks(struct job *job)
             continue;
 
         size_t sound = 0;
-        while (sound < rank->steps.n && map_find(&whole, KEY(rank->steps.v[sound].number, rank->steps.v[sound].kernels)))
+        while (sound < rank->steps.n &&
+               map_find(&whole, KEY(rank->steps.v[sound].number, rank->steps.v[sound].kernels)))
             sound++;
         keep_steps(rank, sound);
     }
@@ -69,7 +71,8 @@ static size_t count_warm_up(const double_vec *lengths)
         for (size_t i = count; i < lengths->n; i++)
             vec_push(&rest, lengths->v[i]);
         double middle = median(rest.v, rest.n);
-        if (shortest_first >= WARM_UP_TIMES_LONGEST * *vec_last(&rest) && shortest_first >= WARM_UP_TIMES_MEDIAN * middle)
+        if (shortest_first >= WARM_UP_TIMES_LONGEST * *vec_last(&rest) &&
+            shortest_first >= WARM_UP_TIMES_MEDIAN * middle)
             warm_up = count;
     }
 
@@ -109,8 +112,8 @@ static void set_aside_first_steps(struct inquiry *q)
     replay_free(&recorded);
 }
 
-/* Compiling and allocating are start-up in a rank's first step. Later they are the job's. With no later step to
- * tell by, allocating is start-up only beside other signs of it. */
+/* Compiling and allocating are start-up in a rank's first step. Later they are the job's. With no later step
+ * to tell by, allocating is start-up only beside other signs of it. */
 static bool is_start_up(const struct rank *rank, size_t slot, enum idle_cause cause)
 {
     const struct rank_step *first = rank->steps.v;

@@ -1,5 +1,5 @@
-/* From suspects to findings. A suspect is at fault if the step would be shorter without its excess, once all other
- * suspects are mended: faults hide behind each other. */
+/* From suspects to findings. A suspect is at fault if the step would be shorter without its excess, once all
+ * other suspects are mended: faults hide behind each other. */
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
@@ -51,7 +51,8 @@ static suspect_list examine_suspects(struct inquiry *q)
         bool once = c->cause != NO_CAUSE && q->verdict->steps == 1 && !repeats_within_step(q, c);
         if (once)
             note_stall(q, &(struct stall){c->rank, NO_SLOT, suspect->excess});
-        if (c->cause == NO_CAUSE && q->on_host && c->own.of[COMPUTING] > LONGER_WORK_ON_HOST * c->usual.of[COMPUTING])
+        if (c->cause == NO_CAUSE && q->on_host &&
+            c->own.of[COMPUTING] > LONGER_WORK_ON_HOST * c->usual.of[COMPUTING])
             note_cpu_noise(q, c);
 
         if (once || c->cause == NO_CAUSE)
@@ -73,8 +74,10 @@ static void mend_suspects(struct inquiry *q, const suspect_list *suspects)
     }
 }
 
-/* The mean by which the steps are longer with one rank as it was. A stall on top of a fault is not its cost. */
-static double cost_of_rank(struct inquiry *q, size_t rank, struct timing *timing, const struct replay *without)
+/* The mean by which the steps are longer with one rank as it was. A stall on top of a fault is not its cost.
+ */
+static double cost_of_rank(struct inquiry *q, size_t rank, struct timing *timing,
+                           const struct replay *without)
 {
     timing_restore_rank(q->graph, timing, &q->base, rank);
     struct replay with = replay_job(q->graph, timing);
@@ -141,7 +144,8 @@ static void keep_costly(struct inquiry *q, suspect_list *suspects)
     sort_by_rank(suspects->v, suspects->n);
 }
 
-/* With most of a job unseen, a rank that itself waits longer than it is late is hardly the one that all wait for.
+/* With most of a job unseen, a rank that itself waits longer than it is late is hardly the one that all wait
+ * for.
  */
 static bool may_be_victim(const struct inquiry *q, const struct suspect *suspect)
 {

@@ -1,5 +1,5 @@
-/* Which ranks are slower than their like, beyond noise. Ranks are held against their cohort, and then the cohorts
- * against each other. Whether a suspect also holds the job back is for the replay to say. */
+/* Which ranks are slower than their like, beyond noise. Ranks are held against their cohort, and then the
+ * cohorts against each other. Whether a suspect also holds the job back is for the replay to say. */
 #include "base/sort.h"
 #include "ranking/ranking.h"
 #include "verdict/sentences.h"
@@ -22,7 +22,8 @@ struct contest {
     double threshold; /* the excess of a step that is clearly slow */
 };
 
-static double value_of_cohort(const struct inquiry *q, const id_vec *members, size_t slot, enum measure measure)
+static double value_of_cohort(const struct inquiry *q, const id_vec *members, size_t slot,
+                              enum measure measure)
 {
     double_vec values = {0};
     vec_each (rank, members)
@@ -37,8 +38,8 @@ static double value_of_cohort(const struct inquiry *q, const id_vec *members, si
 static void add_contender(struct contest *c, size_t rank, const id_vec *cohort)
 {
     const struct inquiry *q = c->q;
-    struct contender added = {rank, cohort, xcalloc(q->slots, sizeof(double)), xcalloc(q->slots, sizeof(double)),
-                              cohort || !is_named(q, rank)};
+    struct contender added = {rank, cohort, xcalloc(q->slots, sizeof(double)),
+                              xcalloc(q->slots, sizeof(double)), cohort || !is_named(q, rank)};
 
     for (size_t slot = 0; slot < q->slots; slot++) {
         const struct measures *step = q->ranks[rank].steps[slot];
@@ -59,30 +60,36 @@ static void contest_free(struct contest *c)
     vec_free(&c->contenders);
 }
 
-/* Differences between neighbours leave out what all share in a step, and their distance from their own median
- * leaves out faults that last. */
+/* Adds the distances between the steps' differences of two contenders. */
+static void add_distances(const struct contest *c, const struct contender *a, const struct contender *b,
+                          double_vec *distances)
+{
+    double differences[MOST_STEPS_FOR_NOISE];
+    size_t count = 0;
+    for (size_t slot = 0; slot < c->q->slots && count < MOST_STEPS_FOR_NOISE; slot++)
+        if (!isnan(a->value[slot] - b->value[slot]))
+            differences[count++] = a->value[slot] - b->value[slot];
+
+    for (size_t i = 0; count >= FEWEST_STEPS_FOR_TIERS && i < count; i++)
+        for (size_t k = 0; k < i; k++)
+            vec_push(distances, fabs(differences[i] - differences[k]));
+}
+
+/* Differences between neighbours leave out what all share in a step. The distances between those leave out
+ * faults that last, and their lower quartile (Rousseeuw and Croux's Qn) those that strike in up to half of
+ * the steps. */
 static void measure_noise(struct contest *c)
 {
-    static const double deviation_per_median_distance = 1.4826;
-    double_vec distances = {0}, differences = {0};
+    static const double deviation_per_quartile = 2.2219;
+    double_vec distances = {0};
+    size_t stride = c->contenders.n / MOST_PAIRS_FOR_NOISE + 1;
+    for (size_t i = 1; i < c->contenders.n; i += stride)
+        add_distances(c, &c->contenders.v[i], &c->contenders.v[i - 1], &distances);
 
-    for (size_t i = 1; i < c->contenders.n; i++) {
-        differences.n = 0;
-        for (size_t slot = 0; slot < c->q->slots; slot++) {
-            double difference = c->contenders.v[i].value[slot] - c->contenders.v[i - 1].value[slot];
-            if (!isnan(difference))
-                vec_push(&differences, difference);
-        }
-
-        double middle = median(differences.v, differences.n);
-        for (size_t k = 0; differences.n >= FEWEST_STEPS_FOR_TIERS && k < differences.n; k++)
-            vec_push(&distances, fabs(differences.v[k] - middle));
-    }
-
-    c->noise = median(distances.v, distances.n) * deviation_per_median_distance / M_SQRT2;
+    sort_doubles(distances.v, distances.n);
+    c->noise = distances.n ? quantile(distances.v, distances.n, 0.25) * deviation_per_quartile / M_SQRT2 : 0;
     c->threshold = fmax(smallest_cost(c->q), CLEARLY_SLOW_DEVIATIONS * c->noise);
     vec_free(&distances);
-    vec_free(&differences);
 }
 
 static void measure_excess(struct contest *c)
@@ -142,7 +149,8 @@ static bool does_as_much_work(const struct inquiry *q, size_t rank, size_t other
     return MORE_WORK * own[VOLUME] >= others[VOLUME] && own[COMPUTING] > 0;
 }
 
-/* Most ranks can be the slow ones. Two or more that are clearly faster at the same work are then the baseline. */
+/* Most ranks can be the slow ones. Two or more that are clearly faster at the same work are then the
+ * baseline. */
 static void prefer_fast_few(struct contest *c)
 {
     standing_list standings = standings_of(c);
@@ -151,7 +159,8 @@ static void prefer_fast_few(struct contest *c)
 
     for (size_t count = 2; count <= middle; count++) {
         double gap = standings.v[count].excess - standings.v[count - 1].excess;
-        if (gap > widest && does_as_much_work(c->q, standings.v[count - 1].contender->rank, standings.v[middle].contender->rank)) {
+        if (gap > widest && does_as_much_work(c->q, standings.v[count - 1].contender->rank,
+                                              standings.v[middle].contender->rank)) {
             widest = gap;
             few = count;
         }
@@ -196,11 +205,13 @@ static bool is_in_worse_tier(const struct contest *c, double_vec *excess, const 
     bool among_turns = c->q->computing_rotates && c->measure != IDLE;
     double errors = among_turns ? WORSE_TIER_ERRORS_AMONG_TURNS : WORSE_TIER_ERRORS;
     struct variant own = variant_of(STR(""), excess->v, excess->n, &USUAL_RANKING);
-    return variant_better(healthy, &own, &USUAL_RANKING) && own.median > errors * c->noise / sqrt((double)excess->n);
+    return variant_better(healthy, &own, &USUAL_RANKING) &&
+           own.median > errors * c->noise / sqrt((double)excess->n);
 }
 
 /* The most of its clearly slow steps that one place of the host accounts for. */
-static size_t repeats_at_one_place(const struct contest *c, const struct contender *contender, double threshold)
+static size_t repeats_at_one_place(const struct contest *c, const struct contender *contender,
+                                   double threshold)
 {
     MAP(size_t) counts = {0};
     size_t most = 0;
@@ -234,10 +245,17 @@ static bool is_suspect(const struct contest *c, const struct contender *contende
     if (!excess->n || (excess->n == 1 && q->verdict->steps > 1))
         return false;
 
+    double sum = 0;
+    vec_each (value, excess)
+        sum += fmax(*value, 0);
+    if (sum / (double)excess->n < SMALLEST_EXCESS_SHARE * q->step_time)
+        return false;
+
     /* A place that stands out needs no statistics, and its own steps would only pass for noise. */
     if (c->measure == IDLE) {
         size_t needed = LEAST(q->verdict->steps, (size_t)FEWEST_REPEATS_AT_LINE);
-        return count_above(excess, smallest_cost(q)) >= needed && repeats_at_one_place(c, contender, smallest_cost(q)) >= needed;
+        return count_above(excess, smallest_cost(q)) >= needed &&
+               repeats_at_one_place(c, contender, smallest_cost(q)) >= needed;
     }
 
     if (q->on_host)
@@ -345,8 +363,9 @@ static void hold_cohorts_against_each_other(struct inquiry *q, enum measure meas
 
 void find_suspects(struct inquiry *q)
 {
-    /* Many faulty ranks lift what counts as usual, and hide a milder fault. So there is a second look, without
-     * them. On a CPU the noise of computing would drown a slow line, so the lines come first there. */
+    /* Many faulty ranks lift what counts as usual, and hide a milder fault. So there is a second look,
+     * without them. On a CPU the noise of computing would drown a slow line, so the lines come first there.
+     */
     static const enum measure on_device[] = {OWN, OWN, IDLE}, on_host[] = {IDLE, OWN, OWN};
 
     for (size_t look = 0; look < COUNT_OF(on_device); look++)

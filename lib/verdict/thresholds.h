@@ -6,6 +6,8 @@
 
 /* Less than this is lost among the differences between any two runs. */
 #define SMALLEST_SHARE 0.03
+/* A rank costs the job about its excess at most, so one with less than this need not be replayed. */
+#define SMALLEST_EXCESS_SHARE 0.02
 /* A device that is kept fed idles for less. */
 #define HEALTHY_IDLE_SHARE 0.10
 /* Some transfers cannot overlap with anything, such as those of tensor parallelism. */
@@ -34,8 +36,8 @@ enum { MOST_STALL_NOTES = 20 };
 
 /* Two slow steps are a habit if the same line takes their time. */
 enum { FEWEST_REPEATS_AT_LINE = 2 };
-/* A line is to blame if it has this part of the excess, and takes so many times as long as on the peers. A thread
- * that is put off its core loses time too, but at the line where it spends most time anyway. */
+/* A line is to blame if it has this part of the excess, and takes so many times as long as on the peers. A
+ * thread that is put off its core loses time too, but at the line where it spends most time anyway. */
 #define LINE_PART_OF_EXCESS 0.5
 #define LINE_TIMES_PEERS 3.0
 /* On a CPU, the scheduler alone costs a rank a few percent of a step now and then. */
@@ -48,8 +50,8 @@ enum { FEWEST_REPEATS_AT_LINE = 2 };
 /* A core clock this much lower explains slow kernels, if it accounts for this part of their excess. */
 #define LOWER_CLOCK 0.02
 #define CLOCK_PART_OF_EXCESS 0.4
-/* Healthy CPU ranks differ by up to 30% for the same operators, as they share caches and sibling threads. One that
- * shares its core takes nearly twice as long. */
+/* Healthy CPU ranks differ by up to 30% for the same operators, as they share caches and sibling threads. One
+ * that shares its core takes nearly twice as long. */
 #define SLOWER_ON_HOST 1.4
 /* So more work is believed there only if the inputs are this much larger, and the time this much longer. */
 #define MORE_WORK_ON_HOST 1.04
@@ -59,7 +61,8 @@ enum { FEWEST_REPEATS_AT_LINE = 2 };
 
 /* Idling */
 
-/* Blocking calls are frequent at this many times the peers' number, or for the whole job at this number a step. */
+/* Blocking calls are frequent at this many times the peers' number, or for the whole job at this number a
+ * step. */
 #define FREQUENT_BLOCKING 1.5
 enum { FREQUENT_BLOCKING_CALLS = 8 };
 
@@ -70,14 +73,16 @@ enum { FREQUENT_BLOCKING_CALLS = 8 };
 enum { FEWEST_TAKING_TURNS = 3 };
 /* A rank that is late in this part of those steps does not take turns. It is slow. */
 #define REGULAR_PART_OF_STEPS 0.85
-/* Where no shapes show that the work differs, a turn must cost this share. Kernels' own noise stays below it. */
+/* Where no shapes show that the work differs, a turn must cost this share. Kernels' own noise stays below it.
+ */
 #define SMALLEST_TURN_WITHOUT_SHAPES 0.06
 /* Inputs explain the turns if this part of them come with larger ones. */
 #define TURNS_WITH_LARGER_INPUTS 0.7
 
 /* Warm-up */
 
-/* First steps are warm-up if each is this many times as long as the longest later one, and as their median. */
+/* First steps are warm-up if each is this many times as long as the longest later one, and as their median.
+ */
 #define WARM_UP_TIMES_LONGEST 1.3
 #define WARM_UP_TIMES_MEDIAN 1.5
 
@@ -89,6 +94,8 @@ enum { FEWEST_TRANSFERS = 2 };
 
 /* Effort */
 
+/* So many steps of so many pairs of ranks give the noise well enough. */
+enum { MOST_STEPS_FOR_NOISE = 64, MOST_PAIRS_FOR_NOISE = 128 };
 /* Each suspect's cost takes a replay. Beyond this number, it is scaled from the nearest one's. */
 enum { MOST_REPLAYED_SUSPECTS = 24 };
 /* Fixes beyond this number share the last place in the plan. */

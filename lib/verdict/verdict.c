@@ -8,7 +8,8 @@
 /* More graphs than this would not be read. */
 enum { MOST_DIFFERENCE_GRAPHS = 3 };
 
-/* Findings by their cost; then the notes, those that limit the verdict first and those of single steps last. */
+/* Findings by their cost; then the notes, those that limit the verdict first and those of single steps last.
+ */
 static bool comes_before(const struct finding *a, const struct finding *b)
 {
     if (a->is_note != b->is_note)
@@ -74,18 +75,38 @@ static void investigate(struct inquiry *q)
     make_plan(q);
 }
 
-/* The transfers of a rank that nothing overlaps cannot be more than all of its transfers. */
-static double exposed_transfer(const struct inquiry *q, size_t rank, double exposed)
-{
-    const struct job_graph *g = q->graph;
-    if (g->coarse)
-        return NAN;
+SORT_DEFINE(sort_intervals, struct interval, a->start < b->start)
 
-    double transfers = 0;
-    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++)
-        if (g->nodes.v[i].node.type == NODE_TRANSFER && g->slots[g->nodes.v[i].node.step].counts)
-            transfers += (double)q->base.dur[i] / (double)q->verdict->steps;
-    return fmin(transfers, exposed);
+/* When a rank's nodes of one type run, in the steps that count. The caller frees it. */
+static cover cover_of_nodes(const struct job_graph *g, size_t rank, enum node_type type)
+{
+    VEC(struct interval) times = {0};
+    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
+        const struct node *node = &g->nodes.v[i].node;
+        if (node->type == type && g->slots[node->step].counts)
+            vec_push(&times, (struct interval){node->ts, node_end(node)});
+    }
+
+    cover all = {0};
+    sort_intervals(times.v, times.n);
+    vec_each (time, &times)
+        cover_add(&all, time->start, time->end);
+    vec_free(&times);
+    return all;
+}
+
+/* A rank's transfers that none of its other work overlaps, for a mean step. */
+static double exposed_transfer(const struct inquiry *q, size_t rank)
+{
+    cover transfers = cover_of_nodes(q->graph, rank, NODE_TRANSFER);
+    cover work = cover_of_nodes(q->graph, rank, q->on_host ? NODE_HOST : NODE_DEVICE);
+    cover exposed = cover_minus(&transfers, &work);
+    double time = (double)cover_length(&exposed) / (double)q->verdict->steps;
+
+    vec_free(&transfers);
+    vec_free(&work);
+    vec_free(&exposed);
+    return time;
 }
 
 /* What the typical rank does not spend on its own work, it spends in communication. */
@@ -106,7 +127,8 @@ static struct step_parts parts_of_step(const struct inquiry *q)
     parts.computing = fmin(mean[COMPUTING], mean[COMPUTING] * fit);
     parts.idle = fit == 1 ? mean[IDLE] : q->step_time - parts.computing;
     parts.exposed = fmax(q->step_time - parts.computing - parts.idle, 0);
-    parts.transfer = exposed_transfer(q, rank, parts.exposed);
+    if (!q->graph->coarse && can_see_waiting(q, rank))
+        parts.transfer = fmin(exposed_transfer(q, rank), parts.exposed);
     parts.waiting = parts.exposed - parts.transfer;
     return parts;
 }
@@ -123,7 +145,8 @@ static void choose_focus(struct inquiry *q)
         if (!focus || (!focus->summary.graph.nodes.n && rank->summary.graph.nodes.n))
             focus = rank;
         if (v->differences.n < MOST_DIFFERENCE_GRAPHS)
-            vec_push(&v->differences, (struct rank_difference){rank->rank, difference_graph(q, place_of(q->job, rank))});
+            vec_push(&v->differences,
+                     (struct rank_difference){rank->rank, difference_graph(q, place_of(q->job, rank))});
     }
 
     judged_each (rank, q)

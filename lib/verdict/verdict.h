@@ -23,9 +23,9 @@ struct finding {
     bool rotating;
     int64_t rank, stage, step, src_rank, dst_rank;
 
-    double lost; /* by how much a step would be shorter without it */
-    int64_t fix; /* its place in the order of mending, from 1 */
-    double gain; /* of that fix, after those before it */
+    double lost;        /* by how much a step would be shorter without it */
+    int64_t fix;        /* its place in the order of mending, from 1 */
+    double gain;        /* of that fix, after those before it */
     bool gain_is_bound; /* the fix takes the whole cost away, which no real one does */
 
     uint32_t site, op;
@@ -66,8 +66,8 @@ struct verdict {
     struct timing *detailed_timing;
 };
 
-/* Judges a finished job that holds VERDICT_WANTS. It drops the steps that cannot be trusted from the job, which it
- * borrows. Free the result with verdict_free. */
+/* Judges a finished job that holds VERDICT_WANTS. It drops the steps that cannot be trusted from the job,
+ * which it borrows. Free the result with verdict_free. */
 struct verdict *verdict_of(struct job *job);
 void verdict_free(struct verdict *verdict);
 

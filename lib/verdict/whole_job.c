@@ -7,7 +7,8 @@ static struct idle_site worst_idle_site(const struct rank *rank, enum idling idl
 {
     struct idle_site worst = {.cause = IDLE_PYTHON};
     vec_each (site, &rank->summary.idle_sites) {
-        bool is_start_up = site->cause == IDLE_START_UP || (site->cause == IDLE_COMPILE && rank->steps.n == 1);
+        bool is_start_up =
+            site->cause == IDLE_START_UP || (site->cause == IDLE_COMPILE && rank->steps.n == 1);
         if (idling_of(site->cause) == idling && !is_start_up && site->time > worst.time)
             worst = *site;
     }
@@ -46,8 +47,8 @@ static void find_idling(struct inquiry *q)
     }
 }
 
-/* Whether the length of an operation is known to be all transfer: its members were matched and are all here, or
- * its sub-tasks show the waiting. */
+/* Whether the length of an operation is known to be all transfer: its members were matched and are all here,
+ * or its sub-tasks show the waiting. */
 static bool is_pure_transfer(const struct inquiry *q, const struct job_node *node)
 {
     const struct rank_summary *summary = &rank_at(q, node->rank)->summary;
@@ -63,10 +64,30 @@ static bool is_pure_transfer(const struct inquiry *q, const struct job_node *nod
     return true;
 }
 
+bool can_see_waiting(const struct inquiry *q, size_t rank)
+{
+    const struct job_graph *g = q->graph;
+    if (g->coarse)
+        return (int64_t)q->verdict->ranks >= q->matching->world_size && q->verdict->ranks > 1 &&
+               q->matching->stage_count < 2;
+
+    double all = 0, unsure = 0;
+    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
+        const struct job_node *node = &g->nodes.v[i];
+        if (node->node.type != NODE_TRANSFER || !g->slots[node->node.step].counts)
+            continue;
+
+        all += (double)q->base.dur[i];
+        if (!is_pure_transfer(q, node))
+            unsure += (double)q->base.dur[i];
+    }
+    return unsure <= all / 2;
+}
+
 static void describe_transfers(const struct inquiry *q, struct exposure *exposure)
 {
     const struct job_graph *g = q->graph;
-    double all = 0, unsure = 0, bytes = 0, time_with_bytes = 0;
+    double all = 0, bytes = 0, time_with_bytes = 0;
 
     for (uint32_t i = g->ranks[exposure->rank].first_node; i < g->ranks[exposure->rank].end_node; i++) {
         const struct job_node *node = &g->nodes.v[i];
@@ -76,7 +97,6 @@ static void describe_transfers(const struct inquiry *q, struct exposure *exposur
         double time = (double)q->base.dur[i];
         int64_t size = kind_of(q->job, comm_of(g, node))->size;
         all += time;
-        unsure += is_pure_transfer(q, node) ? 0 : time;
         if (size > 0) {
             bytes += (double)size;
             time_with_bytes += time;
@@ -88,8 +108,7 @@ static void describe_transfers(const struct inquiry *q, struct exposure *exposur
         exposure->link_time += (double)link->total;
     }
 
-    bool all_here = (int64_t)q->verdict->ranks >= q->matching->world_size && q->verdict->ranks > 1;
-    exposure->may_be_waiting = g->coarse ? !all_here || q->matching->stage_count > 1 : unsure > all / 2;
+    exposure->may_be_waiting = !can_see_waiting(q, exposure->rank);
     exposure->bandwidth = time_with_bytes > all / 2 ? bytes / time_with_bytes : NAN;
 }
 
@@ -127,8 +146,8 @@ static void find_exposed_transfers(struct inquiry *q)
     add_remedy(q, remedy);
 }
 
-/* The first stage sends each microbatch once. Where its sends and receives go in batches that say neither, it has
- * one more batch for each later stage, as the pipeline fills and drains. 0 when that cannot be told. */
+/* The first stage sends each microbatch once. Where its sends and receives go in batches that say neither, it
+ * has one more batch for each later stage, as the pipeline fills and drains. 0 when that cannot be told. */
 static int64_t count_microbatches(const struct inquiry *q)
 {
     judged_each (place, q) {

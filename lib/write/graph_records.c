@@ -44,7 +44,8 @@ static void put_mix(const struct graph_writer *w, const struct mix *mix)
 {
     buf_char(w->out, '[');
     mix_each (portion, &w->job->palette, mix) {
-        const int64_t numbers[] = {map_find(&w->labels, KEY(portion->label)) - w->labels.v, portion->calls, portion->time};
+        const int64_t numbers[] = {map_find(&w->labels, KEY(portion->label)) - w->labels.v, portion->calls,
+                                   portion->time};
         put_numbers(w->out, numbers, COUNT_OF(numbers), portion == w->job->palette.portions.v + mix->first);
     }
     buf_char(w->out, ']');
@@ -103,7 +104,8 @@ static void put_edges(const struct graph_writer *w, size_t first, size_t end)
 void graph_write(const struct job *job, const struct rank *rank, struct buf *out)
 {
     struct graph_writer w = {job, &rank->summary.graph, .out = out};
-    size_t nodes = w.graph->nodes.n, edges = w.graph->edges.n, parts = (nodes + NODES_IN_PART - 1) / NODES_IN_PART;
+    size_t nodes = w.graph->nodes.n, edges = w.graph->edges.n,
+           parts = (nodes + NODES_IN_PART - 1) / NODES_IN_PART;
 
     for (size_t part = 0; part < parts; part++) {
         size_t first = part * NODES_IN_PART, end = LEAST(first + NODES_IN_PART, nodes);

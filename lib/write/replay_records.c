@@ -18,7 +18,8 @@ static void put_replay(struct buf *out, const struct replayed_step *step)
     put_end(out);
 }
 
-struct replayed_step replay_steps_write(const struct job_graph *g, const struct timing *changed, struct buf *out)
+struct replayed_step replay_steps_write(const struct job_graph *g, const struct timing *changed,
+                                        struct buf *out)
 {
     replayed_steps steps = replay_steps(g, changed);
     vec_each (step, &steps)
@@ -33,9 +34,10 @@ struct replayed_step replay_steps_write(const struct job_graph *g, const struct 
 static const char *unnamed_time(enum cost cost, enum pause pause)
 {
     static const char *const pauses[] = {[PAUSE_LATENCY] = "(launch latency and gaps between kernels)",
-                                         [PAUSE_ABSENT] = "(waiting for a rank with no profile)",
+                                         [PAUSE_ABSENT] = "(a rank with no profile, on its way)",
                                          [PAUSE_UNEXPLAINED] = "(idle, unexplained)"};
-    static const char *const costs[COST_COUNT] = {"(computing)", "(communication)", "(copies)", "(host)", "(idle)"};
+    static const char *const costs[COST_COUNT] = {"(computing)", "(communication)", "(copies)", "(host)",
+                                                  "(idle)"};
     return pause == PAUSE_NONE ? costs[cost] : pauses[pause];
 }
 

@@ -5,7 +5,8 @@
 #include "analysis/path.h"
 
 /* Writes a `replay` record for each step that counts and one for their mean, which it also returns. */
-struct replayed_step replay_steps_write(const struct job_graph *g, const struct timing *changed, struct buf *out);
+struct replayed_step replay_steps_write(const struct job_graph *g, const struct timing *changed,
+                                        struct buf *out);
 /* Writes the critical path of each step that counts as `path` records. */
 void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out);
 /* Writes the largest parts of that path by kernel, operator and line as `path_part` records. */

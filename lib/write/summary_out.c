@@ -1,5 +1,5 @@
-/* The verdict in a few plain lines: the fixes in their order, where the step's time goes, the critical path, the
- * notes, what to run next, and what the step would take in the end. */
+/* The verdict in a few plain lines: the fixes in their order, where the step's time goes, the critical path,
+ * the notes, what to run next, and what the step would take in the end. */
 #include <math.h>
 
 #include "base/sort.h"
@@ -9,6 +9,8 @@
 enum { WIDTH = 100, BAR = 40, LABEL_WIDTH = 32, MOST_ENTRIES = 6, MOST_NOTES = 6, MOST_PATH_PARTS = 3 };
 /* A smaller part of the critical path is not worth a line. */
 #define SMALLEST_PATH_SHARE 0.02
+/* Less waiting than this share of a step is shown with the transfers. */
+#define SMALLEST_SHOWN_WAIT 0.005
 
 /* Ranks with the same cause at the same line, such as those of one host, make one entry. */
 struct entry {
@@ -41,8 +43,10 @@ static void add_details(struct entry *entry, struct record *r)
     static const struct {
         const char *field, *lead;
         size_t width;
-    } lines[] = {{"site", "   Where: ", SIZE_MAX}, {"caller", "   From:  ", SIZE_MAX},
-                 {"differs", "   Note:  ", WIDTH}, {"advice", "   Do:    ", WIDTH}};
+    } lines[] = {{"site", "   Where: ", SIZE_MAX},
+                 {"caller", "   From:  ", SIZE_MAX},
+                 {"differs", "   Note:  ", WIDTH},
+                 {"advice", "   Do:    ", WIDTH}};
 
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         if (text_of(r, lines[i].field).n)
@@ -79,7 +83,8 @@ static void add_finding(struct summary *s, struct record *r)
 static void add_row(struct buf *out, double time, double share)
 {
     struct human text = human_time(time);
-    buf_printf(out, "%*s%s %3.0f%%", (int)(9 - LEAST(text_width(str_of(text.text)), 9U)), "", text.text, share * 100);
+    buf_printf(out, "%*s%s %3.0f%%", (int)(9 - LEAST(text_width(str_of(text.text)), 9U)), "", text.text,
+               share * 100);
 }
 
 static void add_step_part(struct summary *s, const char *label, double time)
@@ -107,10 +112,11 @@ static void add_job(struct summary *s, struct record *r)
     if (!(s->wall > 0))
         return;
 
-    buf_printf(&s->step, "\nA step takes %s (%lld rank%s, %lld step%s)%s:\n", human_time(s->wall).text, (long long)s->ranks,
-               s->ranks == 1 ? "" : "s", (long long)steps, steps == 1 ? "" : "s", s->ranks == 1 ? "" : ". On a typical rank");
+    buf_printf(&s->step, "\nA step takes %s (%lld rank%s, %lld step%s)%s:\n", human_time(s->wall).text,
+               (long long)s->ranks, s->ranks == 1 ? "" : "s", (long long)steps, steps == 1 ? "" : "s",
+               s->ranks == 1 ? "" : ". On a typical rank");
     add_step_part(s, "computing", record_real(r, "computing"));
-    if (record_real(r, "waiting") > 0) {
+    if (record_real(r, "waiting") >= SMALLEST_SHOWN_WAIT * s->wall) {
         add_step_part(s, "transfer, not overlapped", record_real(r, "transfer"));
         add_step_part(s, "waiting for other ranks", record_real(r, "waiting"));
     } else {
@@ -162,7 +168,8 @@ static void put_gain(struct buf *out, const struct entry *entry, bool shared)
     if (isnan(entry->gain))
         return;
 
-    buf_printf(out, "   Gain:  %s%s a step", entry->gain_is_bound ? "up to " : "", human_time(entry->gain).text);
+    buf_printf(out, "   Gain:  %s%s a step", entry->gain_is_bound ? "up to " : "",
+               human_time(entry->gain).text);
     if (shared)
         buf_printf(out, ", if all of fix %lld is done", (long long)entry->fix);
     if (entry->fix > 1)
@@ -173,7 +180,8 @@ static void put_gain(struct buf *out, const struct entry *entry, bool shared)
 static void put_entry(struct buf *out, const struct summary *s, struct entry *entry)
 {
     size_t place = (size_t)(entry - s->entries.v);
-    bool shared = (place && entry[-1].fix == entry->fix) || (place + 1 < s->entries.n && entry[1].fix == entry->fix);
+    bool shared =
+        (place && entry[-1].fix == entry->fix) || (place + 1 < s->entries.n && entry[1].fix == entry->fix);
 
     char *number = xprintf("%lld. ", entry->fix == NONE ? (long long)place + 1 : (long long)entry->fix);
     text_wrap(out, number, buf_str(&entry->summary), WIDTH);

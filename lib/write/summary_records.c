@@ -127,7 +127,8 @@ static void put_activities(struct buf *out, const struct job *job, const struct 
 
         put_key(out, "next");
         buf_char(out, '[');
-        for (size_t first = next; next < summary->successions.n && summary->successions.v[next].from == id; next++)
+        for (size_t first = next; next < summary->successions.n && summary->successions.v[next].from == id;
+             next++)
             buf_printf(out, "%s[%u,%lld]", next > first ? "," : "", summary->successions.v[next].to,
                        (long long)summary->successions.v[next].count);
         buf_char(out, ']');

@@ -20,7 +20,8 @@ void overlaps_write(const struct rank *rank, const overlap_list *rows, struct bu
         put_int(out, "free", length - busy);
         put_int(out, "bubble", row->receiving);
         put_int(out, "stage", length - row->receiving);
-        put_int(out, "communication_not_overlapped_and_exclude_receive", MOST(busy - computing - row->receiving, 0));
+        put_int(out, "communication_not_overlapped_and_exclude_receive",
+                MOST(busy - computing - row->receiving, 0));
         put_int(out, "preparing", row->preparing);
         put_int(out, "gap_before", row->gap_before);
         put_end(out);
@@ -75,7 +76,8 @@ static void put_launch(struct buf *out, const struct rank *rank, const struct st
     put_int(out, "step", step->step);
     put_int(out, "kernels", step->kernels);
     for (size_t i = 0; i < COUNT_OF(quantiles); i++)
-        put_int(out, quantiles[i].field, delays->n ? round_to_int(quantile(delays->v, delays->n, quantiles[i].place)) : NONE);
+        put_int(out, quantiles[i].field,
+                delays->n ? round_to_int(quantile(delays->v, delays->n, quantiles[i].place)) : NONE);
     put_ratio(out, "found_idle", (double)step->found_idle, (double)delays->n);
     put_int(out, "h2d_copies", step->uploads);
     put_int(out, "h2d_bytes", step->uploads_sized || !step->uploads ? step->upload_bytes : NONE);
@@ -104,8 +106,8 @@ static void put_gap(struct buf *out, const struct job *job, const struct rank *r
     put_int(out, "before_issue", before_issue);
     put_int(out, "in_queue", in_queue);
     put_int(out, "after_launch", after_launch);
-    put_text(out, "host", gap->has_cause ? idle_cause_names[gap->cause] : NULL);
-    put_int(out, "host_time", gap->has_cause ? gap->cause_time : NONE);
+    put_text(out, "host", gap->host_is_seen ? idle_cause_names[gap->activity] : NULL);
+    put_int(out, "host_time", gap->host_is_seen ? gap->activity_time : NONE);
     put_name(out, "frame", &job->names, gap->frame);
     put_name(out, "kernel", &job->names, next->name);
     put_name(out, "op", &job->names, next->op);
@@ -129,7 +131,8 @@ static void put_name_if(struct buf *out, const char *key, const struct job *job,
         put_name(out, key, &job->names, name);
 }
 
-static void begin_span(struct buf *out, const struct job *job, const struct rank *rank, const struct span *span)
+static void begin_span(struct buf *out, const struct job *job, const struct rank *rank,
+                       const struct span *span)
 {
     put_begin(out, "span", rank->rank);
     put_text(out, "kind", kind_names[span->kind]);
@@ -168,7 +171,8 @@ void comm_spans_write(const struct job *job, const struct rank *rank, struct buf
     }
 }
 
-void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt, struct buf *out)
+void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
+                   struct buf *out)
 {
     vec_each (chosen, &excerpt->work) {
         const struct span *work = *chosen;
@@ -186,7 +190,8 @@ void excerpt_write(const struct job *job, const struct rank *rank, const struct 
     vec_each (chosen, &excerpt->host) {
         const struct host_span *span = *chosen;
         begin_span(out, job, rank,
-                   &(struct span){span->ts, span->dur, span->step, .name = span->name, .kind = span->kind, .role = span->role});
+                   &(struct span){span->ts, span->dur, span->step, .name = span->name, .kind = span->kind,
+                                  .role = span->role});
         put_name(out, "lane", &job->names, rank->threads.v[span->thread]);
         put_int(out, "tid", span->thread);
         put_end(out);

@@ -66,7 +66,8 @@ static void put_job(struct buf *out, const struct verdict *v)
 {
     const struct step_parts *step = &v->step;
     double computing = round(step->computing), idle = round(step->idle);
-    double exposed = fmax(round(step->wall) - computing - idle, 0), transfer = fmin(round(step->transfer), exposed);
+    double exposed = fmax(round(step->wall) - computing - idle, 0),
+           transfer = fmin(round(step->transfer), exposed);
     if (isnan(step->exposed))
         exposed = NAN;
     if (isnan(step->transfer))
@@ -108,8 +109,8 @@ static void put_tiers(struct buf *out, const struct verdict *v)
     for (size_t i = 0; i < v->job->ranks.n; i++) {
         const double_vec *times = &v->own_times[i];
         if (times->n)
-            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)v->job->ranks.v[i].rank)), times->v,
-                                        times->n, &USUAL_RANKING));
+            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)v->job->ranks.v[i].rank)),
+                                        times->v, times->n, &USUAL_RANKING));
     }
 
     assign_tiers(ranks.v, ranks.n, &USUAL_RANKING);

@@ -7,3 +7,4 @@ for job in ascend kineto; do
     cat $job.out/*.ndjson $job.out/ranks/0*.ndjson
     trace-read $job | trace-overlap --lanes --pass | comm-bw --total --pass | comm-matrix --total --pass | grep -v '"rank":[123]'
 done
+trace-read kineto | trace-replay --path --fix 1

@@ -5,8 +5,8 @@
 #include "read/ascend/metadata.h"
 #include "read/database.h"
 #include "read/format.h"
+#include "read/kineto/frame.h"
 #include "read/survey.h"
-#include "record/frame.h"
 #include "timeline/index.h"
 
 enum { API_OPERATOR = 50001, API_QUEUE = 50002, API_PYTHON = 50003, NOT_RECORDED = 65534 };

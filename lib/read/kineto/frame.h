@@ -1,6 +1,6 @@
 /* Whose Python frame is it? Frames read "path(line): function". */
-#ifndef RECORD_FRAME_H
-#define RECORD_FRAME_H
+#ifndef READ_KINETO_FRAME_H
+#define READ_KINETO_FRAME_H
 
 #include "base/str.h"
 

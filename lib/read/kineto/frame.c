@@ -1,4 +1,4 @@
-#include "record/frame.h"
+#include "read/kineto/frame.h"
 
 /* The standard library's modules that are written in Python, but for those whose names users often give to
  * their own scripts, such as test, profile and trace. */

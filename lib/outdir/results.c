@@ -1,12 +1,10 @@
 #include "outdir/results.h"
 
-#include <unistd.h>
-
 #include "base/message.h"
+#include "outdir/page.h"
 #include "outdir/steps.h"
 #include "read/left_out.h"
 #include "record/put.h"
-#include "report/report.h"
 #include "write/export.h"
 #include "write/job_records.h"
 
@@ -15,26 +13,24 @@ struct results {
     struct record record;
     name_list paths; /* of the summaries */
     struct stream summaries;
-    MAP(const char *) summary_of; /* by rank, since a unit can hold several */
 
     struct verdict_run *verdict; /* until it is finished */
     struct export tables, terminal;
-    struct report report;
+    struct page *page;
     struct buf findings;
-    int64_t focus_rank, peer_rank; /* the two whose timelines the report shows; NONE when there is none */
 };
 
 typedef int take_record(struct results *r, struct record *record);
 
 static int take_row(struct results *r, struct record *record)
 {
-    return export_collect(&r->tables, record) ? -1 : report_add(&r->report, record);
+    return export_collect(&r->tables, record) ? -1 : page_add(r->page, record);
 }
 
 static int take_summary(struct results *r, struct record *record)
 {
     if (record_is(record, "rank_step"))
-        *map_at(&r->summary_of, KEY(record_rank(record))) = r->summaries.in.name;
+        page_set_summary(r->page, record_rank(record), r->summaries.in.name);
 
     if (verdict_run_take_record(r->verdict, record))
         return -1;
@@ -46,16 +42,7 @@ static int take_verdict(struct results *r, struct record *record)
     if (record_is(record, "finding") || record_is(record, "note"))
         put_line(&r->findings, record->line);
 
-    if (record_is(record, "job")) {
-        r->focus_rank = record_int_named(record, "focus_rank");
-        r->peer_rank = record_int_named(record, "peer_rank");
-    }
     return summary_exporter.take(&r->terminal, record) ? -1 : take_row(r, record);
-}
-
-static int take_timeline(struct results *r, struct record *record)
-{
-    return report_add(&r->report, record);
 }
 
 static int take_files(struct results *r, struct stream *stream, const name_list *paths, take_record *take)
@@ -135,39 +122,6 @@ static int judge(struct results *r)
     return status;
 }
 
-/* The path of the timeline beside the rank's summary, or NULL; the caller frees it. */
-static char *timeline_of(const struct results *r, int64_t rank)
-{
-    const char *const *summary = map_find(&r->summary_of, KEY(rank));
-    if (!summary)
-        return NULL;
-
-    char *path = xprintf("%.*s.timeline", (int)(strlen(*summary) - strlen(".ndjson")), *summary);
-    if (access(path, F_OK) == 0)
-        return path;
-    free(path);
-    return NULL;
-}
-
-static int read_timelines(struct results *r)
-{
-    name_list paths = {0};
-    char *focus = timeline_of(r, r->focus_rank), *peer = timeline_of(r, r->peer_rank);
-
-    if (focus)
-        vec_push(&paths, focus);
-    if (peer && !(focus && strcmp(focus, peer) == 0))
-        vec_push(&paths, peer);
-    else
-        free(peer);
-
-    struct stream timelines = {0};
-    int status = take_files(r, &timelines, &paths, take_timeline);
-    stream_close(&timelines);
-    name_list_free(&paths);
-    return status;
-}
-
 static int write_files(struct results *r)
 {
     const char *draft = r->out->draft;
@@ -183,10 +137,7 @@ static int write_files(struct results *r)
     if (outfile_close(&file))
         return -1;
 
-    if (export_open(&file, draft, "report.html"))
-        return -1;
-    report_write(&r->report, &file.buf);
-    return outfile_close(&file);
+    return page_write(r->page, draft);
 }
 
 int results_write(const struct outdir *out, const name_list *units, struct buf *terminal)
@@ -197,14 +148,12 @@ int results_write(const struct outdir *out, const name_list *units, struct buf *
                          .verdict = verdict_run_new(),
                          .tables = {.stream = &r.summaries},
                          .terminal = {.out = terminal, .stream = &r.summaries},
-                         .report = {.title = "tracepipe report"},
-                         .focus_rank = NONE,
-                         .peer_rank = NONE};
+                         .page = page_new(&(struct page_options){0})};
 
     /* Summaries are UTF-8, whatever --encoding said of the profiles. */
     input_encoding = NULL;
 
-    if (read_summaries(&r, units) || judge(&r) || read_timelines(&r) || write_files(&r))
+    if (read_summaries(&r, units) || judge(&r) || write_files(&r))
         return -1;
     return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;
 }

@@ -4,6 +4,7 @@
 
 #include "record/put.h"
 #include "write/comm_records.h"
+#include "write/span_records.h"
 #include "write/timeline_records.h"
 
 static void put_marked_step(struct buf *out, const struct rank *rank, const struct rank_step *step)

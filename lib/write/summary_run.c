@@ -5,6 +5,7 @@
 #include "model/from_records.h"
 #include "model/from_timeline.h"
 #include "write/comm_records.h"
+#include "write/span_records.h"
 #include "write/stat_records.h"
 #include "write/step_records.h"
 #include "write/summary_records.h"

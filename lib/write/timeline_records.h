@@ -2,7 +2,6 @@
 #ifndef WRITE_TIMELINE_RECORDS_H
 #define WRITE_TIMELINE_RECORDS_H
 
-#include "analysis/excerpt.h"
 #include "analysis/launch.h"
 #include "analysis/overlap.h"
 
@@ -13,10 +12,5 @@ void overlap_lanes_write(const struct rank *rank, const overlap_list *rows, stru
 /* `launch` records, then `gap` records. */
 void launches_write(const struct job *job, const struct rank *rank, const struct launch_table *table,
                     struct buf *out);
-/* A `span` record for each span. */
-void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
-                   struct buf *out);
-/* A `span` record for each of the rank's `comm` spans, with only what matching them takes. */
-void comm_spans_write(const struct job *job, const struct rank *rank, struct buf *out);
 
 #endif

@@ -40,13 +40,6 @@ static enum pause pause_of(const struct label *label)
     return label->role == ROLE_UNKNOWN ? PAUSE_UNEXPLAINED : PAUSE_LATENCY;
 }
 
-static int64_t absent_peer(const struct job_graph *g, uint32_t node)
-{
-    size_t place;
-    FIRST_WHERE(place, g->absentees.n, g->absentees.v[place].node >= node);
-    return place < g->absentees.n && g->absentees.v[place].node == node ? g->absentees.v[place].peer : NONE;
-}
-
 static void add_node(struct tracer *t, uint32_t node, int64_t start, int64_t dur)
 {
     const struct job_graph *g = t->g;

@@ -174,10 +174,18 @@ static void match_series(const struct job *job, struct matching *m, const struct
     if (!series->grouped && !series->numbered && !is_whole_job(job, m, &t))
         return;
 
+    /* With the whole job here, a member that lacks a numbered collective did not record it. */
+    bool whole_job = m->world_size > 0 && (int64_t)job->ranks.n >= m->world_size;
+    if (series->numbered && whole_job && (int64_t)t.members < size) {
+        m->mismatches.uneven_steps++;
+        if (t.members == 1)
+            return;
+    }
+
     /* A group of unknown size is whole if the job is. */
     bool complete = (int64_t)t.members == size;
     if (size <= 0)
-        complete = t.members > 1 && m->world_size > 0 && (int64_t)job->ranks.n >= m->world_size;
+        complete = t.members > 1 && whole_job;
 
     struct matched_member *members = xcalloc(t.members, sizeof *members);
     for (size_t i = 0; i < t.length; i++) {

@@ -8,6 +8,8 @@
 enum { SLACK_DIVISOR = 200 };
 /* A stream that starts sooner than this after its last work has waited for nothing else. */
 #define BACK_TO_BACK INT64_C(2500)
+/* A collective is near its end when it has run this many times as long as it has left. */
+enum { NEAR_THE_END = 4 };
 enum { MOST_SIDE_BY_SIDE = 64 };
 
 struct streamer {
@@ -202,6 +204,28 @@ static void follow_what_was_seen(const struct streamer *s, struct newcomer *n)
     }
 }
 
+/* One span may stand for several collectives, and release the work after them one by one. Work that still
+ * starts late, just before a long one ends, goes with that end. */
+static void follow_ending_collective(struct graph_builder *b, struct newcomer *n)
+{
+    int64_t start = n->work->ts, explained = n->ready;
+    if (n->work->kind != KIND_COMPUTE || (explained != NONE && start - explained <= ORDINARY_GAP))
+        return;
+
+    vec_each (other, &b->streams) {
+        size_t ended = is_beside(other, n) ? count_ended(other, start) : other->work.n;
+        if (ended == other->work.n)
+            continue;
+
+        const struct placed_work *running = &other->work.v[ended];
+        bool launched_before = n->work->issue == NONE || running->issued <= n->work->issue;
+        int64_t stood_still = start - MOST(explained, running->span->ts);
+        if (running->span->kind == KIND_COMM && launched_before &&
+            NEAR_THE_END * (running->end - start) < stood_still)
+            wait_for(b, n, running);
+    }
+}
+
 static void add_waits(const struct streamer *s, struct newcomer *n)
 {
     struct graph_builder *b = s->b;
@@ -221,6 +245,7 @@ static void add_waits(const struct streamer *s, struct newcomer *n)
     if (!s->has_recorded_waits && s->told_to_wait[n->work - b->rank->work.v])
         follow_collectives(b, n);
     follow_what_was_seen(s, n);
+    follow_ending_collective(b, n);
 }
 
 static void add_work(const struct streamer *s, const struct span *work, uint32_t step, uint32_t comm)

@@ -190,6 +190,13 @@ void job_graph_finish(struct job_graph *g)
     describe_slots(g);
 }
 
+int64_t absent_peer(const struct job_graph *g, uint32_t node)
+{
+    size_t place;
+    FIRST_WHERE(place, g->absentees.n, g->absentees.v[place].node >= node);
+    return place < g->absentees.n && g->absentees.v[place].node == node ? g->absentees.v[place].peer : NONE;
+}
+
 void job_graph_free(struct job_graph *g)
 {
     vec_free(&g->nodes);

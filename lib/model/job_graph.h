@@ -51,6 +51,9 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching);
 struct job_graph coarse_graph(struct job *job, const struct matching *matching);
 void job_graph_free(struct job_graph *g);
 
+/* The rank that a NODE_ABSENT stands for, or NONE. */
+int64_t absent_peer(const struct job_graph *g, uint32_t node);
+
 #define edges_into(edge, graph, node) \
     for (const struct edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
          edge < (graph)->edges.v + (graph)->first_edge[(node) + 1]; edge++)

@@ -189,7 +189,8 @@ struct idle_parts idle_parts_of(const struct measures *own, const struct measure
      * kernel. That is the calls' doing where there are many of them. */
     double calls = own->of[BLOCKING_CALLS];
     parts.blocking_is_frequent =
-        usual ? calls > FREQUENT_BLOCKING * usual->of[BLOCKING_CALLS] + 1 : calls >= FREQUENT_BLOCKING_CALLS;
+        usual ? calls > FREQUENT_BLOCKING * usual->of[BLOCKING_CALLS] + 1
+              : calls >= fmax(FREQUENT_BLOCKING_CALLS, FREQUENT_BLOCKING_PART * own->of[KERNELS]);
     if (parts.blocking_is_frequent) {
         double after_calls = own->of[AFTER_SYNC] - (usual ? usual->of[AFTER_SYNC] : 0);
         parts.of[IDLING_FOR_COPIES] += after_calls;

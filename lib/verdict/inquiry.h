@@ -66,21 +66,25 @@ enum remedy_kind {
     EVEN_COMPUTING,    /* among the ranks that are not named */
     EVEN_HOST_PLACE,   /* `place`, likewise */
     HASTEN_ABSENTEE,   /* `peer` */
-    SHORTEN_TRANSFERS, /* those in `groups`, by `factor` */
+    SHORTEN_TRANSFERS, /* those of `groups`; in a coarse graph, all by the first one's factor */
     REMOVE_IDLING,     /* `idling`, on all ranks */
     REMOVE_TRANSFERS,
     REMOVE_BUBBLE,
+};
+
+struct faster_group {
+    uint32_t group_id;
+    double factor;
 };
 
 struct remedy {
     enum remedy_kind kind;
     id_vec findings; /* their places */
     id_vec ranks;
-    id_vec groups; /* their group_ids */
+    VEC(struct faster_group) groups;
     struct host_place place;
     enum idling idling;
     int64_t peer;
-    double factor;
     double transfers; /* those in `groups`, in a step of one rank */
 };
 
@@ -188,6 +192,12 @@ void find_slow_links(struct inquiry *q);
 void find_job_causes(struct inquiry *q);
 void make_plan(struct inquiry *q);
 void note_limits(struct inquiry *q);
+void make_overview(struct inquiry *q);
+
+/* overview.c */
+
+/* Of the typical rank among those that are not named. */
+struct step_parts parts_of_step(const struct inquiry *q);
 
 /* whole_job.c */
 

@@ -85,7 +85,10 @@ static struct remedy remedy_for(const struct inquiry *q, const struct lateness *
     double exposed = INFINITY;
     judged_each (rank, q)
         exposed = fmin(exposed, q->ranks[rank].mean.of[EXPOSED]);
-    return (struct remedy){SHORTEN_TRANSFERS, .factor = fmax(1 - late->later / exposed, 0)};
+
+    struct remedy remedy = {SHORTEN_TRANSFERS};
+    vec_push(&remedy.groups, (struct faster_group){0, fmax(1 - late->later / exposed, 0)});
+    return remedy;
 }
 
 void find_late_peers(struct inquiry *q)
@@ -107,8 +110,10 @@ void find_late_peers(struct inquiry *q)
 
         struct remedy remedy = remedy_for(q, &late);
         double lost = gain_of(q, &remedy);
-        if (lost < smallest_cost(q))
+        if (lost < smallest_cost(q)) {
+            remedy_free(&remedy);
             continue;
+        }
 
         report_late_peer(q, &late, lost);
         add_remedy(q, remedy);

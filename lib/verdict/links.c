@@ -60,14 +60,17 @@ static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, str
         size_t known = chosen.n;
         bool *is_meant = map_at(&chosen, KEY(op->kind));
         if (chosen.n > known && (*is_meant = is_chosen(q->job, kind_of(q->job, op), choice)))
-            vec_push(&remedy.groups, kind_of(q->job, op)->group_id);
+            vec_push(&remedy.groups, (struct faster_group){kind_of(q->job, op)->group_id});
         if (*is_meant)
             transfers += (double)q->base.dur[i] / (double)q->verdict->steps;
     }
 
     map_free(&chosen);
     remedy.transfers = transfers;
-    remedy.factor = transfers > 0 ? fmax(1 - excess / transfers, 0) : 1;
+    if (g->coarse)
+        vec_push(&remedy.groups, (struct faster_group){0});
+    vec_each (group, &remedy.groups)
+        group->factor = transfers > 0 ? fmax(1 - excess / transfers, 0) : 1;
     return remedy;
 }
 
@@ -158,37 +161,72 @@ static int64_t only_absent_member(const struct inquiry *q, const int_vec *member
     return count == 1 ? absent : NONE;
 }
 
-static void judge_group(struct inquiry *q, struct slow_group *group)
+/* The slow groups that lack one and the same member. */
+struct absent_member {
+    struct lateness late;
+    struct remedy remedy;
+};
+
+typedef MAP(struct absent_member) absent_map;
+
+/* Every profiled member waited, so the late one is the member with no profile. It is late in all of its
+ * groups. */
+static void blame_absent_member(const struct inquiry *q, absent_map *absent, int64_t peer,
+                                const struct slow_group *group, const struct remedy *remedy)
+{
+    struct absent_member *member = map_at(absent, KEY(peer));
+    member->remedy.kind = SHORTEN_TRANSFERS;
+    vec_each (faster, &remedy->groups)
+        vec_push(&member->remedy.groups, *faster);
+
+    double wait = group->time - group->usual;
+    if (wait > member->late.wait)
+        member->late = (struct lateness){.peer = peer,
+                                         .witness = group->rank,
+                                         .waiting_ranks = group->present,
+                                         .slow_steps = q->verdict->steps,
+                                         .wait = wait};
+}
+
+static void judge_group(struct inquiry *q, struct slow_group *group, absent_map *absent)
 {
     double steps = (double)rank_at(q, group->rank)->steps.n;
     group->time /= steps;
     group->usual /= steps;
-    if (group->time < SLOWER_LINK * group->usual || group->time - group->usual < smallest_cost(q))
+    if (group->time < SLOWER_LINK * group->usual ||
+        group->time - group->usual < SMALLEST_EXCESS_SHARE * q->step_time)
         return;
 
     int_vec members = job_group_members(q->job, group->sum->group_ranks);
     int64_t missing = group->sum->group_size - (int64_t)group->present;
-    int64_t absent = missing == 1 ? only_absent_member(q, &members) : NONE;
+    int64_t peer = missing == 1 ? only_absent_member(q, &members) : NONE;
     struct group_choice choice = {group->sum->group_name, group->sum->group_ranks, NONE};
     struct remedy remedy = shorter_transfers(q, group->rank, choice, group->time - group->usual);
-    double lost = missing <= 0 || absent != NONE ? gain_of(q, &remedy) : 0;
+    double lost = missing <= 0 ? gain_of(q, &remedy) : 0;
 
-    if (lost < smallest_cost(q)) {
-        remedy_free(&remedy);
-    } else if (absent != NONE) {
-        /* Every profiled member waited, so the late one is the member with no profile. */
-        struct lateness late = {.peer = absent,
-                                .witness = group->rank,
-                                .waiting_ranks = group->present,
-                                .slow_steps = q->verdict->steps,
-                                .wait = group->time - group->usual};
-        report_late_peer(q, &late, lost);
-        add_remedy(q, remedy);
-    } else {
+    if (peer != NONE)
+        blame_absent_member(q, absent, peer, group, &remedy);
+    if (lost >= smallest_cost(q)) {
         report_slow_group(q, group, &members, lost);
         add_remedy(q, remedy);
+    } else {
+        remedy_free(&remedy);
     }
     vec_free(&members);
+}
+
+static void judge_absent_members(struct inquiry *q, absent_map *absent)
+{
+    vec_each (member, absent) {
+        double lost = gain_of(q, &member->remedy);
+        if (lost >= smallest_cost(q)) {
+            report_late_peer(q, &member->late, lost);
+            add_remedy(q, member->remedy);
+        } else {
+            remedy_free(&member->remedy);
+        }
+    }
+    map_free(absent);
 }
 
 #define LIKE_GROUPS(sum) KEY((sum)->collective, (sum)->size, (sum)->group_size)
@@ -226,8 +264,11 @@ void find_slow_groups(struct inquiry *q)
             group->usual + (double)sum->count * map_at(&shortest, LIKE_GROUPS(sum))->v[0]};
     }
 
+    absent_map absent = {0};
     vec_each (group, &groups)
-        judge_group(q, group);
+        judge_group(q, group, &absent);
+    judge_absent_members(q, &absent);
+
     map_free(&sets);
     map_free(&groups);
     value_map_free(&shortest);

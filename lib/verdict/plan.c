@@ -51,7 +51,10 @@ static void close_fix(struct planner *p, const id_vec *remedies, double step)
             struct finding *f = &p->q->verdict->findings.v[*finding];
             f->fix = p->fixes;
             f->gain = fmax(p->step - step, 0);
-            f->gain_is_bound = remedy->kind >= REMOVE_IDLING;
+
+            /* The Python around the copies would go with them, but the replay keeps it. */
+            bool removes_copies = remedy->kind == REMOVE_IDLING && remedy->idling == IDLING_FOR_COPIES;
+            f->gain_is_bound = remedy->kind >= REMOVE_IDLING && !removes_copies;
         }
     }
     p->step = fmin(p->step, step);

@@ -104,24 +104,25 @@ static void hasten_absentee(const struct inquiry *q, int64_t peer, struct timing
             timing->dur[absentee->node] = 0;
 }
 
-static bool is_in_groups(const struct inquiry *q, const struct job_node *node, const id_vec *groups)
+static double transfer_factor(const struct inquiry *q, const struct job_node *node,
+                              const struct remedy *remedy)
 {
     if (q->graph->coarse)
-        return node->node.type == NODE_MEETING;
+        return node->node.type == NODE_MEETING && remedy->groups.n ? remedy->groups.v[0].factor : 1;
     if (node->node.type != NODE_TRANSFER)
-        return false;
+        return 1;
 
-    vec_each (group, groups)
-        if (*group == kind_of(q->job, comm_of(q->graph, node))->group_id)
-            return true;
-    return false;
+    vec_each (group, &remedy->groups)
+        if (group->group_id == kind_of(q->job, comm_of(q->graph, node))->group_id)
+            return group->factor;
+    return 1;
 }
 
 static void shorten_transfers(const struct inquiry *q, const struct remedy *remedy, struct timing *timing)
 {
     for (size_t i = 0; i < q->graph->nodes.n; i++)
-        if (is_in_groups(q, &q->graph->nodes.v[i], &remedy->groups))
-            timing->dur[i] = round_to_int((double)timing->dur[i] * remedy->factor);
+        timing->dur[i] =
+            round_to_int((double)timing->dur[i] * transfer_factor(q, &q->graph->nodes.v[i], remedy));
 }
 
 struct idling_removal {

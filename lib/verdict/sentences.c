@@ -34,14 +34,28 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+/* Long names often differ only at their ends, so the middle goes. */
 static void add_name(struct buf *text, struct str name)
 {
-    size_t length = LEAST(name.n, (size_t)LONGEST_NAME);
-    while (length < name.n && length && (name.p[length] & 0xc0) == 0x80)
-        length--;
+    if (name.n <= LONGEST_NAME) {
+        buf_add(text, name);
+        return;
+    }
 
-    buf_add(text, (struct str){name.p, length});
-    buf_text(text, length < name.n ? "…" : "");
+    size_t head = LONGEST_NAME / 2, tail = name.n - LONGEST_NAME / 2;
+    while (head && continues_character(name.p[head]))
+        head--;
+    while (tail < name.n && continues_character(name.p[tail]))
+        tail++;
+
+    buf_add(text, (struct str){name.p, head});
+    buf_text(text, "…");
+    buf_add(text, str_after(name, tail));
 }
 
 static void add_ranks(struct buf *text, const int_vec *ranks)
@@ -63,20 +77,29 @@ static char *take_text(struct buf *text)
     return text->p;
 }
 
-/* "trace-read PATH | `filters`" for a rank's profile. */
+/* "trace-read PATH | `filters`" for a rank's profile. NULL for a rank that has only a step table, which shows
+ * no more. */
 static char *dig_command(const struct inquiry *q, size_t place, const char *filters)
 {
     const struct rank *rank = rank_at(q, place);
+    const struct rank_summary *summary = &rank->summary;
+    if (summary->from_marks)
+        filters = "trace-sort -u | trace-reorder | trace-iter | trace-write --type iteration";
+    else if (!summary->kernels.n && !summary->graph.nodes.n && !summary->sees_host)
+        return NULL;
+
     struct str path = job_text(q->job, rank->origin.path);
     struct buf command = {0};
-
-    if (rank->summary.from_marks)
-        filters = "trace-sort -u | trace-reorder | trace-iter | trace-write --type iteration";
-    else if (!rank->summary.kernels.n && rank->steps.n && !rank->summary.graph.nodes.n)
-        filters = "trace-write --type rank_step";
-
     buf_text(&command, str_starts(path, "-") && path.n > 1 ? "trace-read -- " : "trace-read ");
     buf_shell_word(&command, path.n > 1 ? path : STR("PROFILE"));
+
+    /* One file may hold several ranks. */
+    bool shares_file = false;
+    vec_each (other, &q->job->ranks)
+        shares_file |= other != rank && path.n && other->origin.path == rank->origin.path;
+    if (shares_file)
+        buf_printf(&command, " | jq -c 'select(.rank == %" PRId64 ")'", rank->rank);
+
     buf_printf(&command, " | %s", filters);
     return take_text(&command);
 }
@@ -123,7 +146,8 @@ static void add_idling(struct buf *text, const struct inquiry *q, enum idling id
         buf_text(text, "while the host runs operators, most of all ");
         add_name(text, job_text(q->job, place.op));
     } else {
-        buf_text(text, q->on_host ? "between operators" : "because the host launches the next work late");
+        buf_text(text, q->on_host ? "in code that the profile does not show"
+                                  : "because the host launches the next work late");
     }
 }
 
@@ -327,9 +351,9 @@ static char *list_own_activities(const struct inquiry *q, size_t rank)
     struct buf text = {0};
 
     for (size_t i = 0; i < LEAST(own.n, (size_t)MOST_OWN_ACTIVITIES); i++) {
-        buf_text(&text, i ? "; " : "Its peers never run ");
+        buf_text(&text, i ? "; " : "It runs what its peers never do: ");
         add_name(&text, job_text(q->job, own.v[i].from));
-        buf_printf(&text, " (%" PRId64 " times here)", own.v[i].count[SIDE_SLOW]);
+        buf_printf(&text, " (%" PRId64 " times)", own.v[i].count[SIDE_SLOW]);
     }
     if (own.n > MOST_OWN_ACTIVITIES)
         buf_printf(&text, "; and %zu more", own.n - MOST_OWN_ACTIVITIES);
@@ -530,8 +554,12 @@ static char *how_to_see_waiting(const struct inquiry *q, size_t place)
     const char *more_detail = how_to_see_peers(job_text(q->job, origin->format), origin->level);
     if (more_detail)
         return xprintf("%s Or record all ranks.", more_detail);
-    if ((int64_t)q->verdict->ranks < q->matching->world_size || q->verdict->ranks == 1)
+    if ((int64_t)q->verdict->ranks < q->matching->world_size || q->verdict->ranks == 1 ||
+        !q->matching->world_size)
         return xstrdup("Record all ranks: these may be waiting for one that has no profile here.");
+    if (q->graph->coarse && !q->matching->mismatches.collectives)
+        return xstrdup(
+            "Give a timeline of every rank: with only the sums of its steps, the waiting cannot be seen.");
     return xstrdup(
         "Record timelines whose collectives name their groups (PyTorch 2.2 or later), so that they can be "
         "matched across the ranks.");
@@ -685,6 +713,27 @@ void note_stall(struct inquiry *q, const struct stall *stall)
                 time_text(q, stall->excess).text, note->step);
 }
 
+void note_job_stall(struct inquiry *q, const struct stall *stall)
+{
+    struct finding *note = add_note(q, "stall", NONE);
+    note->step = q->matching->slots.v[stall->slot].number;
+    note->summary =
+        xprintf("The job idled for %s in step %" PRId64 ", and little in the others: too rarely to be a "
+                "finding.",
+                time_text(q, stall->excess).text, note->step);
+    add_time(note, "stall", stall->excess);
+}
+
+void note_unexplained_waiting(struct inquiry *q, double waiting)
+{
+    struct finding *note =
+        add_limit(q, "unexplained_waiting", NONE,
+                  xprintf("A typical rank waits for others for %.0f%% of the step, though no rank is "
+                          "slow beyond noise. Record more steps, and all ranks.",
+                          percent_of_step(q, waiting)));
+    add_time(note, "wait", waiting);
+}
+
 void note_cpu_noise(struct inquiry *q, const struct contrast *c)
 {
     int64_t rank = rank_at(q, c->rank)->rank;
@@ -752,10 +801,9 @@ void note_only_sums(struct inquiry *q, const int_vec *ranks)
     struct buf text = {0};
     buf_printf(&text, "Only the steps' sums are known of rank%s ", plural(ranks->n));
     add_ranks(&text, ranks);
-    buf_text(
-        &text,
-        ", so the costs are estimates, as if all ranks met once in a step. A timeline, summarized by this "
-        "release, gives exact ones.");
+    buf_text(&text, ", so the costs are estimates, as if all ranks met once in a step. Analyzing their "
+                    "timelines gives exact "
+                    "ones.");
     add_remark(q, "only_sums", NONE, take_text(&text));
 }
 

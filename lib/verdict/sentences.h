@@ -75,6 +75,8 @@ void demote_as_victim(struct inquiry *q, struct finding *f, size_t rank);
 void note_warm_up(struct inquiry *q, size_t steps, double time);
 void note_start_up(struct inquiry *q, double time);
 void note_stall(struct inquiry *q, const struct stall *stall);
+void note_job_stall(struct inquiry *q, const struct stall *stall);
+void note_unexplained_waiting(struct inquiry *q, double waiting);
 void note_cpu_noise(struct inquiry *q, const struct contrast *c);
 void note_omission(struct inquiry *q, const struct omission *omission);
 void note_absent_ranks(struct inquiry *q, const int_vec *ranks, int64_t count);

@@ -40,12 +40,24 @@ static int detail_of_rank(const struct rank *rank)
     return rank->on_host ? 2 : 3;
 }
 
+/* Its operators lie outside its steps, or on threads of which nothing more is known. */
+static bool shows_no_work(const struct rank *rank)
+{
+    vec_each (step, &rank->steps)
+        if (!rank->on_host || step->computing)
+            return false;
+    return true;
+}
+
 void set_aside_unsound_ranks(struct inquiry *q)
 {
     int most_detail = 0;
-    vec_each (rank, &q->job->ranks)
-        if (rank->steps.n)
+    vec_each (rank, &q->job->ranks) {
+        if (shows_no_work(rank))
+            keep_steps(rank, 0);
+        else
             most_detail = MOST(most_detail, detail_of_rank(rank));
+    }
 
     vec_each (rank, &q->job->ranks) {
         if (detail_of_rank(rank) < most_detail)

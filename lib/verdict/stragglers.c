@@ -38,6 +38,13 @@ static void share_causes(const struct inquiry *q, suspect_list *suspects)
     free(examples);
 }
 
+static void mend_rank(struct inquiry *q, size_t rank)
+{
+    id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
+    fix_rank(q->graph, &q->mended, rank, &peers);
+    vec_free(&peers);
+}
+
 static suspect_list examine_suspects(struct inquiry *q)
 {
     suspect_list all = {0}, kept = {0};
@@ -49,8 +56,10 @@ static suspect_list examine_suspects(struct inquiry *q)
     vec_each (suspect, &all) {
         const struct contrast *c = &suspect->contrast;
         bool once = c->cause != NO_CAUSE && q->verdict->steps == 1 && !repeats_within_step(q, c);
-        if (once)
+        if (once) {
             note_stall(q, &(struct stall){c->rank, NO_SLOT, suspect->excess});
+            mend_rank(q, c->rank); /* or it would hide a fault */
+        }
         if (c->cause == NO_CAUSE && q->on_host &&
             c->own.of[COMPUTING] > LONGER_WORK_ON_HOST * c->usual.of[COMPUTING])
             note_cpu_noise(q, c);
@@ -63,15 +72,6 @@ static suspect_list examine_suspects(struct inquiry *q)
 
     vec_free(&all);
     return kept;
-}
-
-static void mend_suspects(struct inquiry *q, const suspect_list *suspects)
-{
-    vec_each (suspect, suspects) {
-        id_vec peers = peers_of(&q->cohorts, suspect->contrast.rank, q->excluded);
-        fix_rank(q->graph, &q->mended, suspect->contrast.rank, &peers);
-        vec_free(&peers);
-    }
 }
 
 /* The mean by which the steps are longer with one rank as it was. A stall on top of a fault is not its cost.
@@ -179,7 +179,8 @@ static void add_to_remedy(struct inquiry *q, const struct contrast *c)
 void name_stragglers(struct inquiry *q)
 {
     suspect_list suspects = examine_suspects(q);
-    mend_suspects(q, &suspects);
+    vec_each (suspect, &suspects)
+        mend_rank(q, suspect->contrast.rank);
     keep_costly(q, &suspects);
 
     vec_each (suspect, &suspects) {

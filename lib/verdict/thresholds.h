@@ -65,6 +65,14 @@ enum { FEWEST_REPEATS_AT_LINE = 2 };
  * step. */
 #define FREQUENT_BLOCKING 1.5
 enum { FREQUENT_BLOCKING_CALLS = 8 };
+/* For the whole job they must also be this many for each kernel. The host falls behind after a rarer one only
+ * if it is slow. */
+#define FREQUENT_BLOCKING_PART 0.05
+/* Idling of which one step among several has this part is a stall. */
+#define STALL_PART_OF_IDLING 0.7
+/* Waiting that no finding explains is worth a note from this share on. Noise alone makes ranks wait for less.
+ */
+#define MUCH_WAITING_SHARE 0.25
 
 /* Turns */
 

@@ -2,11 +2,9 @@
 
 #include <tracepipe/points.h>
 
+#include "base/message.h"
 #include "base/sort.h"
 #include "verdict/sentences.h"
-
-/* More graphs than this would not be read. */
-enum { MOST_DIFFERENCE_GRAPHS = 3 };
 
 /* Findings by their cost; then the notes, those that limit the verdict first and those of single steps last.
  */
@@ -75,102 +73,6 @@ static void investigate(struct inquiry *q)
     make_plan(q);
 }
 
-SORT_DEFINE(sort_intervals, struct interval, a->start < b->start)
-
-/* When a rank's nodes of one type run, in the steps that count. The caller frees it. */
-static cover cover_of_nodes(const struct job_graph *g, size_t rank, enum node_type type)
-{
-    VEC(struct interval) times = {0};
-    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
-        const struct node *node = &g->nodes.v[i].node;
-        if (node->type == type && g->slots[node->step].counts)
-            vec_push(&times, (struct interval){node->ts, node_end(node)});
-    }
-
-    cover all = {0};
-    sort_intervals(times.v, times.n);
-    vec_each (time, &times)
-        cover_add(&all, time->start, time->end);
-    vec_free(&times);
-    return all;
-}
-
-/* A rank's transfers that none of its other work overlaps, for a mean step. */
-static double exposed_transfer(const struct inquiry *q, size_t rank)
-{
-    cover transfers = cover_of_nodes(q->graph, rank, NODE_TRANSFER);
-    cover work = cover_of_nodes(q->graph, rank, q->on_host ? NODE_HOST : NODE_DEVICE);
-    cover exposed = cover_minus(&transfers, &work);
-    double time = (double)cover_length(&exposed) / (double)q->verdict->steps;
-
-    vec_free(&transfers);
-    vec_free(&work);
-    vec_free(&exposed);
-    return time;
-}
-
-/* What the typical rank does not spend on its own work, it spends in communication. */
-static struct step_parts parts_of_step(const struct inquiry *q)
-{
-    struct step_parts parts = {NAN, NAN, NAN, NAN, NAN, NAN};
-    if (!q->verdict->ranks)
-        return parts;
-
-    size_t rank = typical_rank(q, OWN);
-    const double *mean = q->ranks[rank].mean.of;
-    double fit = mean[OWN] > q->step_time || mean[EXPOSED] <= 0 ? q->step_time / mean[OWN] : 1;
-    parts.wall = q->step_time;
-    parts.idle = mean[IDLE];
-    if (rank_at(q, rank)->summary.from_marks || !(mean[OWN] > 0))
-        return parts;
-
-    parts.computing = fmin(mean[COMPUTING], mean[COMPUTING] * fit);
-    parts.idle = fit == 1 ? mean[IDLE] : q->step_time - parts.computing;
-    parts.exposed = fmax(q->step_time - parts.computing - parts.idle, 0);
-    if (!q->graph->coarse && can_see_waiting(q, rank))
-        parts.transfer = fmin(exposed_transfer(q, rank), parts.exposed);
-    parts.waiting = parts.exposed - parts.transfer;
-    return parts;
-}
-
-static void choose_focus(struct inquiry *q)
-{
-    struct verdict *v = q->verdict;
-    const struct rank *focus = NULL;
-    vec_each (f, &v->findings) {
-        const struct rank *rank = f->is_note ? NULL : job_rank(q->job, f->rank);
-        if (!rank || !is_named(q, place_of(q->job, rank)))
-            continue;
-
-        if (!focus || (!focus->summary.graph.nodes.n && rank->summary.graph.nodes.n))
-            focus = rank;
-        if (v->differences.n < MOST_DIFFERENCE_GRAPHS)
-            vec_push(&v->differences,
-                     (struct rank_difference){rank->rank, difference_graph(q, place_of(q->job, rank))});
-    }
-
-    judged_each (rank, q)
-        focus = focus ? focus : rank_at(q, rank);
-    if (!focus && q->job->ranks.n)
-        focus = q->job->ranks.v;
-    if (!focus)
-        return;
-
-    id_vec peers = peers_of(&q->cohorts, place_of(q->job, focus), q->excluded);
-    v->focus_rank = focus->rank;
-    v->peer_rank = peers.n ? rank_at(q, peers.v[0])->rank : NONE;
-    vec_free(&peers);
-}
-
-static void keep_own_times(const struct inquiry *q)
-{
-    q->verdict->own_times = xcalloc(q->job->ranks.n, sizeof *q->verdict->own_times);
-    judged_each (rank, q)
-        vec_each (step, &rank_at(q, rank)->steps)
-            if (q->ranks[rank].steps[step->slot])
-                vec_push(&q->verdict->own_times[rank], (double)own_time(step));
-}
-
 static void inquiry_free(struct inquiry *q)
 {
     for (size_t rank = 0; rank < q->job->ranks.n; rank++) {
@@ -207,6 +109,8 @@ struct verdict *verdict_of(struct job *job)
 
     set_aside_unsound_ranks(&q);
     v->matching = match_job(job);
+    warning(v->matching.mismatches.uneven_steps + v->matching.mismatches.overfull_groups,
+            "the members of a group do not have the same collectives, so some could not be matched");
     q.slots = v->matching.slots.n;
     choose_graphs(&q);
     set_aside_warm_up(&q);
@@ -220,9 +124,7 @@ struct verdict *verdict_of(struct job *job)
 
     sort_findings(v->findings.v, v->findings.n);
     v->headline = headline_of(&q);
-    v->step = parts_of_step(&q);
-    choose_focus(&q);
-    keep_own_times(&q);
+    make_overview(&q);
 
     inquiry_free(&q);
     return v;
@@ -240,9 +142,10 @@ void verdict_free(struct verdict *v)
     vec_free(&v->findings);
     free(v->headline);
 
-    for (size_t rank = 0; rank < v->job->ranks.n; rank++)
-        vec_free(&v->own_times[rank]);
-    free(v->own_times);
+    vec_each (rank, &v->overview)
+        vec_free(&rank->own_times);
+    vec_free(&v->overview);
+    vec_free(&v->waits);
     vec_each (difference, &v->differences)
         dfg_free(&difference->graph);
     vec_free(&v->differences);

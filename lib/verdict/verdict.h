@@ -33,11 +33,26 @@ struct finding {
     VEC(struct evidence) evidence;
 };
 
-/* Where the time of the mean step goes on a typical rank. The parts add up to `wall`; NAN when not known. */
+/* Where the time of the mean step goes on a rank. The parts add up to `wall`; NAN when not known. */
 struct step_parts {
     double wall, computing, idle;
     double exposed;           /* communication that nothing overlaps */
     double transfer, waiting; /* its two parts */
+};
+
+struct rank_overview {
+    int64_t rank, stage;
+    bool named;
+    int64_t peer_rank; /* a healthy one to hold it against, of its stage if there is any; or NONE */
+    struct step_parts step;
+    double_vec own_times; /* one for each step that was judged */
+};
+
+/* How long a rank waits for one peer in a mean step. */
+struct rank_wait {
+    int64_t rank, peer; /* the peer is NONE where only its number within a group is known */
+    double wait;
+    double exposed; /* the part that its computing does not hide, with each moment counted once */
 };
 
 /* A named rank's directly-follows graph against its peers'. */
@@ -53,12 +68,13 @@ struct verdict {
     VEC(struct finding) findings; /* the costliest first, then the notes */
     char *headline;               /* what to say when there is no finding; else NULL */
     size_t ranks, steps;          /* that were judged */
-    struct step_parts step;
-    double step_after_fixes; /* NAN when there is none */
-    bool in_ticks;           /* marks with no known rate: there are shares, but no times */
+    struct step_parts step;       /* of a typical rank */
+    double step_after_fixes;      /* NAN when there is none */
+    bool in_ticks;                /* marks with no known rate: there are shares, but no times */
 
-    int64_t focus_rank, peer_rank; /* the two that are worth a look side by side, or NONE */
-    double_vec *own_times;         /* by rank: one for each step that was judged */
+    int64_t focus_rank, peer_rank;      /* the two that are worth a look side by side, or NONE */
+    VEC(struct rank_overview) overview; /* of the judged ranks, in order */
+    VEC(struct rank_wait) waits;
     VEC(struct rank_difference) differences;
 
     /* For the critical path, without warm-up and start-up. NULL when no summary has a graph. */

@@ -15,11 +15,30 @@ static struct idle_site worst_idle_site(const struct rank *rank, enum idling idl
     return worst;
 }
 
+/* The step that holds nearly all of a rank's idle time, if there is one among several; else NO_SLOT. */
+static size_t only_idle_step(const struct inquiry *q, size_t place)
+{
+    const struct judged_rank *rank = &q->ranks[place];
+    double all = rank->mean.of[IDLE] * (double)q->verdict->steps;
+
+    for (size_t slot = 0; slot < q->slots && q->verdict->steps > FEWEST_REPEATS; slot++)
+        if (rank->steps[slot] && rank->steps[slot]->of[IDLE] > STALL_PART_OF_IDLING * all)
+            return slot;
+    return NO_SLOT;
+}
+
 static void find_idling(struct inquiry *q)
 {
     struct job_idling found = {.typical = typical_measures(q), .rank = typical_rank(q, IDLE)};
     if (found.typical.of[IDLE] <= HEALTHY_IDLE_SHARE * q->step_time)
         return;
+
+    size_t stalled = only_idle_step(q, found.rank);
+    if (stalled != NO_SLOT) {
+        note_job_stall(q,
+                       &(struct stall){found.rank, stalled, q->ranks[found.rank].steps[stalled]->of[IDLE]});
+        return;
+    }
 
     struct idle_parts parts = idle_parts_of(&found.typical, NULL);
     struct remedy remedies[IDLING_COUNT];
@@ -132,7 +151,7 @@ static void find_exposed_transfers(struct inquiry *q)
     if (rank_at(q, exposure.rank)->summary.from_marks)
         return;
 
-    exposure.transfer = transfer_on_path(q);
+    exposure.transfer = fmin(transfer_on_path(q), parts_of_step(q).exposed);
     if (exposure.transfer <= HEALTHY_TRANSFER_SHARE * q->step_time)
         return;
 
@@ -179,9 +198,22 @@ static void find_bubble(struct inquiry *q)
     add_remedy(q, remedy);
 }
 
+/* Much waiting without a finding is no all-clear. */
+static void check_waiting(struct inquiry *q)
+{
+    vec_each (f, &q->verdict->findings)
+        if (!f->is_note || f->limits_verdict)
+            return;
+
+    double waiting = parts_of_step(q).waiting;
+    if (waiting > MUCH_WAITING_SHARE * q->step_time)
+        note_unexplained_waiting(q, waiting);
+}
+
 void find_job_causes(struct inquiry *q)
 {
     find_idling(q);
     find_exposed_transfers(q);
     find_bubble(q);
+    check_waiting(q);
 }

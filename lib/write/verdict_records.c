@@ -62,30 +62,34 @@ static void put_finding(struct buf *out, const struct verdict *v, const struct f
 }
 
 /* The parts are rounded so that they still add up. */
+static struct step_parts rounded(struct step_parts parts)
+{
+    parts.wall = round(parts.wall);
+    parts.computing = round(parts.computing);
+    parts.exposed = round(parts.exposed);
+    parts.transfer = round(parts.transfer);
+    parts.waiting = parts.exposed - parts.transfer;
+    if (!isnan(parts.exposed))
+        parts.idle = fmax(parts.wall - parts.computing - parts.exposed, 0);
+    return parts;
+}
+
 static void put_job(struct buf *out, const struct verdict *v)
 {
-    const struct step_parts *step = &v->step;
-    double computing = round(step->computing), idle = round(step->idle);
-    double exposed = fmax(round(step->wall) - computing - idle, 0),
-           transfer = fmin(round(step->transfer), exposed);
-    if (isnan(step->exposed))
-        exposed = NAN;
-    if (isnan(step->transfer))
-        transfer = NAN;
-
+    struct step_parts step = rounded(v->step);
     put_type(out, "job");
     put_int(out, "ranks", (int64_t)v->ranks);
     put_int(out, "world_size", v->matching.world_size > 0 ? v->matching.world_size : NONE);
     put_int(out, "steps", (int64_t)v->steps);
-    put_time(out, v, "wall", step->wall);
-    put_time(out, v, "computing", computing);
-    put_time(out, v, "exposed", exposed);
-    put_time(out, v, "idle", idle);
+    put_time(out, v, "wall", step.wall);
+    put_time(out, v, "computing", step.computing);
+    put_time(out, v, "exposed", step.exposed);
+    put_time(out, v, "idle", step.idle);
     put_int(out, "focus_rank", v->focus_rank);
     put_int(out, "peer_rank", v->peer_rank);
 
-    put_time(out, v, "transfer", transfer);
-    put_time(out, v, "waiting", exposed - transfer);
+    put_time(out, v, "transfer", step.transfer);
+    put_time(out, v, "waiting", step.waiting);
     put_time(out, v, "after_fixes", v->step_after_fixes);
     put_int(out, "stages", v->matching.stage_count > 1 ? v->matching.stage_count : NONE);
     put_text(out, "headline", v->headline);
@@ -106,12 +110,9 @@ static void put_tiers(struct buf *out, const struct verdict *v)
         return;
 
     VEC(struct variant) ranks = {0};
-    for (size_t i = 0; i < v->job->ranks.n; i++) {
-        const double_vec *times = &v->own_times[i];
-        if (times->n)
-            vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)v->job->ranks.v[i].rank)),
-                                        times->v, times->n, &USUAL_RANKING));
-    }
+    vec_each (rank, &v->overview)
+        vec_push(&ranks, variant_of(str_of(xprintf("rank %lld", (long long)rank->rank)), rank->own_times.v,
+                                    rank->own_times.n, &USUAL_RANKING));
 
     assign_tiers(ranks.v, ranks.n, &USUAL_RANKING);
     sort_variants(ranks.v, ranks.n, &USUAL_RANKING, true);
@@ -122,8 +123,35 @@ static void put_tiers(struct buf *out, const struct verdict *v)
     vec_free(&ranks);
 }
 
+static void put_overview(struct buf *out, const struct verdict *v)
+{
+    vec_each (rank, &v->overview) {
+        struct step_parts step = rounded(rank->step);
+        put_begin(out, "rank_summary", rank->rank);
+        put_int(out, "stage", rank->stage);
+        put_bool(out, "named", rank->named);
+        put_int(out, "peer_rank", rank->peer_rank);
+        put_time(out, v, "wall", step.wall);
+        put_time(out, v, "computing", step.computing);
+        put_time(out, v, "idle", step.idle);
+        put_time(out, v, "exposed", step.exposed);
+        put_time(out, v, "transfer", step.transfer);
+        put_time(out, v, "waiting", step.waiting);
+        put_end(out);
+    }
+
+    vec_each (wait, &v->waits) {
+        put_begin(out, "rank_wait", wait->rank);
+        put_int(out, "peer", wait->peer);
+        put_time(out, v, "wait", wait->wait);
+        put_time(out, v, "exposed", wait->exposed);
+        put_end(out);
+    }
+}
+
 void verdict_details_write(const struct verdict *v, struct buf *out)
 {
+    put_overview(out, v);
     put_tiers(out, v);
     vec_each (difference, &v->differences)
         dfg_write(&difference->graph, &v->job->names, difference->rank, out);

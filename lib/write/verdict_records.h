@@ -6,7 +6,8 @@
 
 /* `finding` and `note` records, then one `job` record. */
 void verdict_write(const struct verdict *verdict, struct buf *out);
-/* The ranks' `tier` records, and the `dfg_node` and `dfg_edge` records of the named ranks. */
+/* The ranks' `rank_summary`, `rank_wait` and `tier` records, and the `dfg_node` and `dfg_edge` records of the
+ * named ranks. */
 void verdict_details_write(const struct verdict *verdict, struct buf *out);
 
 #endif

@@ -37,13 +37,15 @@ static void translate_value(struct translator *tr, uint32_t *name)
 
 static void add_span(struct translator *tr, struct rank *rank, struct span span)
 {
-    uint32_t *const texts[] = {&span.name,      &span.family,     &span.pid,        &span.tid,
-                               &span.lane,      &span.category,   &span.op,         &span.site,
-                               &span.core,      &span.collective, &span.group_name, &span.group_id,
-                               &span.awaits_tid};
+    uint32_t *const texts[] = {&span.name,       &span.family,     &span.pid,        &span.tid,
+                               &span.lane,       &span.category,   &span.op,         &span.site,
+                               &span.core,       &span.collective, &span.group_name, &span.group_id,
+                               &span.awaits_tid, &span.annotation, &span.module};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         translate_text(tr, texts[i]);
     translate_value(tr, &span.shapes);
+    translate_value(tr, &span.operands);
+    translate_value(tr, &span.pipes);
     translate_value(tr, &span.group_ranks);
 
     job_add_span(tr->job, rank, &span);

@@ -195,6 +195,7 @@ static void add_operators_as_work(struct rank *rank)
                                             .device = NONE,
                                             .launch = NONE,
                                             .issue = NONE,
+                                            .op_ts = NONE,
                                             .size = NONE,
                                             .name = op->name,
                                             .lane = rank->threads.v[op->thread],

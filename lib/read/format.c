@@ -123,8 +123,13 @@ unsigned keep_bits(struct str word)
     static const struct {
         const char *type;
         unsigned bits;
-    } types[] = {{"span", KEEP_SPANS}, {"comm_task", KEEP_TASKS}, {"counter", KEEP_COUNTERS},
-                 {"mark", KEEP_MARKS}, {"event", KEEP_EVENTS},    {"row", KEEP_ROWS}};
+    } types[] = {{"span", KEEP_SPANS},
+                 {"comm_task", KEEP_TASKS},
+                 {"counter", KEEP_COUNTERS},
+                 {"mark", KEEP_MARKS},
+                 {"event", KEEP_EVENTS},
+                 {"row", KEEP_ROWS},
+                 {"allocation", KEEP_ALLOCATIONS}};
 
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (str_is(word, types[i].type))

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "read/ascend/results.h"
+#include "read/ascend/side_tables.h"
 
 /* Seconds since 1970 have ten digits. Ranks, steps and pids have fewer. */
 enum { SHORTEST_TIME_STAMP = 10 };
@@ -303,6 +304,19 @@ static void find_communication(struct layout *layout, struct profile *p)
     free(folder);
 }
 
+static void find_side_tables(struct layout *layout, struct profile *p)
+{
+    if (!is_export(p) || p->format->content != HOLDS_TIMELINE)
+        return;
+
+    char *folder = path_folder(p->path);
+    struct listing listing = folder_list(&layout->folders, folder);
+    vec_each (name, &listing.names)
+        if (ascend_is_side_table(path_base(p->path), *name))
+            vec_push(&p->side_files, folder_join(folder, *name));
+    free(folder);
+}
+
 static int64_t rank_around(const struct place *place, const char *path)
 {
     if (place->metadata.rank.path)
@@ -336,6 +350,7 @@ struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t
     find_series(layout, p, &where);
     find_raw_slices(layout, p);
     find_communication(layout, p);
+    find_side_tables(layout, p);
     return where;
 }
 

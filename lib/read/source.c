@@ -75,6 +75,7 @@ static void put_own_words(struct buf *out, const struct profile *p, const struct
         put_text(out, "step_basis", t->step_basis);
     put_int_if(out, "level", p->level != NONE ? p->level : t->level);
     put_timeline_name(out, "hardware", t, t->hardware);
+    put_int_if(out, "capacity", t->capacity);
     put_timeline_name(out, "software", t, t->software);
 }
 

@@ -16,7 +16,8 @@ enum { FORMAT_VERSION = 1 };
     X(global_dst_rank) X(transport_type) X(link_type) X(rdma_type) X(value) X(model_id) X(index_id) \
     X(stream_id) X(tag_id) X(timestamp) X(variant) X(case) X(epoch) X(unit) X(category) \
     X(role) X(family) X(operation) X(direction) X(author) X(group_id) X(seq) X(peer) X(awaits_tid) \
-    X(awaits_until)
+    X(awaits_until) X(op_ts) X(operands) X(pipes) X(annotation) X(module) X(address) X(allocated) \
+    X(reserved)
 // clang-format on
 
 #define FIELD_ENUM(name) F_##name,

@@ -72,6 +72,12 @@ int span_of(struct record *r, struct intern *names, struct span *span)
     span->core = text_of(r, F_core, names);
     span->size = int_of(r, F_size);
 
+    span->op_ts = int_of(r, F_op_ts);
+    span->operands = text_of(r, F_operands, names);
+    span->pipes = text_of(r, F_pipes, names);
+    span->annotation = text_of(r, F_annotation, names);
+    span->module = text_of(r, F_module, names);
+
     span->collective = text_of(r, F_collective, names);
     span->operation = word_of(r, F_operation, operation_names, OPERATION_COUNT);
     span->group_name = text_of(r, F_group_name, names);
@@ -108,6 +114,24 @@ int subtask_of(struct record *r, struct intern *names, struct subtask *task)
     task->transport_type = text_of(r, F_transport_type, names);
     task->link_type = text_of(r, F_link_type, names);
     task->rdma_type = text_of(r, F_rdma_type, names);
+
+    return record_check(r);
+}
+
+int allocation_of(struct record *r, struct intern *names, struct allocation *allocation)
+{
+    int64_t dur;
+    record_times(r, &allocation->ts, &dur);
+    allocation->step = int_of(r, F_step);
+    allocation->device = int_of(r, F_device);
+
+    allocation->size = int_of(r, F_size);
+    allocation->address = record_id(r, F_address);
+    allocation->allocated = int_of(r, F_allocated);
+    allocation->reserved = int_of(r, F_reserved);
+
+    allocation->op = text_of(r, F_op, names);
+    allocation->site = text_of(r, F_site, names);
 
     return record_check(r);
 }

@@ -54,12 +54,16 @@ enum author { AUTHOR_UNKNOWN, AUTHOR_USER, AUTHOR_LIBRARY, AUTHOR_BUILT_IN, AUTH
 struct span {
     int64_t ts, dur, step, device;
     int64_t launch, issue; /* when the host launched this work, and when the framework handed it over */
+    int64_t op_ts;         /* when the call of `op` began, which all the work of that call has in common */
     int64_t size;
 
     uint32_t name;
     uint32_t family; /* the name without the numbers that make it unique; 0 when that is the name itself */
     uint32_t pid, tid, lane, category;
     uint32_t op, site, shapes, core;
+    uint32_t annotation, module; /* the innermost of each around its launch */
+    uint32_t operands;           /* a JSON object: what the operator's model needs beside `shapes` */
+    uint32_t pipes; /* a JSON object: the vendor's own measures of how busy the core's parts were */
 
     /* Communication. */
     uint32_t collective; /* the profiler's own word */
@@ -94,6 +98,20 @@ struct subtask {
     int8_t master;                                 /* 1, 0, or -1 when the source has no such flag */
 };
 
+/* The framework's allocator hands out a block or takes it back. With no `size`, it only gives its totals. */
+struct allocation {
+    int64_t ts, step;
+    int64_t device;              /* NONE for the host's memory */
+    int64_t size;                /* below 0 for a free */
+    int64_t allocated, reserved; /* the allocator's totals afterwards */
+    uint64_t address;            /* what a free has in common with its allocation; 0 when not known */
+    uint32_t op, site;
+};
+
+/* The counters that carry those totals. */
+#define ALLOCATED_COUNTER "memory allocated"
+#define RESERVED_COUNTER "memory reserved"
+
 /* The words of the records. That of number 0, "not known", is empty. */
 extern const char *const role_names[ROLE_COUNT];
 extern const char *const operation_names[OPERATION_COUNT];
@@ -105,6 +123,7 @@ extern const char *const author_names[AUTHOR_COUNT];
  * as from a later version, counts as missing. Returns -1 for a faulty record, with the cause in failure(). */
 MUST_CHECK int span_of(struct record *r, struct intern *names, struct span *span);
 MUST_CHECK int subtask_of(struct record *r, struct intern *names, struct subtask *task);
+MUST_CHECK int allocation_of(struct record *r, struct intern *names, struct allocation *allocation);
 
 /* The role of a span of which nothing more is known. */
 static inline enum role plain_role(enum kind kind)

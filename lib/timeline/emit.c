@@ -26,6 +26,9 @@ int64_t timeline_earliest(const struct timeline *t)
         if (event->form != FORM_DROPPED && !untimed && (earliest == NONE || event->ts < earliest))
             earliest = event->ts;
     }
+
+    if (t->memory.n && (earliest == NONE || t->memory.v[0].allocation.ts < earliest))
+        earliest = t->memory.v[0].allocation.ts;
     return earliest;
 }
 
@@ -113,6 +116,15 @@ static void put_communication(const struct emitter *e, const struct span *span)
     put_int_if(e->out, "peer", span->peer);
 }
 
+static void put_surroundings(const struct emitter *e, const struct span *span)
+{
+    put_int_if(e->out, "op_ts", span->op_ts);
+    put_json_if(e, "operands", span->operands);
+    put_json_if(e, "pipes", span->pipes);
+    put_text_if(e, "annotation", span->annotation);
+    put_text_if(e, "module", span->module);
+}
+
 static void put_span(const struct emitter *e, const struct event *event)
 {
     struct span span = timeline_span(e->t, event, e->how);
@@ -144,6 +156,8 @@ static void put_span(const struct emitter *e, const struct event *event)
     if (span.awaits_tid)
         put_lane_id(out, "awaits_tid", timeline_text(e->t, span.awaits_tid));
     put_int_if(out, "awaits_until", span.awaits_until);
+    if (kind_on_device(span.kind))
+        put_surroundings(e, &span);
 }
 
 static void put_task(const struct emitter *e, const struct event *event)
@@ -200,6 +214,70 @@ static void put_event(const struct emitter *e, const struct event *event)
     put_end(e->out);
 }
 
+static void put_allocation(const struct emitter *e, const struct allocation *allocation, uint32_t args)
+{
+    put_begin(e->out, "allocation", e->how->rank);
+    put_int(e->out, "ts", allocation->ts);
+    put_int_if(e->out, "step", allocation->step);
+    put_int_if(e->out, "device", allocation->device);
+
+    put_int(e->out, "size", allocation->size);
+    if (allocation->address)
+        put_id(e->out, "address", allocation->address);
+    put_int_if(e->out, "allocated", allocation->allocated);
+    put_int_if(e->out, "reserved", allocation->reserved);
+
+    put_text_if(e, "op", allocation->op);
+    put_text_if(e, "site", allocation->site);
+    put_json_if(e, "args", args);
+    put_end(e->out);
+}
+
+/* A sample holds until the next, so only a change is written. */
+static void put_total(const struct emitter *e, const char *name, const struct allocation *allocation,
+                      int64_t total, int64_t *written)
+{
+    if (total == NONE || total == *written)
+        return;
+    *written = total;
+
+    buf_add(e->out, e->counter_head);
+    put_escaped(e->out, "name", str_of(name));
+    put_int(e->out, "ts", allocation->ts);
+    put_int(e->out, "value", total);
+    put_int_if(e->out, "device", allocation->device);
+    put_int_if(e->out, "step", allocation->step);
+    put_end(e->out);
+}
+
+struct totals {
+    int64_t allocated, reserved;
+};
+
+static void put_memory(const struct emitter *e)
+{
+    MAP(struct totals) devices = {0};
+
+    vec_each (event, &e->t->memory) {
+        if (e->how->lanes && !e->how->lanes[event->lane])
+            continue;
+
+        struct allocation allocation = timeline_allocation(e->t, event, e->how);
+        if ((e->how->keep & KEEP_ALLOCATIONS) && allocation.size != NONE)
+            put_allocation(e, &allocation, event->args);
+        if (!(e->how->keep & KEEP_COUNTERS))
+            continue;
+
+        size_t known = devices.n;
+        struct totals *written = map_at(&devices, KEY(allocation.device));
+        if (devices.n > known)
+            *written = (struct totals){NONE, NONE};
+        put_total(e, ALLOCATED_COUNTER, &allocation, allocation.allocated, &written->allocated);
+        put_total(e, RESERVED_COUNTER, &allocation, allocation.reserved, &written->reserved);
+    }
+    map_free(&devices);
+}
+
 void timeline_emit(const struct timeline *t, const struct emitting *how, struct buf *out)
 {
     TP_TASK_SCOPE(WriteRecords);
@@ -211,6 +289,7 @@ void timeline_emit(const struct timeline *t, const struct emitting *how, struct 
         if ((i + 1) % PROGRESS_EVERY == 0)
             progress("writing records", i, t->events.n);
     }
+    put_memory(&e);
 
     intern_free(&e.parts);
     vec_free(&e.lanes);

@@ -1,11 +1,17 @@
-/* Writes a timeline as `span`, `comm_task` and `counter` records, in the file's order. */
+/* Writes a timeline as `span`, `comm_task` and `counter` records, in the file's order; then its `allocation`
+ * records and the counters of their totals, in time order. */
 #ifndef TIMELINE_EMIT_H
 #define TIMELINE_EMIT_H
 
 #include "timeline/timeline.h"
 
 /* What to keep: a bit for each kind of span, then these. */
-enum { KEEP_SPANS = (1 << KIND_COUNT) - 1, KEEP_TASKS = 1 << KIND_COUNT, KEEP_COUNTERS = KEEP_TASKS << 1 };
+enum {
+    KEEP_SPANS = (1 << KIND_COUNT) - 1,
+    KEEP_TASKS = 1 << KIND_COUNT,
+    KEEP_ALLOCATIONS = KEEP_TASKS << 1,
+    KEEP_COUNTERS = KEEP_ALLOCATIONS << 1
+};
 
 struct emitting {
     int64_t rank;

@@ -2,6 +2,7 @@
 
 #include <tracepipe/points.h>
 
+#include "base/sort.h"
 #include "timeline/hosts.h"
 #include "timeline/sites.h"
 
@@ -90,7 +91,7 @@ static struct moment find_issue(const struct linker *l, struct moment launch)
 
 static struct origin find_origin(const struct linker *l, const struct event *work)
 {
-    struct origin origin = {.launch = NONE, .issue = NONE, .step = NONE, .call = NO_ID};
+    struct origin origin = {.launch = NONE, .issue = NONE, .op_ts = NONE, .step = NONE, .call = NO_ID};
     const struct event *call = find_call(l, work->link, work->lane);
     const struct flow *flow = call ? NULL : find_flow(l, work);
     struct moment launch;
@@ -127,6 +128,28 @@ static void link_work(struct linker *l, struct event *work)
     }
 }
 
+SORT_DEFINE(sort_by_time, struct memory_event, a->allocation.ts < b->allocation.ts)
+
+static void link_memory(struct linker *l)
+{
+    struct timeline *t = l->t;
+    sort_by_time(t->memory.v, t->memory.n);
+
+    vec_each (event, &t->memory) {
+        struct allocation *allocation = &event->allocation;
+        struct moment at = {allocation->ts, event->lane};
+        bool is_new_block = allocation->size > 0;
+        if (!is_new_block || (allocation->op && !sites_find_thread(&l->sites, allocation->op, &at)))
+            continue;
+
+        struct origin origin = {0};
+        sites_describe(&l->sites, at, &origin);
+        allocation->site = origin.site;
+        if (!allocation->op)
+            allocation->op = origin.op;
+    }
+}
+
 void timeline_link(struct timeline *t, const struct link_options *options)
 {
     TP_TASK_SCOPE(LinkDeviceWork);
@@ -139,6 +162,7 @@ void timeline_link(struct timeline *t, const struct link_options *options)
     vec_reserve(&t->origins, t->work.n);
     timeline_each (work, t, &t->work)
         link_work(&l, work);
+    link_memory(&l);
 
     sites_free(&l.sites);
     vec_free(&l.calls);

@@ -15,10 +15,15 @@ struct link_options {
     /* The framework hands its work to a queue, from which another thread launches it. */
     bool task_queue;
     bool (*frame_is_users)(struct str frame);
+    /* Optional: the module whose call a frame marks; empty for any other frame. */
+    struct str (*frame_module)(struct str frame);
+    /* Optional: whether an annotation is one that the framework puts around its own calls. */
+    bool (*annotation_is_internal)(struct str name);
 };
 
 /* Needs a surveyed timeline. Fills in `origins` but for their steps, the lanes' `host` and `rank`, and the
- * `awaits_until` of the spans that name an `awaited_call`. Frees the flows. */
+ * `awaits_until` of the spans that name an `awaited_call`. Sorts and describes the `memory`. Frees the flows.
+ */
 void timeline_link(struct timeline *t, const struct link_options *options);
 
 #endif

@@ -39,6 +39,8 @@ static void add_device_work(struct span *span, const struct timeline *t, const s
     const struct detail *detail = detail_of(t, event);
     span->device = timeline_device(t, event, how);
     span->shapes = detail->shapes;
+    span->operands = detail->operands;
+    span->pipes = detail->pipes;
     span->core = detail->core;
     span->size = detail->size;
 
@@ -49,8 +51,13 @@ static void add_device_work(struct span *span, const struct timeline *t, const s
         span->issue = shifted(origin->issue, how);
         span->op = origin->op;
         span->site = origin->site;
+        span->op_ts = shifted(origin->op_ts, how);
+        span->annotation = origin->annotation;
+        span->module = origin->module;
         if (!span->shapes)
             span->shapes = origin->shapes;
+        if (!span->operands && event->kind != KIND_COMM)
+            span->operands = origin->operands;
     }
 
     if (event->kind == KIND_COMM) {
@@ -85,6 +92,7 @@ struct span timeline_span(const struct timeline *t, const struct event *event, c
                         .device = NONE,
                         .launch = NONE,
                         .issue = NONE,
+                        .op_ts = NONE,
                         .size = NONE,
                         .name = event->name,
                         .pid = lane->pid,
@@ -147,4 +155,14 @@ struct subtask timeline_subtask(const struct timeline *t, const struct event *ev
                             .link_type = detail->link_type,
                             .rdma_type = detail->rdma_type,
                             .master = (int8_t)detail->master};
+}
+
+struct allocation timeline_allocation(const struct timeline *t, const struct memory_event *event,
+                                      const struct emitting *how)
+{
+    struct allocation allocation = event->allocation;
+    if (allocation.step == NONE)
+        allocation.step = timeline_step_at(t, event->lane, allocation.ts);
+    allocation.ts += how->shift;
+    return allocation;
 }

@@ -1,8 +1,8 @@
 /* A timeline's events as whole structs: exactly what their records say, with no text in between.
  *
- * Texts are numbers among the timeline's `names`. `shapes` and `group_ranks` are whole JSON values: a list,
- * or for `shapes` also a string with its quotes. Every other text is the inside of a JSON string, still
- * escaped; json_unescape gives what span_of would. */
+ * Texts are numbers among the timeline's `names`. `shapes`, `operands`, `pipes` and `group_ranks` are whole
+ * JSON values: a list or an object, or for `shapes` also a string with its quotes. Every other text is the
+ * inside of a JSON string, still escaped; json_unescape gives what span_of would. */
 #ifndef TIMELINE_RESOLVE_H
 #define TIMELINE_RESOLVE_H
 
@@ -14,6 +14,8 @@ struct span timeline_span(const struct timeline *t, const struct event *event, c
 /* For an event of FORM_TASK. */
 struct subtask timeline_subtask(const struct timeline *t, const struct event *event,
                                 const struct emitting *how);
+struct allocation timeline_allocation(const struct timeline *t, const struct memory_event *event,
+                                      const struct emitting *how);
 /* The device of device work, a sub-task or a counter, or NONE. */
 int64_t timeline_device(const struct timeline *t, const struct event *event, const struct emitting *how);
 

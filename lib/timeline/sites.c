@@ -10,15 +10,24 @@ struct inherited {
 };
 
 struct host_thread {
-    nest ops, dequeues; /* each item is the place of an event */
-    nest frames;        /* each item is a name */
+    nest ops, dequeues;                /* each item is the place of an event */
+    nest frames, modules, annotations; /* each item is a name */
+    const struct host_thread *caller; /* of a thread that runs backward operators: that of the forward ones */
     /* By place in those, worked out once, so that a question costs the same however deep the stack is. */
     struct inherited *users_frames, *stack_sites, *forward_sites;
+    struct inherited *forward_modules; /* their `site` is the name of a module */
 };
 
 static struct host_thread *thread_of(const struct sites *s, uint32_t lane)
 {
     return &s->threads[s->thread_of.v[lane]];
+}
+
+static void add_annotation(struct sites *s, struct host_thread *thread, const struct event *annotation)
+{
+    bool (*is_internal)(struct str) = s->options->annotation_is_internal;
+    if (!is_internal || !is_internal(timeline_text(s->t, annotation->name)))
+        nest_add(&thread->annotations, annotation->ts, annotation->dur, annotation->name);
 }
 
 static void make_threads(struct sites *s)
@@ -40,6 +49,8 @@ static void make_threads(struct sites *s)
             nest_add(&thread->ops, event->ts, event->dur, i);
         else if (event->kind == KIND_PYTHON)
             nest_add(&thread->frames, event->ts, event->dur, event->name);
+        else if (event->kind == KIND_ANNOTATION)
+            add_annotation(s, thread, event);
         else if (event->flags & EVENT_DEQUEUE)
             nest_add(&thread->dequeues, event->ts, event->dur, i);
     }
@@ -81,6 +92,30 @@ static void find_users_frames(struct sites *s, struct host_thread *thread)
             thread->users_frames[i].site = name;
     }
     inherit(&thread->frames, thread->users_frames);
+}
+
+static void find_modules(struct sites *s, struct host_thread *thread)
+{
+    if (!s->options->frame_module)
+        return;
+
+    vec_each (frame, &thread->frames) {
+        if (s->authors[frame->item] == AUTHOR_USER)
+            continue;
+
+        struct str module = s->options->frame_module(timeline_text(s->t, frame->item));
+        if (module.n)
+            nest_add(&thread->modules, frame->start, frame->end - frame->start,
+                     name_add(&s->t->names, module));
+    }
+    nest_build(&thread->modules);
+}
+
+/* The name of the innermost one that holds `time`, or 0. */
+static uint32_t name_at(const nest *set, int64_t time)
+{
+    const struct nested *holder = set->n ? nest_holder(set, time) : NULL;
+    return holder ? holder->item : 0;
 }
 
 /* A stack lists its frames from the innermost. Each ends in a semicolon, and some in a line break too. */
@@ -139,24 +174,39 @@ static struct sighting own_site(const struct sites *s, struct moment at, const s
     return (struct sighting){innermost ? innermost->item : 0, NONE};
 }
 
-/* A backward operator runs where no line of the user's is to be seen, and takes the site of its forward one.
- * So does the engine's wrapper around it, which sums and checks the gradients. */
+/* Gives a name to a backward operator, and to the engine's wrapper around it, which sums and checks the
+ * gradients. `names` is by place in `ops`, and is made when it is first needed. */
+static void hand_to_backward(const nest *ops, const struct nested *op, struct inherited **names,
+                             uint32_t name)
+{
+    if (!name)
+        return;
+    if (!*names)
+        *names = xcalloc(ops->n, sizeof **names);
+
+    struct inherited *own = &(*names)[op - ops->v];
+    if (!own->site)
+        own->site = name;
+    if (op->outer && !(*names)[op->outer - 1].site)
+        (*names)[op->outer - 1].site = name;
+}
+
+/* A backward operator runs where no line of the user's is to be seen, and takes the site and the module of
+ * its forward one. */
 static void add_forward_site(struct sites *s, const struct flow *forward, const struct flow *backward)
 {
     struct host_thread *thread = thread_of(s, backward->lane);
+    const struct host_thread *caller = thread_of(s, forward->lane);
     const struct nested *op = nest_holder(&thread->ops, backward->ts);
-    const struct nested *forward_op = nest_holder(&thread_of(s, forward->lane)->ops, forward->ts);
-    uint32_t site = own_site(s, (struct moment){forward->ts, forward->lane}, forward_op).site;
-    if (!op || !site)
+    if (!op)
         return;
 
-    if (!thread->forward_sites)
-        thread->forward_sites = xcalloc(thread->ops.n, sizeof *thread->forward_sites);
-    struct inherited *own = &thread->forward_sites[op - thread->ops.v];
-    if (!own->site)
-        own->site = site;
-    if (op->outer && !thread->forward_sites[op->outer - 1].site)
-        thread->forward_sites[op->outer - 1].site = site;
+    const struct nested *forward_op = nest_holder(&caller->ops, forward->ts);
+    uint32_t site = own_site(s, (struct moment){forward->ts, forward->lane}, forward_op).site;
+    hand_to_backward(&thread->ops, op, &thread->forward_sites, site);
+    hand_to_backward(&thread->ops, op, &thread->forward_modules, name_at(&caller->modules, forward->ts));
+    if (caller != thread)
+        thread->caller = caller;
 }
 
 static uint64_t flow_key(const struct sites *s, const struct flow *flow)
@@ -182,9 +232,12 @@ static void find_forward_sites(struct sites *s)
             add_forward_site(s, &t->flows.v[start->item], flow);
     }
 
-    for (size_t i = 0; i < s->thread_count; i++)
+    for (size_t i = 0; i < s->thread_count; i++) {
         if (s->threads[i].forward_sites)
             inherit(&s->threads[i].ops, s->threads[i].forward_sites);
+        if (s->threads[i].forward_modules)
+            inherit(&s->threads[i].ops, s->threads[i].forward_modules);
+    }
     vec_free(&starts);
 }
 
@@ -198,8 +251,12 @@ void sites_build(struct sites *s, struct timeline *t, const struct link_options 
         nest_build(&thread->ops);
         nest_build(&thread->frames);
         nest_build(&thread->dequeues);
+        nest_build(&thread->annotations);
         find_users_frames(s, thread);
+        find_modules(s, thread);
         find_stack_sites(s, thread);
+        if (thread->ops.n)
+            vec_push(&s->operator_threads, (uint32_t)i);
     }
     find_forward_sites(s);
 }
@@ -211,14 +268,32 @@ void sites_free(struct sites *s)
         vec_free(&thread->ops);
         vec_free(&thread->frames);
         vec_free(&thread->dequeues);
+        vec_free(&thread->modules);
+        vec_free(&thread->annotations);
+        free(thread->forward_modules);
         free(thread->users_frames);
         free(thread->stack_sites);
         free(thread->forward_sites);
     }
     free(s->threads);
+    vec_free(&s->operator_threads);
     vec_free(&s->thread_of);
     map_free(&s->stack_sites);
     free(s->authors);
+}
+
+/* The thread that asked for the backward pass waits for it, inside its own annotations. */
+static void describe_scopes(const struct host_thread *thread, const struct nested *op, int64_t time,
+                            struct origin *origin)
+{
+    origin->annotation = name_at(&thread->annotations, time);
+    if (!origin->annotation && thread->caller)
+        origin->annotation = name_at(&thread->caller->annotations, time);
+
+    const struct inherited *forward = inherited_at(&thread->ops, thread->forward_modules, op, time);
+    origin->module = name_at(&thread->modules, time);
+    if (!origin->module && forward)
+        origin->module = forward->site;
 }
 
 void sites_describe(const struct sites *s, struct moment at, struct origin *origin)
@@ -226,8 +301,12 @@ void sites_describe(const struct sites *s, struct moment at, struct origin *orig
     const struct timeline *t = s->t;
     const struct host_thread *thread = thread_of(s, at.lane);
     const struct nested *op = nest_holder(&thread->ops, at.ts);
-    if (op)
+    if (op) {
         origin->op = t->events.v[op->item].name;
+        origin->op_ts = op->start;
+        origin->operands = detail_of(t, &t->events.v[op->item])->operands;
+    }
+    describe_scopes(thread, op, at.ts, origin);
 
     for (const struct nested *shaped = op; shaped; shaped = nest_outer(&thread->ops, shaped, at.ts)) {
         origin->shapes = detail_of(t, &t->events.v[shaped->item])->shapes;
@@ -242,6 +321,21 @@ void sites_describe(const struct sites *s, struct moment at, struct origin *orig
         origin->site = forward->site;
     else
         origin->site = own.site;
+}
+
+bool sites_find_thread(const struct sites *s, uint32_t op, struct moment *at)
+{
+    vec_each (place, &s->operator_threads) {
+        const nest *ops = &s->threads[*place].ops;
+        for (const struct nested *held = nest_holder(ops, at->ts); held;
+             held = nest_outer(ops, held, at->ts)) {
+            if (s->t->events.v[held->item].name == op) {
+                at->lane = s->t->events.v[held->item].lane;
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 const struct event *sites_dequeue(const struct sites *s, struct moment at)

@@ -6,7 +6,7 @@
 #include "base/message.h"
 
 _Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
-_Static_assert(sizeof(struct detail) == 11 * 8 + 14 * 4, "a detail must have no padding");
+_Static_assert(sizeof(struct detail) == 11 * 8 + 16 * 4, "a detail must have no padding");
 
 #define LONGEST_SPAN (INT64_C(7) * 24 * 3600 * 1000000000)
 
@@ -24,7 +24,7 @@ const struct detail no_detail = {.size = NONE,
 
 void timeline_init(struct timeline *t)
 {
-    *t = (struct timeline){.level = NONE};
+    *t = (struct timeline){.level = NONE, .capacity = NONE};
     name_add(&t->names, STR(""));
     timeline_detail(t, &no_detail);
 }
@@ -34,6 +34,8 @@ void timeline_free(struct timeline *t)
     intern_free(&t->names);
     intern_free(&t->details);
     vec_free(&t->events);
+    vec_free(&t->memory);
+    vec_free(&t->devices);
     map_free(&t->lanes);
     map_free(&t->processes);
     vec_free(&t->flows);
@@ -205,6 +207,12 @@ void timeline_append(struct timeline *t, struct timeline *from)
     vec_each (flow, &from->flows) {
         flow->lane = to.lanes.v[flow->lane];
         vec_push(&t->flows, *flow);
+    }
+
+    vec_each (event, &from->memory) {
+        event->lane = to.lanes.v[event->lane];
+        event->args = to.names.v[event->args];
+        vec_push(&t->memory, *event);
     }
 
     t->events.cap = t->events.n + from->events.n;

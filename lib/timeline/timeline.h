@@ -6,7 +6,7 @@
 #define TIMELINE_TIMELINE_H
 
 #include "base/nest.h"
-#include "record/record.h"
+#include "record/span.h"
 
 enum form { FORM_DROPPED, FORM_SPAN, FORM_TASK, FORM_COUNTER, FORM_BEGIN, FORM_END };
 
@@ -39,11 +39,11 @@ struct event {
 // clang-format off
 #define DETAIL_TEXTS(X) \
     X(category) X(stack) X(core) X(group) X(group_id) X(collective) X(transport) X(link_type) X(rdma_type) \
-    X(awaits_tid) X(shapes) X(ranks) X(args)
+    X(awaits_tid) X(shapes) X(operands) X(pipes) X(ranks) X(args)
 // clang-format on
 #define DETAIL_MEMBER(name) uint32_t name;
 
-/* `shapes`, `ranks` and `args` are whole JSON values. There is no padding, since its bytes are hashed. */
+/* The texts from `shapes` on are whole JSON values. There is no padding, since its bytes are hashed. */
 struct detail {
     int64_t size, step, device, group_size, src_rank, dst_rank, plane, seq, peer, awaits_until;
     uint64_t awaited_call; /* the `link` of the call that recorded the event that it waits for */
@@ -88,8 +88,8 @@ struct flow {
 
 /* Where a piece of device work came from. */
 struct origin {
-    int64_t launch, issue, step;
-    uint32_t op, site, shapes;
+    int64_t launch, issue, op_ts, step;
+    uint32_t op, site, shapes, operands, annotation, module;
     uint32_t call; /* the place of the runtime call, or NO_ID */
 };
 
@@ -101,9 +101,23 @@ struct task_owner {
     size_t event; /* 1 + the place of its span, or 0 */
 };
 
+/* An allocation as a reader gives it. Linking adds its `op` and `site`, and resolve.h its `step`. */
+struct memory_event {
+    struct allocation allocation;
+    uint32_t lane; /* the thread that asked; a lane with no tid where that is not known */
+    uint32_t args;
+};
+
+/* A device of the machine, as the profile lists it. */
+struct listed_device {
+    int64_t number, capacity;
+    uint32_t name;
+};
+
 struct timeline {
     struct intern names, details;
     VEC(struct event) events;
+    VEC(struct memory_event) memory; /* in time order, once it is linked */
     MAP(struct lane) lanes;
     MAP(struct process) processes; /* by pid */
     VEC(struct flow) flows;
@@ -124,7 +138,9 @@ struct timeline {
     const char *step_basis;      /* "profiler", "option", "framework" or "period"; NULL with no steps */
     int64_t level;               /* of Ascend's profiler, as far as the content shows: 0, 1 or NONE */
     uint32_t hardware, software; /* the device's name, and versions; among `names` */
-    size_t durations_cut;        /* kernels whose duration could not be true */
+    int64_t capacity;            /* the bytes of the device's memory, or NONE */
+    VEC(struct listed_device) devices;
+    size_t durations_cut; /* kernels whose duration could not be true */
 };
 
 void timeline_init(struct timeline *t);

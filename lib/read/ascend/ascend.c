@@ -3,7 +3,9 @@
 #include <ctype.h>
 
 #include "read/ascend/names.h"
+#include "read/ascend/side_tables.h"
 #include "read/finish.h"
+#include "read/kineto/frame.h"
 
 enum { LONGEST_SHAPES = 4096 };
 
@@ -118,12 +120,16 @@ static void after_linking(struct timeline *t)
 
 void ascend_finish(const struct reading *run, const struct profile *p, struct timeline *t)
 {
-    static const struct producer ascend = {
-        .links = {.one_process = true, .outer_shapes = true, .stacks_first = true, .task_queue = true},
-        .stream_kinds = FOR_COMPUTE,
-        .steps_by_own_start = true,
-        .after_linking = after_linking};
+    static const struct producer ascend = {.links = {.one_process = true,
+                                                     .outer_shapes = true,
+                                                     .stacks_first = true,
+                                                     .task_queue = true,
+                                                     .frame_module = frame_module},
+                                           .stream_kinds = FOR_COMPUTE,
+                                           .steps_by_own_start = true,
+                                           .after_linking = after_linking};
 
+    ascend_read_side_tables(run, p, t);
     ascend_describe_operators(t, p->own_rank != NONE ? p->own_rank : p->rank);
     finish_timeline(run, t, &ascend, p->in.name);
 }

@@ -25,7 +25,8 @@ uint64_t ascend_add_owner(struct timeline *t, size_t event, iteration_counts *se
 /* Gives each `comm` span its group, `seq` and `peer`, as far as its name, its sub-tasks and the timeline's
  * groups tell. `rank` is the profile's. In ascend_groups.c. */
 void ascend_describe_operators(struct timeline *t, int64_t rank);
-/* That, and finish_timeline in Ascend's way. Needs the spans' kinds and the timeline's groups. */
+/* That, the side tables, and finish_timeline in Ascend's way. Needs the spans' kinds and the timeline's
+ * groups. */
 void ascend_finish(const struct reading *run, const struct profile *p, struct timeline *t);
 /* The profiler's level, as far as a trace or a database shows it: from 1 on they hold sub-tasks and calls. */
 int64_t ascend_level(const struct timeline *t);

@@ -2,6 +2,8 @@
 #include "base/message.h"
 #include "base/sort.h"
 #include "read/ascend/ascend.h"
+#include "read/ascend/kernel_facts.h"
+#include "read/ascend/memory.h"
 #include "read/ascend/metadata.h"
 #include "read/database.h"
 #include "read/format.h"
@@ -26,6 +28,8 @@ struct kernel {
 struct loader {
     struct timeline t;
     struct profile *p;
+    unsigned keep;
+    MAP(struct buf) pipes;                           /* by globalTaskId */
     id_index strings, transports, links, rdma_types; /* names, by 1 + their id in the file */
     id_index connections, stacks;                    /* by 1 + their id */
     MAP(struct kernel) kernels;                      /* by globalTaskId */
@@ -294,20 +298,57 @@ static int load_operators(struct loader *l)
     return rows.status;
 }
 
-static int load_kernels(struct loader *l)
+static int load_pipes(struct loader *l)
 {
     struct rows rows;
-    FOR_ROWS(l, rows, "COMPUTE_TASK_INFO", "globalTaskId,name,?taskType,?inputShapes")
+    FOR_ROWS(l, rows, "TASK_PMU_INFO", "?globalTaskId,?name,?value")
     {
-        struct detail detail = no_detail;
-        detail.core = name_at(l, &l->strings, &rows, 2);
-        detail.shapes = shapes_at(l, &rows, 3);
-        struct kernel kernel = {name_at(l, &l->strings, &rows, 1), timeline_detail(&l->t, &detail)};
+        struct str name = ascend_pipe_name(timeline_text(&l->t, name_at(l, &l->strings, &rows, 1)));
+        if (name.n)
+            ascend_add_pipe(map_at(&l->pipes, KEY(rows_int(&rows, 0))), name, rows_text(&rows, 2));
+    }
+    return rows.status;
+}
 
-        struct kernel *known = map_at(&l->kernels, KEY(rows_int(&rows, 0)));
+/* From K_PARTS on, the columns are in the order of `enum operand_part`. */
+enum { K_TASK, K_NAME, K_CORE, K_PARTS };
+
+static uint32_t operands_at(struct loader *l, const struct rows *rows, struct buf texts[PART_COUNT])
+{
+    struct str parts[PART_COUNT];
+    for (int i = 0; i < PART_COUNT; i++) {
+        texts[i].n = 0;
+        if (i != PART_SHAPES) /* which the span has already */
+            json_unescape(&texts[i], timeline_text(&l->t, name_at(l, &l->strings, rows, K_PARTS + i)));
+        parts[i] = buf_str(&texts[i]);
+    }
+    return ascend_operands(&l->t, parts);
+}
+
+static int load_kernels(struct loader *l)
+{
+    struct buf texts[PART_COUNT] = {0};
+    struct rows rows;
+
+    FOR_ROWS(l, rows, "COMPUTE_TASK_INFO",
+             "globalTaskId,name,?taskType,?opType,?inputShapes,?inputDataTypes,?inputFormats,?outputShapes,"
+             "?outputDataTypes,?outputFormats")
+    {
+        struct buf *pipes = map_find(&l->pipes, KEY(rows_int(&rows, K_TASK)));
+        struct detail detail = no_detail;
+        detail.core = name_at(l, &l->strings, &rows, K_CORE);
+        detail.shapes = shapes_at(l, &rows, K_PARTS + PART_SHAPES);
+        detail.operands = operands_at(l, &rows, texts);
+        detail.pipes = pipes ? ascend_end_pipes(&l->t, pipes) : 0;
+        struct kernel kernel = {name_at(l, &l->strings, &rows, K_NAME), timeline_detail(&l->t, &detail)};
+
+        struct kernel *known = map_at(&l->kernels, KEY(rows_int(&rows, K_TASK)));
         if (!known->name)
             *known = kernel;
     }
+
+    for (size_t i = 0; i < PART_COUNT; i++)
+        buf_free(&texts[i]);
     return rows.status;
 }
 
@@ -499,13 +540,49 @@ static int load_frequency(struct loader *l)
     return rows.status;
 }
 
+/* The three columns from `first` on. */
+static struct memory_totals totals_at(const struct rows *rows, int first)
+{
+    return (struct memory_totals){rows_int(rows, first), rows_int(rows, first + 1),
+                                  rows_int(rows, first + 2)};
+}
+
+static int load_memory(struct loader *l)
+{
+    enum { M_NAME, M_DEVICE, M_TOTALS, M_SIZE = M_TOTALS + 3, M_RELEASE };
+    struct rows rows;
+    if (!(l->keep & (KEEP_ALLOCATIONS | KEEP_COUNTERS)))
+        return 0;
+
+    FOR_ROWS(l, rows, "OP_MEMORY",
+             "?name,?deviceId,?allocationTime,?allocationTotalAllocated,?allocationTotalReserved,?size,"
+             "?releaseTime,?releaseTotalAllocated,?releaseTotalReserved")
+    {
+        struct memory_block block = {.op = name_at(l, &l->strings, &rows, M_NAME),
+                                     .size = rows_int(&rows, M_SIZE),
+                                     .device = rows_int(&rows, M_DEVICE),
+                                     .taken = totals_at(&rows, M_TOTALS),
+                                     .released = totals_at(&rows, M_RELEASE)};
+        ascend_add_block(&l->t, &block);
+    }
+    if (rows.status)
+        return -1;
+
+    FOR_ROWS(l, rows, "MEMORY_RECORD", "?component,?deviceId,?timestamp,?totalAllocated,?totalReserved")
+    {
+        struct str component = timeline_text(&l->t, name_at(l, &l->strings, &rows, M_NAME));
+        ascend_add_totals(&l->t, component, rows_int(&rows, M_DEVICE), totals_at(&rows, M_TOTALS));
+    }
+    return rows.status;
+}
+
 static int read_database(struct reading *run, struct profile *p)
 {
     static int (*const parts[])(struct loader *) = {
         load_all_names, load_metadata,   load_steps,     load_connections, load_stacks,
-        load_pytorch,   load_host_calls, load_operators, load_kernels,     load_tasks,
-        load_subtasks,  load_frequency,  load_hardware};
-    struct loader l = {.p = p};
+        load_pytorch,   load_host_calls, load_operators, load_pipes,       load_kernels,
+        load_tasks,     load_subtasks,   load_frequency, load_hardware,    load_memory};
+    struct loader l = {.p = p, .keep = run->keep};
     int status = 0;
     timeline_init(&l.t);
     for (size_t i = 0; i < COUNT_OF(parts) && !status; i++)
@@ -516,6 +593,9 @@ static int read_database(struct reading *run, struct profile *p)
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         vec_free(indexes[i]);
     map_free(&l.kernels);
+    vec_each (pipes, &l.pipes)
+        buf_free(pipes);
+    map_free(&l.pipes);
     map_free(&l.subtasks_seen);
 
     if (!status) {

@@ -1,6 +1,8 @@
 /* Ascend's kernel lists: kernel_details.csv and op_summary*.csv. */
 #include "base/message.h"
 #include "read/ascend/ascend.h"
+#include "read/ascend/kernel_facts.h"
+#include "read/ascend/memory.h"
 #include "read/ascend/metadata.h"
 #include "read/format.h"
 #include "read/survey.h"
@@ -14,7 +16,7 @@ static const char *const names[COLUMN_COUNT] = {
 
 enum { FULL_START_TIME = 18 }; /* characters: sixteen digits of microseconds, and some decimals */
 
-static int add_kernel(struct timeline *t, struct table *table, const int *columns)
+static int add_kernel(struct timeline *t, struct table *table, const int *columns, struct fact_columns *facts)
 {
     if (!table_cell(table, columns[NAME]).n) {
         warning(1, "%s: skipped a row that names no kernel, such as a sum", table->in->name);
@@ -48,6 +50,8 @@ static int add_kernel(struct timeline *t, struct table *table, const int *column
     detail.core = timeline_name(t, core);
     detail.shapes = ascend_shapes(t, table_cell(table, columns[SHAPES]));
     detail.collective = comm ? ascend_collective(t, span.name) : 0;
+    fact_columns_read(facts, table, t, &detail);
+
     span.lane = timeline_numbered_lane(t, NONE, parse_scaled(table_number(table, columns[STREAM]), 0));
     span.detail = timeline_detail(t, &detail);
     vec_push(&t->events, span);
@@ -63,13 +67,25 @@ static int read_kernels(struct reading *run, struct profile *p)
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         columns[i] = table_column(&table, names[i]);
 
+    /* The span has the shapes already. */
+    struct fact_columns facts = fact_columns_find(&table, run->args);
+    facts.parts[PART_SHAPES] = NO_COLUMN;
+
     while (!status && (status = table_next(&table)) > 0)
-        status = add_kernel(&t, &table, columns);
+        status = add_kernel(&t, &table, columns, &facts);
+    fact_columns_free(&facts);
+
+    /* The side tables record failures of their own. */
+    char *cause = xstrdup(status ? failure() : "");
 
     metadata_load_groups(&t, p->metadata);
     ascend_finish(run, p, &t);
+    ascend_share_only_step(&t);
     put_timeline(run, p, &t, (struct source){.truncated = input_was_cut(&p->in) || status}, 0);
 
+    if (status)
+        fail("%s", cause);
+    free(cause);
     table_close(&table);
     timeline_free(&t);
     return report_table_end(run, p, status);

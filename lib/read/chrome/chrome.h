@@ -41,7 +41,8 @@ struct chrome_part {
     uint32_t last_lane;
     /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing
      * them. */
-    id_vec shapes_details; /* by the name of the shapes; 0 until it is made */
+    MAP(uint32_t) input_details; /* by the text of an operator's inputs, as it stands in the file */
+    VEC(uint8_t) needs_values;   /* by name, for kineto_args.c */
     uint32_t device_detail, key_detail, last_key;
     int64_t last_device;
 };

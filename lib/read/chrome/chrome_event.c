@@ -100,17 +100,25 @@ static struct detail whole_detail(struct chrome_part *part, const struct fields 
     return detail;
 }
 
-static uint32_t shapes_detail(struct chrome_part *part, uint32_t shapes)
+/* Of an operator that has only its inputs to say. */
+static uint32_t inputs_detail(struct chrome_part *part, const struct fields *f, uint32_t name)
 {
-    while (part->shapes_details.n <= shapes)
-        vec_push(&part->shapes_details, 0);
+    const struct json_value *dims = field_at(f, S_dims);
+    part->scratch.n = 0;
+    buf_char(&part->scratch, (char)dims->type);
+    buf_add(&part->scratch, dims->text);
+    buf_add(&part->scratch, field_at(f, S_input_types)->text);
+    if (kineto_needs_values(part, name))
+        buf_add(&part->scratch, field_at(f, S_inputs)->text);
 
-    if (!part->shapes_details.v[shapes]) {
+    uint32_t *known = map_at(&part->input_details, buf_str(&part->scratch));
+    if (!*known) {
         struct detail detail = no_detail;
-        detail.shapes = shapes;
-        part->shapes_details.v[shapes] = timeline_detail(&part->timeline, &detail);
+        detail.shapes = shapes_of(part, dims);
+        detail.operands = kineto_operands(part, f, name);
+        *known = timeline_detail(&part->timeline, &detail);
     }
-    return part->shapes_details.v[shapes];
+    return *known;
 }
 
 static uint32_t device_detail(struct chrome_part *part, int64_t device)
@@ -123,8 +131,9 @@ static uint32_t device_detail(struct chrome_part *part, int64_t device)
     return part->device_detail;
 }
 
-static uint32_t detail_from(struct chrome_part *part, const struct fields *f, enum category category)
+static uint32_t detail_from(struct chrome_part *part, const struct fields *f, const struct event *event)
 {
+    enum category category = event->category;
     uint64_t wanted = f->present & DETAIL_BITS;
     bool shows_category = (category == CAT_OTHER || category == CAT_ASYNC) && field_present(f, S_cat);
 
@@ -135,10 +144,12 @@ static uint32_t detail_from(struct chrome_part *part, const struct fields *f, en
             return device_detail(part, field_int(f, S_device));
         if (wanted == BIT(S_dims) && category == CAT_OP &&
             !kineto_is_host_communication(field_at(f, S_name)->text))
-            return shapes_detail(part, shapes_of(part, field_at(f, S_dims)));
+            return inputs_detail(part, f, event->name);
     }
 
     struct detail detail = whole_detail(part, f, category);
+    if (category == CAT_OP)
+        detail.operands = kineto_operands(part, f, event->name);
     return timeline_detail(&part->timeline, &detail);
 }
 
@@ -163,7 +174,7 @@ HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fie
 
     event.link = link_of(f);
     event.category = (uint8_t)category_of(f);
-    event.detail = detail_from(part, f, event.category);
+    event.detail = detail_from(part, f, &event);
     vec_push(&part->timeline.events, event);
     return EVENT_READ;
 }
@@ -188,7 +199,7 @@ static void add_async(struct chrome_part *part, const struct fields *f, struct e
         event.form = FORM_END;
     event.lane = timeline_lane(&part->timeline, pid, STR("async"));
     event.category = CAT_ASYNC;
-    event.detail = detail_from(part, f, CAT_ASYNC);
+    event.detail = detail_from(part, f, &event);
     vec_push(&part->timeline.events, event);
 }
 
@@ -286,6 +297,19 @@ static void add_metadata(struct chrome_part *part, const struct fields *f)
     }
 }
 
+static enum event_result add_memory(struct chrome_part *part, const struct fields *f,
+                                    const struct event *event)
+{
+    struct memory_event memory = {.allocation = kineto_allocation(f, event->ts), .lane = event->lane};
+    if (memory.allocation.size == NONE)
+        return EVENT_UNUSABLE;
+
+    if (part->keep_args)
+        memory.args = compact_of(part, field_at(f, S_args));
+    vec_push(&part->timeline.memory, memory);
+    return EVENT_READ;
+}
+
 HOT_INLINE enum event_result add_timed(struct chrome_part *part, const struct fields *f, char phase)
 {
     struct event event = {
@@ -298,6 +322,8 @@ HOT_INLINE enum event_result add_timed(struct chrome_part *part, const struct fi
     if (unlikely(field_present(f, S_rank)) && phase != 'C')
         lane_note_rank(&part->timeline.lanes.v[event.lane], field_int(f, S_rank));
 
+    if (unlikely(field_present(f, S_block_size)) && kineto_is_allocation(field_at(f, S_name)->text))
+        return add_memory(part, f, &event);
     if (phase == 'X' || phase == 'B' || phase == 'E' || phase == 'i' || phase == 'I')
         return add_span(part, f, event, phase);
     if (phase == 'C')

@@ -223,7 +223,8 @@ void chrome_part_free(struct chrome_part *part)
     timeline_free(&part->timeline);
     buf_free(&part->scratch);
     buf_free(&part->ids);
-    vec_free(&part->shapes_details);
+    map_free(&part->input_details);
+    vec_free(&part->needs_values);
 }
 
 static void take_stretch(struct chrome_part *part, struct input *in, struct stretch *s)

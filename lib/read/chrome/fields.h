@@ -12,7 +12,9 @@
 #define PLAIN_ARGS(X) \
     X(value, "value") X(label, "name") X(labels, "labels") X(rank, "rank") X(correlation, "correlation") \
     X(connection, "connection_id") X(queue_id, "correlation_id") X(mode, "Mode") \
-    X(inputs, "Concrete Inputs") X(input_types, "Input type")
+    X(inputs, "Concrete Inputs") X(input_types, "Input type") X(block_size, "Bytes") X(address, "Addr") \
+    X(allocated, "Total Allocated") X(reserved, "Total Reserved") X(memory_device, "Device Id") \
+    X(memory_device_type, "Device Type")
 #define COMMON_ARGS(X) \
     X(dims, "Input Dims") X(device, "device") X(stack, "Call stack") X(bytes, "bytes") X(step, "step")
 #define ASCEND_ARGS(X) \

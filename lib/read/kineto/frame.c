@@ -18,9 +18,16 @@ static const char standard_modules[] =
     "types typing unittest urllib uuid warnings weakref webbrowser wsgiref xml xmlrpc zipapp zipfile "
     "zipimport zoneinfo ";
 
+#define MODULE_LABEL "nn.Module: "
+
 bool frame_is_module(struct str frame)
 {
-    return str_starts(frame, "nn.Module: ");
+    return str_starts(frame, MODULE_LABEL);
+}
+
+struct str frame_module(struct str frame)
+{
+    return frame_is_module(frame) ? str_after(frame, strlen(MODULE_LABEL)) : STR("");
 }
 
 bool frame_has_line(struct str frame)

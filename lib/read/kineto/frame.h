@@ -6,6 +6,8 @@
 
 /* Whether it is the label that PyTorch puts around the call of a module. */
 bool frame_is_module(struct str frame);
+/* The name of that module; empty for any other frame. */
+struct str frame_module(struct str frame);
 /* False for what PyTorch lists among the frames but has no line: built-in functions and module labels. */
 bool frame_has_line(struct str frame);
 /* Whether it has a line, outside the standard library, installed packages and PyTorch itself. */

@@ -1,6 +1,7 @@
 /* The kinds of PyTorch's events, and what they tell about each other once they are linked. */
 #include "read/kineto/kineto.h"
 
+#include "read/kineto/frame.h"
 #include "read/kineto/names.h"
 #include "read/meaning.h"
 
@@ -234,11 +235,29 @@ static void find_start_up(struct timeline *t)
     map_free(&first_calls);
 }
 
+/* A machine may have devices of several kinds. */
+static void find_hardware(struct timeline *t)
+{
+    int64_t used = NONE;
+    for (size_t i = 0; i < t->work.n && used == NONE; i++)
+        used = detail_of(t, &t->events.v[t->work.v[i]])->device;
+
+    vec_each (device, &t->devices) {
+        if (used != NONE && device->number == used) {
+            t->hardware = device->name;
+            t->capacity = device->capacity;
+        }
+    }
+}
+
 static void after_linking(struct timeline *t)
 {
+    find_hardware(t);
     explain_by_surroundings(t);
     find_start_up(t);
 }
 
-const struct producer kineto_producer = {.stream_kinds = FOR_COMPUTE | FOR_COMM | FOR_COPY,
-                                         .after_linking = after_linking};
+const struct producer kineto_producer = {
+    .links = {.frame_module = frame_module, .annotation_is_internal = names_operation},
+    .stream_kinds = FOR_COMPUTE | FOR_COMM | FOR_COPY,
+    .after_linking = after_linking};

@@ -15,6 +15,13 @@ enum category kineto_category(struct str cat);
 bool kineto_is_host_communication(struct str name);
 void kineto_take_args(struct chrome_part *part, const struct fields *f, enum category category,
                       struct detail *detail);
+/* Whether the model of the operator of this name needs its `Concrete Inputs`. */
+bool kineto_needs_values(struct chrome_part *part, uint32_t name);
+/* The `operands` of an operator of this name, or 0 where its inputs were not recorded. */
+uint32_t kineto_operands(struct chrome_part *part, const struct fields *f, uint32_t name);
+bool kineto_is_allocation(struct str name);
+/* What such an event says. */
+struct allocation kineto_allocation(const struct fields *f, int64_t ts);
 /* Notes what a member of the document, beside the events, says: the rank, the groups, the device, versions.
  */
 void kineto_take_member(struct chrome_file *file, struct str key, const struct json_value *value);

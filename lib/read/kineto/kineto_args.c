@@ -1,6 +1,7 @@
 /* The categories and arguments of PyTorch's events, and the members of the document around them. */
 #include "read/chrome/fields.h"
 #include "read/kineto/kineto.h"
+#include "read/kineto/operators.h"
 
 enum category kineto_category(struct str cat)
 {
@@ -146,6 +147,71 @@ void kineto_take_args(struct chrome_part *part, const struct fields *f, enum cat
     }
 }
 
+bool kineto_needs_values(struct chrome_part *part, uint32_t name)
+{
+    enum { NOT_ASKED, NEEDS, DOES_WITHOUT };
+    while (part->needs_values.n <= name)
+        vec_push(&part->needs_values, NOT_ASKED);
+
+    uint8_t *answer = &part->needs_values.v[name];
+    if (*answer == NOT_ASKED)
+        *answer = pytorch_needs_values(timeline_text(&part->timeline, name)) ? NEEDS : DOES_WITHOUT;
+    return *answer == NEEDS;
+}
+
+uint32_t kineto_operands(struct chrome_part *part, const struct fields *f, uint32_t name)
+{
+    struct buf *text = &part->scratch;
+    if (field_at(f, S_input_types)->type != JSON_ARRAY)
+        return 0;
+
+    text->n = 0;
+    buf_text(text, "{\"dtypes\":");
+    json_compact(text, field_at(f, S_input_types));
+    if (field_at(f, S_inputs)->type == JSON_ARRAY && kineto_needs_values(part, name)) {
+        buf_text(text, ",\"values\":");
+        json_compact(text, field_at(f, S_inputs));
+    }
+    buf_char(text, '}');
+
+    return name_add(&part->timeline.names, buf_str(text));
+}
+
+bool kineto_is_allocation(struct str name)
+{
+    return str_is(name, "[memory]");
+}
+
+static int64_t total_at(const struct fields *f, enum slot slot)
+{
+    int64_t total = field_int(f, slot);
+    return total < 0 ? NONE : total;
+}
+
+struct allocation kineto_allocation(const struct fields *f, int64_t ts)
+{
+    enum { CPU = 0 }; /* among c10's types of device */
+    struct allocation allocation = {.ts = ts,
+                                    .step = NONE,
+                                    .device = field_int(f, S_memory_device),
+                                    .size = field_int(f, S_block_size),
+                                    .allocated = total_at(f, S_allocated),
+                                    .reserved = total_at(f, S_reserved)};
+
+    /* The address is written as a signed number. */
+    int64_t address = field_int(f, S_address);
+    if (address != NONE)
+        allocation.address = (uint64_t)address;
+
+    /* The host's allocator keeps no reserve, and writes 0 for it. */
+    if (field_int(f, S_memory_device_type) == CPU || allocation.device < 0) {
+        allocation.device = NONE;
+        if (!allocation.reserved)
+            allocation.reserved = NONE;
+    }
+    return allocation;
+}
+
 static uint32_t plain_name(struct timeline *t, const struct json_value *value)
 {
     struct buf plain = {0};
@@ -166,6 +232,27 @@ static void take_groups(struct timeline *t, const struct json_value *groups)
         int_vec *members = map_at(&t->groups, timeline_text(t, id));
         vec_free(members);
         *members = timeline_parse_ranks(json_member(&group, "ranks").text);
+    }
+}
+
+/* Until the kernels show which is in use, the first stands for all. */
+static void take_devices(struct timeline *t, const struct json_value *devices)
+{
+    struct json_value key, device;
+    if (devices->type != JSON_ARRAY)
+        return;
+
+    for (struct json_walk walk = json_walk(devices); json_step(&walk, &key, &device);) {
+        struct json_value name = json_member(&device, "name");
+        int64_t capacity = parse_scaled(json_member(&device, "totalGlobalMem").text, 0);
+        vec_push(&t->devices, (struct listed_device){.number = parse_int(json_member(&device, "id").text),
+                                                     .capacity = capacity > 0 ? capacity : NONE,
+                                                     .name = plain_name(t, &name)});
+    }
+
+    if (t->devices.n) {
+        t->hardware = t->devices.v[0].name;
+        t->capacity = t->devices.v[0].capacity;
     }
 }
 
@@ -200,8 +287,7 @@ void kineto_take_member(struct chrome_file *file, struct str key, const struct j
         take_groups(t, &groups);
         add_version(t, STR("nccl"), &nccl);
     } else if (str_is(key, "deviceProperties")) {
-        struct json_value device = item_at(value, 0), name = json_member(&device, "name");
-        t->hardware = plain_name(t, &name);
+        take_devices(t, value);
     } else if (str_ends(key, "_version") && timeline_text(t, t->software).n < LONGEST_VERSIONS) {
         add_version(t, (struct str){key.p, key.n - strlen("_version")}, value);
     }

@@ -87,7 +87,7 @@ void explain_idle_time(const struct rank *rank, const struct device_time *time, 
                        idle_visit *visit, void *context)
 {
     size_t slice = slice_search(&rank->slices, idle.start), next;
-    FIRST_WHERE(next, rank->work.n, rank->work.v[next].ts > idle.start);
+    FIRST_WHERE_NEAR(next, &rank->work, rank->work.v[next].ts > idle.start);
     const struct span *work = NULL;
     int64_t due = NONE; /* by when `work` should have started */
 

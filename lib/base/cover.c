@@ -21,7 +21,7 @@ int64_t cover_length(const cover *c)
 size_t cover_search(const cover *c, int64_t time)
 {
     size_t place;
-    FIRST_WHERE(place, c->n, c->v[place].end > time);
+    FIRST_WHERE_NEAR(place, c, c->v[place].end > time);
     return place;
 }
 

@@ -8,11 +8,19 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/message.h"
 
 enum { BLOCK_SIZE = 64 << 10 };
+
+/* Both libraries give the sum of gzip, and ISA-L is five times as fast. */
+#ifdef HAVE_ISAL
+#include <isa-l/crc.h>
+#define extend_crc crc32_gzip_refl
+#else
+#include <zlib.h>
+#define extend_crc (uint32_t) crc32_z
+#endif
 
 int fingerprint_file(const char *path, struct fingerprint *print)
 {
@@ -25,7 +33,7 @@ int fingerprint_file(const char *path, struct fingerprint *print)
     *print = (struct fingerprint){0};
     while ((got = read(fd, block, sizeof block)) > 0) {
         print->size += got;
-        print->crc = (uint32_t)crc32(print->crc, block, (unsigned)got);
+        print->crc = extend_crc(print->crc, block, (size_t)got);
     }
 
     int status = got < 0 ? fail_errno(path) : 0;

@@ -1,5 +1,6 @@
 #include "base/mem.h"
 
+#include <limits.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -34,6 +35,17 @@ static void *with_huge_pages(void *memory, size_t size)
     return memory;
 }
 
+void memory_keep_freed(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    /* The most that the C library allows. Larger arrays are mapped one by one, and go back when freed. */
+    enum { LARGEST_IN_HEAP = 32 << 20 };
+
+    mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
 void *xrealloc(void *old, size_t count, size_t size)
 {
     void *memory = checked(reallocarray(old, MOST(count, 1), size));
@@ -66,6 +78,9 @@ char *xprintf(const char *format, ...)
 
 void *vec_grow(void *items, size_t *cap, size_t need, size_t size)
 {
-    *cap = MOST(need, *cap + *cap / 2 + 4);
+    /* Doubling copies least. A huge array grows by less, since its unused room may count against a limit. */
+    size_t more = *cap * size < HUGE_ARRAY ? *cap : *cap / 2;
+
+    *cap = MOST(need, *cap + more + 4);
     return xrealloc(items, *cap, size);
 }

@@ -25,6 +25,10 @@ __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xprintf(const char *format, ...) PRINTF(1, 2);
 
+/* For a process that frees much and then needs as much again: it keeps what it frees, which spares the system
+ * clearing new pages. */
+void memory_keep_freed(void);
+
 /* An array that grows. All zero is empty; growing moves the items. */
 #define VEC(item) \
     struct { \

@@ -26,7 +26,7 @@ void nest_build(nest *set)
 size_t nest_count_until(const nest *set, int64_t time)
 {
     size_t place;
-    FIRST_WHERE(place, set->n, set->v[place].start > time);
+    FIRST_WHERE_NEAR(place, set, set->v[place].start > time);
     return place;
 }
 

@@ -27,6 +27,9 @@ enum { SORT_BY_INSERTION = 16 };
     { \
         if (n <= SORT_BY_INSERTION) { \
             for (size_t i = 1, j; i < n; i++) { \
+                if (!name##_before(&v[i], &v[i - 1], context)) \
+                    continue; \
+\
                 type item = v[i]; \
                 for (j = i; j && name##_before(&item, &v[j - 1], context); j--) \
                     v[j] = v[j - 1]; \
@@ -40,6 +43,13 @@ enum { SORT_BY_INSERTION = 16 };
         name##_range(v + half, n - half, spare, context); \
         if (!name##_before(&v[half], &v[half - 1], context)) \
             return; \
+\
+        /* What stands before all of the second half stays where it is. */ \
+        size_t settled; \
+        FIRST_WHERE(settled, half, name##_before(&v[half], &v[settled], context)); \
+        v += settled; \
+        half -= settled; \
+        n -= settled; \
 \
         size_t left = 0, right = half, to = 0; \
         memcpy(spare, v, half * sizeof *v); \
@@ -71,6 +81,35 @@ enum { SORT_BY_INSERTION = 16 };
                 low_ = (place) + 1; \
         } \
         (place) = low_; \
+    } while (0)
+
+enum { SEARCH_MEMORIES = 64 };
+
+/* Which of SEARCH_MEMORIES serves the list whose items stand here. The product's top bits are well mixed. */
+static inline size_t search_memory_of(const void *items)
+{
+    return (size_t)((uintptr_t)items * UINT64_C(0x9e3779b97f4a7c15) / (UINT64_MAX / SEARCH_MEMORIES + 1));
+}
+
+/* The same in a VEC, for questions that mostly come in order. It starts at its last answer for that list, and
+ * takes ever longer strides from there. `holds` must stay true from the answer on, since only then does the
+ * answer not depend on the start. */
+#define FIRST_WHERE_NEAR(place, list, holds) \
+    do { \
+        static _Thread_local size_t answers_[SEARCH_MEMORIES]; \
+        size_t *last_ = &answers_[search_memory_of((list)->v)]; \
+        size_t low_ = 0, high_ = (list)->n, next_ = LEAST(*last_, high_ - 1); \
+        for (size_t stride_ = 1; low_ < high_; stride_ *= 2) { \
+            (place) = next_ >= low_ && next_ < high_ ? next_ : low_ + (high_ - low_) / 2; \
+            if (holds) { \
+                high_ = (place); \
+                next_ = (place)-stride_; \
+            } else { \
+                low_ = (place) + 1; \
+                next_ = (place) + stride_; \
+            } \
+        } \
+        (place) = *last_ = low_; \
     } while (0)
 
 void sort_ints(int64_t *values, size_t count);

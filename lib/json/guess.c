@@ -24,10 +24,10 @@ const char *json_learn_key(struct json *j, struct guided *g, const char *p, stru
                               .key_at = (uint8_t)(key->text.p - p),
                               .key_length = (uint8_t)key->text.n,
                               .slot = (uint8_t)g->slot};
-    memcpy(guess.bytes, p, GUESS_BYTES);
+    memcpy(guess.text, p, GUESS_BYTES);
     memset(guess.mask, 0xff, length);
 
-    ways[1] = ways[0];
+    memmove(ways + 1, ways, (GUESS_WAYS - 1) * sizeof *ways);
     ways[0] = guess;
     return value;
 }

@@ -8,18 +8,18 @@
 
 #include "json/token.h"
 
-enum { GUESS_BYTES = 24, GUESS_STATES = 256 };
+enum { GUESS_BYTES = 2 * SCAN_WIDTH, GUESS_STATES = 256, GUESS_WAYS = 4 };
 
 struct key_guess {
-    uint64_t bytes[3], mask[3]; /* the text between two values, and ones over its `length` */
-    uint16_t next;              /* the state after it */
-    uint8_t length;             /* 0 while nothing is remembered */
+    scan_bytes text[2], mask[2]; /* the text between two values, and ones over its `length` */
+    uint16_t next;               /* the state after it */
+    uint8_t length;              /* 0 while nothing is remembered */
     uint8_t key_at, key_length, slot;
 };
 
 /* All zero is ready for use. One serves one sort of object, on one thread. */
 struct key_guesses {
-    struct key_guess ways[GUESS_STATES][2]; /* the latest two of each state, the newer first */
+    struct key_guess ways[GUESS_STATES][GUESS_WAYS]; /* the latest of each state, the newest first */
 };
 
 /* `state` is 0 at the opening brace, and only there. */
@@ -36,12 +36,9 @@ const char *json_learn_key(struct json *j, struct guided *g, const char *p, stru
 
 HOT_INLINE bool guess_fits(const struct key_guess *guess, const char *p)
 {
-    uint64_t text[3];
-    memcpy(text, p, sizeof text);
-
-    return guess->length &&
-           !(((text[0] ^ guess->bytes[0]) & guess->mask[0]) | ((text[1] ^ guess->bytes[1]) & guess->mask[1]) |
-             ((text[2] ^ guess->bytes[2]) & guess->mask[2]));
+    scan_bytes differences = ((scan_load(p) != guess->text[0]) & guess->mask[0]) |
+                             ((scan_load(p + SCAN_WIDTH) != guess->text[1]) & guess->mask[1]);
+    return scan_first(differences) == SCAN_WIDTH && guess->length;
 }
 
 /* As json_key, but `*place` starts at the opening brace, and then stays right after each value:
@@ -60,11 +57,16 @@ HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **p
     }
 
     const struct key_guess *guess = g->guesses->ways[g->state];
-    if (unlikely(!guess_fits(guess, p)) && !guess_fits(++guess, p)) {
-        /* A copy goes to the call, so that `g` can stay in registers. */
+    for (size_t way = 1; unlikely(!guess_fits(guess, p)); way++, guess++) {
+        if (way < GUESS_WAYS)
+            continue;
+
+        /* Copies go to the call, so that `g` and `key` can stay in registers. */
         struct guided slow = *g;
         bool found;
-        *place = json_learn_key(j, &slow, p, key, &found);
+        struct json_value learned = {0};
+        *place = json_learn_key(j, &slow, p, &learned, &found);
+        *key = learned;
         g->state = slow.state;
         g->slot = slow.slot;
         return found;

@@ -1,4 +1,5 @@
-/* The vector part of the tokenizer: finding the next byte of a string that is not plain text. */
+/* The vector part of the tokenizer: questions about 16 bytes at once. The compiler turns them into SSE2 or
+ * NEON, which every processor of its family has, so there is nothing to choose at run time. */
 #ifndef JSON_SCAN_H
 #define JSON_SCAN_H
 
@@ -8,39 +9,81 @@
 #include <emmintrin.h>
 #endif
 
-/* Each finds the first quote, backslash, control byte or byte past ASCII. There must be one, and 32 readable
- * bytes after it; the NULs behind an input's window see to both. */
-const char *scan_portable(const char *p);
-const char *scan_avx2(const char *p);
-bool scan_has_avx2(void);
-/* The best of them for this processor; TRACEPIPE_PORTABLE in the environment rules out AVX2. */
-extern const char *(*scan_long)(const char *p);
+enum { SCAN_WIDTH = 16 };
 
-/* The place of such a byte among the 16 at `p`, or 16. The compiler turns this into SSE2 or NEON. */
-HOT_INLINE size_t scan_block(const char *p)
+/* Bytes past ASCII are negative. Comparing two gives a third, with all ones in each byte that holds. */
+typedef signed char scan_bytes __attribute__((vector_size(SCAN_WIDTH)));
+
+HOT_INLINE scan_bytes scan_load(const char *p)
 {
-    typedef signed char bytes __attribute__((vector_size(16)));
-    bytes v;
-    memcpy(&v, p, sizeof v);
+    scan_bytes bytes;
+    memcpy(&bytes, p, sizeof bytes);
+    return bytes;
+}
 
-    /* Bytes past ASCII are negative, and so below a space too. */
-    bytes hits = (v == '"') | (v == '\\') | (v < ' ');
-#ifdef __SSE2__
-    return (size_t)__builtin_ctz((unsigned)_mm_movemask_epi8((__m128i)hits) | 0x10000);
-#else
-    /* Four bits a byte, by one narrowing shift. */
-    typedef uint16_t pairs __attribute__((vector_size(16)));
-    typedef uint8_t narrow __attribute__((vector_size(8)));
+/* As scan_first, for any processor. One narrowing shift leaves four bits of each byte. */
+HOT_INLINE size_t scan_first_portable(scan_bytes hits)
+{
+    typedef uint16_t pairs __attribute__((vector_size(SCAN_WIDTH)));
+    typedef uint8_t narrow __attribute__((vector_size(SCAN_WIDTH / 2)));
+
     uint64_t nibbles = (uint64_t) __builtin_convertvector((pairs)hits >> 4, narrow);
-    return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : 16;
+    return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : SCAN_WIDTH;
+}
+
+/* The place of the first byte for which a comparison held, or SCAN_WIDTH. */
+HOT_INLINE size_t scan_first(scan_bytes hits)
+{
+#ifdef __SSE2__
+    unsigned bits = (unsigned)_mm_movemask_epi8((__m128i)hits);
+    return bits ? (size_t)__builtin_ctz(bits) : SCAN_WIDTH;
+#else
+    return scan_first_portable(hits);
 #endif
 }
 
-/* Most strings end within one block, so only the long ones pay for a call. */
+/* What is no plain text in a string: quotes, backslashes, control bytes and bytes past ASCII. */
+HOT_INLINE scan_bytes scan_specials(const char *p)
+{
+    scan_bytes bytes = scan_load(p);
+    return (bytes == '"') | (bytes == '\\') | (bytes < ' ');
+}
+
+HOT_INLINE scan_bytes scan_digits(scan_bytes bytes)
+{
+    return (bytes >= '0') & (bytes <= '9');
+}
+
+/* The first byte that is no plain text. There must be one, and SCAN_WIDTH readable bytes after it; the NULs
+ * behind an input's window see to both. */
 HOT_INLINE const char *scan_plain(const char *p)
 {
-    size_t n = scan_block(p);
-    return n < 16 ? p + n : scan_long(p + 16);
+    size_t place;
+    while ((place = scan_first(scan_specials(p))) == SCAN_WIDTH)
+        p += SCAN_WIDTH;
+    return p + place;
+}
+
+/* `p` is at an item of a list. Passes whole numbers that stand between bare commas, and returns the start of
+ * a later item, or `p`. The text must end as for scan_plain. */
+HOT_INLINE const char *scan_numbers(const char *p)
+{
+    const char *stop = p;
+
+    for (;; stop += SCAN_WIDTH) {
+        scan_bytes bytes = scan_load(stop), before = scan_load(stop - 1);
+        scan_bytes starts_item = ~scan_digits(before);
+        scan_bytes leading_zeros = starts_item & (bytes == '0') & scan_digits(scan_load(stop + 1));
+        scan_bytes fitting = scan_digits(bytes) | ((bytes == ',') & ~starts_item);
+
+        if (scan_first(~fitting | leading_zeros) < SCAN_WIDTH)
+            break;
+    }
+
+    /* The item must be a number too, so that what follows a comma is judged in one place. */
+    while (stop > p && !(stop[-1] == ',' && stop[0] >= '0' && stop[0] <= '9'))
+        stop--;
+    return stop;
 }
 
 #endif

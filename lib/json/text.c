@@ -27,6 +27,8 @@ HOT_INLINE size_t plain_length(const char *p, const char *end, bool escaped_alre
 {
     unsigned char c = (unsigned char)*p;
 
+    if (c > '"' && c < 0x80 && c != '\\')
+        return 1;
     if (c >= 0x80)
         return utf8_length(p, end);
     if (c == '"' || c == '\\')
@@ -39,7 +41,9 @@ static void escape(struct buf *out, struct str text, bool escaped_already)
     const char *unwritten = text.p, *end = text.p + text.n;
 
     for (const char *p = text.p; p < end;) {
-        size_t length = plain_length(p, end, escaped_already);
+        size_t length = end - p >= SCAN_WIDTH ? scan_first(scan_specials(p)) : 0;
+        if (!length)
+            length = plain_length(p, end, escaped_already);
         if (length) {
             p += length;
             continue;

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "base/number.h"
+
 const char *json_fault(struct json *j, const char *p)
 {
     j->fault = p >= j->end ? JSON_CUT : JSON_BROKEN;
@@ -165,6 +167,8 @@ static const char *skip_array(struct json *j, const char *p, unsigned depth)
     struct json_value value;
 
     for (p = json_enter(j, p); *p != ']';) {
+        if (is_digit(*p))
+            p = scan_numbers(p);
         p = json_value(j, p, &value, depth);
         if (!p)
             return NULL;
@@ -232,6 +236,22 @@ bool json_step(struct json_walk *walk, struct json_value *key, struct json_value
     if (key)
         *key = name;
     return true;
+}
+
+void json_ints(const struct json_value *list, int_vec *numbers)
+{
+    struct json_walk walk = json_walk(list);
+    struct json_value item;
+
+    while (walk.p) {
+        const char *stop = json_digits(walk.p);
+        if (*stop == ',' && is_digit(stop[1]) && stop > walk.p && (*walk.p != '0' || stop == walk.p + 1)) {
+            vec_push(numbers, parse_int(str_between(walk.p, stop)));
+            walk.p = stop + 1;
+        } else if (json_step(&walk, NULL, &item)) {
+            vec_push(numbers, parse_int(item.text));
+        }
+    }
 }
 
 struct json_value json_member(const struct json_value *object, const char *name)

@@ -59,19 +59,13 @@ HOT_INLINE const char *json_string(struct json *j, const char *p, struct json_va
     return stop + 1;
 }
 
-/* The end of the digits at `p`, eight bytes at a time. */
+/* The end of the digits at `p`. */
 HOT_INLINE const char *json_digits(const char *p)
 {
-    for (;; p += 8) {
-        uint64_t word;
-        memcpy(&word, p, 8);
-
-        /* A digit is then below 10, and stays below 16 when 6 is added. */
-        word ^= 0x3030303030303030U;
-        uint64_t others = (word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U;
-        if (others)
-            return p + __builtin_ctzll(others) / 8;
-    }
+    size_t place;
+    while ((place = scan_first(~scan_digits(scan_load(p)))) == SCAN_WIDTH)
+        p += SCAN_WIDTH;
+    return p + place;
 }
 
 /* Any value. `depth` counts the arrays and objects around it. */
@@ -80,10 +74,14 @@ HOT_INLINE const char *json_value(struct json *j, const char *p, struct json_val
     if (*p == '"')
         return json_string(j, p, value);
 
-    /* The usual number is whole, and ends its member at once. */
+    /* The usual number has no sign and no exponent, and ends its member or item at once. */
     if (is_digit(*p)) {
         const char *stop = json_digits(p);
-        if ((*stop == ',' || *stop == '}') && (*p != '0' || stop == p + 1)) {
+        bool leading_zero = *p == '0' && stop > p + 1;
+        if (*stop == '.' && is_digit(stop[1]))
+            stop = json_digits(stop + 1);
+
+        if ((*stop == ',' || *stop == '}' || *stop == ']') && !leading_zero) {
             *value = (struct json_value){str_between(p, stop), JSON_NUMBER, 0};
             return stop;
         }
@@ -148,6 +146,8 @@ struct json_walk {
 
 struct json_walk json_walk(const struct json_value *container);
 bool json_step(struct json_walk *walk, struct json_value *key, struct json_value *value);
+/* Adds each item of an array to `numbers`, as parse_int gives it. */
+void json_ints(const struct json_value *list, int_vec *numbers);
 /* An object's member by name; null when there is none, or `object` is no object. */
 struct json_value json_member(const struct json_value *object, const char *name);
 

@@ -26,14 +26,14 @@ void add_edge(struct graph_builder *b, uint32_t from, uint32_t to, enum edge_typ
 size_t count_issued(const struct stream_line *stream, int64_t time)
 {
     size_t count;
-    FIRST_WHERE(count, stream->work.n, stream->work.v[count].issued > time);
+    FIRST_WHERE_NEAR(count, &stream->work, stream->work.v[count].issued > time);
     return count;
 }
 
 size_t count_ended(const struct stream_line *stream, int64_t time)
 {
     size_t count;
-    FIRST_WHERE(count, stream->work.n, stream->work.v[count].end > time);
+    FIRST_WHERE_NEAR(count, &stream->work, stream->work.v[count].end > time);
     return count;
 }
 

@@ -4,10 +4,12 @@ const char *const cost_names[COST_COUNT] = {"compute", "comm", "copy", "host", "
 
 uint32_t palette_label(struct palette *palette, struct label label)
 {
-    const uint32_t key[] = {label.name, label.op, label.site, label.rules,
-                            (uint32_t)(label.cost << 16 | label.role << 8 | label.direction)};
-    struct label *known = map_at(&palette->labels, ((struct str){(const char *)key, sizeof key}));
-    *known = label;
+    size_t count = palette->labels.n;
+    struct label *known = map_at(&palette->labels, KEY(label.name, label.op, label.site, label.rules,
+                                                       label.cost << 16 | label.role << 8 | label.direction));
+
+    if (palette->labels.n > count)
+        *known = label;
     return (uint32_t)(known - palette->labels.v);
 }
 

@@ -20,7 +20,7 @@ struct slicer {
 size_t slice_search(const slice_list *slices, int64_t time)
 {
     size_t place;
-    FIRST_WHERE(place, slices->n, slices->v[place].time.end > time);
+    FIRST_WHERE_NEAR(place, slices, slices->v[place].time.end > time);
     return place;
 }
 
@@ -174,19 +174,19 @@ static slice_list slice_thread(struct job *job, const struct rank *rank, nest *s
         s.states[i] = enter(job, rank, around, span->item);
     }
 
+    /* A span begins one slice, and its end another. */
+    vec_reserve(&s.slices, 2 * spans->n);
     nest_own_times(spans, add_own_time, &s);
     free(s.states);
     return s.slices;
 }
 
-/* Whether a sorted list holds the time. `cursor` remembers the last answer, as spans mostly come in order. */
-static bool holds_moment(const int_vec *moments, int64_t time, size_t *cursor)
+/* `moments` is sorted. */
+static bool holds_moment(const int_vec *moments, int64_t time)
 {
-    bool still_right = *cursor < moments->n && moments->v[*cursor] >= time &&
-                       (*cursor == 0 || moments->v[*cursor - 1] < time);
-    if (!still_right)
-        FIRST_WHERE(*cursor, moments->n, moments->v[*cursor] >= time);
-    return *cursor < moments->n && moments->v[*cursor] == time;
+    size_t place;
+    FIRST_WHERE_NEAR(place, moments, moments->v[place] >= time);
+    return place < moments->n && moments->v[place] == time;
 }
 
 /* A thread issues or launches work if one of its calls starts at that very moment. */
@@ -203,14 +203,13 @@ static struct duties *find_duties(const struct rank *rank)
     sort_ints(issues.v, issues.n);
     sort_ints(launches.v, launches.n);
 
-    size_t issue_cursor = 0, launch_cursor = 0;
     vec_each (span, &rank->host) {
         struct duties *own = &duties[span->thread];
         own->holds_steps |= span->kind == KIND_STEP;
         if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE ||
             (rank->on_host && span->kind == KIND_OP)) {
-            own->issued += holds_moment(&issues, span->ts, &issue_cursor);
-            own->launches |= holds_moment(&launches, span->ts, &launch_cursor);
+            own->issued += holds_moment(&issues, span->ts);
+            own->launches |= holds_moment(&launches, span->ts);
         }
     }
 

@@ -128,6 +128,7 @@ int main(int argc, char **argv)
     job.reading = buf_str(&reading_words);
     job.strict = cli_strict();
 
+    memory_keep_freed();
     enter_folder((enum step)step);
     enum step_result result = take_step((enum step)step, operands);
     if (result == STEP_FAILED)

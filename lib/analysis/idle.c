@@ -18,9 +18,12 @@ struct device_time device_time_of(const struct rank *rank)
             cover_add(&time.busy, work->ts, span_end(work));
     }
 
+    if (!rank->on_host)
+        return time;
+
     vec_each (slice, &rank->slices) {
         bool computes = slice->state.op && slice->state.role == ROLE_WORK;
-        if (rank->on_host && (computes || slice->state.role == ROLE_WAIT))
+        if (computes || slice->state.role == ROLE_WAIT)
             cover_add(&time.busy, slice->time.start, slice->time.end);
     }
     return time;

@@ -70,6 +70,27 @@ static void find_step_ends(const struct job_graph *g, struct replay *replay, con
     }
 }
 
+/* The order hops between ranks, so that each node would wait for memory. This fetches what later ones need:
+ * first the node's own figures, and when those have come, its edges. */
+HOT_INLINE void fetch_ahead(const struct job_graph *g, const struct timing *timing, const int64_t *start,
+                            size_t i)
+{
+    enum { NEAR = 16, FAR = 2 * NEAR };
+    if (i + FAR >= g->nodes.n)
+        return;
+
+    uint32_t far = g->order[i + FAR];
+    __builtin_prefetch(&g->first_edge[far]);
+    __builtin_prefetch(&timing->gap[far]);
+    __builtin_prefetch(&timing->dur[far]);
+    __builtin_prefetch(&start[far]);
+
+    uint32_t edge = g->first_edge[g->order[i + NEAR]];
+    __builtin_prefetch(&g->edges.v[edge]);
+    __builtin_prefetch(&g->edges.v[g->first_edge[g->order[i + NEAR] + 1]]);
+    __builtin_prefetch(&timing->dropped[edge]);
+}
+
 struct replay replay_job(const struct job_graph *g, const struct timing *timing)
 {
     struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
@@ -77,6 +98,8 @@ struct replay replay_job(const struct job_graph *g, const struct timing *timing)
     for (size_t i = 0; i < g->nodes.n; i++) {
         uint32_t node = g->order[i];
         int64_t ready = NONE;
+        fetch_ahead(g, timing, replay.start, i);
+
         edges_into (edge, g, node)
             if (!timing->dropped[edge - g->edges.v])
                 ready = MOST(ready, replay.start[edge->from] + timing->dur[edge->from] + edge->lag);

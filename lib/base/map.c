@@ -39,7 +39,7 @@ HOT_INLINE uint64_t hash_long(const char *p, size_t n, uint64_t hash)
 }
 
 /* Loads from both ends, which may overlap, cover a short text without a loop. */
-uint64_t hash_bytes(struct str bytes)
+HOT_INLINE uint64_t hash_of(struct str bytes)
 {
     const char *p = bytes.p;
     size_t n = bytes.n;
@@ -56,10 +56,23 @@ uint64_t hash_bytes(struct str bytes)
     return 0;
 }
 
+uint64_t hash_bytes(struct str bytes)
+{
+    return hash_of(bytes);
+}
+
 /* NO_ID for an empty slot. */
 HOT_INLINE uint32_t id_in(struct intern_slot slot)
 {
     return slot.ordinal - 1;
+}
+
+/* As str_equal, but keys of three or four integers need no call either. */
+HOT_INLINE bool same_key(struct str a, struct str b)
+{
+    if (a.n != b.n || a.n <= 16 || a.n > 32)
+        return str_equal(a, b);
+    return memcmp(a.p, b.p, 16) == 0 && memcmp(a.p + a.n - 16, b.p + a.n - 16, 16) == 0;
 }
 
 /* The slot that holds the bytes, or the empty one where they would go. */
@@ -67,7 +80,7 @@ HOT_INLINE struct intern_slot *probe(const struct intern *set, struct str bytes,
 {
     for (size_t at = hash;; at++) {
         struct intern_slot *slot = &set->slots[at & set->mask];
-        if (!slot->ordinal || (slot->hash == hash && str_equal(set->items.v[id_in(*slot)], bytes)))
+        if (!slot->ordinal || (slot->hash == hash && same_key(set->items.v[id_in(*slot)], bytes)))
             return slot;
     }
 }
@@ -130,7 +143,7 @@ HOT_INLINE uint32_t add_hashed(struct intern *set, struct str bytes, uint32_t ha
 
 uint32_t intern_add(struct intern *set, struct str bytes)
 {
-    return add_hashed(set, bytes, (uint32_t)hash_bytes(bytes));
+    return add_hashed(set, bytes, (uint32_t)hash_of(bytes));
 }
 
 /* The first item with this hash, which is nearly always the one that is looked for; or NO_ID. */
@@ -152,7 +165,7 @@ void intern_add_batch(struct intern *set, const struct str *texts, uint32_t *ids
         grow_slots(set);
 
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = (uint32_t)hash_bytes(texts[i]);
+        hashes[i] = (uint32_t)hash_of(texts[i]);
         __builtin_prefetch(&set->slots[hashes[i] & set->mask]);
     }
 
@@ -175,7 +188,7 @@ uint32_t intern_find(const struct intern *set, struct str bytes)
 {
     if (!set->slots)
         return NO_ID;
-    return id_in(*probe(set, bytes, (uint32_t)hash_bytes(bytes)));
+    return id_in(*probe(set, bytes, (uint32_t)hash_of(bytes)));
 }
 
 void intern_free(struct intern *set)

@@ -39,14 +39,10 @@ struct decimal {
     bool negative;
 };
 
-/* Converts eight ASCII digits at once, if they all are digits. */
-HOT_INLINE bool eight_digits(const char *p, uint64_t *value)
+/* Converts the digits in the eight bytes of `word`, which are not ASCII but 0 to 9, if they all are that. */
+HOT_INLINE bool join_digits(uint64_t word, uint64_t *value)
 {
-    uint64_t word;
-    memcpy(&word, p, 8);
-
-    /* A digit is then below 10, and stays below 16 when 6 is added. */
-    word ^= 0x3030303030303030U;
+    /* A digit stays below 16 when 6 is added. */
     if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U)
         return false;
 
@@ -54,6 +50,47 @@ HOT_INLINE bool eight_digits(const char *p, uint64_t *value)
     word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
     word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
     *value = (word * 10000 + (word >> 32)) & 0xffffffffU;
+    return true;
+}
+
+/* Up to eight bytes, with each ASCII digit as its value. */
+HOT_INLINE uint64_t load_digits(const char *p, size_t count)
+{
+    uint64_t word = 0;
+    memcpy(&word, p, count);
+    return word ^ (0x3030303030303030U >> 8 * (8 - count));
+}
+
+HOT_INLINE bool eight_digits(const char *p, uint64_t *value)
+{
+    return join_digits(load_digits(p, 8), value);
+}
+
+/* Takes up to WORD_DIGITS digits, which cannot overflow. Two loads that may overlap cover most lengths
+ * without a loop; a shift fills up with leading zeros. */
+HOT_INLINE bool parse_word(struct str text, uint64_t *value)
+{
+    const char *end = text.p + text.n;
+    uint64_t high = 0, low;
+
+    if (text.n > 8 && text.n <= 16) {
+        if (!join_digits(load_digits(text.p, 8) << 8 * (16 - text.n), &high) || !eight_digits(end - 8, &low))
+            return false;
+        *value = high * tens[8] + low;
+        return true;
+    }
+    if (text.n >= 4 && text.n <= 8)
+        return join_digits(load_digits(text.p, 4) << 8 * (8 - text.n) | load_digits(end - 4, 4) << 32, value);
+
+    const char *p = text.p;
+    for (; end - p >= 8 && eight_digits(p, &low); p += 8)
+        high = high * tens[8] + low;
+    for (; p < end && is_digit(*p); p++)
+        high = high * 10 + (uint64_t)(*p - '0');
+
+    if (p < end || !text.n)
+        return false;
+    *value = high;
     return true;
 }
 
@@ -133,7 +170,7 @@ HOT_INLINE uint64_t drop_digits(const struct decimal *d, int64_t count)
     return kept;
 }
 
-int64_t parse_scaled(struct str text, int scale)
+static int64_t parse_any_scaled(struct str text, int scale)
 {
     struct decimal d;
     if (!parse_decimal(text, &d))
@@ -156,26 +193,23 @@ int64_t parse_scaled(struct str text, int scale)
     return d.negative ? -(int64_t)size : (int64_t)size;
 }
 
-/* Takes up to WORD_DIGITS digits, which cannot overflow. */
-HOT_INLINE bool parse_word(struct str text, uint64_t *value)
+/* Nearly all numbers are whole, or microseconds with three decimals. */
+int64_t parse_scaled(struct str text, int scale)
 {
-    uint64_t sum = 0, eight;
-    size_t i = 0;
+    enum { DECIMALS = 3, MOST_WHOLE_DIGITS = WORD_DIGITS - DECIMALS };
+    struct str whole = text;
+    uint64_t units, thousandths = 0;
+    bool usual = scale == 0 || scale == DECIMALS;
 
-    for (; i + 8 <= text.n; i += 8) {
-        if (!eight_digits(text.p + i, &eight))
-            return false;
-        sum = sum * tens[8] + eight;
+    if (scale == DECIMALS && text.n > DECIMALS && text.p[text.n - DECIMALS - 1] == '.') {
+        whole.n -= DECIMALS + 1;
+        usual = parse_word((struct str){text.p + whole.n + 1, DECIMALS}, &thousandths);
     }
+    if (!usual || whole.n > MOST_WHOLE_DIGITS || !parse_word(whole, &units))
+        return parse_any_scaled(text, scale);
 
-    for (; i < text.n; i++) {
-        if (!is_digit(text.p[i]))
-            return false;
-        sum = sum * 10 + (uint64_t)(text.p[i] - '0');
-    }
-
-    *value = sum;
-    return text.n > 0;
+    uint64_t size = units * tens[scale] + thousandths;
+    return size > INT64_MAX ? NONE : (int64_t)size;
 }
 
 static bool parse_long_unsigned(struct str text, uint64_t *value)

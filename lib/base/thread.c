@@ -40,6 +40,31 @@ bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
     return started;
 }
 
+struct call {
+    void (*function)(void *);
+    void *context;
+};
+
+static void *make_call(void *argument)
+{
+    const struct call *call = argument;
+    call->function(call->context);
+    return NULL;
+}
+
+void both_at_once(void (*first)(void *context), void (*second)(void *context), void *context, bool pays)
+{
+    struct call call = {second, context};
+    pthread_t thread;
+    bool started = pays && thread_count() > 1 && thread_start(&thread, make_call, &call);
+
+    first(context);
+    if (started)
+        pthread_join(thread, NULL);
+    else
+        second(context);
+}
+
 struct share {
     void (*work)(void *, size_t, size_t, size_t);
     void *context;

@@ -14,6 +14,9 @@ size_t thread_count(void);
 /* False when the system refuses; the caller then does the work itself. */
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 
+/* Calls two functions that change nothing in common, side by side if `pays` and there is a core for it. */
+void both_at_once(void (*first)(void *context), void (*second)(void *context), void *context, bool pays);
+
 /* Calls `work` for ranges that make up 0 to `count`, side by side where that pays. `part` counts the ranges
  * from 0. */
 enum { MOST_PARTS = 8 };

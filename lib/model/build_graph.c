@@ -65,6 +65,12 @@ struct rank_graph build_graph(struct job *job, const struct rank *rank)
     for (size_t i = 1; i < rank->steps.n; i++)
         b.stretch_of[i] = b.stretch_of[i - 1] + !rank->steps.v[i].continues;
 
+    /* As a rule a piece of work makes a node on its stream and two on the host, and there is one for most
+     * slices. Room that is never used costs no memory. */
+    size_t usual_nodes = 3 * rank->work.n + rank->slices.n;
+    vec_reserve(&b.graph.nodes, usual_nodes);
+    vec_reserve(&b.graph.edges, usual_nodes + rank->work.n);
+
     add_streams(&b);
     add_host(&b);
 

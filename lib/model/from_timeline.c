@@ -2,41 +2,55 @@
 
 #include "timeline/resolve.h"
 
-/* Turns the numbers of the timeline's texts into those of the job's. */
+enum counter_use { COUNTER_NOT_ASKED, COUNTER_UNUSED, COUNTER_CORE_CLOCK };
+
+/* Turns the numbers of the timeline's texts and lanes into those of the job's. */
 struct translator {
     struct job *job;
+    struct rank *rank;
     const struct timeline *t;
+    const struct emitting *how;
+
     uint32_t *texts, *values; /* by the timeline's number; 0 until it is first needed */
+    uint8_t *counter_uses;    /* by that too */
+    uint32_t *threads; /* by lane: its place among the rank's threads, or NO_ID before its first span */
     struct buf scratch;
 };
 
-static void translate_text(struct translator *tr, uint32_t *name)
+static uint32_t add_unescaped(struct translator *tr, struct str escaped)
 {
-    if (*name && !tr->texts[*name]) {
-        tr->scratch.n = 0;
-        json_unescape(&tr->scratch, timeline_text(tr->t, *name));
-        tr->texts[*name] = name_add(&tr->job->names, buf_str(&tr->scratch));
-    }
+    tr->scratch.n = 0;
+    json_unescape(&tr->scratch, escaped);
+    return name_add(&tr->job->names, buf_str(&tr->scratch));
+}
+
+HOT_INLINE void translate_text(struct translator *tr, uint32_t *name)
+{
+    if (unlikely(!tr->texts[*name] && *name))
+        tr->texts[*name] = add_unescaped(tr, timeline_text(tr->t, *name));
     *name = tr->texts[*name];
 }
 
 /* A whole JSON value: a list stays as it is, and a string becomes its text. */
-static void translate_value(struct translator *tr, uint32_t *name)
+static uint32_t add_value(struct translator *tr, struct str value)
 {
-    if (*name && !tr->values[*name]) {
-        struct str value = timeline_text(tr->t, *name);
-        if (str_starts(value, "\"")) {
-            tr->scratch.n = 0;
-            json_unescape(&tr->scratch, (struct str){value.p + 1, value.n - 2});
-            value = buf_str(&tr->scratch);
-        }
-        tr->values[*name] = name_add(&tr->job->names, value);
-    }
+    if (str_starts(value, "\""))
+        return add_unescaped(tr, (struct str){value.p + 1, value.n - 2});
+    return name_add(&tr->job->names, value);
+}
+
+HOT_INLINE void translate_value(struct translator *tr, uint32_t *name)
+{
+    if (unlikely(!tr->values[*name] && *name))
+        tr->values[*name] = add_value(tr, timeline_text(tr->t, *name));
     *name = tr->values[*name];
 }
 
-static void add_span(struct translator *tr, struct rank *rank, struct span span)
+static void add_any_span(struct translator *tr, const struct event *event)
 {
+    struct span span;
+    timeline_span(tr->t, event, tr->how, &span);
+
     uint32_t *const texts[] = {&span.name,       &span.family,     &span.pid,        &span.tid,
                                &span.lane,       &span.category,   &span.op,         &span.site,
                                &span.core,       &span.collective, &span.group_name, &span.group_id,
@@ -48,46 +62,101 @@ static void add_span(struct translator *tr, struct rank *rank, struct span span)
     translate_value(tr, &span.pipes);
     translate_value(tr, &span.group_ranks);
 
-    job_add_span(tr->job, rank, &span);
+    job_add_span(tr->job, tr->rank, &span);
+    if (!kind_on_device(event->kind))
+        tr->threads[event->lane] = vec_last(&tr->rank->host)->thread;
 }
 
-static void add_subtask(struct translator *tr, struct rank *rank, struct subtask task)
+/* Most spans are the host's, and the job holds little of them. So they skip the whole form, unless they bring
+ * a new thread or a wait. */
+static void add_span(struct translator *tr, const struct event *event)
 {
+    uint32_t thread = tr->threads[event->lane];
+    if (kind_on_device(event->kind) || thread == NO_ID || detail_of(tr->t, event)->awaits_tid) {
+        add_any_span(tr, event);
+        return;
+    }
+
+    struct name_meaning meaning = timeline_meaning(tr->t, event);
+    int64_t step = timeline_host_step(tr->t, event);
+    uint32_t name = event->name, shapes = timeline_host_shapes(tr->t, event);
+    translate_text(tr, &name);
+    translate_value(tr, &shapes);
+
+    vec_push(&tr->rank->host, (struct host_span){.ts = event->ts + tr->how->shift,
+                                                 .dur = event->dur,
+                                                 .step = step,
+                                                 .name = name,
+                                                 .shapes = shapes,
+                                                 .thread = thread,
+                                                 .kind = event->kind,
+                                                 .role = meaning.role,
+                                                 .direction = meaning.direction,
+                                                 .author = meaning.author});
+}
+
+static void add_subtask(struct translator *tr, const struct event *event)
+{
+    struct subtask task = timeline_subtask(tr->t, event, tr->how);
     uint32_t *const texts[] = {&task.op_name,        &task.group_name, &task.name,
                                &task.transport_type, &task.link_type,  &task.rdma_type};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         translate_text(tr, texts[i]);
 
-    job_add_subtask(tr->job, rank, &task);
+    job_add_subtask(tr->job, tr->rank, &task);
+}
+
+static void add_counter(struct translator *tr, const struct event *event)
+{
+    uint8_t *use = &tr->counter_uses[event->name];
+    if (*use == COUNTER_NOT_ASKED)
+        *use = counter_is_core_clock(timeline_text(tr->t, event->name)) ? COUNTER_CORE_CLOCK : COUNTER_UNUSED;
+    if (*use != COUNTER_CORE_CLOCK)
+        return;
+
+    double mhz = timeline_counter_value(tr->t, event);
+    if (mhz > 0)
+        vec_push(&tr->rank->clock, (struct clock_sample){event->ts + tr->how->shift, mhz});
+}
+
+/* Spares the large lists their growing. Room that is never used costs no memory. */
+static void make_room(struct rank *rank, const struct timeline *t)
+{
+    vec_reserve(&rank->work, rank->work.n + t->work.n);
+    vec_reserve(&rank->host, rank->host.n + t->span_count - t->work.n);
 }
 
 void job_add_timeline(struct job *job, const struct timeline *t, const struct emitting *how)
 {
     size_t names = t->names.items.n;
-    struct translator tr = {job, t, xcalloc(names, sizeof *tr.texts), xcalloc(names, sizeof *tr.values)};
-    struct rank *rank = job_rank_at(job, how->rank == NONE ? 0 : how->rank);
-    uint32_t counter_name = NO_ID;
-    bool is_core_clock = false;
+    struct translator tr = {.job = job,
+                            .rank = job_rank_at(job, how->rank == NONE ? 0 : how->rank),
+                            .t = t,
+                            .how = how,
+                            .texts = xcalloc(names, sizeof *tr.texts),
+                            .values = xcalloc(names, sizeof *tr.values),
+                            .counter_uses = xcalloc(names, sizeof *tr.counter_uses),
+                            .threads = xcalloc(t->lanes.n, sizeof *tr.threads)};
+    for (size_t i = 0; i < t->lanes.n; i++)
+        tr.threads[i] = NO_ID;
+    if (!how->lanes)
+        make_room(tr.rank, t);
 
     vec_each (event, &t->events) {
         if (!timeline_keeps(event, how))
             continue;
 
-        if (event->form == FORM_SPAN && job_wants_span(job, rank, event->kind)) {
-            add_span(&tr, rank, timeline_span(t, event, how));
-        } else if (event->form == FORM_TASK && (job->wants & WANT_TASKS)) {
-            add_subtask(&tr, rank, timeline_subtask(t, event, how));
-        } else if (event->form == FORM_COUNTER && (job->wants & WANT_CLOCK)) {
-            if (event->name != counter_name)
-                is_core_clock = counter_is_core_clock(timeline_text(t, counter_name = event->name));
-
-            double mhz = is_core_clock ? timeline_counter_value(t, event) : 0;
-            if (mhz > 0)
-                vec_push(&rank->clock, (struct clock_sample){event->ts + how->shift, mhz});
-        }
+        if (event->form == FORM_SPAN && job_wants_span(job, tr.rank, event->kind))
+            add_span(&tr, event);
+        else if (event->form == FORM_TASK && (job->wants & WANT_TASKS))
+            add_subtask(&tr, event);
+        else if (event->form == FORM_COUNTER && (job->wants & WANT_CLOCK))
+            add_counter(&tr, event);
     }
 
     free(tr.texts);
     free(tr.values);
+    free(tr.counter_uses);
+    free(tr.threads);
     buf_free(&tr.scratch);
 }

@@ -5,7 +5,8 @@ const char *const cost_names[COST_COUNT] = {"compute", "comm", "copy", "host", "
 uint32_t palette_label(struct palette *palette, struct label label)
 {
     size_t count = palette->labels.n;
-    struct label *known = map_at(&palette->labels, KEY(label.name, label.op, label.site, label.rules,
+    int64_t line = (int64_t)((uint64_t)label.op << 32 | label.site);
+    struct label *known = map_at(&palette->labels, KEY(label.name, line, label.rules,
                                                        label.cost << 16 | label.role << 8 | label.direction));
 
     if (palette->labels.n > count)

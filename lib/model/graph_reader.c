@@ -21,17 +21,14 @@ struct summary_reader {
 /* Reads a list of whole numbers that come in sets of `width`. */
 static bool read_numbers(const struct json_value *list, size_t width, int_vec *numbers)
 {
-    struct json_value item;
     numbers->n = 0;
     if (list->type != JSON_ARRAY)
         return list->type == JSON_NULL;
 
-    for (struct json_walk walk = json_walk(list); json_step(&walk, NULL, &item);) {
-        int64_t number = parse_int(item.text);
-        if (number < -LARGEST_NUMBER || number > LARGEST_NUMBER)
+    json_ints(list, numbers);
+    vec_each (number, numbers)
+        if (*number < -LARGEST_NUMBER || *number > LARGEST_NUMBER)
             return false;
-        vec_push(numbers, number);
-    }
     return numbers->n % width == 0;
 }
 

@@ -6,14 +6,23 @@
 
 /* What a thread has to do with the device's work. */
 struct duties {
-    bool holds_steps, launches;
+    bool holds_steps, launches, collects_garbage;
+    size_t spans;
     size_t issued; /* pieces of work that it handed over */
+};
+
+/* A helper thread's slices, on their way over those of the main thread. */
+struct overlay {
+    slice_list slices; /* those that say more than the main thread's */
+    size_t next;       /* the first that ends after `done` */
+    int64_t done;      /* all before this time is passed on */
 };
 
 /* The slices of one thread while they are made. */
 struct slicer {
     const nest *spans;
     struct host_state *states; /* by place in `spans` */
+    struct overlay *overlay;   /* or NULL */
     slice_list slices;
 };
 
@@ -54,7 +63,7 @@ static bool same_state(const struct host_state *a, const struct host_state *b)
            a->call == b->call && a->rules == b->rules && a->role == b->role && a->in_runtime == b->in_runtime;
 }
 
-static void add_slice(slice_list *slices, int64_t start, int64_t end, const struct host_state *state)
+HOT_INLINE void add_slice(slice_list *slices, int64_t start, int64_t end, const struct host_state *state)
 {
     if (start >= end)
         return;
@@ -128,117 +137,6 @@ static struct host_state enter(struct job *job, const struct rank *rank, struct 
     return state;
 }
 
-static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
-{
-    struct slicer *s = context;
-    add_slice(&s->slices, start, end, &s->states[span - s->spans->v]);
-}
-
-/* A frame cannot outlast its caller, but profilers miss some returns. Returns whether it cut any. */
-static bool cut_unclosed_frames(const struct rank *rank, nest *spans)
-{
-    int_vec open_until = {0};
-    bool cut = false;
-
-    vec_each (span, spans) {
-        if (rank->host.v[span->item].kind != KIND_PYTHON)
-            continue;
-        while (open_until.n && *vec_last(&open_until) <= span->start)
-            open_until.n--;
-
-        if (open_until.n && span->end > *vec_last(&open_until)) {
-            span->end = *vec_last(&open_until);
-            cut = true;
-        }
-        vec_push(&open_until, span->end);
-    }
-
-    vec_free(&open_until);
-    return cut;
-}
-
-static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans)
-{
-    struct slicer s = {spans, xrealloc(NULL, spans->n, sizeof *s.states)};
-    nest_build(spans);
-    if (cut_unclosed_frames(rank, spans))
-        nest_build(spans);
-
-    for (size_t i = 0; i < spans->n; i++) {
-        /* An annotation begins inside the call that opens it, and is no part of that call. */
-        const struct nested *span = &spans->v[i];
-        const struct nested *outer = nest_outer(spans, span, span->start + (span->end - span->start) / 2);
-        struct host_state around = {.role = ROLE_WORK};
-        if (outer)
-            around = s.states[outer - spans->v];
-        s.states[i] = enter(job, rank, around, span->item);
-    }
-
-    /* A span begins one slice, and its end another. */
-    vec_reserve(&s.slices, 2 * spans->n);
-    nest_own_times(spans, add_own_time, &s);
-    free(s.states);
-    return s.slices;
-}
-
-/* `moments` is sorted. */
-static bool holds_moment(const int_vec *moments, int64_t time)
-{
-    size_t place;
-    FIRST_WHERE_NEAR(place, moments, moments->v[place] >= time);
-    return place < moments->n && moments->v[place] == time;
-}
-
-/* A thread issues or launches work if one of its calls starts at that very moment. */
-static struct duties *find_duties(const struct rank *rank)
-{
-    struct duties *duties = xcalloc(rank->threads.n, sizeof *duties);
-    int_vec issues = {0}, launches = {0};
-    vec_each (work, &rank->work) {
-        if (work->issue != NONE)
-            vec_push(&issues, work->issue);
-        if (work->launch != work->issue)
-            vec_push(&launches, work->launch);
-    }
-    sort_ints(issues.v, issues.n);
-    sort_ints(launches.v, launches.n);
-
-    vec_each (span, &rank->host) {
-        struct duties *own = &duties[span->thread];
-        own->holds_steps |= span->kind == KIND_STEP;
-        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE ||
-            (rank->on_host && span->kind == KIND_OP)) {
-            own->issued += holds_moment(&issues, span->ts);
-            own->launches |= holds_moment(&launches, span->ts);
-        }
-    }
-
-    vec_free(&issues);
-    vec_free(&launches);
-    return duties;
-}
-
-/* The thread that holds the steps, else the one that issues most work, else the one with most spans. */
-static size_t main_thread(const struct rank *rank, const struct duties *duties, const nest *spans)
-{
-    size_t best = 0;
-    for (size_t i = 1; i < rank->threads.n; i++) {
-        bool has_steps = duties[i].holds_steps && spans[i].n;
-        bool best_has_steps = duties[best].holds_steps && spans[best].n;
-
-        if (has_steps != best_has_steps) {
-            if (has_steps)
-                best = i;
-        } else if (duties[i].issued != duties[best].issued) {
-            if (duties[i].issued > duties[best].issued)
-                best = i;
-        } else if (spans[i].n > spans[best].n) {
-            best = i;
-        }
-    }
-    return best;
-}
-
 static bool is_plain_work(const struct host_state *state)
 {
     return state->role == ROLE_WORK || state->role == ROLE_BACKWARD;
@@ -270,51 +168,187 @@ static struct host_state on_behalf(struct host_state helper, const struct host_s
     return helper;
 }
 
-/* Adds what `main` has between `from` and `until`, under the helper's state if there is one. `place` moves
- * along. */
-static void add_stretch(slice_list *out, const slice_list *main, size_t *place, struct interval time,
-                        const struct host_state *helper)
+/* Adds the time up to `end`, in which the main thread has the state `main`, or is in no span if that is NULL.
+ */
+static void add_time_until(slice_list *out, struct overlay *overlay, int64_t end,
+                           const struct host_state *main)
 {
-    for (int64_t now = time.start; now < time.end;) {
-        while (*place < main->n && main->v[*place].time.end <= now)
-            ++*place;
+    while (overlay->done < end) {
+        const struct slice *helper =
+            overlay->next < overlay->slices.n ? &overlay->slices.v[overlay->next] : NULL;
+        int64_t now = overlay->done;
 
-        const struct host_state *state = NULL;
-        int64_t until = time.end;
-        if (*place < main->n && main->v[*place].time.start <= now) {
-            state = &main->v[*place].state;
-            until = LEAST(until, main->v[*place].time.end);
-        } else if (*place < main->n) {
-            until = LEAST(until, main->v[*place].time.start);
+        if (helper && helper->time.start <= now) {
+            struct host_state both = on_behalf(helper->state, main);
+            overlay->done = LEAST(end, helper->time.end);
+            overlay->next += overlay->done == helper->time.end;
+            add_slice(out, now, overlay->done, &both);
+        } else {
+            overlay->done = helper ? LEAST(end, helper->time.start) : end;
+            if (main)
+                add_slice(out, now, overlay->done, main);
         }
-
-        if (helper) {
-            struct host_state both = on_behalf(*helper, state);
-            add_slice(out, now, until, &both);
-        } else if (state) {
-            add_slice(out, now, until, state);
-        }
-        now = until;
     }
 }
 
-static void lay_over(slice_list *main, const slice_list *helper, const struct duties *duties)
+/* Adds a slice of the main thread, and all that the helper did before it and meanwhile. */
+static void add_overlaid(slice_list *out, struct overlay *overlay, struct interval time,
+                         const struct host_state *main)
+{
+    add_time_until(out, overlay, time.start, NULL);
+    add_time_until(out, overlay, time.end, main);
+}
+
+static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
+{
+    struct slicer *s = context;
+    const struct host_state *state = &s->states[span - s->spans->v];
+
+    if (s->overlay)
+        add_overlaid(&s->slices, s->overlay, (struct interval){start, end}, state);
+    else
+        add_slice(&s->slices, start, end, state);
+}
+
+/* A frame cannot outlast its caller, but profilers miss some returns. Returns whether it cut any. */
+static bool cut_unclosed_frames(const struct rank *rank, nest *spans)
+{
+    int_vec open_until = {0};
+    bool cut = false;
+
+    vec_each (span, spans) {
+        if (rank->host.v[span->item].kind != KIND_PYTHON)
+            continue;
+        while (open_until.n && *vec_last(&open_until) <= span->start)
+            open_until.n--;
+
+        if (open_until.n && span->end > *vec_last(&open_until)) {
+            span->end = *vec_last(&open_until);
+            cut = true;
+        }
+        vec_push(&open_until, span->end);
+    }
+
+    vec_free(&open_until);
+    return cut;
+}
+
+/* Frees `spans`. `overlay` may be NULL. */
+static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans, struct overlay *overlay)
+{
+    struct slicer s = {spans, xrealloc(NULL, spans->n, sizeof *s.states), overlay};
+    nest_build(spans);
+    if (cut_unclosed_frames(rank, spans))
+        nest_build(spans);
+
+    for (size_t i = 0; i < spans->n; i++) {
+        /* An annotation begins inside the call that opens it, and is no part of that call. */
+        const struct nested *span = &spans->v[i];
+        const struct nested *outer = nest_outer(spans, span, span->start + (span->end - span->start) / 2);
+        struct host_state around = {.role = ROLE_WORK};
+        if (outer)
+            around = s.states[outer - spans->v];
+        s.states[i] = enter(job, rank, around, span->item);
+    }
+
+    /* A span begins one slice, and its end another. */
+    vec_reserve(&s.slices, 2 * spans->n + (overlay ? overlay->slices.n : 0));
+    nest_own_times(spans, add_own_time, &s);
+    if (overlay)
+        add_time_until(&s.slices, overlay, INT64_MAX, NULL);
+
+    free(s.states);
+    vec_free(spans);
+    return s.slices;
+}
+
+/* `moments` is sorted. */
+static bool holds_moment(const int_vec *moments, int64_t time)
+{
+    size_t place;
+    FIRST_WHERE_NEAR(place, moments, moments->v[place] >= time);
+    return place < moments->n && moments->v[place] == time;
+}
+
+static bool is_sliced(const struct host_span *span)
+{
+    return span->kind != KIND_STEP && span->dur > 0;
+}
+
+/* A thread issues or launches work if one of its calls starts at that very moment. */
+static struct duties *find_duties(const struct rank *rank)
+{
+    struct duties *duties = xcalloc(rank->threads.n, sizeof *duties);
+    int_vec issues = {0}, launches = {0};
+    vec_each (work, &rank->work) {
+        if (work->issue != NONE)
+            vec_push(&issues, work->issue);
+        if (work->launch != work->issue)
+            vec_push(&launches, work->launch);
+    }
+    sort_ints(issues.v, issues.n);
+    sort_ints(launches.v, launches.n);
+
+    vec_each (span, &rank->host) {
+        struct duties *own = &duties[span->thread];
+        own->spans += is_sliced(span);
+        own->holds_steps |= span->kind == KIND_STEP;
+        own->collects_garbage |= span->role == ROLE_GC;
+        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE ||
+            (rank->on_host && span->kind == KIND_OP)) {
+            own->issued += holds_moment(&issues, span->ts);
+            own->launches |= holds_moment(&launches, span->ts);
+        }
+    }
+
+    vec_free(&issues);
+    vec_free(&launches);
+    return duties;
+}
+
+/* The thread that holds the steps, else the one that issues most work, else the one with most spans. */
+static size_t main_thread(const struct rank *rank, const struct duties *duties)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < rank->threads.n; i++) {
+        bool has_steps = duties[i].holds_steps && duties[i].spans;
+        bool best_has_steps = duties[best].holds_steps && duties[best].spans;
+
+        if (has_steps != best_has_steps) {
+            if (has_steps)
+                best = i;
+        } else if (duties[i].issued != duties[best].issued) {
+            if (duties[i].issued > duties[best].issued)
+                best = i;
+        } else if (duties[i].spans > duties[best].spans) {
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* The slices of a helper thread that say more than the main thread does. */
+static struct overlay overlay_of(struct job *job, const struct rank *rank, nest *spans,
+                                 const struct duties *duties)
+{
+    struct overlay overlay = {.slices = slice_thread(job, rank, spans, NULL), .done = INT64_MIN};
+    size_t kept = 0;
+
+    vec_each (slice, &overlay.slices)
+        if (takes_over(&slice->state, duties))
+            overlay.slices.v[kept++] = *slice;
+    overlay.slices.n = kept;
+    return overlay;
+}
+
+static void lay_over(slice_list *main, struct overlay *overlay)
 {
     slice_list out = {0};
-    size_t place = 0;
-    int64_t done = INT64_MIN;
+    vec_reserve(&out, main->n + overlay->slices.n);
+    vec_each (slice, main)
+        add_overlaid(&out, overlay, slice->time, &slice->state);
+    add_time_until(&out, overlay, INT64_MAX, NULL);
 
-    vec_each (slice, helper) {
-        if (!takes_over(&slice->state, duties))
-            continue;
-        add_stretch(&out, main, &place, (struct interval){done, slice->time.start}, NULL);
-        add_stretch(&out, main, &place, slice->time, &slice->state);
-        done = slice->time.end;
-    }
-    if (done == INT64_MIN)
-        return;
-
-    add_stretch(&out, main, &place, (struct interval){done, INT64_MAX}, NULL);
     vec_free(main);
     *main = out;
 }
@@ -342,33 +376,56 @@ static void settle_backward(slice_list *slices, const struct rank *rank)
     vec_free(&open);
 }
 
+static bool helps(const struct duties *duties)
+{
+    return duties->issued || duties->launches || duties->collects_garbage;
+}
+
+/* By thread, the spans of the main thread and its helpers. The caller frees them. */
+static nest *spans_by_thread(const struct rank *rank, const struct duties *duties, size_t main)
+{
+    nest *spans = xcalloc(rank->threads.n, sizeof *spans);
+    for (size_t i = 0; i < rank->threads.n; i++)
+        if (i == main || helps(&duties[i]))
+            vec_reserve(&spans[i], duties[i].spans);
+
+    vec_each (span, &rank->host)
+        if (spans[span->thread].v && is_sliced(span))
+            nest_add(&spans[span->thread], span->ts, span->dur, (uint32_t)(span - rank->host.v));
+    return spans;
+}
+
 slice_list host_slices(struct job *job, const struct rank *rank)
 {
     if (!rank->host.n)
         return (slice_list){0};
 
     struct duties *duties = find_duties(rank);
-    nest *spans = xcalloc(rank->threads.n, sizeof *spans);
-    bool *collects = xcalloc(rank->threads.n, sizeof *collects);
-    vec_each (span, &rank->host) {
-        if (span->kind != KIND_STEP && span->dur > 0)
-            nest_add(&spans[span->thread], span->ts, span->dur, (uint32_t)(span - rank->host.v));
-        collects[span->thread] |= span->role == ROLE_GC;
+    size_t main = main_thread(rank, duties);
+    nest *spans = spans_by_thread(rank, duties, main);
+
+    VEC(struct overlay) overlays = {0};
+    for (size_t i = 0; i < rank->threads.n; i++) {
+        struct overlay overlay = {0};
+        if (i != main && helps(&duties[i]))
+            overlay = overlay_of(job, rank, &spans[i], &duties[i]);
+
+        if (overlay.slices.n)
+            vec_push(&overlays, overlay);
+        else
+            vec_free(&overlay.slices);
     }
 
-    size_t main = main_thread(rank, duties, spans);
-    slice_list slices = slice_thread(job, rank, &spans[main]);
-    for (size_t i = 0; i < rank->threads.n; i++) {
-        if (i != main && (duties[i].issued || duties[i].launches || collects[i])) {
-            slice_list helper = slice_thread(job, rank, &spans[i]);
-            lay_over(&slices, &helper, &duties[i]);
-            vec_free(&helper);
-        }
-        vec_free(&spans[i]);
+    /* Mostly there is one helper, which goes over the main thread's slices as they are made. */
+    slice_list slices = slice_thread(job, rank, &spans[main], overlays.v);
+    vec_each (overlay, &overlays) {
+        if (overlay > overlays.v)
+            lay_over(&slices, overlay);
+        vec_free(&overlay->slices);
     }
     settle_backward(&slices, rank);
 
-    free(collects);
+    vec_free(&overlays);
     free(spans);
     free(duties);
     return slices;

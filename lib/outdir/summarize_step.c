@@ -248,8 +248,6 @@ enum step_result step_summarize(struct outdir *out, const struct job_options *op
     size_t jobs = count_jobs(options), workers = LEAST(jobs, names->n);
     thread_limit = (int64_t)LEAST(jobs / workers, (size_t)MOST_THREADS);
 
-    memory_keep_freed();
-
     struct summarizer s = {.out = out, .names = names};
     int status = workers_run(&(struct work){
         .tasks = names->n, .workers = workers, .context = &s, .run = run_task, .lost = note_lost_task});

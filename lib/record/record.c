@@ -50,7 +50,7 @@ static unsigned field_of(const struct json_value *key)
 
 int record_parse(struct record *r, struct str line)
 {
-    static struct key_guesses guesses;
+    static _Thread_local struct key_guesses guesses;
     struct json j = {.end = line.p + line.n};
     struct guided keys = {&guesses, 0, field_of, 0};
 

@@ -67,7 +67,7 @@ struct field_name {
 };
 
 /* The line must be followed as json/token.h asks. Returns -1, with the cause alone, when it is no JSON
- * object. For one thread only. */
+ * object. */
 MUST_CHECK int record_parse(struct record *r, struct str line);
 void record_free(struct record *r);
 

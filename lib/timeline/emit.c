@@ -127,8 +127,9 @@ static void put_surroundings(const struct emitter *e, const struct span *span)
 
 static void put_span(const struct emitter *e, const struct event *event)
 {
-    struct span span = timeline_span(e->t, event, e->how);
     struct buf *out = e->out;
+    struct span span;
+    timeline_span(e->t, event, e->how, &span);
 
     buf_add(out, e->span_heads[span.kind]);
     put_escaped(out, "name", timeline_text(e->t, span.name));

@@ -15,6 +15,6 @@ const struct indexed *index_find(const id_index *index, uint64_t id)
         return NULL;
 
     size_t place;
-    FIRST_WHERE(place, index->n, index->v[place].id >= id);
+    FIRST_WHERE_NEAR(place, index, index->v[place].id >= id);
     return place < index->n && index->v[place].id == id ? &index->v[place] : NULL;
 }

@@ -16,21 +16,33 @@ int64_t timeline_device(const struct timeline *t, const struct event *event, con
     return how->device;
 }
 
-static void add_meaning(struct span *span, const struct timeline *t, const struct event *event)
+struct name_meaning timeline_meaning(const struct timeline *t, const struct event *event)
 {
-    static const struct name_meaning nothing;
-    const struct name_meaning *meaning = event->name < t->meanings.n ? &t->meanings.v[event->name] : &nothing;
+    struct name_meaning meaning = {.kind = event->kind};
+    if (event->name < t->meanings.n && t->meanings.v[event->name].kind == event->kind)
+        meaning = t->meanings.v[event->name];
 
-    if (meaning->kind == event->kind) {
-        span->family = meaning->family;
-        span->author = meaning->author;
-        if (!span->direction)
-            span->direction = meaning->direction;
-        if (!span->role)
-            span->role = meaning->role;
-    }
-    if (!span->role)
-        span->role = (uint8_t)plain_role(event->kind);
+    if (detail_of(t, event)->direction)
+        meaning.direction = detail_of(t, event)->direction;
+    if (event->role)
+        meaning.role = event->role;
+    if (!meaning.role)
+        meaning.role = (uint8_t)plain_role(event->kind);
+    return meaning;
+}
+
+int64_t timeline_host_step(const struct timeline *t, const struct event *event)
+{
+    if (event->kind == KIND_STEP)
+        return timeline_step_number(t, event);
+
+    int64_t step = timeline_step_at(t, event->lane, event->ts);
+    return step != NONE ? step : detail_of(t, event)->step;
+}
+
+uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event)
+{
+    return t->host_computes && event->kind == KIND_OP ? detail_of(t, event)->shapes : 0;
 }
 
 static void add_device_work(struct span *span, const struct timeline *t, const struct event *event,
@@ -72,50 +84,48 @@ static void add_device_work(struct span *span, const struct timeline *t, const s
     }
 }
 
-static void add_host_work(struct span *span, const struct timeline *t, const struct event *event)
+void timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how,
+                   struct span *span)
 {
-    const struct detail *detail = detail_of(t, event);
-    span->category = detail->category;
-    span->step = event->kind == KIND_STEP ? timeline_step_number(t, event)
-                                          : timeline_step_at(t, event->lane, event->ts);
-    if (t->host_computes && event->kind == KIND_OP)
-        span->shapes = detail->shapes;
-}
-
-struct span timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how)
-{
+    /* Copying this is several times as fast as clearing a struct of its size. */
+    static const struct span unknown = {.step = NONE,
+                                        .device = NONE,
+                                        .launch = NONE,
+                                        .issue = NONE,
+                                        .op_ts = NONE,
+                                        .size = NONE,
+                                        .group_size = NONE,
+                                        .seq = NONE,
+                                        .peer = NONE};
     const struct detail *detail = detail_of(t, event);
     const struct lane *lane = &t->lanes.v[event->lane];
-    struct span span = {.ts = event->ts + how->shift,
-                        .dur = event->dur,
-                        .step = NONE,
-                        .device = NONE,
-                        .launch = NONE,
-                        .issue = NONE,
-                        .op_ts = NONE,
-                        .size = NONE,
-                        .name = event->name,
-                        .pid = lane->pid,
-                        .tid = lane->tid,
-                        .lane = lane->name,
-                        .group_size = NONE,
-                        .seq = NONE,
-                        .peer = NONE,
-                        .awaits_tid = detail->awaits_tid,
-                        .awaits_until = shifted(detail->awaits_until, how),
-                        .kind = event->kind,
-                        .role = event->role,
-                        .direction = detail->direction};
+    struct name_meaning meaning = timeline_meaning(t, event);
 
-    add_meaning(&span, t, event);
-    if (kind_on_device(event->kind))
-        add_device_work(&span, t, event, how);
-    else
-        add_host_work(&span, t, event);
+    *span = unknown;
+    span->ts = event->ts + how->shift;
+    span->dur = event->dur;
+    span->name = event->name;
+    span->kind = event->kind;
+    span->pid = lane->pid;
+    span->tid = lane->tid;
+    span->lane = lane->name;
+    span->awaits_tid = detail->awaits_tid;
+    span->awaits_until = shifted(detail->awaits_until, how);
 
-    if (span.step == NONE)
-        span.step = detail->step;
-    return span;
+    span->family = meaning.family;
+    span->role = meaning.role;
+    span->direction = meaning.direction;
+    span->author = meaning.author;
+
+    if (kind_on_device(event->kind)) {
+        add_device_work(span, t, event, how);
+        if (span->step == NONE)
+            span->step = detail->step;
+    } else {
+        span->category = detail->category;
+        span->step = timeline_host_step(t, event);
+        span->shapes = timeline_host_shapes(t, event);
+    }
 }
 
 static const int_vec *members_of(const struct timeline *t, uint32_t group)

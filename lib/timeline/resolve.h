@@ -10,7 +10,13 @@
 #include "timeline/emit.h"
 
 /* For an event of FORM_SPAN. Its role is never ROLE_UNKNOWN. */
-struct span timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how);
+void timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how,
+                   struct span *span);
+/* Parts of that, for a caller who needs few of them. The last two are for spans on the host. */
+struct name_meaning timeline_meaning(const struct timeline *t, const struct event *event);
+int64_t timeline_host_step(const struct timeline *t, const struct event *event);
+uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event);
+
 /* For an event of FORM_TASK. */
 struct subtask timeline_subtask(const struct timeline *t, const struct event *event,
                                 const struct emitting *how);

@@ -264,6 +264,7 @@ void timeline_survey(struct timeline *t)
             continue;
 
         struct lane *lane = &t->lanes.v[span->lane];
+        t->span_count++;
         lane->has_spans = true;
         lane->on_host |= span->kind >= KIND_OP && span->kind <= KIND_PYTHON;
         if (kind_on_device(span->kind))

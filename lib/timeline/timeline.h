@@ -130,6 +130,7 @@ struct timeline {
     id_vec step_spans;                 /* and those of the `step` spans */
     int_vec step_numbers;              /* by place in `step_spans`, once the steps are assigned */
     VEC(nest) steps;                   /* of each process; an item is a place in `step_spans` */
+    size_t span_count;                 /* of all kinds, at the survey */
     bool names_steps;                  /* some spans bring their own step */
     bool host_computes; /* there is no device, so the host's operators are the job's computing */
     struct buf scratch;

@@ -1,4 +1,6 @@
 /* CSV and TSV, for spreadsheets and awk; and the records themselves, to pick a type or to split a stream. */
+#include <ctype.h>
+
 #include "base/message.h"
 #include "record/put.h"
 #include "write/export.h"
@@ -22,6 +24,9 @@ static bool is_one_of(char c, const char *set)
 /* Whether a spreadsheet would run this text. It may strip spaces and quotes first. */
 static bool is_formula(struct str text)
 {
+    if (text.n && isalnum((unsigned char)text.p[0]))
+        return false;
+
     size_t first = 0;
     while (first < text.n && is_one_of(text.p[first], " \"\n"))
         first++;
@@ -49,14 +54,17 @@ static void put_csv_text(struct buf *out, struct str text)
     if (is_formula(text))
         buf_char(out, '\'');
 
+    if (!quoted) {
+        buf_add(out, text);
+        return;
+    }
+
     for (size_t i = 0; i < text.n; i++) {
         if (text.p[i] == '"')
             buf_char(out, '"');
         buf_char(out, text.p[i]);
     }
-
-    if (quoted)
-        buf_char(out, '"');
+    buf_char(out, '"');
 }
 
 static void put_tsv_text(struct buf *out, struct str text)
@@ -178,6 +186,9 @@ static void put_record(struct buf *out, const struct sheet *sheet, const struct 
 
 static int write_records(struct sheet *sheet, struct buf *out)
 {
+    if (!sheet->chosen)
+        return sheet_copy(sheet, out);
+
     struct sheet_pass pass;
     for (sheet_open(&pass, sheet); sheet_next(&pass);)
         put_record(out, sheet, &pass.record);

@@ -14,11 +14,14 @@ struct graph_writer {
 
 static void put_numbers(struct buf *out, const int64_t *numbers, size_t count, bool first)
 {
+    char *to = buf_reserve(out, count * (NUMBER_SIZE + 1));
+
     for (size_t i = 0; i < count; i++) {
         if (i || !first)
-            buf_char(out, ',');
-        buf_int(out, numbers[i]);
+            *to++ = ',';
+        to = format_int(to, numbers[i]);
     }
+    buf_commit(out, to);
 }
 
 static void open_list(struct buf *out, const char *key)

@@ -103,3 +103,18 @@ bool sheet_next(struct sheet_pass *pass)
     record_free(&pass->record);
     return false;
 }
+
+int sheet_copy(struct sheet *sheet, struct buf *out)
+{
+    struct sheet_pass pass;
+    sheet_open(&pass, sheet);
+
+    int more = pass.status ? -1 : 1;
+    for (; more > 0; more = input_more(&pass.in)) {
+        buf_add(out, input_window(&pass.in));
+        pass.in.at = pass.in.end;
+    }
+
+    input_close(&pass.in);
+    return more;
+}

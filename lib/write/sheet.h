@@ -39,4 +39,7 @@ void sheet_open(struct sheet_pass *pass, struct sheet *sheet);
 /* Frees the pass when it returns false. */
 bool sheet_next(struct sheet_pass *pass);
 
+/* Writes the records as they came. */
+MUST_CHECK int sheet_copy(struct sheet *sheet, struct buf *out);
+
 #endif

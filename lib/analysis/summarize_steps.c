@@ -74,7 +74,8 @@ static void count_calls(struct rank *rank)
     }
 
     vec_each (span, &rank->host) {
-        bool blocks = span->kind == KIND_RUNTIME && span->role == ROLE_SYNC;
+        /* A call that copies is counted already, by its copy. */
+        bool blocks = span->kind == KIND_RUNTIME && span->role == ROLE_SYNC && !span->direction;
         struct rank_step *step = blocks ? step_holding(rank, span->ts) : NULL;
         if (step)
             step->blocking_calls++;

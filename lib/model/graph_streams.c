@@ -209,7 +209,7 @@ static void follow_what_was_seen(const struct streamer *s, struct newcomer *n)
 static void follow_ending_collective(struct graph_builder *b, struct newcomer *n)
 {
     int64_t start = n->work->ts, explained = n->ready;
-    if (n->work->kind != KIND_COMPUTE || (explained != NONE && start - explained <= ORDINARY_GAP))
+    if (n->work->kind == KIND_COMM || (explained != NONE && start - explained <= ORDINARY_GAP))
         return;
 
     vec_each (other, &b->streams) {

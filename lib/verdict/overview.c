@@ -13,13 +13,14 @@ typedef VEC(struct interval) interval_list;
 SORT_DEFINE(sort_intervals, struct interval, a->start < b->start)
 SORT_DEFINE(sort_longest_first, struct rank_wait, a->wait > b->wait)
 
-/* When a rank's nodes of one type run, in the steps that count. The caller frees it. */
+/* When a rank's nodes of one type run, in the steps that count, without copies. The caller frees it. */
 static cover cover_of_nodes(const struct job_graph *g, size_t rank, enum node_type type)
 {
     interval_list times = {0};
     for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
         const struct node *node = &g->nodes.v[i].node;
-        if (node->type == type && g->slots[node->step].counts)
+        if (node->type == type && (type != NODE_DEVICE || g->nodes.v[i].ends_step) &&
+            g->slots[node->step].counts)
             vec_push(&times, (struct interval){node->ts, node_end(node)});
     }
 

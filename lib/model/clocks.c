@@ -40,7 +40,7 @@ static int64_t shift_by_collectives(const struct aligner *a, size_t place, bool 
     return shift;
 }
 
-/* Each receive ends after its send began, which bounds the shift from one side. */
+/* Each receive ends after its send began, which bounds the shift from one side. A batch does both. */
 static int64_t shift_by_pairs(const struct aligner *a, size_t place)
 {
     const struct rank *rank = &a->job->ranks.v[place];
@@ -58,10 +58,13 @@ static int64_t shift_by_pairs(const struct aligner *a, size_t place)
             const struct comm_op *other = op_of(a->job, member);
             int64_t other_start = other->ts + a->m->ranks[member->rank].shift;
 
-            if (kind_of(a->job, op)->operation == OPERATION_RECEIVE)
+            int64_t latest = other_start + other->dur - op->ts;
+
+            enum operation operation = kind_of(a->job, op)->operation;
+            if (operation != OPERATION_SEND)
                 lowest = MOST(lowest, other_start - (op->ts + op->dur));
-            else if (highest == NONE || other_start + other->dur - op->ts < highest)
-                highest = other_start + other->dur - op->ts;
+            if (operation != OPERATION_RECEIVE && (highest == NONE || latest < highest))
+                highest = latest;
         }
     }
 

@@ -12,12 +12,16 @@
 /* Two ranks are neighbours only if this share of the operations of one of them pair up. Less may be chance.
  */
 #define LEAST_SHARE_PAIRED 0.25
+/* The differences between the ends of partners agree within this time, if only their clocks differ. */
+#define SAME_DIFFERENCE INT64_C(20000)
+enum { FEWEST_ENDS_FOR_CLOCK = 8 };
 /* In a larger job, only a few ranks are tried against all others, and the rest at the distances found. */
 enum { MOST_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
 
 typedef VEC(struct matched_member) member_list;
 
-/* The sends from one rank to another in one step, and their receives. */
+/* The sends from one rank to another in one step, and their receives. A batch of both may go either way, so
+ * batches have a channel of their own, in which the lower rank counts as the sender. */
 struct channel {
     member_list sends, receives;
 };
@@ -30,15 +34,16 @@ void pair_named_peers(const struct job *job, struct matching *m)
 
         for (uint32_t i = 0; i < rank->comm_ops.n; i++) {
             const struct comm_op *op = &rank->comm_ops.v[i];
-            const struct comm_kind *kind = kind_of(job, op);
-            bool sends = kind->operation == OPERATION_SEND;
-            if (op->peer == NONE || (!sends && kind->operation != OPERATION_RECEIVE))
+            enum operation operation = kind_of(job, op)->operation;
+            if (op->peer == NONE || !is_point_to_point_operation(operation))
                 continue;
 
+            bool batch = operation == OPERATION_SEND_RECEIVE;
+            bool sends = batch ? rank->rank < op->peer : operation == OPERATION_SEND;
             const uint32_t *step = map_find(&steps, KEY(op->step));
             int64_t slot = step ? (int64_t)rank->steps.v[*step].slot : NONE;
             int64_t from = sends ? rank->rank : op->peer, to = sends ? op->peer : rank->rank;
-            struct channel *channel = map_at(&channels, KEY(from, to, slot));
+            struct channel *channel = map_at(&channels, KEY(from, to, slot, batch));
             member_list *side = sends ? &channel->sends : &channel->receives;
             vec_push(side, (struct matched_member){(uint32_t)place_of(job, rank), i});
         }
@@ -113,6 +118,43 @@ static bool may_be_partners(const struct job *job, struct matched_member a, stru
     return kind_a->operation != kind_b->operation || kind_a->operation == OPERATION_SEND_RECEIVE;
 }
 
+/* How far the clock of rank `b` is behind that of `a`, if no meeting has said so yet: the difference that the
+ * most of their ends share. It is 0 if too few do. */
+static int64_t clock_difference(const struct pairer *p, uint32_t a, uint32_t b)
+{
+    enum { MOST_ENDS = 128, REACH = 8 };
+    if (p->m->ranks[a].clock == p->m->ranks[b].clock)
+        return 0;
+
+    const loose_list *own = &p->loose[a], *others = &p->loose[b];
+    size_t tried = LEAST(own->n, (size_t)MOST_ENDS);
+    int_vec differences = {0};
+    for (size_t i = 0; i < tried; i++) {
+        size_t nearest;
+        FIRST_WHERE(nearest, others->n, others->v[nearest].end >= own->v[i].end);
+        for (size_t k = nearest > REACH ? nearest - REACH : 0; k < LEAST(nearest + REACH, others->n); k++)
+            vec_push(&differences, own->v[i].end - others->v[k].end);
+    }
+    sort_ints(differences.v, differences.n);
+
+    size_t most = 0;
+    int64_t likeliest = 0;
+    for (size_t first = 0, last = 0; last < differences.n; last++) {
+        while (differences.v[last] - differences.v[first] > SAME_DIFFERENCE)
+            first++;
+        size_t count = last - first + 1;
+        int64_t difference = differences.v[(first + last) / 2];
+        if (count > most || (count == most && llabs(difference) < llabs(likeliest))) {
+            most = count;
+            likeliest = difference;
+        }
+    }
+
+    vec_free(&differences);
+    return most >= FEWEST_ENDS_FOR_CLOCK && (double)most >= LEAST_SHARE_PAIRED * (double)tried ? likeliest
+                                                                                               : 0;
+}
+
 /* What speaks against the pair, or -1 if they do not end together. Two ranks of one stage also end together,
  * but both after a long wait. */
 static double cost_of_pair(const struct loose_end *a, const struct loose_end *b)
@@ -151,10 +193,12 @@ static const struct loose_end *best_partner(const struct pairer *p, uint32_t a, 
 /* The mean cost of the pairs that the two ranks' free operations would make, or -1 if those are too few. */
 static double cost_of_neighbours(const struct pairer *p, uint32_t a, uint32_t b)
 {
+    int64_t difference = clock_difference(p, a, b);
     double sum = 0, cost = 0;
     size_t pairs = 0;
     vec_each (own, &p->loose[a]) {
-        if (is_free(p, (struct matched_member){a, own->op}) && best_partner(p, a, own, b, &cost)) {
+        struct loose_end by_clock_of_b = {own->start - difference, own->end - difference, own->op};
+        if (is_free(p, (struct matched_member){a, own->op}) && best_partner(p, a, &by_clock_of_b, b, &cost)) {
             sum += cost;
             pairs++;
         }
@@ -200,12 +244,31 @@ static void try_at_best_distance(struct pairer *p, const id_vec *ranks)
     vec_free(&distances);
 }
 
+/* Moves rank `b`, and all that share its clock, onto the clock of `a`. */
+static void join_clocks(struct pairer *p, uint32_t a, uint32_t b)
+{
+    int64_t difference = clock_difference(p, a, b);
+    size_t joined = p->m->ranks[b].clock, kept = p->m->ranks[a].clock;
+
+    for (size_t i = 0; joined != kept && i < p->m->rank_count; i++) {
+        if (p->m->ranks[i].clock != joined)
+            continue;
+        p->m->ranks[i].clock = kept;
+        p->m->ranks[i].shift += difference;
+        vec_each (loose, &p->loose[i]) {
+            loose->start += difference;
+            loose->end += difference;
+        }
+    }
+}
+
 /* Likelier neighbours may have taken their operations meanwhile. */
 static void pair_neighbours(struct pairer *p, const struct candidate *c)
 {
     if (cost_of_neighbours(p, c->a, c->b) < 0)
         return;
 
+    join_clocks(p, c->a, c->b);
     vec_each (own, &p->loose[c->a]) {
         struct matched_member member = {c->a, own->op};
         double cost = 0;
@@ -213,12 +276,6 @@ static void pair_neighbours(struct pairer *p, const struct candidate *c)
         if (partner)
             add_meeting(p->m, (struct matched_member[]){member, {c->b, partner->op}}, 2, true);
     }
-
-    /* They met by their own clocks, so those agree. */
-    size_t joined = p->m->ranks[c->b].clock, kept = p->m->ranks[c->a].clock;
-    for (size_t i = 0; joined != kept && i < p->m->rank_count; i++)
-        if (p->m->ranks[i].clock == joined)
-            p->m->ranks[i].clock = kept;
 }
 
 void pair_by_ends(const struct job *job, struct matching *m)

@@ -10,7 +10,11 @@ simulate() {
     diagnose job >verdict
 }
 
-named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .cause]) | sort' "${1:-verdict}"; }
+# The ranks that are named, with their causes. A verdict that has no `job` record never came to its end.
+named() {
+    jq -sc 'if any(.type == "job") then map(select(.type == "finding" and .rank != null) | [.rank, .cause]) | sort
+        else "no verdict" end' "${1:-verdict}"
+}
 
 @test "each cause of a rank, in each format, with its site and its cost" {
     for format in kineto ascend ascend-db; do
@@ -94,4 +98,52 @@ named() { jq -sc 'map(select(.type == "finding" and .rank != null) | [.rank, .ca
         for i in 1 2 3 4 5 6; do MARK="\"rank\":$rank,\"index_id\":$i" marks 0@${i}000 2@$((i * 1000 + (rank == 1 ? 210 : 10))) 3@${i}900 1@${i}990; done
     done >marks.ndjson
     same "$(diagnose marks.ndjson | pick finding '[.cause, .rank, .lost, .share]')" '["slow_data",1,2000,0.2]'
+}
+
+@test "the plan mends what hides a fault first, and its gains add up" {
+    simulate --fault slow_data:1:0.5,slow_compute:2:0.2
+    same "$(pick finding '[.rank, .fix]' <verdict)" '[1,1] [2,2]'
+    jq -se 'map(select(.type == "finding").gain) as $gains | .[] | select(.type == "job")
+        | (.wall - .after_fixes) / ($gains | add) - 1 | fabs < 0.001' verdict
+}
+
+@test "most ranks can be the slow ones" {
+    simulate --ranks 16 --fault slow_compute:0-8:0.3
+    same "$(named)" "$(jq -sc 'map([.rank, .cause])' truth)"
+}
+
+@test "warm-up is set aside, and does not hide a straggler" {
+    simulate --warm-up 10 --fault slow_compute:2
+    same "$(named)" '[[2,"slow_compute"]]'
+    has "$(pick note .cause <verdict)" warm_up
+}
+
+@test "a straggler that rotates is one finding, and blames no rank" {
+    for fault in load_imbalance:load_imbalance garbage_collection:slow_dispatch; do
+        simulate --steps 12 --fault "${fault%:*}:rotating"
+        same "$(pick finding '[.cause, .rank, .rotating]' <verdict)" "[\"${fault#*:}\",null,true]"
+    done
+}
+
+@test "a heavy stage is named as a stage, and the bubble by its microbatches" {
+    for sends in blocking batched; do
+        simulate --ranks 4 --pipeline 2 --layers 2 --sends $sends --fault heavy_stage:1
+        same "$(pick finding 'select(.rank != null) | [.cause, .stage]' <verdict)" '["load_imbalance",1] ["load_imbalance",1]'
+        simulate --ranks 4 --pipeline 4 --layers 2 --sends $sends --microbatches 4
+        same "$(pick finding '[.cause, .rank, .evidence.microbatches]' <verdict)" '["pipeline_bubble",null,4]'
+    done
+}
+
+@test "really recorded jobs on the CPU get their true verdict" {
+    for job in "$FIXTURES"/recorded/*/; do
+        diagnose "$job"/*.gz >verdict
+        same "$(named)" "$(jq -c '.cause as $cause | .ranks | map([., $cause])' "$job/truth.json")"
+        has "$(pick finding .site <verdict)" "$(jq -r '.function // ""' "$job/truth.json")"
+    done
+}
+
+@test "with a rank missing, no finding is no all-clear" {
+    simulate --only 0-6
+    same "$(named) $(pick note '[.cause, .limits_verdict]' <verdict)" '[] ["missing_ranks",true]'
+    has "$(trace-write --to summary verdict)" "no all-clear"
 }

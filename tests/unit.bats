@@ -5,3 +5,4 @@ load helpers
 @test "numbers are exact" { "$BUILD/unit/number"; }
 @test "unions and nesting equal a count of every instant" { "$BUILD/unit/intervals"; }
 @test "the ranking methods equal their all-pairs definitions" { "$BUILD/unit/ranking"; }
+@test "the verdict tells faults from noise, stalls, turns and warm-up" { "$BUILD/unit/verdict"; }

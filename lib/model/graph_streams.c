@@ -15,7 +15,9 @@ enum { MOST_SIDE_BY_SIDE = 64 };
 struct streamer {
     struct graph_builder *b;
     bool has_recorded_waits, has_wait_calls;
-    bool *told_to_wait; /* by place in the rank's work: a call made its stream wait for another */
+    /* By place in the rank's work. If a call made its stream wait for another: when the newest collective
+     * before that call was issued. Else NONE. */
+    int64_t *told_to_wait;
 };
 
 SORT_DEFINE_WITH(sort_by_launch, uint32_t, struct span, context[*a].launch < context[*b].launch)
@@ -38,19 +40,28 @@ static void read_wait_calls(struct streamer *s)
             vec_push(&order, i);
     sort_by_launch(order.v, order.n, rank->work.v);
 
-    size_t next = 0, pending = 0;
+    for (size_t i = 0; i < rank->work.n; i++)
+        s->told_to_wait[i] = NONE;
+
+    size_t next = 0;
+    int64_t newest_collective = NONE;
+    int_vec pending = {0}; /* for each call that no work has used: the newest collective before it */
     vec_each (place, &order) {
         const struct span *work = &rank->work.v[*place];
         for (; next < calls.n && calls.v[next] <= work->launch; next++)
-            pending++;
+            vec_push(&pending, newest_collective);
 
-        if (work->kind == KIND_COMM && pending)
-            pending--;
-        s->told_to_wait[*place] = pending > 0;
+        if (work->kind == KIND_COMM) {
+            newest_collective = work->issue;
+            pending.n -= pending.n > 0;
+        }
+        if (pending.n)
+            s->told_to_wait[*place] = *vec_last(&pending);
         if (work->kind == KIND_COMPUTE)
-            pending = 0;
+            pending.n = 0;
     }
 
+    vec_free(&pending);
     vec_free(&order);
     vec_free(&calls);
 }
@@ -170,11 +181,10 @@ static void follow_computing(struct graph_builder *b, struct newcomer *n)
     }
 }
 
-static void follow_collectives(struct graph_builder *b, struct newcomer *n)
+static void follow_collectives(struct graph_builder *b, struct newcomer *n, int64_t issued)
 {
     vec_each (other, &b->streams) {
-        const struct placed_work *awaited =
-            is_beside(other, n) ? newest_ended(other, n->work, n->work->issue) : NULL;
+        const struct placed_work *awaited = is_beside(other, n) ? newest_ended(other, n->work, issued) : NULL;
         bool is_new = awaited && (!n->stream->work.n || awaited->end > vec_last(&n->stream->work)->span->ts);
         if (is_new && awaited->span->kind == KIND_COMM)
             wait_for(b, n, awaited);
@@ -242,8 +252,9 @@ static void add_waits(const struct streamer *s, struct newcomer *n)
         follow_recorded_waits(b, n);
     if (n->work->kind == KIND_COMM && !n->has_event)
         follow_computing(b, n);
-    if (!s->has_recorded_waits && s->told_to_wait[n->work - b->rank->work.v])
-        follow_collectives(b, n);
+    int64_t told_to_wait = s->told_to_wait[n->work - b->rank->work.v];
+    if (!s->has_recorded_waits && told_to_wait != NONE)
+        follow_collectives(b, n, told_to_wait);
     follow_what_was_seen(s, n);
     follow_ending_collective(b, n);
 }

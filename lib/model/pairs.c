@@ -14,7 +14,7 @@
 #define LEAST_SHARE_PAIRED 0.25
 /* The differences between the ends of partners agree within this time, if only their clocks differ. */
 #define SAME_DIFFERENCE INT64_C(20000)
-enum { FEWEST_ENDS_FOR_CLOCK = 8 };
+enum { FEWEST_ENDS_FOR_CLOCK = 8, RANKS_TRIED_FOR_CLOCK = 2 };
 /* In a larger job, only a few ranks are tried against all others, and the rest at the distances found. */
 enum { MOST_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
 
@@ -70,7 +70,7 @@ typedef VEC(struct loose_end) loose_list;
 /* Two ranks that may be neighbours. */
 struct candidate {
     uint32_t a, b;
-    double cost; /* the mean over their pairs; the lower, the likelier */
+    double cost; /* the median over their pairs; the lower, the likelier */
 };
 
 struct pairer {
@@ -118,43 +118,6 @@ static bool may_be_partners(const struct job *job, struct matched_member a, stru
     return kind_a->operation != kind_b->operation || kind_a->operation == OPERATION_SEND_RECEIVE;
 }
 
-/* How far the clock of rank `b` is behind that of `a`, if no meeting has said so yet: the difference that the
- * most of their ends share. It is 0 if too few do. */
-static int64_t clock_difference(const struct pairer *p, uint32_t a, uint32_t b)
-{
-    enum { MOST_ENDS = 128, REACH = 8 };
-    if (p->m->ranks[a].clock == p->m->ranks[b].clock)
-        return 0;
-
-    const loose_list *own = &p->loose[a], *others = &p->loose[b];
-    size_t tried = LEAST(own->n, (size_t)MOST_ENDS);
-    int_vec differences = {0};
-    for (size_t i = 0; i < tried; i++) {
-        size_t nearest;
-        FIRST_WHERE(nearest, others->n, others->v[nearest].end >= own->v[i].end);
-        for (size_t k = nearest > REACH ? nearest - REACH : 0; k < LEAST(nearest + REACH, others->n); k++)
-            vec_push(&differences, own->v[i].end - others->v[k].end);
-    }
-    sort_ints(differences.v, differences.n);
-
-    size_t most = 0;
-    int64_t likeliest = 0;
-    for (size_t first = 0, last = 0; last < differences.n; last++) {
-        while (differences.v[last] - differences.v[first] > SAME_DIFFERENCE)
-            first++;
-        size_t count = last - first + 1;
-        int64_t difference = differences.v[(first + last) / 2];
-        if (count > most || (count == most && llabs(difference) < llabs(likeliest))) {
-            most = count;
-            likeliest = difference;
-        }
-    }
-
-    vec_free(&differences);
-    return most >= FEWEST_ENDS_FOR_CLOCK && (double)most >= LEAST_SHARE_PAIRED * (double)tried ? likeliest
-                                                                                               : 0;
-}
-
 /* What speaks against the pair, or -1 if they do not end together. Two ranks of one stage also end together,
  * but both after a long wait. */
 static double cost_of_pair(const struct loose_end *a, const struct loose_end *b)
@@ -190,22 +153,106 @@ static const struct loose_end *best_partner(const struct pairer *p, uint32_t a, 
     return best;
 }
 
-/* The mean cost of the pairs that the two ranks' free operations would make, or -1 if those are too few. */
+/* The median cost of the pairs that the two ranks' free operations would make, or -1 if those are too few. */
 static double cost_of_neighbours(const struct pairer *p, uint32_t a, uint32_t b)
 {
-    int64_t difference = clock_difference(p, a, b);
-    double sum = 0, cost = 0;
-    size_t pairs = 0;
-    vec_each (own, &p->loose[a]) {
-        struct loose_end by_clock_of_b = {own->start - difference, own->end - difference, own->op};
-        if (is_free(p, (struct matched_member){a, own->op}) && best_partner(p, a, &by_clock_of_b, b, &cost)) {
-            sum += cost;
-            pairs++;
+    double_vec costs = {0};
+    double cost = 0;
+    vec_each (own, &p->loose[a])
+        if (is_free(p, (struct matched_member){a, own->op}) && best_partner(p, a, own, b, &cost))
+            vec_push(&costs, cost);
+
+    double enough = LEAST_SHARE_PAIRED * (double)LEAST(p->loose[a].n, p->loose[b].n);
+    cost = costs.n && (double)costs.n >= enough ? median(costs.v, costs.n) : -1;
+    vec_free(&costs);
+    return cost;
+}
+
+/* How far the clock of rank `b` is behind that of `a`: the difference that the most of their ends share. */
+struct clock_guess {
+    uint32_t a, b;
+    int64_t difference;
+    size_t ends; /* that share it; 0 if too few do */
+};
+
+SORT_DEFINE(sort_guesses, struct clock_guess, a->ends > b->ends)
+
+static struct clock_guess guess_clock(const struct pairer *p, uint32_t a, uint32_t b)
+{
+    enum { MOST_ENDS = 128, REACH = 8 };
+    const loose_list *own = &p->loose[a], *others = &p->loose[b];
+    size_t tried = LEAST(own->n, (size_t)MOST_ENDS);
+    int_vec differences = {0};
+
+    for (size_t i = 0; i < tried; i++) {
+        size_t nearest;
+        FIRST_WHERE(nearest, others->n, others->v[nearest].end >= own->v[i].end);
+        for (size_t k = nearest > REACH ? nearest - REACH : 0; k < LEAST(nearest + REACH, others->n); k++)
+            vec_push(&differences, own->v[i].end - others->v[k].end);
+    }
+    sort_ints(differences.v, differences.n);
+
+    struct clock_guess best = {a, b};
+    for (size_t first = 0, last = 0; last < differences.n; last++) {
+        while (differences.v[last] - differences.v[first] > SAME_DIFFERENCE)
+            first++;
+        struct clock_guess guess = {a, b, differences.v[(first + last) / 2], last - first + 1};
+        if (guess.ends > best.ends ||
+            (guess.ends == best.ends && llabs(guess.difference) < llabs(best.difference)))
+            best = guess;
+    }
+
+    if (best.ends < FEWEST_ENDS_FOR_CLOCK || (double)best.ends < LEAST_SHARE_PAIRED * (double)tried)
+        best.ends = 0;
+    vec_free(&differences);
+    return best;
+}
+
+/* Moves rank `b`, and all that share its clock, onto the clock of `a`. */
+static void join_clocks(struct pairer *p, uint32_t a, uint32_t b, int64_t difference)
+{
+    size_t joined = p->m->ranks[b].clock, kept = p->m->ranks[a].clock;
+    for (size_t i = 0; joined != kept && i < p->m->rank_count; i++) {
+        if (p->m->ranks[i].clock != joined)
+            continue;
+        p->m->ranks[i].clock = kept;
+        p->m->ranks[i].shift += difference;
+        vec_each (loose, &p->loose[i]) {
+            loose->start += difference;
+            loose->end += difference;
+        }
+    }
+}
+
+/* Stages may share no collective that would align their clocks. Then the ranks whose ends agree best do. A
+ * few ranks of each clock are tried against all others. */
+static void join_clocks_by_ends(struct pairer *p, const id_vec *ranks)
+{
+    enum { MOST_TRIED = 256 };
+    VEC(struct clock_guess) guesses = {0};
+    size_t *tried_of_clock = xcalloc(p->m->rank_count, sizeof *tried_of_clock), tried = 0;
+
+    vec_each (a, ranks) {
+        size_t clock = p->m->ranks[*a].clock;
+        if (tried_of_clock[clock]++ >= RANKS_TRIED_FOR_CLOCK || tried++ >= MOST_TRIED)
+            continue;
+        for (const uint32_t *b = a + 1; b < ranks->v + ranks->n; b++) {
+            struct clock_guess guess = {0};
+            if (p->m->ranks[*b].clock != clock)
+                guess = guess_clock(p, *a, *b);
+            if (guess.ends)
+                vec_push(&guesses, guess);
         }
     }
 
-    double enough = LEAST_SHARE_PAIRED * (double)LEAST(p->loose[a].n, p->loose[b].n);
-    return pairs && (double)pairs >= enough ? sum / (double)pairs : -1;
+    /* Each join moves a clock, so the later guesses are made again. */
+    sort_guesses(guesses.v, guesses.n);
+    vec_each (guess, &guesses)
+        if (p->m->ranks[guess->a].clock != p->m->ranks[guess->b].clock)
+            join_clocks(p, guess->a, guess->b, guess_clock(p, guess->a, guess->b).difference);
+
+    free(tried_of_clock);
+    vec_free(&guesses);
 }
 
 static void try_neighbours(struct pairer *p, uint32_t a, uint32_t b)
@@ -244,31 +291,12 @@ static void try_at_best_distance(struct pairer *p, const id_vec *ranks)
     vec_free(&distances);
 }
 
-/* Moves rank `b`, and all that share its clock, onto the clock of `a`. */
-static void join_clocks(struct pairer *p, uint32_t a, uint32_t b)
-{
-    int64_t difference = clock_difference(p, a, b);
-    size_t joined = p->m->ranks[b].clock, kept = p->m->ranks[a].clock;
-
-    for (size_t i = 0; joined != kept && i < p->m->rank_count; i++) {
-        if (p->m->ranks[i].clock != joined)
-            continue;
-        p->m->ranks[i].clock = kept;
-        p->m->ranks[i].shift += difference;
-        vec_each (loose, &p->loose[i]) {
-            loose->start += difference;
-            loose->end += difference;
-        }
-    }
-}
-
 /* Likelier neighbours may have taken their operations meanwhile. */
 static void pair_neighbours(struct pairer *p, const struct candidate *c)
 {
     if (cost_of_neighbours(p, c->a, c->b) < 0)
         return;
 
-    join_clocks(p, c->a, c->b);
     vec_each (own, &p->loose[c->a]) {
         struct matched_member member = {c->a, own->op};
         double cost = 0;
@@ -276,6 +304,9 @@ static void pair_neighbours(struct pairer *p, const struct candidate *c)
         if (partner)
             add_meeting(p->m, (struct matched_member[]){member, {c->b, partner->op}}, 2, true);
     }
+
+    /* They met by their own clocks, so those agree. */
+    join_clocks(p, c->a, c->b, 0);
 }
 
 void pair_by_ends(const struct job *job, struct matching *m)
@@ -288,6 +319,7 @@ void pair_by_ends(const struct job *job, struct matching *m)
             vec_push(&ranks, i);
     }
 
+    join_clocks_by_ends(&p, &ranks);
     if (ranks.n <= MOST_RANKS_TO_TRY_ALL)
         try_all(&p, &ranks, ranks.n);
     else

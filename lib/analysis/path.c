@@ -78,6 +78,32 @@ static const struct edge *deciding_edge(const struct job_graph *g, const struct 
     return deciding;
 }
 
+/* The node in which, or before which, a slot's path begins; NO_ID if it begins with nothing. */
+static uint32_t first_node_of_path(const struct job_graph *g, const struct timing *timing,
+                                   const struct replay *replay, size_t slot)
+{
+    for (uint32_t node = replay->last_node[slot]; node != NO_ID;) {
+        const struct edge *edge = deciding_edge(g, timing, replay, node);
+        int64_t awaited_end =
+            edge ? replay->start[edge->from] + timing->dur[edge->from] : replay->start[node];
+        if (awaited_end < replay->steps[slot].start)
+            return edge ? node : NO_ID;
+        node = edge ? edge->from : NO_ID;
+    }
+    return NO_ID;
+}
+
+struct replay replay_for_paths(const struct job_graph *g, const struct timing *timing)
+{
+    struct replay replay = replay_job(g, timing);
+    for (size_t slot = g->matching->slots.n; slot-- > 1;) {
+        uint32_t node = g->slots[slot].continues ? first_node_of_path(g, timing, &replay, slot) : NO_ID;
+        if (node != NO_ID)
+            replay.last_node[slot - 1] = node;
+    }
+    return replay;
+}
+
 static void reverse(struct path_piece *pieces, size_t count)
 {
     for (size_t i = 0; i < count / 2; i++) {
@@ -130,7 +156,7 @@ static double unexplained_time(const struct job_graph *g, const struct timing *t
 replayed_steps replay_steps(const struct job_graph *g, const struct timing *changed)
 {
     struct timing unchanged = recorded_timing(g);
-    struct replay recorded = recorded_times(g), replayed = replay_job(g, &unchanged),
+    struct replay recorded = recorded_times(g), replayed = replay_for_paths(g, &unchanged),
                   predicted = replay_job(g, changed);
     struct replayed_step mean = {NONE, mean_step(g, &recorded), mean_step(g, &replayed),
                                  mean_step(g, &predicted)};
@@ -162,7 +188,7 @@ replayed_steps replay_steps(const struct job_graph *g, const struct timing *chan
 
 struct mean_path mean_path_of(const struct job_graph *g, const struct timing *timing)
 {
-    struct replay replay = replay_job(g, timing);
+    struct replay replay = replay_for_paths(g, timing);
     struct mean_path mean = {.length = mean_step(g, &replay)};
     piece_list pieces = {0};
     double steps = 0;

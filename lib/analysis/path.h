@@ -23,8 +23,12 @@ struct path_piece {
 
 typedef VEC(struct path_piece) piece_list;
 
-/* Adds a slot's path in time order. Its pieces add up to the slot's length. Within a run of a short graph,
- * they stand in the order in which their labels first came. */
+/* A replay in which each step's path leads into that of the next. A rank may begin a step while others still
+ * end the last one, and then the job waits for that rank, not for them. */
+struct replay replay_for_paths(const struct job_graph *g, const struct timing *timing);
+
+/* Adds a slot's path, from such a replay, in time order. Its pieces add up to the slot's length. Within a run
+ * of a short graph, they stand in the order in which their labels first came. */
 void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
                        const struct replay *replay, size_t slot);
 

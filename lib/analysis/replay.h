@@ -21,7 +21,7 @@ void timing_free(struct timing *timing);
 struct replay {
     int64_t *start;         /* by node */
     struct interval *steps; /* by slot */
-    uint32_t *last_node;    /* by slot: the one that ends it, or NO_ID for a slot with no nodes */
+    uint32_t *last_node;    /* by slot: the one that ends it or its path, or NO_ID for a slot with no nodes */
 };
 
 struct replay replay_job(const struct job_graph *g, const struct timing *timing);

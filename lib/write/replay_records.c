@@ -70,7 +70,7 @@ static void put_pieces(struct buf *out, const struct job_graph *g, const piece_l
 
 void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out)
 {
-    struct replay replay = replay_job(g, timing);
+    struct replay replay = replay_for_paths(g, timing);
     piece_list pieces = {0};
 
     for (size_t slot = 0; slot < g->matching->slots.n; slot++) {

@@ -147,3 +147,11 @@ named() {
     same "$(named) $(pick note '[.cause, .limits_verdict]' <verdict)" '[] ["missing_ranks",true]'
     has "$(trace-write --to summary verdict)" "no all-clear"
 }
+
+@test "with only the device's work, idle time is not put down to the host or away from it" {
+    trace-synth -o job --ranks 1 --fault slow_data:0 >/dev/null
+    trace-read job | jq -c 'select(.kind == "compute" or .kind == "step") | del(.launch, .issue, .op, .site)' >kernels
+    trace-summarize kernels | trace-diagnose >verdict
+    same "$(pick finding .cause <verdict)" '"unexplained_idle"'
+    has "$(pick finding .advice <verdict)" "Record a timeline with the host in it"
+}

@@ -100,10 +100,19 @@ static double clock_while_computing(const struct rank *rank, const cover *comput
     return weight > 0 ? round_to_places(sum / weight, 1) : NAN;
 }
 
+/* Steps may have been derived from the device's work alone. */
+static bool sees_host(const struct rank *rank)
+{
+    vec_each (span, &rank->host)
+        if (span->kind != KIND_STEP)
+            return true;
+    return false;
+}
+
 void summarize_steps(struct rank *rank, const struct device_time *time)
 {
     struct idle_counter counter = {0};
-    rank->summary.sees_host = rank->host.n > 0;
+    rank->summary.sees_host = sees_host(rank);
     count_calls(rank);
 
     vec_each (step, &rank->steps) {

@@ -9,6 +9,7 @@
 #include "cli/read_options.h"
 #include "outdir/hold.h"
 #include "outdir/steps.h"
+#include "write/comparison_run.h"
 
 enum step { PLAN, SUMMARIZE, MERGE, PENDING };
 static const char *const step_names[] = {"plan", "summarize", "merge", "pending"};
@@ -18,6 +19,7 @@ static struct job_options job;
 static struct buf reading_words;
 static name_list units;
 static bool keep_going;
+static const char *fail_above;
 
 static const struct option_row options[] = {
     {"output", 'o', "OUT", "the folder of results", .text = &out.path},
@@ -25,6 +27,13 @@ static const struct option_row options[] = {
     {"keep-going", 0, NULL, "plan: leave it to merge to fail over a file that is not read",
      .flag = &keep_going},
     {"if-changed", 0, NULL, "merge: print nothing if the results are up to date", .flag = &job.quiet},
+    {"against", 0, "OLD", "merge: compare with the run in the folder of results OLD", .text = &job.against},
+    {"fail-above", 0, "PERCENT", "merge: end with status 3 if a step is slower by more, such as 5%",
+     .text = &fail_above},
+    {"title", 0, "TEXT", "merge: the title of the report", .text = &job.page.title},
+    {"report-ranks", 0, "LIST", "merge: the ranks that the report's timeline holds, such as 0,4-7",
+     .text = &job.page.ranks},
+    {"report-steps", 0, "LIST", "merge: the steps that it holds", .text = &job.page.steps},
     {0},
 };
 
@@ -62,6 +71,34 @@ static void take_ranks(struct operands ranks)
             vec_push(&units, xstrdup(ranks.v[i]));
     }
     intern_free(&seen);
+}
+
+/* Returns the limit of the gate. */
+static double check_comparison(void)
+{
+    double limit = 0;
+    if (fail_above && !gate_parse(fail_above, &limit))
+        cli_misuse("--fail-above takes a percentage such as 5%%, not '%s'", fail_above);
+    if (fail_above && !job.against)
+        cli_misuse("--fail-above needs --against");
+
+    struct stat old, new;
+    if (job.against && stat(job.against, &old) == 0 && stat(out.path, &new) == 0 &&
+        old.st_dev == new.st_dev &&old.st_ino == new.st_ino)
+        cli_misuse("%s: the earlier run would be replaced by this one; choose another folder with -o",
+                   job.against);
+    return limit;
+}
+
+/* It reads the stored comparison, so that results which were up to date fail as fresh ones do. */
+static bool is_too_slow(double limit)
+{
+    struct buf records = {0};
+    bool too_slow = false;
+    cli_check(outdir_read(&out, DIFFERENCES_FILE, &records));
+    cli_check(gate_check(buf_str(&records), limit, &too_slow));
+    buf_free(&records);
+    return too_slow;
 }
 
 /* A step that is no part of a whole run holds the folder by itself. */
@@ -122,6 +159,7 @@ int main(int argc, char **argv)
         check_profiles(operands);
     if (step == SUMMARIZE)
         take_ranks(operands);
+    double limit = check_comparison();
 
     read_options_apply(&(struct reading){0});
     read_options_store(&reading_words);
@@ -138,5 +176,9 @@ int main(int argc, char **argv)
         warnings_show();
         return 0;
     }
-    return cli_finish() || result == STEP_INCOMPLETE;
+
+    bool too_slow = step == MERGE && fail_above && is_too_slow(limit);
+    if (cli_finish() || result == STEP_INCOMPLETE)
+        return 1;
+    return too_slow ? STATUS_GATE : 0;
 }

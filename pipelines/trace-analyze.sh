@@ -3,6 +3,7 @@
 #
 # It takes the three steps of trace-job(1). `plan` lists the files of each rank. `summarize` reads each rank that has changed,
 # as `trace-read | trace-summarize --tables` would. `merge` is trace-diagnose, trace-write and trace-report on the summaries.
+# An earlier run is compared from its own folder of results, which is OUT/against if it is given as profiles.
 # shellcheck source=pipelines/common.sh
 . "$(dirname "$0")/common.sh"
 # shellcheck source=pipelines/slurm.bash
@@ -13,12 +14,17 @@ summary='Say which rank holds a job back, why, at which line, and what that cost
 example='trace-analyze -o out PROFILE_DIR'
 option output o OUT 'write the results into the folder OUT'
 option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
+option against '' OLD 'compare with an earlier run: its profiles, or its OUT folder'
+option fail-above '' PERCENT 'with --against: end with status 3 if a step is slower by more, such as 5%'
 option salvage '' '' 'accept files that are cut short'
 option comm-name '' REGEX 'kernels whose names match are communication too'
 option step-name '' REGEX 'spans whose names match are the steps'
 option encoding '' NAME 'the encoding of text with no byte-order mark (default: UTF-8)'
 option new-marks '' '' 'read raw slices in the layout of the newest chips'
 option tick-mhz '' MHZ 'the tick rate of marks, where the profile does not give it'
+option title '' TEXT 'the title of the report (default: the name of the first PROFILE)'
+option report-ranks '' LIST "the ranks that the report's timeline holds, such as 0,4-7"
+option report-steps '' LIST 'the steps that it holds'
 option if-changed '' '' 'print nothing if the results are up to date'
 option slurm '' '' 'read the ranks, and merge them, in Slurm jobs'
 option sbatch '' OPTIONS "with --slurm: more options for sbatch, such as '-p cpu -t 30'"
@@ -35,19 +41,62 @@ done
 [[ ${opt[step]-plan} == @(plan|summarize|merge) ]] || misuse "--step takes plan, summarize or merge, not '${opt[step]}'"
 [[ ${opt[step]-} == merge ]] || ((${#operands[@]})) || misuse 'name the folder or the files that hold the profiles'
 
-declare out
+declare out old
 as_path out "${opt[output]}"
-flags=()
-pass_on flags jobs salvage comm-name step-name encoding new-marks tick-mhz if-changed strict
-[[ -z ${opt[step]-} ]] || exec trace-job -o "$out" "${flags[@]}" "${opt[step]}" -- "${operands[@]}"
+reading=()
+pass_on reading jobs salvage comm-name step-name encoding new-marks tick-mhz strict
+flags=("${reading[@]}")
+pass_on flags title report-ranks report-steps if-changed fail-above
+
+old_profiles=''
+if [[ -n ${opt[against]+given} ]]; then
+    [[ -n ${opt[against]} ]] || misuse '--against takes the profiles or the OUT folder of the earlier run'
+    as_path old "${opt[against]}"
+    [[ -e $old ]] || die "$old: there is no such file or folder"
+
+    if [[ ! -f $old/ranks/list ]]; then
+        old_profiles=$old old=$out/against
+        [[ ! $old_profiles -ef $out && ! $old_profiles -ef $old ]] ||
+            misuse "$old_profiles: the results would be written among the earlier profiles; choose another folder with -o"
+    fi
+    flags+=("--against=$(realpath -sm -- "$old")")
+fi
+
+# Makes OUT/against of the earlier profiles, as far as they have changed. Sets old_status to 1 if some could not be read.
+old_status=0
+analyze_old() {
+    [[ -n $old_profiles ]] || return 0
+    trace-job -o "$old" "${reading[@]}" plan --keep-going -- "$old_profiles" || exit
+
+    if [[ -n ${opt[slurm]-} ]]; then
+        pass_on reading slurm sbatch ranks-per-task
+        "$BASH" "$self" -o "$old" "${reading[@]}" -- "$old_profiles" >/dev/null
+    else
+        trace-job -o "$old" "${reading[@]}" summarize
+        trace-job -o "$old" "${reading[@]}" merge >/dev/null
+    fi || { say "that was in the earlier run, $old_profiles" && old_status=1; }
+}
+
+# finish STATUS    Bad data outweighs the gate.
+finish() { exit $((old_status ? old_status : $1)); }
+
+if [[ -n ${opt[step]-} ]]; then
+    [[ ${opt[step]} == merge ]] || exec trace-job -o "$out" "${flags[@]}" "${opt[step]}" -- "${operands[@]}"
+    analyze_old
+    ((old_status)) || exec trace-job -o "$out" "${flags[@]}" merge -- "${operands[@]}"
+    trace-job -o "$out" "${flags[@]}" merge -- "${operands[@]}"
+    finish $?
+fi
 
 hold "$out" "$@"
 trace-job -o "$out" "${flags[@]}" plan --keep-going -- "${operands[@]}" || exit
+analyze_old
 if [[ -n ${opt[slurm]-} ]]; then
     slurm_steps "$out" "${opt[sbatch]-}" "${opt[ranks-per-task]-16}" "${flags[@]}"
-    exit
+    finish $?
 fi
 
 # A rank that cannot be read does not stop the others. The merge names it, and fails for it.
 trace-job -o "$out" "${flags[@]}" summarize
 trace-job -o "$out" "${flags[@]}" merge
+finish $?

@@ -62,6 +62,35 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     same "$(ls -A made) $(<made/report.html)" 'report.html mine'
 }
 
+@test "Make serves several jobs, and holds each against its baseline" {
+    trace-synth -o fast --ranks 2
+    trace-synth -o slow --ranks 2 --seed 2 --scale gemm_tn=1.5
+    cat >Makefile <<END
+OUT = results
+TRACEPIPE_JOBS = later first free
+first_PROFILES = fast
+later_PROFILES = slow
+later_AGAINST = results/first
+free_PROFILES = slow
+free_OUT = elsewhere
+free_FLAGS = --title Mine
+include ${ROOT// /\\ }/pipelines/tracepipe.mk
+top: results/later/differences.ndjson ; sed -n 2p $< >\$@
+END
+    unset MAKEFLAGS MAKELEVEL
+    make -s top >/dev/null
+    same "$(pick difference .name <top)" '"gemm_tn"'
+    [[ ! -e elsewhere ]]
+
+    make -s -j2 >/dev/null
+    has "$(<elsewhere/report.html)" '<title>Mine'
+    same "$(make -s)" ''
+    fails 2 'slower than in the earlier run' make -s FAIL_ABOVE=5%
+    make -s FAIL_ABOVE=5% later_FAIL_ABOVE=50%
+    fails 2 'first_FAIL_ABOVE needs first_AGAINST' make -s first_FAIL_ABOVE=5%
+    fails 2 'slower than in the earlier run' user_make slow made AGAINST=results/first FAIL_ABOVE=5%
+}
+
 @test "make -n changes nothing" {
     trace-synth -o job --ranks 2
     user_make job made -n >/dev/null

@@ -4,17 +4,18 @@
 
 #include "base/message.h"
 #include "base/sort.h"
+#include "outdir/earlier.h"
 #include "outdir/results.h"
 #include "outdir/steps.h"
 
-#define MERGED "ranks/merged"
-#define WARNED " with warnings" /* after the digest in its first line */
+#define WARNED " with warnings" /* after the checksum in its first line */
 
 struct merging {
     struct outdir *out;
     bool strict;
-    name_list units;
-    uint64_t inputs;    /* the digest of all that the results are made from */
+    struct result_inputs made_from;
+    struct buf name;    /* the plan's, for the title */
+    uint64_t inputs;    /* the checksum of all that the results are made from */
     struct buf verdict; /* in plain lines */
 };
 
@@ -24,8 +25,8 @@ struct shortfall {
     bool other_files, warnings;
 };
 
-/* Digests add up, so their order does not matter. A missing file adds nothing. */
-static uint64_t digest_file(const struct outdir *out, const char *name)
+/* Checksums add up, so their order does not matter. A missing file adds nothing. */
+static uint64_t checksum_file(const struct outdir *out, const char *name)
 {
     struct fingerprint print = outdir_glance(out, name);
     if (print.size == NONE)
@@ -36,20 +37,45 @@ static uint64_t digest_file(const struct outdir *out, const char *name)
 }
 
 /* Another build may judge the same summaries in another way. */
-static uint64_t digest_program(void)
+static uint64_t checksum_program(void)
 {
     struct stat info;
     return stat("/proc/self/exe", &info) ? 0 : (uint64_t)info.st_mtime << 32 | (uint64_t)info.st_size;
 }
 
-static uint64_t digest_inputs(const struct merging *m)
+static uint64_t checksum_option(const char *name, const char *value)
+{
+    if (!value)
+        return 0;
+
+    uint64_t named = crc32(0, (const unsigned char *)name, (unsigned)strlen(name));
+    return crc32(named, (const unsigned char *)value, (unsigned)strlen(value));
+}
+
+/* By their contents, since a baseline that CI has unpacked again has new times. */
+static uint64_t checksum_earlier_run(const name_list *paths)
+{
+    uint64_t sum = 0;
+    vec_each (path, paths) {
+        struct fingerprint print;
+        if (fingerprint_file(*path, &print) == 0)
+            sum += ((uint64_t)print.crc << 32) + (uint64_t)print.size;
+    }
+    return sum;
+}
+
+static uint64_t checksum_inputs(const struct merging *m)
 {
     uint64_t sum =
-        digest_program() + digest_file(m->out, "ranks/list") + digest_file(m->out, "ranks/left-out");
+        checksum_program() + checksum_file(m->out, "ranks/list") + checksum_file(m->out, "ranks/left-out");
 
-    vec_each (unit, &m->units) {
+    const struct page_options *page = &m->made_from.page;
+    sum += checksum_option("title", page->title) + checksum_option("ranks", page->ranks) +
+           checksum_option("steps", page->steps) + checksum_earlier_run(&m->made_from.earlier_files);
+
+    vec_each (unit, &m->made_from.units) {
         char *summary = unit_file(*unit, "ndjson"), *timeline = unit_file(*unit, "timeline");
-        sum += digest_file(m->out, summary) + digest_file(m->out, timeline);
+        sum += checksum_file(m->out, summary) + checksum_file(m->out, timeline);
         free(summary);
         free(timeline);
     }
@@ -57,36 +83,49 @@ static uint64_t digest_inputs(const struct merging *m)
 }
 
 /* Of the inputs and the results; the caller frees it. */
-static char *digest_all(const struct merging *m)
+static char *checksum_all(const struct merging *m)
 {
     name_list results = outdir_names(m->out, ".");
-    uint64_t sum = m->inputs;
+    uint64_t sum = m->inputs + checksum_file(m->out, DIGEST_FILE);
     vec_each (name, &results)
-        sum += digest_file(m->out, *name);
+        sum += checksum_file(m->out, *name);
 
     name_list_free(&results);
     return xprintf("%016" PRIx64, sum);
 }
 
-/* Sets `current`, and if the results are so, fills in their verdict. */
-static int begin_merging(struct merging *m, bool *current)
+static int find_inputs(struct merging *m, const struct job_options *options)
 {
-    if (list_units(m->out, false, &m->units) || outdir_load(m->out))
+    struct result_inputs *from = &m->made_from;
+    from->page = options->page;
+    if (!from->page.title && outdir_read(m->out, NAME_FILE, &m->name) == 0)
+        from->page.title = buf_str(&m->name).p;
+
+    from->earlier = options->against;
+    if (from->earlier && list_run_files(from->earlier, &from->earlier_files))
         return -1;
-    m->inputs = digest_inputs(m);
+    return list_units(m->out, false, &from->units);
+}
+
+/* Sets `current`, and if the results are so, fills in their verdict. */
+static int begin_merging(struct merging *m, const struct job_options *options, bool *current)
+{
+    if (find_inputs(m, options) || outdir_load(m->out))
+        return -1;
+    m->inputs = checksum_inputs(m);
 
     struct buf stored = {0};
     *current = false;
-    if (outdir_read(m->out, MERGED, &stored) == 0 && stored.n) {
+    if (outdir_read(m->out, MERGED_FILE, &stored) == 0 && stored.n) {
         struct str verdict = buf_str(&stored), first_line;
-        char *digest = digest_all(m);
+        char *checksum = checksum_all(m);
         str_split(&verdict, "\n", &first_line);
 
         /* Under --strict, a merge that gave warnings runs again, to show them and fail. */
-        *current = str_starts(first_line, digest) && !(m->strict && str_ends(first_line, WARNED));
+        *current = str_starts(first_line, checksum) && !(m->strict && str_ends(first_line, WARNED));
         if (*current)
             buf_add(&m->verdict, verdict);
-        free(digest);
+        free(checksum);
     }
 
     buf_free(&stored);
@@ -95,26 +134,28 @@ static int begin_merging(struct merging *m, bool *current)
 
 static void end_merging(struct merging *m)
 {
-    name_list_free(&m->units);
+    name_list_free(&m->made_from.units);
+    name_list_free(&m->made_from.earlier_files);
+    buf_free(&m->name);
     buf_free(&m->verdict);
 }
 
 static int note_merged(struct merging *m)
 {
     struct buf stored = {0};
-    char *digest = digest_all(m);
-    buf_printf(&stored, "%s%s\n", digest, warnings_total() ? WARNED : "");
+    char *checksum = checksum_all(m);
+    buf_printf(&stored, "%s%s\n", checksum, warnings_total() ? WARNED : "");
     buf_add(&stored, buf_str(&m->verdict));
-    free(digest);
+    free(checksum);
 
-    int status = outdir_write(m->out, MERGED, buf_str(&stored));
+    int status = outdir_write(m->out, MERGED_FILE, buf_str(&stored));
     buf_free(&stored);
     return status;
 }
 
 static int merge(struct merging *m)
 {
-    if (outdir_check(m->out, MERGED) || results_write(m->out, &m->units, &m->verdict))
+    if (outdir_check(m->out, MERGED_FILE) || results_write(m->out, &m->made_from, &m->verdict))
         return -1;
 
     /* The tables of an earlier run go, so that none outlives its data. So does the release's list of them. */
@@ -145,7 +186,7 @@ static struct shortfall find_shortfall(const struct merging *m)
         for (struct str rest = buf_str(&text), line; str_split(&rest, "\n", &line);)
             add_shortfall(&s, line);
 
-    vec_each (unit, &m->units) {
+    vec_each (unit, &m->made_from.units) {
         char *failed = unit_file(*unit, "failed");
         if (outdir_read(m->out, failed, &text) == 0)
             add_shortfall(&s, text.n ? str_trim(buf_str(&text)) : str_of(*unit));
@@ -191,7 +232,7 @@ static enum step_result report_shortfall(const struct merging *m)
 int results_are_current(struct outdir *out, const struct job_options *options, bool *current)
 {
     struct merging m = {.out = out, .strict = options->strict};
-    int status = begin_merging(&m, current);
+    int status = begin_merging(&m, options, current);
     end_merging(&m);
     return status;
 }
@@ -200,7 +241,7 @@ enum step_result step_merge(struct outdir *out, const struct job_options *option
 {
     struct merging m = {.out = out, .strict = options->strict};
     bool current;
-    if (begin_merging(&m, &current) || (!current && merge(&m))) {
+    if (begin_merging(&m, options, &current) || (!current && merge(&m))) {
         end_merging(&m);
         return STEP_FAILED;
     }

@@ -12,12 +12,18 @@ static const char *const unit_extensions[] = {"ndjson", "timeline", "failed", "j
 
 /* The tables that a merge commonly writes. A clash with one is refused before any rank is read; the merge
  * itself checks all that it writes. */
-static const char *const usual_tables[] = {
-    "all_reduce", "comm_bandwidth", "comm_collective", "comm_link", "comm_packet", "comm_time",
-    "comm_wait",  "dfg_edge",       "dfg_node",        "path",      "path_part",   "finding",
-    "gap",        "getnext",        "iteration",       "job",       "launch",      "note",
-    "overlap",    "path",           "rank_idle",       "rank_link", "rank_step",   "replay",
-    "source",     "stat",           "step_time",       "tier"};
+static const char *const usual_tables[] = {"all_reduce",   "comm_bandwidth", "comm_collective",
+                                           "comm_link",    "comm_packet",    "comm_time",
+                                           "comm_wait",    "dfg_edge",       "dfg_node",
+                                           "path",         "path_part",      "finding",
+                                           "gap",          "getnext",        "iteration",
+                                           "job",          "launch",         "note",
+                                           "overlap",      "rank_idle",      "rank_link",
+                                           "rank_step",    "replay",         "source",
+                                           "stat",         "step_time",      "tier",
+                                           "rank_summary", "rank_wait",      "differences",
+                                           "counter",      "efficiency",     "utilization",
+                                           "memory_peak",  "memory_live",    "memory_step"};
 
 struct new_file {
     char *name, *bytes;
@@ -180,6 +186,14 @@ static int plan_units(struct planning *p)
     return status;
 }
 
+static int plan_name(struct planning *p, const char *operand)
+{
+    char *path = realpath(operand, NULL);
+    int status = plan_file(p, NAME_FILE, str_of(path_base(path ? path : operand)));
+    free(path);
+    return status;
+}
+
 /* The files of units that are not in the job, and the note that the results are up to date. */
 static void plan_removals(struct planning *p)
 {
@@ -194,7 +208,7 @@ static void plan_removals(struct planning *p)
     name_list_free(&earlier);
 
     if (p->has_pending)
-        vec_push(&p->removals, xstrdup("ranks/merged"));
+        vec_push(&p->removals, xstrdup(MERGED_FILE));
 }
 
 static int plan_left_out(struct planning *p, bool *incomplete)
@@ -231,7 +245,7 @@ static int check_result(struct outdir *out, const char *name)
 static int check_results(struct outdir *out)
 {
     if (check_result(out, "findings.ndjson") || check_result(out, "report.html") ||
-        check_result(out, "ranks/merged"))
+        check_result(out, MERGED_FILE) || check_result(out, DIGEST_FILE))
         return -1;
 
     int status = 0;
@@ -265,7 +279,7 @@ static enum step_result plan_all(struct planning *p, const name_list *paths)
         return STEP_FAILED;
 
     p->plan = plan_make(paths->v, paths->n, NONE, true);
-    if (check_inputs(p, paths->v[0]) || check_results(p->out) || plan_units(p) ||
+    if (check_inputs(p, paths->v[0]) || check_results(p->out) || plan_units(p) || plan_name(p, paths->v[0]) ||
         plan_left_out(p, &incomplete))
         return STEP_FAILED;
     plan_removals(p);

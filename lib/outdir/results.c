@@ -5,6 +5,7 @@
 #include "outdir/steps.h"
 #include "read/left_out.h"
 #include "record/put.h"
+#include "write/comparison_run.h"
 #include "write/export.h"
 #include "write/job_records.h"
 
@@ -17,7 +18,12 @@ struct results {
     struct verdict_run *verdict; /* until it is finished */
     struct export tables, terminal;
     struct page *page;
-    struct buf findings;
+    struct buf findings, digest;
+
+    struct comparison_run comparison;
+    struct sheet differences; /* has no rows without an earlier run */
+    struct export graph;      /* of what only one of the two runs does */
+    struct buf drawing;       /* what that writes */
 };
 
 typedef int take_record(struct results *r, struct record *record);
@@ -43,6 +49,28 @@ static int take_verdict(struct results *r, struct record *record)
         put_line(&r->findings, record->line);
 
     return summary_exporter.take(&r->terminal, record) ? -1 : take_row(r, record);
+}
+
+static int take_earlier(struct results *r, struct record *record)
+{
+    return comparison_run_take_record(&r->comparison, RUN_BEFORE, record);
+}
+
+static int take_digest(struct results *r, struct record *record)
+{
+    return comparison_run_take_record(&r->comparison, RUN_AFTER, record);
+}
+
+static int take_difference(struct results *r, struct record *record)
+{
+    if (sheet_add(&r->differences, record) || summary_exporter.take(&r->terminal, record))
+        return -1;
+    return page_add(r->page, record);
+}
+
+static int take_graph(struct results *r, struct record *record)
+{
+    return dot_exporter.take(&r->graph, record) ? -1 : page_add(r->page, record);
 }
 
 static int take_files(struct results *r, struct stream *stream, const name_list *paths, take_record *take)
@@ -111,36 +139,99 @@ static int read_summaries(struct results *r, const name_list *units)
     return status;
 }
 
-static int judge(struct results *r)
+static int read_earlier_run(struct results *r, const struct result_inputs *from)
+{
+    struct stream stream = {0};
+    int status = take_files(r, &stream, &from->earlier_files, take_earlier);
+    stream_close(&stream);
+    return status ? -1 : comparison_run_close(&r->comparison, RUN_BEFORE, from->earlier);
+}
+
+static int compare(struct results *r)
+{
+    struct buf digest = {0}, records = {0}, graph = {0};
+    buf_add(&digest, buf_str(&r->digest));
+    if (take_text(r, &digest, take_digest) || comparison_run_close(&r->comparison, RUN_AFTER, "this run"))
+        return -1;
+
+    comparison_run_write(&r->comparison, &records, &graph);
+    comparison_run_free(&r->comparison);
+
+    int status = take_text(r, &records, take_difference) ? -1 : take_text(r, &graph, take_graph);
+    buf_free(&graph);
+    return status;
+}
+
+static int judge(struct results *r, bool compares)
 {
     struct buf tables = {0}, verdict = {0};
+    verdict_run_keep_digest(r->verdict, &r->digest);
     if (!verdict_run_finish(r->verdict, true, &tables, &verdict))
         say("no summary of device work in the profiles");
 
-    int status = take_text(r, &tables, take_row) ? -1 : take_text(r, &verdict, take_verdict);
+    int status = take_text(r, &tables, take_row);
+    if (!status && compares)
+        status = compare(r);
+    if (!status)
+        status = take_text(r, &verdict, take_verdict);
+
     buf_free(&verdict);
+    return status;
+}
+
+static int write_text(const char *folder, const char *name, struct buf *text)
+{
+    struct outfile file;
+    if (export_open(&file, folder, name))
+        return -1;
+
+    buf_add(&file.buf, buf_str(text));
+    return outfile_close(&file);
+}
+
+static int write_differences(struct results *r, const char *name, const struct exporter *exporter)
+{
+    struct outfile file;
+    if (export_open(&file, r->out->draft, name) || exporter->write_sheet(&r->differences, &file.buf))
+        return -1;
+    return outfile_close(&file);
+}
+
+static int write_comparison(struct results *r)
+{
+    if (write_differences(r, DIFFERENCES_FILE, &ndjson_exporter) ||
+        write_differences(r, "differences.csv", &csv_exporter))
+        return -1;
+
+    if (dot_exporter.finish(&r->graph) > 0)
+        return write_text(r->out->draft, "differences.dot", &r->drawing);
+    return 0;
+}
+
+static int write_digest(struct results *r)
+{
+    char *folder = xprintf("%s/ranks", r->out->draft);
+    int status = make_folder(folder) ? -1 : write_text(r->out->draft, DIGEST_FILE, &r->digest);
+    free(folder);
     return status;
 }
 
 static int write_files(struct results *r)
 {
     const char *draft = r->out->draft;
-    struct outfile file;
 
     if (export_split(&r->tables, &ndjson_exporter, draft) < 0 ||
         export_split(&r->tables, &csv_exporter, draft) < 0)
         return -1;
 
-    if (export_open(&file, draft, "findings.ndjson"))
+    if (write_text(draft, "findings.ndjson", &r->findings) || write_digest(r))
         return -1;
-    buf_add(&file.buf, buf_str(&r->findings));
-    if (outfile_close(&file))
+    if (r->differences.rows && write_comparison(r))
         return -1;
-
     return page_write(r->page, draft);
 }
 
-int results_write(const struct outdir *out, const name_list *units, struct buf *terminal)
+int results_write(const struct outdir *out, const struct result_inputs *from, struct buf *terminal)
 {
     /* The exporters and the report keep their memory as long as the process lives. */
     static struct results r;
@@ -148,12 +239,19 @@ int results_write(const struct outdir *out, const name_list *units, struct buf *
                          .verdict = verdict_run_new(),
                          .tables = {.stream = &r.summaries},
                          .terminal = {.out = terminal, .stream = &r.summaries},
-                         .page = page_new(&(struct page_options){0})};
+                         .page = page_new(&from->page),
+                         .graph = {.out = &r.drawing}};
+
+    /* This table holds two types of record, so it begins with the column that tells them apart. */
+    sheet_init(&r.differences, STR("difference"), "type");
+    r.differences.chosen = false;
 
     /* Summaries are UTF-8, whatever --encoding said of the profiles. */
     input_encoding = NULL;
 
-    if (read_summaries(&r, units) || judge(&r) || write_files(&r))
+    if (from->earlier && read_earlier_run(&r, from))
+        return -1;
+    if (read_summaries(&r, &from->units) || judge(&r, from->earlier != NULL) || write_files(&r))
         return -1;
     return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;
 }

@@ -2,21 +2,30 @@
  *
  *     list          plan       the names of the units: a rank's number, or otherN where files bring their own
  *     NAME.job      plan       the unit's key: the version, the options, and its files with their stamps
+ *     name          plan       the last part of the first operand, which is the report's title by default
  *     left-out      plan       a `source` record for each file that is not read, if there is one
  *     plan.failed   plan       a line for each error of the plan: a rank, FAILED_FILE or FAILED_WARNINGS
  *     NAME.ndjson   summarize  the summary
  *     NAME.timeline summarize  the spans that the report may show
  *     NAME.failed   summarize  there when the unit must be tried again; may hold FAILED_WARNINGS
- *     merged        merge      a digest of the summaries and the results, then the verdict as it was printed
+ *     digest        merge      what a comparison needs of the run
+ *     merged        merge      a checksum of the summaries and the results, then the verdict as it was
+ * printed
  */
 #ifndef OUTDIR_STEPS_H
 #define OUTDIR_STEPS_H
 
 #include "outdir/outdir.h"
+#include "outdir/page.h"
 #include "read/format.h"
 
 /* Raise it when a summary's contents change, so that stored ones are made again. */
 #define SUMMARY_VERSION "3"
+
+#define NAME_FILE "ranks/name"
+#define DIGEST_FILE "ranks/digest"
+#define MERGED_FILE "ranks/merged"
+#define DIFFERENCES_FILE "differences.ndjson"
 
 #define FAILED_FILE "file"
 #define FAILED_WARNINGS "warnings" /* under --strict */
@@ -27,6 +36,9 @@ struct job_options {
     struct str reading; /* the options for reading, as read_options_store gives them */
     int64_t jobs;       /* the most cores to use; 0 leaves it to the machine */
     bool quiet;         /* merge says nothing when the results are up to date */
+
+    const char *against; /* for merge: the folder of results of an earlier run, or NULL */
+    struct page_options page;
 };
 
 /* A step returns -1, with the cause in failure(), when it could not be taken. */

@@ -27,6 +27,8 @@ struct verdict_run *verdict_run_new(void);
 MUST_CHECK int verdict_run_take_record(struct verdict_run *run, struct record *r);
 /* Whether a summary's record is only the verdict's input, and no row of a table for users. */
 bool is_only_for_verdict(const struct record *r);
+/* Has verdict_run_finish write the run's digest, which is what a comparison needs, into `digest`. */
+void verdict_run_keep_digest(struct verdict_run *run, struct buf *digest);
 /* Writes the `finding`, `note` and `job` records into `out`, and frees the run. With `details`, it adds the
  * ranks' tiers and the graphs of the named ranks. `tables`, unless NULL, gets the tables that take all ranks,
  * such as `comm_wait`. Returns false when no summary had come. */

@@ -1,8 +1,10 @@
-/* The verdict in a few plain lines: the fixes in their order, where the step's time goes, the critical path,
- * the notes, what to run next, and what the step would take in the end. */
+/* The verdict in a few plain lines: the comparison with an earlier run, the fixes in their order, where the
+ * step's time goes, the critical path, the notes, what to run next, and what the step would take in the end.
+ */
 #include <math.h>
 
 #include "base/sort.h"
+#include "write/comparison_text.h"
 #include "write/export.h"
 #include "write/terminal.h"
 
@@ -22,6 +24,7 @@ struct entry {
 };
 
 struct summary {
+    struct comparison_text comparison;
     MAP(struct entry) entries;
     struct buf notes, step, path, headline;
     size_t note_count;
@@ -148,9 +151,7 @@ static void add_path_part(struct summary *s, struct record *r)
 
 static int take(struct export *e, struct record *r)
 {
-    if (!e->state)
-        e->state = xcalloc(1, sizeof(struct summary));
-    struct summary *s = e->state;
+    struct summary *s = export_state(e, sizeof *s);
 
     if (record_is(r, "finding"))
         add_finding(s, r);
@@ -160,6 +161,8 @@ static int take(struct export *e, struct record *r)
         add_job(s, r);
     else if (record_is(r, "path_part"))
         add_path_part(s, r);
+    else
+        comparison_text_add(&s->comparison, r);
     return record_check(r);
 }
 
@@ -202,6 +205,8 @@ static void put_headline(struct buf *out, struct summary *s)
 {
     if (s->headline.n)
         text_wrap(out, "", buf_str(&s->headline), WIDTH);
+    else if (s->ranks && s->comparison.is_slower)
+        buf_text(out, "No finding: no rank, link or line stands out within this run.\n");
     else if (s->ranks)
         buf_text(out, "No finding: as far as these profiles show, nothing holds the job back.\n");
     else
@@ -231,8 +236,15 @@ static void put_outcome(struct buf *out, const struct summary *s)
 static int finish(struct export *e)
 {
     struct summary *s = e->state;
-    if (!s || !(s->has_job || s->entries.n || s->note_count))
+    if (!s)
         return 0;
+
+    bool has_comparison = s->comparison.headline.n > 0;
+    comparison_text_write(&s->comparison, e->out);
+    if (!s->has_job && !s->entries.n && !s->note_count)
+        return has_comparison;
+    if (has_comparison)
+        buf_text(e->out, "\nThis run by itself:\n\n");
 
     sort_by_fix(s->entries.v, s->entries.n);
     if (!s->entries.n)
@@ -257,4 +269,5 @@ static int finish(struct export *e)
     return 1;
 }
 
-const struct exporter summary_exporter = {"summary", take, finish, NULL, "verdict of trace-diagnose"};
+const struct exporter summary_exporter = {"summary", take, finish, NULL,
+                                          "verdict of trace-diagnose or trace-compare"};

@@ -1,12 +1,16 @@
 /* From the summaries of a job to its verdict, and the tables that take all ranks. */
+#include <math.h>
+
 #include "model/from_records.h"
 #include "write/comm_records.h"
+#include "write/digest_records.h"
 #include "write/job_records.h"
 #include "write/replay_records.h"
 #include "write/verdict_records.h"
 
 struct verdict_run {
     struct job job;
+    struct buf *digest; /* or NULL */
 };
 
 struct verdict_run *verdict_run_new(void)
@@ -19,6 +23,11 @@ struct verdict_run *verdict_run_new(void)
 int verdict_run_take_record(struct verdict_run *run, struct record *r)
 {
     return job_add_record(&run->job, r);
+}
+
+void verdict_run_keep_digest(struct verdict_run *run, struct buf *digest)
+{
+    run->digest = digest;
 }
 
 bool is_only_for_verdict(const struct record *r)
@@ -52,8 +61,23 @@ static bool holds_summaries(const struct job *job)
     return has_steps || (!has_work && (job->ranks.n || job->omissions.n));
 }
 
-static void put_verdict(struct job *job, bool details, struct buf *tables, struct buf *out)
+static void put_digest(const struct verdict *v, struct buf *out)
 {
+    struct digest digest = digest_of(&(struct judged_job){.job = v->job,
+                                                          .matching = &v->matching,
+                                                          .graph = v->detailed_graph,
+                                                          .timing = v->detailed_timing,
+                                                          .step = v->step.wall,
+                                                          .steps = v->steps,
+                                                          .in_ticks = v->in_ticks,
+                                                          .sees_waiting = !isnan(v->step.transfer)});
+    digest_write(&digest, out);
+    digest_free(&digest);
+}
+
+static void put_verdict(struct verdict_run *run, bool details, struct buf *tables, struct buf *out)
+{
+    struct job *job = &run->job;
     struct verdict *verdict = verdict_of(job);
     const struct job_graph *graph = verdict->detailed_graph;
 
@@ -67,6 +91,8 @@ static void put_verdict(struct job *job, bool details, struct buf *tables, struc
         put_matched_waits(job, &verdict->matching, tables);
     if (tables && graph)
         critical_path_write(graph, verdict->detailed_timing, tables);
+    if (run->digest)
+        put_digest(verdict, run->digest);
     verdict_free(verdict);
 }
 
@@ -75,7 +101,7 @@ bool verdict_run_finish(struct verdict_run *run, bool details, struct buf *table
     job_finish(&run->job);
     bool found = holds_summaries(&run->job);
     if (found)
-        put_verdict(&run->job, details, tables, out);
+        put_verdict(run, details, tables, out);
 
     job_free(&run->job);
     free(run);

@@ -1,0 +1,96 @@
+/* A run boiled down to what a comparison with another run needs. Times are nanoseconds a step. */
+#ifndef ANALYSIS_COMPARE_DIGEST_H
+#define ANALYSIS_COMPARE_DIGEST_H
+
+#include "analysis/path.h"
+#include "ranking/dfg.h"
+
+/* What one rank does of one kind of work. */
+struct rank_work {
+    int64_t rank;  /* NONE for idle time, which belongs to the path as a whole */
+    double time;   /* on the critical path or off it */
+    double spread; /* the standard deviation of `time` over the steps */
+    double calls;
+    double volume;   /* the elements or bytes of all calls, or 0 without shapes */
+    double path;     /* the time on the critical path */
+    double exposure; /* the share of the work that lies on the path, in a mean step */
+};
+
+/* A kernel at one operator and line, the host's time at one line and operator, or one kind of idle time. */
+struct run_work {
+    enum cost cost;
+    enum pause pause;
+    uint32_t name, op, site;
+    uint32_t operation; /* of communication, in words that all vendors share */
+    bool counted;       /* `calls` are real calls, and not stretches of the host's time */
+    double surge;       /* the most by which one step's path held it longer than usual */
+    int_vec shapes;     /* hashes of those that take it the longest */
+    VEC(struct rank_work) ranks;
+};
+
+typedef VEC(struct run_work) work_list;
+
+/* Work is known from the critical path, or else from each rank's sums. A digest has both where it can, since
+ * the other run may have only sums. */
+enum basis { BASIS_PATH, BASIS_SUMS, BASIS_COUNT };
+extern const char *const basis_names[BASIS_COUNT];
+
+/* What the profiles say of a run's setting, as texts. */
+enum fact { FACT_HARDWARE, FACT_SOFTWARE, FACT_FORMAT, FACT_GROUPS, FACT_COUNT };
+extern const char *const fact_names[FACT_COUNT];
+
+struct digest {
+    struct intern *names; /* borrowed */
+
+    double step;      /* the mean, without warm-up and start-up */
+    double_vec steps; /* the lengths of those that count */
+    int_vec ranks;
+    int64_t world_size, stages; /* or NONE */
+    uint32_t facts[FACT_COUNT];
+    double blocking_calls; /* a step, on a mean rank */
+
+    bool in_ticks;      /* marks with no known rate */
+    bool has_steps;     /* false when all of the profile was taken for one step */
+    bool sees_host;     /* the profiles have host events */
+    bool hides_waiting; /* communication holds waits that could not be told from its transfers */
+    bool incomplete;    /* some profile could not be read whole */
+
+    work_list work[BASIS_COUNT]; /* empty by path when the summaries have no graph */
+    struct dfg follows;          /* of all ranks together, on the fast side */
+};
+
+/* A job as the verdict has left it. */
+struct judged_job {
+    struct job *job;
+    const struct matching *matching;
+    const struct job_graph *graph; /* NULL when no summary has one */
+    const struct timing *timing;
+    double step;
+    size_t steps; /* how many count: the last ones */
+    bool in_ticks, sees_waiting;
+};
+
+/* The digest borrows the job's names, and adds some. Free it with digest_free. */
+struct digest digest_of(const struct judged_job *judged);
+void digest_free(struct digest *digest);
+
+/* For the parts of digest_of. The caller owns each list. */
+
+work_list work_on_path(struct job *job, const struct job_graph *g, const struct timing *timing);
+/* `g` says which steps count. */
+work_list work_in_sums(struct job *job, const struct job_graph *g);
+
+/* The mean and the standard deviation of one value a step. Steps that add nothing count as 0. */
+struct moments {
+    double sum, squares;
+};
+
+static inline void moments_add(struct moments *m, double value)
+{
+    m->sum += value;
+    m->squares += value * value;
+}
+
+double moments_spread(struct moments m, double count);
+
+#endif

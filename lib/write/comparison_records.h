@@ -1,0 +1,18 @@
+/* A comparison of two runs as records, with its sentences. */
+#ifndef WRITE_COMPARISON_RECORDS_H
+#define WRITE_COMPARISON_RECORDS_H
+
+#include "analysis/compare.h"
+
+/* The `comparison` record, and the `difference` records with the rest as the last. */
+void comparison_write(const struct comparison *c, struct buf *out);
+
+/* The sentences. The caller frees the text, and each of the notes with their list. */
+
+typedef VEC(char *) sentence_list;
+
+char *comparison_headline(const struct comparison *c);
+/* What else differs, and what limits the comparison. */
+sentence_list comparison_notes(const struct comparison *c);
+
+#endif

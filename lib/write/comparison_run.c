@@ -1,0 +1,110 @@
+#include "write/comparison_run.h"
+
+#include "base/input.h"
+#include "base/message.h"
+#include "write/comparison_records.h"
+#include "write/digest_records.h"
+#include "write/tier_records.h"
+
+int comparison_run_take_record(struct comparison_run *run, enum run which, struct record *r)
+{
+    run->digests[which].names = &run->names;
+    if (is_digest_record(r))
+        return digest_take_record(&run->digests[which], r);
+
+    if (!run->summaries[which])
+        run->summaries[which] = verdict_run_new();
+    return verdict_run_take_record(run->summaries[which], r);
+}
+
+/* The digest goes through its records, so that summaries and a stored digest give the very same result. */
+static int digest_summaries(struct comparison_run *run, enum run which)
+{
+    struct digest *digest = &run->digests[which];
+    struct buf text = {0}, verdict = {0};
+    if (!digest->steps.n)
+        verdict_run_keep_digest(run->summaries[which], &text);
+    verdict_run_finish(run->summaries[which], false, NULL, &verdict);
+    run->summaries[which] = NULL;
+    buf_free(&verdict);
+
+    struct record record = {0};
+    int status = 0;
+    memset(buf_reserve(&text, INPUT_PADDING), 0, INPUT_PADDING);
+    for (struct str rest = buf_str(&text), line; !status && str_split(&rest, "\n", &line);)
+        if (line.n)
+            status = record_parse(&record, line) ? -1 : digest_take_record(digest, &record);
+
+    record_free(&record);
+    buf_free(&text);
+    return status;
+}
+
+int comparison_run_close(struct comparison_run *run, enum run which, const char *source)
+{
+    const struct digest *digest = &run->digests[which];
+    if (run->summaries[which] && digest_summaries(run, which))
+        return -1;
+
+    if (!digest->steps.n || !(digest->step > 0))
+        return fail("%s: has no summary of a step, so there is nothing to compare", source);
+    if (digest->in_ticks)
+        return fail("%s: its steps are in ticks of an unknown rate; read it with --tick-mhz to compare it",
+                    source);
+    return 0;
+}
+
+void comparison_run_write(struct comparison_run *run, struct buf *out, struct buf *graph)
+{
+    struct comparison c = compare_runs(&run->digests[RUN_BEFORE], &run->digests[RUN_AFTER]);
+
+    comparison_write(&c, out);
+    if (graph)
+        dfg_write(&c.follows, &run->names, NONE, graph);
+    comparison_free(&c);
+}
+
+void comparison_run_free(struct comparison_run *run)
+{
+    for (enum run which = 0; which < RUN_COUNT; which++)
+        digest_free(&run->digests[which]);
+    intern_free(&run->names);
+}
+
+bool gate_parse(const char *text, double *limit)
+{
+    /* A bare 0.05 could be meant as a share or as a percentage. */
+    struct str number = str_of(text);
+    if (str_ends(number, "%"))
+        number.n--;
+    else if (!str_is(number, "0"))
+        return false;
+
+    if (!parse_double(number, limit))
+        return false;
+    *limit /= 100;
+    return *limit >= 0;
+}
+
+int gate_check(struct str records, double limit, bool *closed)
+{
+    struct str line = STR("");
+    struct buf padded = {0};
+    str_split(&records, "\n", &line);
+    buf_add(&padded, line);
+    memset(buf_reserve(&padded, INPUT_PADDING), 0, INPUT_PADDING);
+
+    struct record record = {0};
+    int status = record_parse(&record, buf_str(&padded));
+    if (!status) {
+        double share = record_real(&record, "delta") / record_real(&record, "before");
+        *closed = str_is(record_field(&record, "change")->text, "slower") && share > limit;
+        if (*closed)
+            say("a step is %.1f%% slower than in the earlier run, and --fail-above allows %g%%", share * 100,
+                limit * 100);
+    }
+
+    record_free(&record);
+    buf_free(&padded);
+    return status;
+}

@@ -30,6 +30,7 @@ struct summary {
     size_t note_count;
     MAP(size_t) path_parts; /* how many of each grouping are shown */
     bool has_job;
+    bool is_limited; /* a note says that the verdict may miss a fault */
     int64_t ranks;
     double wall, after_fixes;
 };
@@ -81,6 +82,13 @@ static void add_finding(struct summary *s, struct record *r)
     buf_printf(&entry->cost, "%.0f%% of a step (", share * 100);
     text_add(&entry->cost, text_of(r, "cause"), SIZE_MAX);
     buf_text(&entry->cost, ")\n");
+}
+
+static void add_note(struct summary *s, struct record *r)
+{
+    s->is_limited |= record_true(record_field(r, "limits_verdict"));
+    if (++s->note_count <= MOST_NOTES)
+        text_wrap(&s->notes, "  - ", text_of(r, "summary"), WIDTH);
 }
 
 static void add_row(struct buf *out, double time, double share)
@@ -155,8 +163,8 @@ static int take(struct export *e, struct record *r)
 
     if (record_is(r, "finding"))
         add_finding(s, r);
-    else if (record_is(r, "note") && ++s->note_count <= MOST_NOTES)
-        text_wrap(&s->notes, "  - ", text_of(r, "summary"), WIDTH);
+    else if (record_is(r, "note"))
+        add_note(s, r);
     else if (record_is(r, "job"))
         add_job(s, r);
     else if (record_is(r, "path_part"))
@@ -203,10 +211,11 @@ static void put_entry(struct buf *out, const struct summary *s, struct entry *en
 
 static void put_headline(struct buf *out, struct summary *s)
 {
-    if (s->headline.n)
-        text_wrap(out, "", buf_str(&s->headline), WIDTH);
-    else if (s->ranks && s->comparison.is_slower)
+    /* An all-clear would gainsay the comparison above it. */
+    if (s->comparison.is_slower && s->ranks && !s->is_limited)
         buf_text(out, "No finding: no rank, link or line stands out within this run.\n");
+    else if (s->headline.n)
+        text_wrap(out, "", buf_str(&s->headline), WIDTH);
     else if (s->ranks)
         buf_text(out, "No finding: as far as these profiles show, nothing holds the job back.\n");
     else

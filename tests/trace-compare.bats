@@ -83,6 +83,14 @@ edited() { trace-read "$1" | jq -c "$3" | trace-summarize >"$2.ndjson"; }
     has "$(pick comparison .summary <got)" 'but a few are not'
 }
 
+@test "a stall in one step is left in the rest, with a note" {
+    summarized old --stalls 1
+    summarized new --seed 2 --scale gemm_nt=1.5
+    compared old.ndjson new.ndjson
+    same "$(pick comparison .change <got) $(named .name)" '"slower" "gemm_nt"'
+    has "$(notes)" 'A single step of the earlier run loses'
+}
+
 @test "renamed kernels, moved lines and another checkout are the same work" {
     summarized old
     trace-synth -o job --ranks 4 --seed 2 --scale gemm_tn=1.5 --fault slow_data:all:0.1 >/dev/null

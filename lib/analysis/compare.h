@@ -54,10 +54,11 @@ struct comparison {
     enum step_change change;
     int64_t step[RUN_COUNT], median[RUN_COUNT];
 
-    VEC(struct difference) differences; /* the largest first */
-    int64_t rest[RUN_COUNT];            /* with them, it adds up to `step` */
-    double scattered[COST_COUNT];       /* of the rest: the sum of the differences too small to name */
-    bool has_sites[RUN_COUNT];          /* the profiles have Python's stack */
+    VEC(struct difference) differences;  /* the largest first */
+    int64_t rest[RUN_COUNT];             /* with them, it adds up to `step` */
+    double scattered[COST_COUNT];        /* of the rest: the sum of the differences too small to name */
+    struct difference stalls[RUN_COUNT]; /* of the rest: the most that one step of a run alone has; or zero */
+    bool has_sites[RUN_COUNT];           /* the profiles have Python's stack */
 
     /* What only one run does, and what it follows. The earlier run is the fast side unless the change is
      * STEP_FASTER. Sorted, and empty when both do the same. */

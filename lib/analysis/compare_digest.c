@@ -11,6 +11,16 @@ enum { MOST_SHAPES = 64 };
 const char *const basis_names[BASIS_COUNT] = {"path", "sums"};
 const char *const fact_names[FACT_COUNT] = {"hardware", "software", "format", "groups"};
 
+void rank_work_add(struct rank_work *sum, const struct rank_work *part, double weight)
+{
+    sum->time += weight * part->time;
+    sum->spread += weight * part->spread;
+    sum->calls += weight * part->calls;
+    sum->volume += weight * part->volume;
+    sum->path += weight * part->path;
+    sum->exposure += weight * part->exposure;
+}
+
 double moments_spread(struct moments m, double count)
 {
     if (count < 2)
@@ -169,6 +179,27 @@ static void add_steps(struct digest *digest, const struct job_graph *g, const st
     replay_free(&replay);
 }
 
+static void add_walls(struct digest *digest, const struct job *job, const struct job_graph *g)
+{
+    struct wall_sum {
+        double time, ranks;
+    } *sums = xcalloc(g->matching->slots.n, sizeof *sums);
+
+    vec_each (rank, &job->ranks) {
+        vec_each (step, &rank->steps) {
+            if (step->slot == NO_SLOT)
+                continue;
+            sums[step->slot].time += (double)step->wall;
+            sums[step->slot].ranks++;
+        }
+    }
+
+    for (size_t slot = 0; slot < g->matching->slots.n; slot++)
+        if (g->slots[slot].counts)
+            vec_push(&digest->walls, sums[slot].time / fmax(sums[slot].ranks, 1));
+    free(sums);
+}
+
 static bool has_whole_graph(const struct judged_job *judged)
 {
     vec_each (rank, &judged->job->ranks)
@@ -213,6 +244,7 @@ struct digest digest_of(const struct judged_job *judged)
     }
 
     digest.work[BASIS_SUMS] = work_in_sums(job, g);
+    add_walls(&digest, job, g);
     add_shapes(job, &digest);
     add_ranks(&digest, job, g);
 
@@ -236,6 +268,7 @@ void digest_free(struct digest *digest)
     }
 
     vec_free(&digest->steps);
+    vec_free(&digest->walls);
     vec_free(&digest->ranks);
     dfg_free(&digest->follows);
 }

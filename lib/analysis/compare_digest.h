@@ -16,6 +16,9 @@ struct rank_work {
     double exposure; /* the share of the work that lies on the path, in a mean step */
 };
 
+/* Adds each figure of `part`, times `weight`, to `sum`. */
+void rank_work_add(struct rank_work *sum, const struct rank_work *part, double weight);
+
 /* A kernel at one operator and line, the host's time at one line and operator, or one kind of idle time. */
 struct run_work {
     enum cost cost;
@@ -44,6 +47,7 @@ struct digest {
 
     double step;      /* the mean, without warm-up and start-up */
     double_vec steps; /* the lengths of those that count */
+    double_vec walls; /* the same as the mean of the ranks' own steps, which needs no graph */
     int_vec ranks;
     int64_t world_size, stages; /* or NONE */
     uint32_t facts[FACT_COUNT];

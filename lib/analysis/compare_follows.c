@@ -9,7 +9,7 @@ struct joiner {
     const struct comparison *c;
     const struct work_match *match;
     MAP(uint32_t)
-        renamed; /* by the name of a kernel that only one run has: that of its like in the later one */
+    renamed; /* by the name of a kernel that only one run has: that of its like in the later one */
     struct dfg whole;
 };
 

@@ -21,7 +21,11 @@ void work_match_free(struct work_match *match);
 /* What a frame is called in both runs; any other name is returned as it is. */
 uint32_t place_of_frame(const struct work_match *match, enum run run, uint32_t name);
 
-/* Fills in the comparison's `follows`. Its `change` must be set. */
+/* The parts of compare_runs that come after the `change` is known. */
+
+/* Fills in the `differences`, `scattered` and `stalls`. */
+void find_differences(struct comparison *c, const struct work_match *match);
+/* Fills in `follows`. */
 void compare_follows(struct comparison *c, const struct work_match *match);
 
 #endif

@@ -144,7 +144,12 @@ static int read_earlier_run(struct results *r, const struct result_inputs *from)
     struct stream stream = {0};
     int status = take_files(r, &stream, &from->earlier_files, take_earlier);
     stream_close(&stream);
-    return status ? -1 : comparison_run_close(&r->comparison, RUN_BEFORE, from->earlier);
+    if (status)
+        return -1;
+
+    if (comparison_run_close(&r->comparison, RUN_BEFORE, from->earlier))
+        return fail("%s; if an older version made it, give --against the profiles", failure());
+    return 0;
 }
 
 static int compare(struct results *r)

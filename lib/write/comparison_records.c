@@ -65,27 +65,6 @@ static void put_comparison(struct buf *out, const struct comparison *c)
     put_end(out);
 }
 
-/* What to call a difference in one line. */
-static void describe(struct buf *text, const struct difference *d, const struct intern *names)
-{
-    static const char *const pauses[] = {[PAUSE_NONE] = "the host, in no operator or frame",
-                                         [PAUSE_LATENCY] = "launch latency and gaps between kernels",
-                                         [PAUSE_ABSENT] = "a rank with no profile, on its way",
-                                         [PAUSE_UNEXPLAINED] = "idle, unexplained"};
-    struct str name = name_text(names, d->name), op = name_text(names, d->op);
-    struct str site = name_text(names, d->site);
-    bool on_host = d->cost == COST_HOST || d->name == d->op;
-
-    if (on_host && op.n && site.n)
-        buf_printf(text, "%.*s at %.*s", STR_ARG(op), STR_ARG(site));
-    else if (name.n)
-        buf_add(text, name);
-    else if (op.n || site.n)
-        buf_add(text, op.n ? op : site);
-    else
-        buf_text(text, pauses[d->pause]);
-}
-
 static void put_difference(struct buf *out, const struct difference *d, const struct intern *names)
 {
     struct buf text = {0};
@@ -106,7 +85,7 @@ static void put_difference(struct buf *out, const struct difference *d, const st
     put_name(out, "name_before", names, d->name_before);
 
     text.n = 0;
-    describe(&text, d, names);
+    describe_difference(&text, d, names);
     put_str(out, "summary", buf_str(&text));
     put_end(out);
     buf_free(&text);

@@ -3,14 +3,17 @@
 #define WRITE_COMPARISON_RECORDS_H
 
 #include "analysis/compare.h"
+#include "base/buf.h"
 
 /* The `comparison` record, and the `difference` records with the rest as the last. */
 void comparison_write(const struct comparison *c, struct buf *out);
 
-/* The sentences. The caller frees the text, and each of the notes with their list. */
+/* The sentences. The caller frees the headline, and each of the notes with their list. */
 
 typedef VEC(char *) sentence_list;
 
+/* Appends what to call a difference in one line. */
+void describe_difference(struct buf *text, const struct difference *d, const struct intern *names);
 char *comparison_headline(const struct comparison *c);
 /* What else differs, and what limits the comparison. */
 sentence_list comparison_notes(const struct comparison *c);

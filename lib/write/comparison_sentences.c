@@ -1,7 +1,6 @@
 /* All that a comparison says in words. */
 #include <math.h>
 
-#include "base/buf.h"
 #include "ranking/ranking.h"
 #include "write/comparison_records.h"
 #include "write/terminal.h"
@@ -13,13 +12,33 @@
 /* Where the change is `same`, a difference of the means from this size wants an explanation. */
 #define VISIBLE_SHARE 0.01
 
-enum { MOST_ACTIVITIES = 3, ACTIVITY_WIDTH = 60 };
+enum { MOST_ACTIVITIES = 3, NAME_WIDTH = 60 };
 
 static const char *const run_words[RUN_COUNT] = {"the earlier run", "this run"};
 
 static double share_of(const int64_t time[RUN_COUNT])
 {
     return (double)delta_of(time) / (double)MOST(time[RUN_BEFORE], 1);
+}
+
+void describe_difference(struct buf *text, const struct difference *d, const struct intern *names)
+{
+    static const char *const pauses[] = {[PAUSE_NONE] = "the host, in no operator or frame",
+                                         [PAUSE_LATENCY] = "launch latency and gaps between kernels",
+                                         [PAUSE_ABSENT] = "a rank with no profile, on its way",
+                                         [PAUSE_UNEXPLAINED] = "idle, unexplained"};
+    struct str name = name_text(names, d->name), op = name_text(names, d->op);
+    struct str site = name_text(names, d->site);
+    bool on_host = d->cost == COST_HOST || d->name == d->op;
+
+    if (on_host && op.n && site.n)
+        buf_printf(text, "%.*s at %.*s", STR_ARG(op), STR_ARG(site));
+    else if (name.n)
+        buf_add(text, name);
+    else if (op.n || site.n)
+        buf_add(text, op.n ? op : site);
+    else
+        buf_text(text, pauses[d->pause]);
 }
 
 char *comparison_headline(const struct comparison *c)
@@ -37,9 +56,12 @@ char *comparison_headline(const struct comparison *c)
         return xprintf("Most steps are as long as in the earlier run, but a few are not: the mean step takes "
                        "%s, and took %s (%+.1f%%).",
                        after.text, before.text, share * 100);
+    if (c->change == STEP_SAME && fabs(share) >= VISIBLE_SHARE)
+        return xprintf("Not clearly %s than the earlier run, given the noise of the steps: a step takes %s, "
+                       "and took %s (%+.1f%%).",
+                       share > 0 ? "slower" : "faster", after.text, before.text, share * 100);
     if (c->change == STEP_SAME)
-        return xprintf("No change against the earlier run%s: a step takes %s, and took %s (%+.1f%%).",
-                       fabs(share) >= VISIBLE_SHARE ? " that stands out from the noise of the steps" : "",
+        return xprintf("No change against the earlier run: a step takes %s, and took %s (%+.1f%%).",
                        after.text, before.text, share * 100);
 
     const char *word = c->change == STEP_SLOWER ? "Slower" : "Faster";
@@ -154,6 +176,22 @@ static void note_rest(sentence_list *notes, const struct comparison *c)
                          "may be hidden, as the host's time is while the device is still busy."));
 }
 
+static void note_stall(sentence_list *notes, const struct comparison *c, enum run run)
+{
+    const struct difference *stall = &c->stalls[run];
+    double mean = fabs((double)delta_of(stall->time));
+    if (mean < STALL_SHARE * (double)c->step[RUN_BEFORE])
+        return;
+
+    struct buf what = {0}, shown = {0};
+    describe_difference(&what, stall, c->runs[run]->names);
+    text_add(&shown, buf_str(&what), NAME_WIDTH);
+    vec_push(notes, xprintf("A single step of %s loses about %s in %s. That is in the rest.", run_words[run],
+                            human_time(mean * (double)c->runs[run]->steps.n).text, buf_str(&shown).p));
+    buf_free(&what);
+    buf_free(&shown);
+}
+
 static void note_blocking_calls(sentence_list *notes, const struct comparison *c)
 {
     double before = c->runs[RUN_BEFORE]->blocking_calls, after = c->runs[RUN_AFTER]->blocking_calls;
@@ -178,7 +216,7 @@ static void note_activities(sentence_list *notes, const struct comparison *c, en
         if (node->count[other] || ++count > MOST_ACTIVITIES)
             continue;
         buf_text(&text, count > 1 ? "; " : "");
-        text_add(&text, name_text(c->runs[run]->names, node->from), ACTIVITY_WIDTH);
+        text_add(&text, name_text(c->runs[run]->names, node->from), NAME_WIDTH);
     }
 
     if (count)
@@ -198,8 +236,11 @@ sentence_list comparison_notes(const struct comparison *c)
     note_rest(&notes, c);
     note_blocking_calls(&notes, c);
     for (enum run run = 0; run < RUN_COUNT; run++) {
+        note_stall(&notes, c, run);
         note_limits(&notes, c, run);
-        note_activities(&notes, c, run);
     }
+
+    note_activities(&notes, c, RUN_AFTER);
+    note_activities(&notes, c, RUN_BEFORE);
     return notes;
 }

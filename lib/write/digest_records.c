@@ -44,15 +44,22 @@ static void put_name_if(struct buf *out, const char *key, const struct digest *d
         put_name(out, key, digest->names, name);
 }
 
+static void put_times(struct buf *out, const char *key, const double_vec *times)
+{
+    int_vec rounded = {0};
+    vec_each (time, times)
+        vec_push(&rounded, round_to_int(*time));
+
+    put_ints(out, key, &rounded);
+    vec_free(&rounded);
+}
+
 static void put_run(const struct digest *digest, struct buf *out)
 {
-    int_vec steps = {0};
-    vec_each (step, &digest->steps)
-        vec_push(&steps, round_to_int(*step));
-
     put_type(out, "run");
     put_int(out, "wall", round_to_int(digest->step));
-    put_ints(out, "steps", &steps);
+    put_times(out, "steps", &digest->steps);
+    put_times(out, "walls", &digest->walls);
     put_ints(out, "ranks", &digest->ranks);
     put_int(out, "world_size", digest->world_size);
     put_int(out, "stages", digest->stages);
@@ -66,7 +73,6 @@ static void put_run(const struct digest *digest, struct buf *out)
     put_bool(out, "hides_waiting", digest->hides_waiting);
     put_bool(out, "incomplete", digest->incomplete);
     put_end(out);
-    vec_free(&steps);
 }
 
 static void put_rank_work(const struct rank_work *part, struct buf *out)
@@ -190,16 +196,22 @@ static void take_ints(int_vec *values, const struct record *r, const char *field
         vec_push(values, round_to_int(figure_of(&value, LARGEST_FIGURE)));
 }
 
+static void take_times(double_vec *times, const struct record *r, const char *field)
+{
+    struct json_value value;
+    for (struct json_walk walk = json_walk(record_field(r, field)); json_step(&walk, NULL, &value);)
+        vec_push(times, figure_of(&value, LARGEST_FIGURE));
+}
+
 static int take_run(struct digest *digest, struct record *r)
 {
     if (digest->steps.n)
         return fail("a second run begins here; give one run at a time");
 
-    int_vec steps = {0};
-    take_ints(&steps, r, "steps");
-    vec_each (step, &steps)
-        vec_push(&digest->steps, (double)*step);
-    vec_free(&steps);
+    take_times(&digest->steps, r, "steps");
+    take_times(&digest->walls, r, "walls");
+    if (digest->walls.n != digest->steps.n)
+        return fail("a run must have as many walls as steps");
 
     digest->step = field_figure(r, "wall");
     take_ints(&digest->ranks, r, "ranks");

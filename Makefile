@@ -35,7 +35,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-proto
 # -fwrapv: sums over times that a user made up may overflow, and must then stay defined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(filter yes,$(ISAL)),-DHAVE_ISAL) \
 	$(if $(PROFILE),-DTP_PROFILE) -Ilib -Iinclude -fwrapv -fno-math-errno -pthread $(WARNINGS)
-LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
+# libstdc++ only for its demangler, by the name of the library itself, so that no C++ compiler is needed.
+LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz -l:libstdc++.so.6 $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
 
 LIB_SOURCES := $(filter-out lib/points/%,$(wildcard lib/*/*.c lib/*/*/*.c))
 CMD_SOURCES := $(wildcard cmd/*.c)

@@ -298,17 +298,10 @@ marks_db() {
     echo 'NVIDIA Tegra Profiler Report 2026' | tee job/report{1,2,3} >/dev/null
     touch job/{host.xplane.pb,run.pftrace}
     sqlite3 job/trace.db 'create table rocpd_api(id)'
-    sqlite3 job/export.sqlite 'create table CUPTI_ACTIVITY_KIND_KERNEL(start)'
     warns "job/report1 and 2 more beside it: a report of Nsight Systems, which is not read; " trace-read job
-    for part in XPlane traceconv rpd2tracing 'SQLite export of Nsight'; do has "$(<err)" "$part"; done
+    for part in XPlane traceconv rpd2tracing 'nsys export'; do has "$(<err)" "$part"; done
     same "$(sources)" 0:job/rank0.json
     fails 1 "job/report1: a report of Nsight Systems" trace-read job/report1
-
-    mkdir amd
-    printf '"Kind","Agent_Id","Queue_Id"\n"KERNEL_DISPATCH",1,1\n' | tee amd/{1,2}_kernel_trace.csv >/dev/null
-    printf 'Node_Id,Name\n0,gfx\n' >amd/1_agent_info.csv
-    fails 1 "amd/1_kernel_trace.csv and 1 more beside it: a table of rocprofv3" trace-read amd
-    same "$(wc -c <out)" 0
 }
 
 @test "a raw recording is named only until it has been parsed" {

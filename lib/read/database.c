@@ -273,6 +273,13 @@ bool database_has_like(sqlite3 *db, const char *pattern)
     return found;
 }
 
+void rows_query(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *sql)
+{
+    *rows = (struct rows){.path = path, .table = table};
+    if (sqlite3_prepare_v2(db, sql, -1, &rows->statement, NULL))
+        rows->status = fail("%s: cannot read the table %s: %s", path, table, sqlite3_errmsg(db));
+}
+
 void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *columns)
 {
     struct str rest = str_of(columns), column;
@@ -297,8 +304,8 @@ void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *tab
     }
     buf_printf(&sql, " from [%s]", table);
 
-    if (!rows->status && sqlite3_prepare_v2(db, buf_str(&sql).p, -1, &rows->statement, NULL))
-        rows->status = fail("%s: cannot read the table %s: %s", path, table, sqlite3_errmsg(db));
+    if (!rows->status)
+        rows_query(rows, db, path, table, buf_str(&sql).p);
     buf_free(&sql);
 }
 
@@ -318,11 +325,16 @@ bool rows_next(struct rows *rows)
 
 int64_t rows_int(const struct rows *rows, int column)
 {
-    switch (sqlite3_column_type(rows->statement, column)) {
+    /* One lookup serves both questions. The connection has no mutex that this would go round. */
+    sqlite3_value *value = sqlite3_column_value(rows->statement, column);
+
+    switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
-        return sqlite3_column_int64(rows->statement, column);
+        return sqlite3_value_int64(value);
+    case SQLITE_NULL:
+        return NONE;
     case SQLITE_FLOAT:
-        return round_to_int(sqlite3_column_double(rows->statement, column));
+        return round_to_int(sqlite3_value_double(value));
     default:
         return parse_scaled(rows_text(rows, column), 0);
     }
@@ -332,4 +344,23 @@ struct str rows_text(const struct rows *rows, int column)
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
     return text ? (struct str){text, (size_t)sqlite3_column_bytes(rows->statement, column)} : STR("");
+}
+
+struct str rows_bytes(const struct rows *rows, int column)
+{
+    const char *bytes = sqlite3_column_blob(rows->statement, column);
+    return bytes ? (struct str){bytes, (size_t)sqlite3_column_bytes(rows->statement, column)} : STR("");
+}
+
+struct json_value database_json(struct str text, struct buf *scratch)
+{
+    scratch->n = 0;
+    buf_add(scratch, text);
+    memset(buf_reserve(scratch, INPUT_PADDING), 0, INPUT_PADDING);
+
+    struct json json = {.end = scratch->p + scratch->n, .lenient = true};
+    struct json_value value;
+    if (!json_value(&json, json_space(&json, scratch->p), &value, 0))
+        return (struct json_value){0};
+    return value;
 }

@@ -6,6 +6,7 @@
 
 #include "base/input.h"
 #include "read/folder.h"
+#include "json/text.h"
 
 /* Opens the database whose first bytes are in the window of `in`. It honours a hot journal and a write-ahead
  * log, but changes no file and leaves none beside it. One that is packed or piped is taken into that window.
@@ -34,10 +35,16 @@ struct rows {
 };
 
 void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *columns);
+/* The same for any query. `table` is the one to name in a message. */
+void rows_query(struct rows *rows, sqlite3 *db, const char *path, const char *table, const char *sql);
 /* Frees the pass when it returns false, so run it to its end. */
 bool rows_next(struct rows *rows);
 /* NONE for null. Text and reals are rounded half up. */
 int64_t rows_int(const struct rows *rows, int column);
 struct str rows_text(const struct rows *rows, int column);
+struct str rows_bytes(const struct rows *rows, int column);
+
+/* The JSON in the text of a cell, as a value that stands in `scratch`. Null if it is none. */
+struct json_value database_json(struct str text, struct buf *scratch);
 
 #endif

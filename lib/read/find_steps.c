@@ -1,5 +1,7 @@
 #include "read/find_steps.h"
 
+#include <strings.h>
+
 #include "base/message.h"
 #include "base/sort.h"
 #include "read/kineto/frame.h"
@@ -11,8 +13,9 @@ struct search {
     const struct reading *run;
     struct timeline *t;
     struct step_options options;
-    uint32_t host;   /* the process that is being searched */
-    bool *on_device; /* by lane: a profiler repeats the host's annotations there */
+    bool plain_names; /* see plain_step_names in finish.h */
+    uint32_t host;    /* the process that is being searched */
+    bool *on_device;  /* by lane: a profiler repeats the host's annotations there */
 };
 
 enum { NOT_ASKED, FITS, DOES_NOT_FIT };
@@ -40,6 +43,37 @@ static bool ends_step(const struct search *s, struct str name)
 {
     (void)s;
     return name_rule_apply(kineto_step_marks, KIND_ANNOTATION, name) == MARKS_END;
+}
+
+/* What follows the word in a name such as "iteration 7", "train_step" or "step_12": nothing, or a number.
+ * NULL for any other name. */
+static const char *after_step_word(struct str name)
+{
+    static const char *const words[] = {"iteration",  "iter",       "step",          "train_step",
+                                        "train step", "train_iter", "training_step", "global_step"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        size_t length = strlen(words[i]);
+        if (name.n < length || strncasecmp(name.p, words[i], length) != 0)
+            continue;
+
+        const char *rest = name.p + length + strspn(name.p + length, " _-#:=");
+        if (!rest[strspn(rest, "0123456789")])
+            return rest;
+    }
+    return NULL;
+}
+
+/* A bare "step" may as well be that of the optimizer. */
+static bool is_bare_step(const struct search *s, struct str name)
+{
+    (void)s;
+    return strcasecmp(name.p, "step") == 0;
+}
+
+static bool names_step_plainly(const struct search *s, struct str name)
+{
+    return after_step_word(name) && !is_bare_step(s, name);
 }
 
 static bool is_searched(const struct search *s, const struct event *event, unsigned kinds)
@@ -207,9 +241,41 @@ static bool take_ends(struct search *s)
     return found;
 }
 
+/* The steps from place `first` on take the numbers in their names, if those rise. */
+static void number_by_names(struct timeline *t, size_t first)
+{
+    int_vec numbers = {0};
+    for (size_t i = first; i < t->step_spans.n; i++) {
+        struct str name = timeline_text(t, t->events.v[t->step_spans.v[i]].name);
+        int64_t number = parse_int(str_of(after_step_word(name)));
+        if (number < 0 || number > INT32_MAX || (numbers.n && number <= *vec_last(&numbers)))
+            break;
+        vec_push(&numbers, number);
+    }
+
+    for (size_t i = 0; first + numbers.n == t->step_spans.n && i < numbers.n; i++) {
+        struct event *step = &t->events.v[t->step_spans.v[first + i]];
+        struct detail detail = *detail_of(t, step);
+        detail.step = numbers.v[i];
+        step->detail = timeline_detail(t, &detail);
+    }
+    vec_free(&numbers);
+}
+
+static bool take_plainly_named(struct search *s, name_test *test)
+{
+    size_t first = s->t->step_spans.n;
+    if (!s->plain_names || !take_marks(s, 1 << KIND_ANNOTATION, test))
+        return false;
+
+    number_by_names(s->t, first);
+    return true;
+}
+
 static bool find_marked(struct search *s)
 {
-    return take_marks(s, FOR_OP | FOR_MARKS, starts_step) || take_ends(s);
+    return take_marks(s, FOR_OP | FOR_MARKS, starts_step) || take_plainly_named(s, names_step_plainly) ||
+           take_ends(s) || take_plainly_named(s, is_bare_step);
 }
 
 static bool is_module(const struct search *s, struct str name)
@@ -274,12 +340,13 @@ static const char *derive_steps(struct search *s, const char *path)
     return search_processes(s, find_repeated) ? "period" : NULL;
 }
 
-void find_steps(const struct reading *run, struct timeline *t, bool by_own_start, const char *path)
+void find_steps(const struct reading *run, struct timeline *t, const struct producer *producer,
+                const char *path)
 {
     struct search s = {.run = run,
                        .t = t,
-                       .options.by_own_start = by_own_start,
-
+                       .options.by_own_start = producer->steps_by_own_start,
+                       .plain_names = producer->plain_step_names,
                        .on_device = xcalloc(t->lanes.n, sizeof *s.on_device)};
 
     timeline_each (work, t, &t->work)

@@ -3,10 +3,11 @@
 #ifndef READ_FIND_STEPS_H
 #define READ_FIND_STEPS_H
 
-#include "read/format.h"
+#include "read/finish.h"
 
 /* Needs a linked timeline whose spans have their roles. Sets `step_basis`, makes the `step` spans, and gives
- * the work its steps. `by_own_start` is as in timeline/steps.h, and `path` is for warnings. */
-void find_steps(const struct reading *run, struct timeline *t, bool by_own_start, const char *path);
+ * the work its steps. `path` is for warnings. */
+void find_steps(const struct reading *run, struct timeline *t, const struct producer *producer,
+                const char *path);
 
 #endif

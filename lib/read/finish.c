@@ -40,7 +40,9 @@ void finish_timeline(const struct reading *run, struct timeline *t, const struct
     timeline_link(t, &links);
     if (producer->after_linking)
         producer->after_linking(t);
+    if (producer->explain_more)
+        producer->explain_more(t, producer->context);
     timeline_explain_communication(t);
 
-    find_steps(run, t, producer->steps_by_own_start, path);
+    find_steps(run, t, producer, path);
 }

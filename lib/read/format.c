@@ -8,9 +8,13 @@
 
 /* The first that fits wins. */
 static const struct format *const formats[] = {
-    &marks_raw_format,      &points_format,        &ascend_db_format, &hccl_db_format,    &marks_db_format,
-    &ascend_results_format, &chrome_export_format, &records_format,   &benchmarks_format, &chrome_format,
-    &kernel_csv_format,     &marks_csv_format,     &event_log_format, &rows_format,
+    &marks_raw_format,     &points_format,       &ascend_db_format,
+    &hccl_db_format,       &marks_db_format,     &nsight_format,
+    &rocpd_format,         &rocprof_json_format, &ascend_results_format,
+    &chrome_export_format, &records_format,      &benchmarks_format,
+    &chrome_format,        &rocprof_csv_format,  &rocprof_further_format,
+    &kernel_csv_format,    &marks_csv_format,    &event_log_format,
+    &rows_format,
 };
 
 /* What a format may look at to know its files. */
@@ -53,6 +57,7 @@ int profile_open(struct profile *p)
 
 int profile_detect(struct profile *p, bool named)
 {
+    p->is_named = named;
     if (profile_open(p))
         return -1;
 

@@ -34,6 +34,9 @@ enum {
     RICH_WITH_TASKS = RICH_MSPROF_DB
 };
 
+/* rocprofv3 can write one recording in all of these. */
+enum { RICH_ROCPROF_CSV = RICH_KERNEL_DETAILS, RICH_ROCPROF_JSON = RICH_PYTORCH_DB, RICH_ROCPD = RICH_TRACE };
+
 enum { RICH_MARKS_TABLE = 1, RICH_MARKS_RAW, RICH_MARKS_DB };
 
 enum {
@@ -50,6 +53,7 @@ struct profile {
     char *path;
     const struct format *format;
     int richness;
+    bool is_named; /* by the user, and not found in a folder */
 
     int64_t rank, device, world_size;
     bool rank_is_guess;  /* the file's own word, met while reading, overrules it */
@@ -114,7 +118,8 @@ struct format {
 
 extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,
     rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
-    ascend_db_format, hccl_db_format, kernel_csv_format, ascend_results_format;
+    ascend_db_format, hccl_db_format, kernel_csv_format, ascend_results_format, nsight_format, rocpd_format,
+    rocprof_json_format, rocprof_csv_format, rocprof_further_format;
 
 /* The format of this name, or NULL. */
 const struct format *format_named(struct str name);

@@ -1,27 +1,30 @@
 #include "read/unread.h"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "read/database.h"
 
-#define USE_PYTORCH "record the job with torch.profiler"
-#define TO_CHROME "convert it to Chrome's JSON with Perfetto's `traceconv json`"
+#define NSYS_EXPORT "export it with `nsys export --type sqlite REPORT`, and read that file"
+#define TO_CHROME \
+    "convert it to Chrome's JSON with Perfetto's `traceconv json`, or have rocprofv3 write --output-format " \
+    "rocpd"
 #define UNPACK "unpack it, or pack it with gzip"
 
 /* The first that fits wins. */
 static const struct unread_format unread_formats[] = {
-    {"nsys-rep", "a report of Nsight Systems", USE_PYTORCH, .start = "NVIDIA Tegra Profiler Report",
-     .file_name = "*.nsys-rep"},
-    {"nsight-sqlite", "an SQLite export of Nsight Systems", USE_PYTORCH, .table = "CUPTI_ACTIVITY_KIND_*"},
-    {"ncu-rep", "a report of Nsight Compute", USE_PYTORCH, .file_name = "*.ncu-rep"},
+    {"nsys-rep", "a report of Nsight Systems", NSYS_EXPORT, .start = "NVIDIA Tegra Profiler Report",
+     .file_name = "*.nsys-rep", .export_suffix = ".sqlite"},
+    {"nsys-rep", "a report of Nsight Systems", NSYS_EXPORT, .file_name = "*.qdrep",
+     .export_suffix = ".sqlite"},
+    {"qdstrm", "a recording of Nsight Systems that was not finished",
+     "make a report of it with QdstrmImporter, and export that with `nsys export --type sqlite`",
+     .file_name = "*.qdstrm"},
+    {"ncu-rep", "a report of Nsight Compute", "record the job with torch.profiler or nsys",
+     .file_name = "*.ncu-rep"},
     {"rpd", "a database of rocmProfileData", "convert it to Chrome's JSON with its rpd2tracing.py",
      .table = "rocpd_api", .file_name = "*.rpd"},
-    {"rocpd", "a database of rocprofv3", USE_PYTORCH, .table = "rocpd_*"},
-    {"rocprof-json", "JSON of rocprofv3", USE_PYTORCH, .start = "{\"rocprofiler-sdk-tool\""},
-    {"rocprof-csv", "a table of rocprofv3", USE_PYTORCH,
-     .header = "\"Correlation_Id\",\"Start_Timestamp\",\"End_Timestamp\""},
-    {"rocprof-csv", "a table of rocprofv3", USE_PYTORCH, .header = "\"Kind\",\"Agent_Id\",\"Queue_Id\""},
     {"xplane", "an XPlane profile of TensorFlow, JAX or XLA",
      "export it as Chrome's JSON with XProf's trace viewer", .file_name = "*.xplane.pb"},
     {"perfetto", "a trace in Perfetto's binary format", TO_CHROME, .file_name = "*.pftrace"},
@@ -37,14 +40,9 @@ static const struct unread_format unread_formats[] = {
 
 static bool fits(const struct unread_format *format, const struct profile *p)
 {
-    struct str head = input_window(&p->in), rest = head, first_line = head;
-    str_split(&rest, "\n", &first_line);
-
-    if (format->start && str_starts(head, format->start))
+    if (format->start && str_starts(input_window(&p->in), format->start))
         return true;
     if (format->table && database_has_like(p->db, format->table))
-        return true;
-    if (format->header && p->format == &rows_format && str_find(first_line, format->header))
         return true;
 
     /* The content counts for more than the name, but nearly any bytes can pass for a table. */
@@ -52,11 +50,25 @@ static bool fits(const struct unread_format *format, const struct profile *p)
     return format->file_name && !is_known && fnmatch(format->file_name, path_base(p->path), 0) == 0;
 }
 
+static bool is_exported(const struct unread_format *format, const char *path)
+{
+    const char *dot = strrchr(path_base(path), '.');
+    if (!format->export_suffix || !dot)
+        return false;
+
+    char *export = xprintf("%.*s%s", (int)(dot - path), path, format->export_suffix);
+    bool found = strcmp(export, path) != 0 && access(export, F_OK) == 0;
+    free(export);
+    return found;
+}
+
 const struct unread_format *unread_format_of(const struct profile *p)
 {
-    for (size_t i = 0; i < COUNT_OF(unread_formats); i++)
-        if (fits(&unread_formats[i], p))
-            return &unread_formats[i];
+    for (size_t i = 0; i < COUNT_OF(unread_formats); i++) {
+        const struct unread_format *format = &unread_formats[i];
+        if (fits(format, p))
+            return !p->is_named && is_exported(format, p->path) ? NULL : format;
+    }
     return NULL;
 }
 

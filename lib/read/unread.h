@@ -14,10 +14,12 @@ struct unread_format {
     const char *header;    /* a part of its first line, if it is a plain table */
     const char *file_name; /* a pattern */
 
-    bool is_raw; /* it stays in a recording's folder after that was parsed */
+    const char *export_suffix; /* takes the place of its own in the name of the export that is read */
+    bool is_raw;               /* it stays in a recording's folder after that was parsed */
 };
 
-/* The kind of an open file, or NULL. */
+/* The kind of an open file, or NULL. One that was found in a folder beside its export has none, since nothing
+ * is missing. */
 const struct unread_format *unread_format_of(const struct profile *p);
 /* Whether the kind of this name is_raw. `name` may be NULL. */
 bool unread_format_is_raw(const char *name);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "read/format.h"
+#include "read/survey.h"
 
 static inline int fuzz_formats(const uint8_t *data, size_t size, const char *names)
 {
@@ -18,8 +18,12 @@ static inline int fuzz_formats(const uint8_t *data, size_t size, const char *nam
     struct profile p = profile_new(path);
     p.rank = 0;
     free(path);
-    if (profile_detect(&p, true) == 0 && p.format && strstr(names, p.format->name) && profile_read(&run, &p))
-        assert(*failure());
+    if (profile_detect(&p, true) == 0 && p.format && strstr(names, p.format->name)) {
+        struct survey survey = no_survey;
+        profile_rest(&p);
+        profile_survey(&p, SURVEY_WHOLE, &survey);
+        assert(profile_read(&run, &p) == 0 || *failure());
+    }
     profile_free(&p);
     close(fd);
     assert_records(&out);

@@ -70,8 +70,14 @@ $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	$(call show,CC,$<)
 	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# The page's modules become one script, with main.js last. They share one scope there, and so need no imports.
+PAGE_MODULES := $(filter-out %/main.js %/types.js,$(sort $(wildcard lib/report/script/*.js))) lib/report/script/main.js
+$(BUILD)/page.js: $(PAGE_MODULES) lib/report/script
+	@mkdir -p $(@D)
+	sed -e '/^import /d' -e 's/^export //' $(PAGE_MODULES) >$@
+
 # The page's HTML, style and script become arrays: lib/report/page.css is page_css.
-$(BUILD)/assets.c: $(addprefix lib/report/page.,html css js) | $(AFTER_DEPS)
+$(BUILD)/assets.c: lib/report/page.html lib/report/page.css $(BUILD)/page.js | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	for file in $^; do \
 		echo "const unsigned char page_$${file##*.}[] = {" && od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g' && echo '0};'; \

@@ -8,13 +8,15 @@
 #include "report/report.h"
 
 static struct filter filter;
-static struct report report = {.title = "tracepipe report"};
+static struct report report;
 static struct outfile file;
-static const char *path;
+static const char *path, *ranks, *steps;
 
 static const struct option_row options[] = {
     {"output", 'o', "FILE", "write FILE, whole or not at all", .text = &path},
     {"title", 0, "TEXT", "the page's title", .text = &report.title},
+    {"rank", 0, "LIST", "the ranks that the timeline holds, such as 0,4-7", .text = &ranks},
+    {"step", 0, "LIST", "the steps that it holds", .text = &steps},
     {0},
 };
 
@@ -29,6 +31,9 @@ static const struct command command = {"trace-report",
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+    if (report_choose(&report, ranks, steps))
+        cli_misuse("%s", failure());
+
     filter_protect(&filter, path);
     if (path)
         cli_check(outfile_open(&file, path));

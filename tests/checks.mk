@@ -10,13 +10,13 @@ SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.log,$(filter %.c,$(C_FILES)))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-names lint-format lint-shell lint-man
+.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-names lint-format lint-shell lint-man lint-script
 .PHONY: strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
-lint: lint-layers lint-names lint-format lint-shell lint-man $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc and clang-tidy
+lint: lint-layers lint-names lint-format lint-shell lint-man lint-script $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc, tsc and clang-tidy
 
 lint-layers:
 	tests/layers lib
@@ -30,6 +30,9 @@ lint-format: | $(AFTER_DEPS)
 
 lint-shell: | $(AFTER_DEPS)
 	shellcheck -x $(SHELL_FILES)
+
+lint-script: | $(AFTER_DEPS)
+	tsc -p lib/report/script
 
 lint-man: $(MAN_PAGES)
 	mandoc -T lint -W warning $^

@@ -1,16 +1,56 @@
-/* What the report's timeline shows of a rank: the longest spans of its slowest steps. */
+/* What the report's timeline shows of a rank: as many steps as fit, and the longest spans of each. The
+ * slowest steps get the most detail. */
 #ifndef ANALYSIS_EXCERPT_H
 #define ANALYSIS_EXCERPT_H
 
+#include "analysis/selection.h"
 #include "model/steps.h"
 
-/* Both point into the rank. Each span comes once. */
-struct excerpt {
-    VEC(const struct span *) work;
-    VEC(const struct host_span *) host;
+/* How many there may be of each, over all steps. */
+struct excerpt_limits {
+    size_t steps, work, host, tasks;
+    /* Unless 0, all communication of a step is held beside `work`, since matching needs it whole. Steps are
+     * then added only while it stays within this count. */
+    size_t communication;
+    range_list wanted_steps; /* empty for any */
 };
 
-struct excerpt excerpt_of(const struct rank *rank);
+/* Those of the file that is kept for each rank: about 3 MB of records at most. */
+extern const struct excerpt_limits stored_excerpt_limits;
+
+enum { EXCERPT_SLICES = 100 };
+
+struct excerpt_step {
+    int64_t number;
+    struct interval time;
+    int64_t left_out, longest_left_out; /* spans, and the duration of the longest of them */
+
+    /* With kernels left out, those that remain would show too much free time. These then give the percentage
+     * of each equal slice of the step in which the device computes, and in which it is busy. */
+    bool lacks_kernels;
+    uint8_t computing[EXCERPT_SLICES], busy[EXCERPT_SLICES];
+};
+
+/* The spans point into the rank, and each comes once. A rank with no steps gets one, with no number. */
+struct excerpt {
+    VEC(struct excerpt_step) steps; /* in time order */
+    VEC(const struct span *) work;
+    VEC(const struct host_span *) host;
+    VEC(const struct task *) tasks;
+};
+
+struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *limits);
 void excerpt_free(struct excerpt *excerpt);
+
+/* One sample of a counter. */
+struct sample {
+    int64_t ts;
+    double value;
+};
+
+typedef VEC(struct sample) sample_list;
+
+/* Cuts a curve in time order down to about `most` samples. Its peaks and troughs stay. */
+void thin_samples(sample_list *samples, size_t most);
 
 #endif

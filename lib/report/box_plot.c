@@ -2,42 +2,43 @@
 
 #include <math.h>
 
-enum {
-    ROW = 20,
-    TOP = 20,
+enum { NAME_CHARS = 34, ROWS_ON_A_SCREEN = 20 };
 
-    NAME_CHARS = 34,
-    PLOT_WIDTH = 560,
-    TIER_WIDTH = 60,
-    VALUE_WIDTH = 150
-};
+/* In pixels. */
+enum { ROW = 20, TOP = 20, FOOT = 48, GAP = 20, PLOT_WIDTH = 560, TIER_WIDTH = 60, VALUE_WIDTH = 150 };
+#define CHAR_WIDTH 7.5
 
-struct plot {
+/* What lies off the axis is drawn this share of its length beyond its end. */
+#define OFF_AXIS 0.02
+
+struct box_chart {
     struct buf *out;
     const struct boxes *boxes;
     struct axis axis;
     double left, width;
 };
 
-static double x_of(const struct plot *p, double value)
+static double x_of(const struct box_chart *p, double value)
 {
-    return p->left + PLOT_WIDTH * fmin(fmax(axis_place(p->axis, value), -0.02), 1.02);
+    return p->left + PLOT_WIDTH * fmin(fmax(axis_place(p->axis, value), -OFF_AXIS), 1 + OFF_AXIS);
 }
 
-static void put_outlier(const struct plot *p, double value, double y)
+static void put_outlier(const struct box_chart *p, double value, double y)
 {
-    if (value < p->axis.from || value > p->axis.to)
-        markup(p->out, "<path d=\"M%f %fl%f 3l%f 3\" fill=\"none\"/>", x_of(p, value), y - 3,
-               value < p->axis.from ? -4.0 : 4.0, value < p->axis.from ? 4.0 : -4.0);
+    if (value < p->axis.from)
+        markup(p->out, "<path d=\"M%f %fl-4 3l4 3\" fill=\"none\"/>", x_of(p, value), y - 3);
+    else if (value > p->axis.to)
+        markup(p->out, "<path d=\"M%f %fl4 3l-4 3\" fill=\"none\"/>", x_of(p, value), y - 3);
     else
         markup(p->out, "<circle cx=\"%f\" cy=\"%f\" r=\"2.5\" fill=\"none\"/>", x_of(p, value), y);
 }
 
-static void put_box(const struct plot *p, const struct box *box, double y)
+static void put_box(const struct box_chart *p, const struct box *box, double y)
 {
     const struct boxes *b = p->boxes;
     double middle = y + ROW / 2.0;
-    svg_label(p->out, p->left - 20, middle + 4, "end", name_text(&b->names, box->name), NAME_CHARS);
+    svg_label(p->out, p->left - GAP, middle + 4, "end", name_text(&b->names, box->name), NAME_CHARS);
+
     markup(p->out, "<g stroke=\"currentColor\"><title>%s to %s, median %s, %d values</title>",
            boxes_value(b, box->low).text, boxes_value(b, box->high).text, boxes_value(b, box->median).text,
            box->n);
@@ -47,10 +48,12 @@ static void put_box(const struct plot *p, const struct box *box, double y)
            x_of(p, box->low), middle - 6, fmax(x_of(p, box->high) - x_of(p, box->low), 1),
            box->tier ? "#e69f00" : "#3d9bd9");
     markup(p->out, "<path d=\"M%f %fv12\" stroke-width=\"2.5\"/>", x_of(p, box->median), middle - 6);
+
     if (box->min < box->whisker_low)
         put_outlier(p, box->min, middle);
     if (box->max > box->whisker_high)
         put_outlier(p, box->max, middle);
+
     markup(p->out,
            "</g><text x=\"%f\" y=\"%f\" text-anchor=\"end\">%s</text><text x=\"%f\" y=\"%f\" "
            "opacity=\"0.7\">n = %d</text>\n",
@@ -58,7 +61,7 @@ static void put_box(const struct plot *p, const struct box *box, double y)
            middle + 4, box->n);
 }
 
-static void put_axis(const struct plot *p, double bottom)
+static void put_axis(const struct box_chart *p, double bottom)
 {
     double ticks[MOST_TICKS];
     for (size_t i = 0, count = axis_ticks(p->axis, ticks); i < count; i++) {
@@ -66,43 +69,66 @@ static void put_axis(const struct plot *p, double bottom)
                (double)TOP, bottom + 4);
         struct human label = boxes_value(p->boxes, ticks[i]);
         svg_label(p->out, x_of(p, ticks[i]), bottom + 17, "middle", str_of(label.text), 20);
+
         /* The foot of a tall plot is off the screen. */
-        if (bottom > 20 * ROW)
+        if (bottom > ROWS_ON_A_SCREEN * ROW)
             svg_label(p->out, x_of(p, ticks[i]), TOP - 6, "middle", str_of(label.text), 20);
     }
+
     markup(p->out,
            "<text x=\"8\" y=\"%f\" opacity=\"0.7\">Box: the ranked interval. Line: the median. Whiskers: all "
            "but outliers. Circle: the farthest outlier; arrow: off the axis.%s</text>\n",
            bottom + 38, p->axis.logarithmic ? " Logarithmic axis." : "");
 }
 
+static void put_tier_heading(const struct box_chart *p, int64_t tier, double y)
+{
+    markup(p->out, "<path d=\"M4 %fH%f\" stroke=\"currentColor\" opacity=\"0.45\"/>", y, p->width - 4);
+    markup(p->out, "<text x=\"8\" y=\"%f\" font-weight=\"bold\">Tier %d</text>\n", y + 14, tier);
+}
+
+/* Returns where the next row would start. */
+static double put_boxes(const struct box_chart *p, size_t first, size_t end, double y)
+{
+    const struct box *boxes = p->boxes->all.v;
+
+    for (size_t i = first; i < end; i++) {
+        if (i == first || boxes[i - 1].tier != boxes[i].tier)
+            put_tier_heading(p, boxes[i].tier, y);
+        put_box(p, &boxes[i], y);
+        y += ROW;
+    }
+    return y;
+}
+
+static double names_width(const struct boxes *boxes)
+{
+    size_t longest = strlen("name");
+    vec_each (box, &boxes->all)
+        longest = MOST(longest, name_text(&boxes->names, box->name).n);
+    return CHAR_WIDTH * (double)LEAST(longest, (size_t)NAME_CHARS);
+}
+
 void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, bool alone)
 {
-    size_t count = boxes->all.n, hidden = count > 2 * at_each_end + 1 ? count - 2 * at_each_end : 0,
-           longest = 4;
-    vec_each (box, &boxes->all)
-        longest = MOST(longest, LEAST(name_text(&boxes->names, box->name).n, (size_t)NAME_CHARS));
-    struct plot p = {out, boxes, boxes_axis(boxes), TIER_WIDTH + 20 + 7.5 * (double)longest, 0};
-    double y = TOP, bottom = TOP + ROW * (double)(count - hidden + (hidden > 0));
+    size_t count = boxes->all.n, rows = LEAST(count, 2 * at_each_end + 1);
+    double bottom = TOP + ROW * (double)rows;
+    struct box_chart p = {.out = out, .boxes = boxes, .axis = boxes_axis(boxes)};
+    p.left = TIER_WIDTH + GAP + names_width(boxes);
     p.width = p.left + PLOT_WIDTH + VALUE_WIDTH;
-    svg_open(out, p.width, bottom + 48, "Box plots of the variants, grouped by tier");
-    buf_text(out, alone ? "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n" : "");
+
+    svg_open(out, p.width, bottom + FOOT, "Box plots of the variants, grouped by tier");
+    if (alone)
+        buf_text(out, "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n");
     put_axis(&p, bottom);
-    for (size_t i = 0; i < count; i++) {
-        const struct box *box = &boxes->all.v[i];
-        if (hidden && i == at_each_end) {
-            markup(out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n", p.left,
-                   y + 14, (int64_t)hidden);
-            i += hidden - 1;
-        } else {
-            if (!i || box[-1].tier != box->tier || (hidden && i == at_each_end + hidden))
-                markup(out,
-                       "<path d=\"M4 %fH%f\" stroke=\"currentColor\" opacity=\"0.45\"/><text x=\"8\" "
-                       "y=\"%f\" font-weight=\"bold\">Tier %d</text>\n",
-                       y, p.width - 4, y + 14, box->tier);
-            put_box(&p, box, y);
-        }
-        y += ROW;
+
+    if (rows == count) {
+        put_boxes(&p, 0, count, TOP);
+    } else {
+        double y = put_boxes(&p, 0, at_each_end, TOP);
+        markup(out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n", p.left,
+               y + 14, (int64_t)(count - 2 * at_each_end));
+        put_boxes(&p, count - at_each_end, count, y + ROW);
     }
     buf_text(out, "</svg>\n");
 }

@@ -3,14 +3,30 @@
 #include <math.h>
 
 #include "report/report.h"
+#include "report/short_names.h"
 
-enum { MOST_NODES = 40, ROW = 30, ARCS = 170, NODE_WIDTH = 620, NAME_CHARS = 44 };
+enum { MOST_NODES = 40, MOST_EDGES = 600, NAME_HEAD = 36, NAME_CHARS = 100 };
+
+/* In pixels. */
+enum { ROW = 44, NODE_HEIGHT = 38, NODE_WIDTH = 720, ARCS = 150, ARROW = 8 };
+
+/* An activity of both sides is marked when a call takes so many times as long on the slow one, and when what
+ * it loses is at least this share of the slow side's time. Less is noise, or does not matter. */
+#define MARKED_RATIO 1.5
+#define MARKED_SHARE 0.01
+
 enum side { BOTH, FAST, SLOW };
+
+struct calls {
+    double count, time;
+};
 
 struct node {
     enum side side;
-    double counts[2], times[2], starts;
-    size_t row; /* from 1; 0 until placed */
+    struct calls fast, slow;
+    double starts;
+    bool is_slower, is_placed;
+    size_t row;
 };
 
 struct edge {
@@ -19,147 +35,284 @@ struct edge {
     double count;
 };
 
-/* Of several ranks' graphs, the first. */
-struct follows_state {
+struct graph {
+    int64_t rank; /* the named one; NONE for two runs or two sets of variants */
     MAP(struct node) nodes;
     VEC(struct edge) edges;
-    int64_t rank;
 };
 
-static size_t node_named(struct follows_state *s, struct record *r, const char *field)
+/* Of several graphs, the first of a rank and the one with no rank. */
+struct follows {
+    struct graph of_rank, of_runs;
+    bool compares_runs, got_faster;
+};
+
+/* What to call the two sides. */
+struct sides {
+    const char *fast, *slow;
+};
+
+static const struct {
+    const char *style, *stroke;
+} looks[] = {
+    [BOTH] = {"both", "stroke-width=\"1\""},
+    [FAST] = {"fast", "stroke-width=\"2.5\""},
+    [SLOW] = {"slow", "stroke-width=\"2\" stroke-dasharray=\"5 3\""},
+};
+
+static size_t node_named(struct graph *graph, struct record *r, const char *field)
 {
-    const struct node *node = map_at(&s->nodes, record_text(r, record_field(r, field)));
-    return (size_t)(node - s->nodes.v);
+    const struct node *node = map_at(&graph->nodes, field_text(r, field));
+    return (size_t)(node - graph->nodes.v);
 }
 
-static int take(struct report *report, void *state, struct record *r)
+static enum side side_of(struct record *r)
 {
-    struct follows_state *s = state;
-    (void)report;
-    if (!record_is(r, "dfg_node") && !record_is(r, "dfg_edge"))
-        return 0;
-    enum side side = str_is(record_field(r, "side")->text, "fast")   ? FAST
-                     : str_is(record_field(r, "side")->text, "slow") ? SLOW
-                                                                     : BOTH;
-    s->rank = s->nodes.n ? s->rank : record_int(r, F_rank);
-    if (s->rank == record_int(r, F_rank) && record_is(r, "dfg_node")) {
-        size_t place = node_named(s, r, "name");
-        s->nodes.v[place] = (struct node){side,
-                                          {record_real(r, "fast_count"), record_real(r, "slow_count")},
-                                          {record_real(r, "fast_time"), record_real(r, "slow_time")},
-                                          record_real(r, "starts"),
-                                          0};
-    } else if (s->rank == record_int(r, F_rank)) {
-        struct edge edge = {node_named(s, r, "from"), node_named(s, r, "to"), side,
-                            fmax(record_real(r, "count"), 0)};
-        vec_push(&s->edges, edge);
+    if (str_is(field_text(r, "side"), "fast"))
+        return FAST;
+    return str_is(field_text(r, "side"), "slow") ? SLOW : BOTH;
+}
+
+static void add_node(struct graph *graph, struct record *r)
+{
+    size_t place = node_named(graph, r, "name");
+    graph->nodes.v[place] =
+        (struct node){.side = side_of(r),
+                      .fast = {record_real(r, "fast_count"), fmax(record_real(r, "fast_time"), 0)},
+                      .slow = {record_real(r, "slow_count"), fmax(record_real(r, "slow_time"), 0)},
+                      .starts = record_real(r, "starts")};
+}
+
+static void add_edge(struct graph *graph, struct record *r)
+{
+    struct edge edge = {.side = side_of(r), .count = fmax(record_real(r, "count"), 0)};
+    edge.from = node_named(graph, r, "from");
+    edge.to = node_named(graph, r, "to");
+    vec_push(&graph->edges, edge);
+}
+
+static void take(void *state, struct record *r)
+{
+    struct follows *s = state;
+    if (record_is(r, "comparison")) {
+        s->compares_runs = true;
+        s->got_faster = str_is(field_text(r, "change"), "faster");
     }
-    return record_check(r);
+    if (!record_is(r, "dfg_node") && !record_is(r, "dfg_edge"))
+        return;
+
+    int64_t rank = record_int(r, F_rank);
+    struct graph *graph = rank == NONE ? &s->of_runs : &s->of_rank;
+    if (graph->nodes.n && graph->rank != rank)
+        return;
+
+    graph->rank = rank;
+    if (record_is(r, "dfg_node"))
+        add_node(graph, r);
+    else
+        add_edge(graph, r);
 }
 
-/* The node to place after `last`: along its most travelled edge, else a start. What one side alone has goes
- * first. */
-static struct node *next_node(const struct follows_state *s, const struct node *last, bool only_one_sided)
+static double mean_time(struct calls calls)
+{
+    return calls.time / calls.count;
+}
+
+static void mark_slower_nodes(struct graph *graph)
+{
+    double whole = 0;
+    vec_each (node, &graph->nodes)
+        whole += node->slow.time;
+
+    vec_each (node, &graph->nodes) {
+        double usual = mean_time(node->fast), own = mean_time(node->slow);
+        double lost = (own - usual) * node->slow.count;
+        node->is_slower =
+            node->side == BOTH && usual > 0 && own >= MARKED_RATIO * usual && lost >= MARKED_SHARE * whole;
+    }
+}
+
+static bool differs(const struct node *node)
+{
+    return node->side != BOTH || node->is_slower;
+}
+
+static bool can_be_placed(const struct node *node, bool must_differ)
+{
+    return !node->is_placed && (differs(node) || !must_differ);
+}
+
+/* Along the most travelled edge from `last`, but to a node that differs if there is one. NULL for none. */
+static struct node *successor_of(const struct graph *graph, const struct node *last, bool must_differ)
 {
     struct node *best = NULL;
     double most = -1;
-    vec_each (edge, &s->edges) {
-        struct node *to = &s->nodes.v[edge->to];
-        double score = to->side ? INFINITY : edge->count;
-        if (&s->nodes.v[edge->from] == last && !to->row && score > most && (to->side || !only_one_sided)) {
+
+    vec_each (edge, &graph->edges) {
+        struct node *to = &graph->nodes.v[edge->to];
+        double score = differs(to) ? INFINITY : edge->count;
+        if (&graph->nodes.v[edge->from] == last && can_be_placed(to, must_differ) && score > most) {
             best = to;
             most = score;
         }
     }
-    for (struct node *node = s->nodes.v; most < 0 && node < s->nodes.v + s->nodes.n; node++)
-        if (!node->row && (node->side || !only_one_sided) && (!best || node->starts > best->starts))
+    return best;
+}
+
+static struct node *best_start(const struct graph *graph, bool must_differ)
+{
+    struct node *best = NULL;
+    vec_each (node, &graph->nodes)
+        if (can_be_placed(node, must_differ) && (!best || node->starts > best->starts))
             best = node;
     return best;
 }
 
-static size_t place_nodes(struct follows_state *s)
+/* Rows are kept free for the nodes that differ. Returns how many rows there are. */
+static size_t place_nodes(struct graph *graph)
 {
-    size_t rows = 0, one_sided = 0;
-    vec_each (node, &s->nodes)
-        one_sided += node->side != BOTH;
-    for (struct node *node = NULL;
-         rows < MOST_NODES && (node = next_node(s, node, one_sided >= MOST_NODES - rows));
-         one_sided -= node->side != BOTH)
-        node->row = ++rows;
+    size_t rows = 0, differing = 0;
+    vec_each (node, &graph->nodes)
+        differing += differs(node);
+
+    for (struct node *last = NULL; rows < MOST_NODES; rows++) {
+        bool must_differ = differing >= MOST_NODES - rows;
+        struct node *next = successor_of(graph, last, must_differ);
+        if (!next)
+            next = best_start(graph, must_differ);
+        if (!next)
+            break;
+
+        next->is_placed = true;
+        next->row = rows;
+        differing -= differs(next);
+        last = next;
+    }
     return rows;
 }
 
-static const char *const classes[] = {"both", "fast", "slow"};
-static const char *const strokes[] = {"stroke-width=\"1\"", "stroke-width=\"2.5\"",
-                                      "stroke-width=\"2\" stroke-dasharray=\"5 3\""};
-
-static void put_edge(struct buf *out, const struct follows_state *s, const struct edge *edge)
+static double top_of(const struct node *node)
 {
-    double from = (double)s->nodes.v[edge->from].row, to = (double)s->nodes.v[edge->to].row,
-           way = to >= from ? 1 : -1;
-    double x = to >= from ? ARCS + NODE_WIDTH : ARCS,
-           reach = way * fmin(22 + 26 * fabs(to - from), 1.25 * ARCS);
-    double start = from * ROW - 14 + (to == from ? -6 : 5 * way),
-           end = to * ROW - 14 - (to == from ? -6 : 5 * way);
-    if (from == 0 || to == 0)
-        return;
-    markup(out,
-           "<g class=\"%s\"><title>%d times</title><path fill=\"none\" stroke=\"currentColor\" d=\"M%f %fC%f "
-           "%f %f %f %f %f\" ",
-           classes[edge->side], round_to_int(edge->count), x, start, x + reach, start, x + reach, end,
-           x + 6 * way, end);
-    buf_text(out, strokes[edge->side]);
-    markup(out, "/><path fill=\"currentColor\" d=\"M%f %fl%f -4v8z\"/></g>\n", x, end, 8 * way);
+    return (double)node->row * ROW + 3;
 }
 
-static void put_node(struct buf *out, const struct follows_state *s, const struct node *node,
-                     const char *const *sides)
+static void put_edge(struct buf *out, const struct edge *edge, const struct node *from, const struct node *to)
 {
-    double y = (double)node->row * ROW - 26;
+    bool onward = to->row >= from->row;
+    double way = onward ? 1 : -1, x = onward ? ARCS + NODE_WIDTH : ARCS;
+    double reach = way * fmin(22 + 26 * fabs((double)to->row - (double)from->row), 1.25 * ARCS);
+
+    /* An arc leaves and arrives off the middle, so that the two do not meet. */
+    double offset = from == to ? -7 : 7 * way;
+    double start = top_of(from) + NODE_HEIGHT / 2.0 + offset, end = top_of(to) + NODE_HEIGHT / 2.0 - offset;
+
+    markup(out, "<g class=\"%s\"><title>%d times</title>", looks[edge->side].style,
+           round_to_int(edge->count));
+    markup(out, "<path fill=\"none\" stroke=\"currentColor\" d=\"M%f %fC%f %f %f %f %f %f\" ", x, start,
+           x + reach, start, x + reach, end, x + 6 * way, end);
+    buf_text(out, looks[edge->side].stroke);
+    markup(out, "/><path fill=\"currentColor\" d=\"M%f %fl%f -4v8z\"/></g>\n", x, end, ARROW * way);
+}
+
+static void put_edges(struct buf *out, const struct graph *graph)
+{
+    size_t drawn = 0;
+    vec_each (edge, &graph->edges) {
+        const struct node *from = &graph->nodes.v[edge->from], *to = &graph->nodes.v[edge->to];
+        if (from->is_placed && to->is_placed && drawn++ < MOST_EDGES)
+            put_edge(out, edge, from, to);
+    }
+}
+
+static void put_calls(struct buf *out, const char *side, struct calls calls)
+{
+    if (calls.count > 0)
+        markup(out, "%s: %d × %t &#160; ", side, round_to_int(calls.count), mean_time(calls));
+}
+
+static void put_node(struct buf *out, const struct node *node, struct str name, const char *short_name,
+                     struct sides sides)
+{
+    double y = top_of(node);
+    struct jump jump = NO_JUMP;
+    jump.find = name;
+
+    buf_text(out, "<g");
+    put_jump(out, jump);
+    markup(out, "><title>%S</title><rect class=\"%s\" x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" rx=\"5\" ",
+           name, node->is_slower ? "slow slower" : looks[node->side].style, (double)ARCS, y,
+           (double)NODE_WIDTH, (double)NODE_HEIGHT);
+    buf_printf(out, "fill=\"currentColor\" fill-opacity=\"0.1\" stroke=\"currentColor\" %s/>",
+               looks[node->side].stroke);
+    svg_label(out, ARCS + 8, y + 15, "start", str_of(short_name), NAME_CHARS);
+
+    markup(out, "<text x=\"%f\" y=\"%f\" font-weight=\"%s\">%s", ARCS + 8.0, y + 31,
+           differs(node) ? "bold" : "normal", node->side == BOTH ? "" : "only ");
+    put_calls(out, sides.fast, node->fast);
+    put_calls(out, sides.slow, node->slow);
+    if (node->is_slower)
+        markup(out, "<tspan class=\"named\">▲ %f times as long</tspan>",
+               mean_time(node->slow) / mean_time(node->fast));
+    buf_text(out, "</text></g>\n");
+}
+
+static void put_graph(struct buf *out, struct graph *graph, struct sides sides)
+{
+    mark_slower_nodes(graph);
+    size_t rows = place_nodes(graph);
+    short_names names = shorten_names(&graph->nodes.keys, NAME_HEAD);
+
+    buf_text(out, "<p class=\"hint\">Each arc leads from an activity to one that directly follows it.</p>\n");
+    chart_open(out, 2 * ARCS + NODE_WIDTH, (double)rows * ROW + 2, "The directly-follows graph");
+    put_edges(out, graph);
+    vec_each (node, &graph->nodes)
+        if (node->is_placed)
+            put_node(out, node, map_key(&graph->nodes, node), names.v[node - graph->nodes.v], sides);
+    chart_close(out);
+
     markup(out,
-           "<rect class=\"%s\" x=\"%f\" y=\"%f\" width=\"%f\" height=\"24\" rx=\"5\" fill=\"currentColor\" "
-           "fill-opacity=\"0.1\" stroke=\"currentColor\" ",
-           classes[node->side], (double)ARCS, y, (double)NODE_WIDTH);
-    buf_printf(out, "%s/>", strokes[node->side]);
-    svg_label(out, ARCS + 8, y + 16, "start", map_key(&s->nodes, node), NAME_CHARS);
-    markup(out, "<text x=\"%f\" y=\"%f\" text-anchor=\"end\" font-size=\"11\" font-weight=\"%s\">%s",
-           ARCS + NODE_WIDTH - 8.0, y + 16, node->side ? "bold" : "normal", node->side ? "only " : "");
-    for (size_t i = 0; i < 2; i++)
-        if (node->counts[i] > 0)
-            markup(out, "%s%s: %d × %s", i && node->counts[0] > 0 ? "; " : "", sides[i],
-                   round_to_int(node->counts[i]), human_time(fmax(node->times[i], 0) / node->counts[i]).text);
-    buf_text(out, "</text>\n");
+           "<p class=\"legend\"><b class=\"fast\">━━ bold: only %s</b> &nbsp; <b class=\"slow\">╍╍ dashed: "
+           "only %s</b> &nbsp; ",
+           sides.fast, sides.slow);
+    buf_text(out, "── thin: both &nbsp; <b class=\"slow\">▲ each call takes much longer</b>. Figures are the "
+                  "count and the mean time.");
+    if (rows < graph->nodes.n)
+        markup(out, " %d more activities are not drawn.", (int64_t)(graph->nodes.n - rows));
+    buf_text(out, "</p>\n");
+    short_names_free(&names);
+}
+
+static void write_rank_graph(struct report *report, struct graph *graph)
+{
+    char *rank = xprintf("rank %lld", (long long)graph->rank);
+
+    section_begin(report, "follows", "What the named rank does differently", NULL);
+    put_graph(&report->body, graph, (struct sides){"peers", rank});
+    section_end(report,
+                "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --to dot");
+    free(rank);
 }
 
 static void write_follows(struct report *report, void *state)
 {
-    struct follows_state *s = state;
-    bool of_rank = s->rank != NONE;
-    if (!s->nodes.n)
+    struct follows *s = state;
+    if (s->of_rank.nodes.n)
+        write_rank_graph(report, &s->of_rank);
+    if (!s->of_runs.nodes.n)
         return;
-    char *rank = xprintf("rank %lld", (long long)s->rank);
-    const char *sides[2] = {of_rank ? "peers" : "fast", of_rank ? rank : "slow"};
-    size_t rows = place_nodes(s);
-    section_begin(report, "follows",
-                  of_rank ? "What the named rank does differently" : "What the fast ones do differently",
-                  "Each arc leads from an activity to one that directly follows it.");
-    svg_open(&report->body, 2 * ARCS + NODE_WIDTH, (double)rows * ROW + 4, "The directly-follows graph");
-    vec_each (edge, &s->edges)
-        put_edge(&report->body, s, edge);
-    vec_each (node, &s->nodes)
-        if (node->row)
-            put_node(&report->body, s, node, sides);
-    markup(&report->body,
-           "</svg>\n<p class=\"legend\"><b class=\"fast\">━━ bold: only %s</b> &nbsp; <b class=\"slow\">╍╍ "
-           "dashed: only %s</b> &nbsp; ── thin: both. Figures are the count and the mean time.",
-           sides[0], sides[1]);
-    markup(&report->body, rows < s->nodes.n ? " %d more activities are not drawn.</p>\n" : "</p>\n",
-           (int64_t)(s->nodes.n - rows));
-    section_end(
-        report,
-        of_rank ? "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --to dot"
-                : "trace-read LOG | rank-partial --dfg | trace-write --to dot");
-    free(rank);
+
+    const char *id = s->of_rank.nodes.n ? "follows-runs" : "follows";
+    if (s->compares_runs) {
+        section_begin(report, id, "What only one run does", NULL);
+        put_graph(&report->body, &s->of_runs,
+                  s->got_faster ? (struct sides){"now", "before"} : (struct sides){"before", "now"});
+        section_end(report, "trace-read PROFILES | trace-summarize | trace-compare --dfg --against "
+                            "<(trace-read OLD | trace-summarize) | trace-write --to dot");
+    } else {
+        section_begin(report, id, "What the fast ones do differently", NULL);
+        put_graph(&report->body, &s->of_runs, (struct sides){"fast", "slow"});
+        section_end(report, "trace-read FILE | rank-partial --dfg | trace-write --to dot");
+    }
 }
 
-const struct part follows_part = {sizeof(struct follows_state), take, write_follows};
+const struct part follows_part = {.state_size = sizeof(struct follows), .take = take, .write = write_follows};

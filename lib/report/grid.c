@@ -4,123 +4,327 @@
 
 #include "base/sort.h"
 
-enum { MOST_ROWS = 20, MOST_COLUMNS = 18, LEFT = 130, TOP = 40, CELL_WIDTH = 47, CELL_HEIGHT = 19 };
+enum {
+    MOST_ROWS = 20,
+    MOST_COLUMNS = 18,
 
-typedef MAP(struct line) line_map;
+    /* The picture of all cells. Beyond so many rows or columns, several share a pixel, and the hottest shows.
+     */
+    MOST_BINS = 128,
+    HEAT_LEVELS = 8,
+    PICTURE_LEFT = 80,
+    PICTURE_TOP = 20,
+    PICTURE_WIDTH = 768,
+    PICTURE_HEIGHT = 256,
+};
+
+/* A spread of a few percent is noise, and must not look like a fire: the colours span at least this share of
+ * the greatest value. */
+#define LEAST_RANGE 0.25
+
+/* The opacity of the coldest and the hottest cell. Text must stay legible on both. */
+#define COLDEST 0.06
+#define HOTTEST 0.7
+
+static const char *const axis_nouns[] = {"rank", "step", "stage", "replica"};
+
+struct painter {
+    struct report *report;
+    const struct grid *grid;
+    const struct grid_look *look;
+    double least, most;
+
+    line_list rows, columns;
+    size_t shown_rows, shown_columns;
+};
 
 SORT_DEFINE(sort_by_heat, struct line, a->heat > b->heat)
 SORT_DEFINE(sort_by_key, struct line, a->key < b->key)
 
-size_t keep_hottest(const struct report *report, struct line *lines, size_t count, size_t most, bool ranks)
+struct cell *grid_at(struct grid *grid, int64_t row, int64_t column)
 {
-    for (size_t i = 0; ranks && i < count; i++)
-        lines[i].heat = is_named(report, lines[i].key) ? INFINITY : lines[i].heat;
-    sort_by_heat(lines, count);
-    sort_by_key(lines, LEAST(count, most));
-    return LEAST(count, most);
+    struct cell *cell = map_at(&grid->cells, KEY(row, column));
+    cell->row = row;
+    cell->column = column;
+    return cell;
 }
 
-void put_line_label(struct report *report, double x, double y, const char *anchor, const char *noun,
-                    int64_t key, bool is_rank)
+size_t keep_hottest(const struct facts *facts, line_list *lines, size_t most, enum grid_axis axis)
 {
-    bool named = is_rank && is_named(report, key);
-    markup(&report->body, "<text x=\"%f\" y=\"%f\" text-anchor=\"%s\" class=\"%s\">%s%s%s", x, y, anchor,
-           named ? "named" : "", named ? "▶ " : "", noun, *noun ? " " : "");
-    markup(&report->body, key == NONE ? "none</text>" : "%d</text>", key);
+    if (axis == AXIS_RANK && facts->has_verdict)
+        vec_each (line, lines)
+            if (line->key == facts->focus || line->key == facts->peer)
+                line->heat = INFINITY;
+
+    size_t count = LEAST(lines->n, most);
+    sort_by_heat(lines->v, lines->n);
+    sort_by_key(lines->v, count);
+    return count;
 }
 
-struct painter {
-    struct report *report;
-    const struct grid_look *look;
-    double least, most;
-};
-
-static double heat_of(const struct painter *p, const struct cell *cell)
+static void put_key_label(struct report *report, enum grid_axis axis, int64_t key, bool with_noun)
 {
-    /* A spread of a few percent is noise, and must not look like a fire. */
-    double value = cell->sum / cell->weight, range = fmax(p->most - p->least, 0.25 * fabs(p->most));
-    return range > 0 ? (p->look->low_is_hot ? p->most - value : value - p->least) / range : 0;
+    struct buf *out = &report->body;
+    bool named = axis == AXIS_RANK && is_named(&report->facts, key);
+
+    if (named)
+        buf_text(out, "<span class=\"named\">▶ ");
+    if (key == NONE)
+        buf_text(out, axis == AXIS_STEP ? "no step" : "unknown");
+    else if (with_noun)
+        markup(out, "%s %d", axis_nouns[axis], key);
+    else
+        markup(out, "%d", key);
+    if (named)
+        buf_text(out, "</span>");
 }
 
-static void put_cell(const struct painter *p, size_t row, size_t column, const struct cell *cell)
+void put_line_label(struct report *report, enum grid_axis axis, int64_t key)
 {
-    if (!cell || !(cell->weight > 0))
+    put_key_label(report, axis, key, true);
+}
+
+static bool is_known(const struct cell *cell)
+{
+    return cell && cell->weight > 0 && isfinite(cell->sum / cell->weight);
+}
+
+static double value_of(const struct cell *cell)
+{
+    return cell->sum / cell->weight;
+}
+
+/* From 0 to 1. */
+static double heat_of(const struct painter *p, double value)
+{
+    double range = fmax(p->most - p->least, LEAST_RANGE * fabs(p->most));
+    double heat = (p->look->low_is_hot ? p->most - value : value - p->least) / range;
+    return fmin(fmax(heat, 0), 1);
+}
+
+static void find_range(struct painter *p)
+{
+    p->least = p->look->missing_is_zero ? 0 : INFINITY;
+    p->most = -INFINITY;
+
+    vec_each (cell, &p->grid->cells) {
+        if (is_known(cell)) {
+            p->least = fmin(p->least, value_of(cell));
+            p->most = fmax(p->most, value_of(cell));
+        }
+    }
+}
+
+typedef MAP(struct line) line_map;
+
+static void warm_line(line_map *lines, int64_t key, double heat)
+{
+    struct line *line = map_at(lines, KEY(key));
+    *line = (struct line){key, fmax(line->heat, heat)};
+}
+
+/* In order of key. It frees the map. */
+static line_list list_lines(line_map *lines)
+{
+    line_list list = {0};
+    vec_each (line, lines)
+        vec_push(&list, *line);
+    sort_by_key(list.v, list.n);
+    map_free(lines);
+    return list;
+}
+
+/* A line is as hot as its hottest cell. */
+static void find_lines(struct painter *p)
+{
+    line_map rows = {0}, columns = {0};
+    vec_each (row, &p->grid->empty_rows)
+        warm_line(&rows, *row, 0);
+
+    vec_each (cell, &p->grid->cells) {
+        if (is_known(cell)) {
+            warm_line(&rows, cell->row, heat_of(p, value_of(cell)));
+            warm_line(&columns, cell->column, heat_of(p, value_of(cell)));
+        }
+    }
+    p->rows = list_lines(&rows);
+    p->columns = list_lines(&columns);
+}
+
+/* The lines must be in order of key. */
+static size_t bin_of(const line_list *lines, int64_t key)
+{
+    size_t place;
+    FIRST_WHERE(place, lines->n, lines->v[place].key >= key);
+    return place * LEAST(lines->n, (size_t)MOST_BINS) / lines->n;
+}
+
+static void put_picture_labels(const struct painter *p)
+{
+    static const char label[] = "<text x=\"%f\" y=\"%f\" text-anchor=\"%s\">%s %d</text>";
+    struct buf *out = &p->report->body;
+    const char *rows = axis_nouns[p->look->rows], *columns = p->look->columns_title;
+    const struct line *first_column = p->columns.v + (p->columns.n > 1 && p->columns.v->key == NONE);
+
+    markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + 10.0, "end", rows, p->rows.v->key);
+    markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + PICTURE_HEIGHT - 2.0, "end", rows,
+           vec_last(&p->rows)->key);
+    if (first_column->key == NONE)
         return;
-    double x = LEFT + (double)(column * CELL_WIDTH), y = TOP + (double)(row * CELL_HEIGHT),
-           value = cell->sum / cell->weight * p->look->scale;
-    buf_printf(
-        &p->report->body,
-        "<rect class=\"heat\" x=\"%.0f\" y=\"%.0f\" width=\"%d\" height=\"%d\" fill-opacity=\"%.2f\"/><text "
-        "x=\"%.0f\" y=\"%.0f\" text-anchor=\"end\" font-size=\"11\">%.*f</text>\n",
-        x, y, CELL_WIDTH - 1, CELL_HEIGHT - 1, 0.06 + 0.64 * heat_of(p, cell), x + CELL_WIDTH - 5, y + 13,
-        value >= 100  ? 0
-        : value >= 10 ? 1
-                      : 2,
-        value);
+
+    markup(out, label, (double)PICTURE_LEFT, PICTURE_TOP - 6.0, "start", columns, first_column->key);
+    markup(out, label, (double)PICTURE_LEFT + PICTURE_WIDTH, PICTURE_TOP - 6.0, "end", columns,
+           vec_last(&p->columns)->key);
+}
+
+/* All cells with no numbers, as one path for each level of heat. */
+static void put_picture(const struct painter *p)
+{
+    struct buf *out = &p->report->body;
+    size_t height = LEAST(p->rows.n, (size_t)MOST_BINS), width = LEAST(p->columns.n, (size_t)MOST_BINS);
+    uint8_t *levels = xcalloc(height * width, 1); /* 0 for no cell */
+
+    vec_each (cell, &p->grid->cells) {
+        if (!is_known(cell))
+            continue;
+        uint8_t *level = &levels[bin_of(&p->rows, cell->row) * width + bin_of(&p->columns, cell->column)];
+        *level = (uint8_t)fmax(*level, 1 + round(heat_of(p, value_of(cell)) * (HEAT_LEVELS - 1)));
+    }
+
+    chart_open(out, PICTURE_LEFT + PICTURE_WIDTH + 2, PICTURE_TOP + PICTURE_HEIGHT + 2, p->look->title);
+    put_picture_labels(p);
+    buf_printf(out,
+               "<g class=\"picture\" transform=\"translate(%d %d) scale(%.4f %.4f)\"><rect width=\"%zu\" "
+               "height=\"%zu\"/>",
+               PICTURE_LEFT, PICTURE_TOP, PICTURE_WIDTH / (double)width, PICTURE_HEIGHT / (double)height,
+               width, height);
+
+    for (int level = 1; level <= HEAT_LEVELS; level++) {
+        buf_printf(out, "\n<path stroke-opacity=\"%.2f\" d=\"M0 0",
+                   COLDEST + (1 - COLDEST) * (level - 1) / (HEAT_LEVELS - 1));
+        for (size_t i = 0; i < height * width; i++)
+            if (levels[i] == level)
+                buf_printf(out, "M%zu %zu.5h1", i % width, i / width);
+        buf_text(out, "\"/>");
+    }
+
+    buf_text(out, "</g>");
+    chart_close(out);
+    markup(out,
+           "<p class=\"legend\">Above, all %d rows and %d columns. Below, those that stand out most.</p>\n",
+           (int64_t)p->rows.n, (int64_t)p->columns.n);
+    free(levels);
+}
+
+/* Three significant digits. */
+static int decimals_for(double value)
+{
+    if (value >= 100)
+        return 0;
+    return value >= 10 ? 1 : 2;
+}
+
+static void put_cell(const struct painter *p, const struct cell *cell, struct jump jump)
+{
+    struct buf *out = &p->report->body;
+    if (!is_known(cell)) {
+        buf_text(out, "<td>");
+        return;
+    }
+
+    double shown = value_of(cell) * p->look->scale;
+    buf_printf(out, "<td style=\"--heat:%.2f\"", COLDEST + (HOTTEST - COLDEST) * heat_of(p, value_of(cell)));
+    put_jump(out, jump);
+    buf_char(out, '>');
+
+    if (p->look->of_ranks && jump.rank != NONE) {
+        buf_text(out, "<small>");
+        put_line_label(p->report, AXIS_RANK, jump.rank);
+        buf_text(out, "</small>");
+    }
+    buf_printf(out, "%.*f", decimals_for(shown), shown);
+}
+
+static struct jump jump_of(const struct grid_look *look, const struct cell *cell)
+{
+    struct jump jump = NO_JUMP;
+    if (!cell)
+        return jump;
+
+    jump.rank = look->of_ranks ? cell->rank : cell->row;
+    if (look->columns == AXIS_STEP)
+        jump.step = cell->column;
+    return jump;
+}
+
+static const struct cell *cell_in(const struct painter *p, size_t row, size_t column)
+{
+    return map_find(&p->grid->cells, KEY(p->rows.v[row].key, p->columns.v[column].key));
+}
+
+static void put_row(const struct painter *p, size_t row)
+{
+    buf_text(&p->report->body, "\n<tr><th>");
+    put_line_label(p->report, p->look->rows, p->rows.v[row].key);
+
+    for (size_t column = 0; column < p->shown_columns; column++)
+        put_cell(p, cell_in(p, row, column), jump_of(p->look, cell_in(p, row, column)));
 }
 
 /* The mean of the rows that are not shown. */
-static void put_rest(const struct painter *p, const grid *cells, const line_map *rows, size_t shown,
-                     const struct line *columns, size_t column_count)
+static void put_other_rows(const struct painter *p)
 {
-    markup(&p->report->body,
-           "<text x=\"%f\" y=\"%f\" text-anchor=\"end\" font-style=\"italic\">%d others, mean</text>",
-           LEFT - 8.0, TOP + (double)(shown * CELL_HEIGHT) + 13, (int64_t)(rows->n - shown));
-    for (size_t c = 0; c < column_count; c++) {
+    markup(&p->report->body, "\n<tr class=\"others\"><th>%d others, mean",
+           (int64_t)(p->rows.n - p->shown_rows));
+
+    for (size_t column = 0; column < p->shown_columns; column++) {
         struct cell mean = {0};
-        for (size_t r = shown; r < rows->n; r++) {
-            const struct cell *cell = map_find(cells, KEY(rows->v[r].key, columns[c].key));
-            mean = cell && cell->weight > 0
-                       ? (struct cell){mean.sum + cell->sum / cell->weight, mean.weight + 1}
-                       : mean;
+        for (size_t row = p->shown_rows; row < p->rows.n; row++) {
+            const struct cell *cell = cell_in(p, row, column);
+            if (is_known(cell))
+                mean.sum += value_of(cell);
+            mean.weight += is_known(cell) || p->look->missing_is_zero;
         }
-        put_cell(p, shown, c, &mean);
+        put_cell(p, &mean, NO_JUMP);
     }
 }
 
-static void measure(struct painter *p, const grid *cells, line_map lines[2])
+static void put_numbers(const struct painter *p)
 {
-    vec_each (cell, cells) {
-        p->least = cell->weight > 0 ? fmin(p->least, cell->sum / cell->weight) : p->least;
-        p->most = cell->weight > 0 ? fmax(p->most, cell->sum / cell->weight) : p->most;
+    struct buf *out = &p->report->body;
+
+    markup(out, "<div class=\"chart\"><table class=\"grid\" aria-label=\"%s\"><tr><th>%s", p->look->title,
+           p->look->columns_title);
+    for (size_t column = 0; column < p->shown_columns; column++) {
+        buf_text(out, "<th>");
+        put_key_label(p->report, p->look->columns, p->columns.v[column].key, false);
     }
-    vec_each (cell, cells) {
-        for (size_t i = 0; i < 2 && cell->weight > 0; i++) {
-            struct line *line = map_at(&lines[i], KEY(map_ints(cells, cell)[i]));
-            *line = (struct line){map_ints(cells, cell)[i], p->look->from_zero
-                                                                ? line->heat + heat_of(p, cell)
-                                                                : fmax(line->heat, heat_of(p, cell))};
-        }
-    }
+
+    for (size_t row = 0; row < p->shown_rows; row++)
+        put_row(p, row);
+    if (p->shown_rows < p->rows.n)
+        put_other_rows(p);
+    buf_text(out, "\n</table></div>\n");
 }
 
-void grid_draw(struct report *report, const grid *cells, const struct grid_look *look)
+void grid_draw(struct report *report, struct grid *grid, const struct grid_look *look)
 {
-    struct painter p = {report, look, look->from_zero ? 0 : INFINITY, -INFINITY};
-    line_map lines[2] = {0};
-    measure(&p, cells, lines);
-    size_t rows = keep_hottest(report, lines[0].v, lines[0].n, MOST_ROWS, true),
-           columns = keep_hottest(report, lines[1].v, lines[1].n, MOST_COLUMNS, look->columns_are_ranks);
-    svg_open(&report->body, LEFT + (double)(MOST(columns, 4U) * CELL_WIDTH),
-             TOP + (double)((rows + (rows < lines[0].n)) * CELL_HEIGHT), look->title);
-    svg_label(&report->body, LEFT, 14, "start", str_of(look->columns), 40);
-    for (size_t c = 0; c < columns; c++)
-        put_line_label(report, LEFT + (double)((c + 1) * CELL_WIDTH) - 5, TOP - 7, "end", "",
-                       lines[1].v[c].key, look->columns_are_ranks);
-    for (size_t r = 0; r < rows; r++) {
-        put_line_label(report, LEFT - 8, TOP + (double)(r * CELL_HEIGHT) + 13, "end", look->rows,
-                       lines[0].v[r].key, true);
-        for (size_t c = 0; c < columns; c++)
-            put_cell(&p, r, c, map_find(cells, KEY(lines[0].v[r].key, lines[1].v[c].key)));
-    }
-    if (rows < lines[0].n)
-        put_rest(&p, cells, &lines[0], rows, lines[1].v, columns);
-    markup(&report->body, "</svg>\n<p class=\"legend\">%s; stronger colour is %s.%s", look->legend,
+    struct painter p = {.report = report, .grid = grid, .look = look};
+    find_range(&p);
+    find_lines(&p);
+    if (p.columns.n && (p.rows.n > MOST_ROWS || p.columns.n > MOST_COLUMNS))
+        put_picture(&p);
+
+    p.shown_rows = keep_hottest(&report->facts, &p.rows, MOST_ROWS, look->rows);
+    p.shown_columns = keep_hottest(&report->facts, &p.columns, MOST_COLUMNS, look->columns);
+    put_numbers(&p);
+
+    markup(&report->body, "<p class=\"legend\">%s; stronger colour is %s.%s</p>\n", look->legend,
            look->low_is_hot ? "less" : "more",
-           report->named.n ? " ▶ marks a rank that the verdict names." : "");
-    markup(&report->body,
-           columns < lines[1].n ? " Of %d columns, those that stand out most are shown.</p>\n" : "</p>\n",
-           (int64_t)lines[1].n);
-    map_free(&lines[0]);
-    map_free(&lines[1]);
+           report->facts.named.n ? " ▶ marks a rank that the verdict names." : "");
+
+    vec_free(&p.rows);
+    vec_free(&p.columns);
+    map_free(&grid->cells);
+    vec_free(&grid->empty_rows);
 }

@@ -1,5 +1,5 @@
-/* A heat map with its numbers written in. Of a large one it shows the hottest rows and columns, and sums up
- * the rest. */
+/* A heat map with its numbers written in. Of a large one it shows the rows and columns that stand out most,
+ * under a small picture of all. */
 #ifndef REPORT_GRID_H
 #define REPORT_GRID_H
 
@@ -7,20 +7,35 @@
 
 /* Its value is sum / weight. */
 struct cell {
+    int64_t row, column;
     double sum, weight;
+    int64_t rank; /* in a grid `of_ranks` */
 };
 
-/* By row and column. */
-typedef MAP(struct cell) grid;
+/* All zero is empty. */
+struct grid {
+    MAP(struct cell) cells;
+    int_vec empty_rows; /* rows to count, even if they have no cell */
+};
+
+/* The cell, which is added if it is new. The pointer holds until the next new one. */
+struct cell *grid_at(struct grid *grid, int64_t row, int64_t column);
+
+enum grid_axis { AXIS_RANK, AXIS_STEP, AXIS_STAGE, AXIS_REPLICA };
 
 struct grid_look {
-    const char *title, *rows, *columns; /* such as "rank" and "step" */
-    const char *legend;                 /* what a cell holds, with its unit */
-    double scale;                       /* a value is shown times this */
-    bool low_is_hot, from_zero, columns_are_ranks;
+    const char *title;
+    enum grid_axis rows, columns;
+    const char *columns_title;
+    const char *legend; /* what a cell holds, with its unit */
+    double scale;       /* a value is shown times this */
+    bool low_is_hot;
+    bool missing_is_zero; /* else a missing cell is not known */
+    bool of_ranks;        /* each cell is one rank */
 };
 
-void grid_draw(struct report *report, const grid *cells, const struct grid_look *look);
+/* Draws the grid, and frees it. */
+void grid_draw(struct report *report, struct grid *grid, const struct grid_look *look);
 
 /* A row or a column, with the heat that earns it a place. */
 struct line {
@@ -28,10 +43,12 @@ struct line {
     double heat;
 };
 
-/* Keeps the `most` hottest, named ranks first if `ranks`, in order of key. Returns how many. */
-size_t keep_hottest(const struct report *report, struct line *lines, size_t count, size_t most, bool ranks);
+typedef VEC(struct line) line_list;
+
+/* Moves the `most` hottest to the front, in order of key, and returns how many they are. Of ranks, the one in
+ * focus and its healthy peer are always among them. */
+size_t keep_hottest(const struct facts *facts, line_list *lines, size_t most, enum grid_axis axis);
 /* "rank 5", marked if it is named. */
-void put_line_label(struct report *report, double x, double y, const char *anchor, const char *noun,
-                    int64_t key, bool is_rank);
+void put_line_label(struct report *report, enum grid_axis axis, int64_t key);
 
 #endif

@@ -5,7 +5,7 @@
 #include "report/html_table.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 2000 };
+enum { MOST_ROWS = 1000 };
 
 struct kernel {
     uint32_t name, kind;
@@ -13,77 +13,108 @@ struct kernel {
     int64_t longest_rank;
 };
 
-struct kernels_state {
+typedef MAP(struct kernel) kernel_map;
+
+struct kernels {
     struct intern names;
-    MAP(struct kernel) sources[2];
+    kernel_map from_stats, from_spans;
 };
 
-static int take(struct report *report, void *state, struct record *r)
-{
-    struct kernels_state *s = state;
-    bool span = record_is(r, "span");
-    (void)report;
-    if ((!span && !record_is(r, "stat")) || !record_get(r, F_name)->type ||
-        str_is(record_get(r, F_kind)->text, "counter") || (span && s->sources[0].n))
-        return 0;
-    struct kernel more = {
-        record_name(r, record_get(r, F_name), &s->names), record_name(r, record_get(r, F_kind), &s->names),
-        span ? 1 : fmax(record_real(r, "count"), 1),      fmax(record_real(r, span ? "dur" : "total"), 0),
-        fmax(record_real(r, span ? "dur" : "max"), 0),    record_int(r, F_rank)};
-    struct kernel *sum = map_at(&s->sources[span], KEY(more.name, more.kind));
-    *sum = (struct kernel){more.name,
-                           more.kind,
-                           sum->count + more.count,
-                           sum->total + more.total,
-                           fmax(sum->longest, more.longest),
-                           more.longest >= sum->longest ? more.longest_rank : sum->longest_rank};
-    return record_check(r);
-}
+static const struct html_column columns[] = {
+    {"name", .is_text = true},
+    {"kind", .is_text = true},
+    {"count"},
+    {"total"},
+    {"share", "of all the time in this table."},
+    {"mean"},
+    {"longest"},
+    {"on_rank", "where the longest ran."},
+    {0},
+};
 
 SORT_DEFINE(sort_kernels, struct kernel, a->total > b->total)
 
-static void write_kernels(struct report *report, void *state)
+static void add_calls(struct kernels *s, kernel_map *kernels, struct record *r, struct kernel calls)
 {
-    static const char *const heads[] = {"name",  "kind", "count",   "total",
-                                        "share", "mean", "longest", "on rank"};
-    struct kernels_state *s = state;
-    struct buf *out = &report->body;
-    struct kernel *kernels = s->sources[!s->sources[0].n].v;
-    size_t count = s->sources[!s->sources[0].n].n;
-    double whole = 0;
-    if (!count)
+    if (record_get(r, F_name)->type == JSON_NULL)
         return;
-    for (size_t i = 0; i < count; i++)
-        whole += kernels[i].total;
-    sort_kernels(kernels, count);
-    section_begin(
-        report, "kernels", report->focus ? "Kernels" : "Spans",
-        count > MOST_ROWS
-            ? "The 2,000 that take the most time, over all ranks and steps. Click a heading to sort."
-            : "Over all ranks and steps. Click a heading to sort.");
-    buf_text(
-        out,
-        "<input class=\"search\" type=\"search\" placeholder=\"Search\" aria-label=\"Search the table\">");
-    html_table_begin(out);
-    for (size_t i = 0; i < COUNT_OF(heads); i++)
-        html_head(out, str_of(heads[i]), i > 1);
-    for (const struct kernel *k = kernels; k < kernels + LEAST(count, (size_t)MOST_ROWS); k++) {
-        html_row(out, k == kernels);
-        html_text(out, name_text(&s->names, k->name));
-        html_text(out, name_text(&s->names, k->kind));
-        html_number(out, k->count, UNIT_PLAIN);
-        html_number(out, k->total, UNIT_NS);
-        html_number(out, k->total / whole, UNIT_SHARE);
-        html_number(out, k->total / k->count, UNIT_NS);
-        html_number(out, k->longest, UNIT_NS);
-        html_number(out, k->longest_rank == NONE ? NAN : (double)k->longest_rank, UNIT_PLAIN);
+
+    uint32_t name = record_name(r, record_get(r, F_name), &s->names);
+    uint32_t kind = record_name(r, record_get(r, F_kind), &s->names);
+    struct kernel *sum = map_at(kernels, KEY(name, kind));
+    sum->name = name;
+    sum->kind = kind;
+    sum->count += calls.count;
+    sum->total += calls.total;
+
+    if (calls.longest >= sum->longest) {
+        sum->longest = calls.longest;
+        sum->longest_rank = record_int(r, F_rank);
     }
-    html_table_end(out);
-    section_end(
-        report,
-        report->focus
-            ? "trace-read PROFILES | trace-stats --kind compute,comm --by kind,name --all-ranks | trace-write"
-            : "trace-read PROFILES | trace-stats --by kind,name --all-ranks | trace-write");
 }
 
-const struct part kernels_part = {sizeof(struct kernels_state), take, write_kernels};
+static void take(void *state, struct record *r)
+{
+    struct kernels *s = state;
+
+    if (record_is(r, "span") && !s->from_stats.n) {
+        double dur = fmax(record_real(r, "dur"), 0);
+        add_calls(s, &s->from_spans, r, (struct kernel){.count = 1, .total = dur, .longest = dur});
+    } else if (record_is(r, "stat") && !str_is(record_get(r, F_kind)->text, "counter")) {
+        struct kernel calls = {.count = fmax(record_real(r, "count"), 1),
+                               .total = fmax(record_real(r, "total"), 0),
+                               .longest = fmax(record_real(r, "max"), 0)};
+        add_calls(s, &s->from_stats, r, calls);
+    }
+}
+
+static void put_row(struct html_table *table, const struct intern *names, const struct kernel *kernel,
+                    double whole)
+{
+    struct jump jump = NO_JUMP;
+    jump.find = name_text(names, kernel->name);
+
+    html_row(table, jump);
+    html_text(table, name_text(names, kernel->name));
+    html_text(table, name_text(names, kernel->kind));
+    html_number(table, kernel->count, UNIT_PLAIN);
+    html_number(table, kernel->total, UNIT_NS);
+    html_number(table, kernel->total / whole, UNIT_SHARE);
+    html_number(table, kernel->total / kernel->count, UNIT_NS);
+    html_number(table, kernel->longest, UNIT_NS);
+    html_integer(table, kernel->longest_rank);
+}
+
+static void write_kernels(struct report *report, void *state)
+{
+    struct kernels *s = state;
+    kernel_map *kernels = s->from_stats.n ? &s->from_stats : &s->from_spans;
+    bool from_summaries = s->from_stats.n && report->facts.has_verdict;
+    if (!kernels->n)
+        return;
+
+    double whole = 0;
+    vec_each (kernel, kernels)
+        whole += kernel->total;
+    sort_kernels(kernels->v, kernels->n);
+
+    section_begin(report, "kernels", from_summaries ? "Kernels" : "Spans",
+                  from_summaries
+                      ? "Over all steps. The command below gives a row for each rank; here they are added up."
+                      : "Over all ranks and steps.");
+    if (kernels->n > MOST_ROWS)
+        markup(&report->body, "<p class=\"hint\">The %d that take the most time, of %d.</p>\n",
+               (int64_t)MOST_ROWS, (int64_t)kernels->n);
+
+    struct html_table table = {.columns = columns, .searchable = true};
+    for (size_t i = 0; i < LEAST(kernels->n, (size_t)MOST_ROWS); i++)
+        put_row(&table, &s->names, &kernels->v[i], whole);
+    html_table_write(&table, &report->body);
+
+    section_end(report, from_summaries
+                            ? "trace-read PROFILES | trace-summarize --tables | trace-write --type stat"
+                            : "trace-read PROFILES | trace-stats --by kind,name --all-ranks | trace-write");
+}
+
+const struct part kernels_part = {
+    .state_size = sizeof(struct kernels), .take = take, .write = write_kernels, .takes_spans = true};

@@ -5,19 +5,46 @@
 
 #include "record/box.h"
 
+/* No name is shown longer than this, in characters. */
+enum { LONGEST_NAME = 1000 };
+
 /* Safe between tags and inside quoted attributes. */
 void markup_text(struct buf *out, struct str text);
 /* The same, cut with an ellipsis to `most` characters. */
 void markup_short(struct buf *out, struct str text, size_t most);
-/* printf, in which each %s is users' text. It knows %s, %d (for int64_t), %f (to a tenth) and %%. */
+
+/* A printf that keeps users' text as text. It knows:
+ *   %s  a C string          %S  a struct str, cut to LONGEST_NAME
+ *   %d  an int64_t          %f  a double, to a tenth
+ *   %t  a double of nanoseconds, as people write it
+ *   %%  itself */
 void markup(struct buf *out, const char *format, ...);
 
+/* The text of a record's field; empty for null. It holds as record_text does. */
+struct str field_text(struct record *r, const char *field);
+
+/* An `svg` element that keeps its size. On the page, chart_open is the one to call. */
 void svg_open(struct buf *out, double width, double height, const char *title);
+/* In a narrow window a chart scrolls, so that its text stays legible. */
+void chart_open(struct buf *out, double width, double height, const char *title);
+void chart_close(struct buf *out);
 /* A label: `anchor` is start, middle or end. Cut text shows whole when the pointer rests on it. */
 void svg_label(struct buf *out, double x, double y, const char *anchor, struct str text, size_t most);
 
 enum { MOST_TICKS = 12 };
 /* Round values on the axis; returns how many. */
 size_t axis_ticks(struct axis axis, double ticks[MOST_TICKS]);
+
+/* Where a click takes the timeline. What is NONE or empty is left as it is. */
+struct jump {
+    int64_t rank, step;
+    int64_t ts, dur; /* on the rank's own clock */
+    struct str find;
+};
+
+#define NO_JUMP ((struct jump){.rank = NONE, .step = NONE, .ts = NONE, .dur = NONE})
+
+/* The attributes, each after a space, that make an element do so. */
+void put_jump(struct buf *out, struct jump jump);
 
 #endif

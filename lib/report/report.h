@@ -4,32 +4,44 @@
 #define REPORT_REPORT_H
 
 #include "report/markup.h"
+#include "report/scene.h"
 
-/* All zero is ready for use. */
+enum { MOST_PARTS = 16 };
+
+/* All zero is ready for use. Its memory lives as long as the process. */
 struct report {
-    const char *title;
+    const char *title; /* NULL for one made of the first source's name */
+    struct facts facts;
+    struct scene scene;
+
     struct buf body, contents;
-    int_vec named;       /* the ranks of the findings, costliest first */
-    int64_t focus, peer; /* 1 + the ranks that the verdict would show side by side, or 0 */
-    void *states[16];    /* of the parts */
+    void *states[MOST_PARTS];
 };
+
+/* Chooses what the timeline holds. Each is a list such as "0,4-7", or NULL. Fails on a bad list. */
+MUST_CHECK int report_choose(struct report *report, const char *ranks, const char *steps);
+/* Takes any record. Returns -1 for a faulty one. */
+MUST_CHECK int report_add(struct report *report, struct record *r);
+/* Returns false, and writes a page that says so, when no part had data. Call it once. */
+bool report_write(struct report *report, struct buf *out);
+
+/* For the parts. */
 
 struct part {
     size_t state_size; /* it starts as zeros */
-    int (*take)(struct report *report, void *state, struct record *r);
+    /* Sees every record but spans, unless it `takes_spans`; may be NULL. The caller checks the record. */
+    void (*take)(void *state, struct record *r);
     void (*write)(struct report *report, void *state);
+    bool takes_spans;
 };
 
-extern const struct part verdict_part, steps_part, communication_part, tiers_part, follows_part,
-    timeline_part, kernels_part, listings_part;
+extern const struct part comparison_part, verdict_part, timeline_part, path_part, steps_part,
+    collectives_part, communication_part, tiers_part, follows_part, efficiency_part, memory_part,
+    kernels_part, listings_part;
 
-MUST_CHECK int report_add(struct report *report, struct record *r);
-/* Returns false, and writes a page that says so, when no part had data. */
-bool report_write(struct report *report, struct buf *out);
-
-/* For the parts. A section ends with the pipeline that makes its numbers. */
+/* `explanation` may be NULL. */
 void section_begin(struct report *report, const char *id, const char *title, const char *explanation);
+/* A section ends with the pipeline that makes its numbers. */
 void section_end(struct report *report, const char *pipeline);
-bool is_named(const struct report *report, int64_t rank);
 
 #endif

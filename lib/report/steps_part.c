@@ -1,156 +1,249 @@
-/* Where the time of each rank and step goes, as bars and as a heat map. */
+/* Where the time of each rank and step goes: as bars, as a heat map of ranks by step, and by pipeline stage.
+ */
 #include <math.h>
 
+#include "base/sort.h"
+#include "report/bars.h"
 #include "report/grid.h"
 
-enum { COMPUTING, EXPOSED, FREE, SHARES, MOST_BARS = 16, LEFT = 130, BAR_WIDTH = 740, BAR = 18 };
+enum { MOST_BARS = 16 };
 
-struct times {
-    double of[SHARES], count;
+#define MS_PER_NS 1e-6
+#define OWN_TIME_LEGEND "Computing and free time, without communication, in ms"
+#define FROM_VERDICT \
+    "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --type rank_summary"
+
+struct total {
+    int64_t key;
+    struct step_times sum;
+    double count;
 };
 
-typedef MAP(struct times) time_map;
+typedef MAP(struct total) total_map;
 
-/* By rank and step: from summaries, and failing those from trace-overlap. */
-struct steps_state {
-    time_map sources[2];
+/* Summaries come first, and trace-overlap's records serve where there are none. */
+struct steps {
+    total_map by_rank, by_step;
+    struct grid own_times;
+    bool from_summaries, has_means;
 };
 
-static int take(struct report *report, void *state, struct record *r)
+static void add_times(struct total *total, struct step_times times)
 {
-    static const char *const fields[2][SHARES] = {{"computing", "exposed", "idle"},
-                                                  {"computing", "communication_not_overlapped", "free"}};
-    struct steps_state *s = state;
-    bool overlap = record_is(r, "overlap");
-    (void)report;
-    if (!overlap && (!record_is(r, "rank_step") || record_field(r, "computing")->type == JSON_NULL))
-        return 0;
-    struct times *times = map_at(&s->sources[overlap], KEY(record_rank(r), record_int(r, F_step)));
-    for (size_t i = 0; i < SHARES; i++)
-        times->of[i] += fmax(record_real(r, fields[overlap][i]), 0);
-    times->count++;
-    return record_check(r);
+    total->sum.computing += times.computing;
+    total->sum.exposed += times.exposed;
+    total->sum.waiting += times.waiting;
+    total->sum.idle += times.idle;
+    total->count++;
 }
 
-static void add_times(struct times *sum, const struct times *more)
+static void add_to(total_map *totals, int64_t key, struct step_times times)
 {
-    for (size_t i = 0; i < SHARES; i++)
-        sum->of[i] += more->of[i];
-    sum->count += more->count;
+    struct total *total = map_at(totals, KEY(key));
+    total->key = key;
+    add_times(total, times);
 }
 
-static double length_of(const struct times *t)
+static struct step_times mean_of(const struct total *total)
 {
-    return (t->of[COMPUTING] + t->of[EXPOSED] + t->of[FREE]) / t->count;
+    const struct step_times *sum = &total->sum;
+    double count = total->count;
+    return (struct step_times){sum->computing / count, sum->exposed / count, sum->waiting / count,
+                               sum->idle / count};
 }
 
-/* Communication is hatched and free time is a thin strip, so the three differ in more than colour. */
-static void put_piece(struct buf *out, size_t share, double x, double y, double width, const char *tip)
+static double own_time_of(struct step_times times)
 {
-    static const char *const classes[SHARES] = {"compute", "comm", "idle"};
-    markup(out, "<rect class=\"%s\" x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\"><title>%s</title></rect>",
-           classes[share], x, y + (share == FREE ? 5 : 2), width, share == FREE ? 8.0 : 14.0, tip);
-    if (share == EXPOSED)
-        markup(out,
-               "<path d=\"M%f %fh%f\" stroke=\"#000\" stroke-opacity=\"0.3\" stroke-width=\"14\" "
-               "stroke-dasharray=\"1 4\" pointer-events=\"none\"/>",
-               x, y + 9, width);
+    return times.computing + times.idle;
 }
 
-static const char *const share_names[SHARES] = {"computing", "communication, not overlapped", "free"};
-
-static void put_bar(struct buf *out, const struct times *t, double y, double longest)
+static double length_of(struct step_times times)
 {
-    double x = LEFT;
-    for (size_t i = 0; i < SHARES; i++) {
-        char *tip = xprintf("%s: %s", share_names[i], human_time(t->of[i] / t->count).text);
-        double width = BAR_WIDTH * t->of[i] / t->count / longest;
-        put_piece(out, i, x, y, width, tip);
-        x += width;
-        free(tip);
+    return own_time_of(times) + times.exposed;
+}
+
+static void add_step(struct steps *s, int64_t rank, const struct step_facts *step)
+{
+    struct cell *cell = grid_at(&s->own_times, rank, step->number);
+    cell->sum += own_time_of(step->times);
+    cell->weight++;
+
+    add_to(&s->by_step, step->number, step->times);
+    if (!s->has_means)
+        add_to(&s->by_rank, rank, step->times);
+}
+
+static struct steps gather(const struct facts *facts)
+{
+    struct steps s = {0};
+    vec_each (rank, &facts->ranks) {
+        s.from_summaries |= rank->steps.n > 0;
+        s.has_means |= rank->has_mean;
     }
-    markup(out, "<text x=\"%f\" y=\"%f\">%s</text>\n", x + 6, y + 13, human_time(length_of(t)).text);
+
+    vec_each (rank, &facts->ranks) {
+        if (rank->has_mean)
+            add_to(&s.by_rank, rank->rank, rank->mean);
+        vec_each (step, &rank->steps)
+            add_step(&s, rank->rank, step);
+        if (!s.from_summaries)
+            vec_each (step, &rank->overlaps)
+                add_step(&s, rank->rank, step);
+    }
+    return s;
 }
 
-/* A bar for each rank (`by` 0) or step (1): the mean over the other. */
-static void put_bars(struct report *report, const time_map *all, size_t by)
+static void put_track(struct buf *out, struct step_times times, double longest)
+{
+    bar_track(out);
+    bar_piece(out, "compute", "computing", times.computing, longest);
+    bar_piece(out, "idle", "free", times.idle, longest);
+    bar_piece(out, "comm", "communication, not overlapped", times.exposed - times.waiting, longest);
+    bar_piece(out, "wait", "waiting for other ranks", times.waiting, longest);
+    bar_end(out, length_of(times));
+}
+
+static void put_other_bars(struct buf *out, const total_map *totals, const line_list *lines, size_t shown,
+                           double longest)
+{
+    struct total others = {0};
+    for (size_t i = shown; i < lines->n; i++)
+        add_times(&others, mean_of(map_find(totals, KEY(lines->v[i].key))));
+
+    bar_begin(out, NO_JUMP);
+    markup(out, "<em>%d others, mean</em>", (int64_t)(lines->n - shown));
+    put_track(out, mean_of(&others), longest);
+}
+
+/* Of many, those with the most time of their own if they are ranks, and the longest if they are steps. */
+static void put_bars(struct report *report, const total_map *totals, enum grid_axis axis)
 {
     struct buf *out = &report->body;
-    time_map sums = {0};
-    VEC(struct line) lines = {0};
-    struct times rest = {0};
+    line_list lines = {0};
     double longest = 1;
-    vec_each (times, all)
-        add_times(map_at(&sums, KEY(map_ints(all, times)[by])), times);
-    vec_each (sum, &sums) {
-        vec_push(&lines, (struct line){map_ints(&sums, sum)[0],
-                                       length_of(sum) - (by ? 0 : sum->of[EXPOSED] / sum->count)});
-        longest = fmax(longest, length_of(sum));
+    vec_each (total, totals) {
+        struct step_times mean = mean_of(total);
+        vec_push(&lines, (struct line){total->key, axis == AXIS_RANK ? own_time_of(mean) : length_of(mean)});
+        longest = fmax(longest, length_of(mean));
     }
-    size_t shown = keep_hottest(report, lines.v, lines.n, MOST_BARS, !by);
-    markup(out, "<h3>%s</h3>",
-           by ? "Each step, as the mean of the ranks" : "Each rank, as the mean of its steps");
-    svg_open(out, LEFT + BAR_WIDTH + 70, (double)((shown + (shown < lines.n) + 1) * BAR) + 8,
-             "Computing, communication and free time");
-    for (size_t i = 0; i < SHARES; i++) {
-        static const double places[SHARES] = {LEFT, LEFT + 120, LEFT + 370};
-        put_piece(out, i, places[i], 0, 22, share_names[i]);
-        svg_label(out, places[i] + 28, 13, "start", str_of(share_names[i]), 40);
+    size_t shown = keep_hottest(&report->facts, &lines, MOST_BARS, axis);
+
+    bars_open(out);
+    for (size_t i = 0; i < shown; i++) {
+        struct jump jump = NO_JUMP;
+        if (axis == AXIS_RANK)
+            jump.rank = lines.v[i].key;
+        else
+            jump.step = lines.v[i].key;
+
+        bar_begin(out, jump);
+        put_line_label(report, axis, lines.v[i].key);
+        put_track(out, mean_of(map_find(totals, KEY(lines.v[i].key))), longest);
     }
-    for (size_t i = 0; i < lines.n; i++) {
-        const struct times *sum = map_at(&sums, KEY(lines.v[i].key));
-        if (i >= shown) {
-            add_times(&rest, sum);
-            continue;
-        }
-        put_line_label(report, LEFT - 8, (double)((i + 1) * BAR) + 19, "end", by ? "step" : "rank",
-                       lines.v[i].key, !by);
-        put_bar(out, sum, (double)((i + 1) * BAR) + 6, longest);
-    }
-    if (shown < lines.n) {
-        markup(out,
-               "<text x=\"%f\" y=\"%f\" text-anchor=\"end\" font-style=\"italic\">%d others, mean</text>",
-               LEFT - 8.0, (double)((shown + 1) * BAR) + 19, (int64_t)(lines.n - shown));
-        put_bar(out, &rest, (double)((shown + 1) * BAR) + 6, longest);
-    }
-    buf_text(out, "</svg>\n");
+    if (shown < lines.n)
+        put_other_bars(out, totals, &lines, shown, longest);
+    bars_close(out);
     vec_free(&lines);
-    map_free(&sums);
+}
+
+static const char *pipeline_of(const struct steps *s)
+{
+    if (s->from_summaries)
+        return "trace-read PROFILES | trace-summarize | trace-write --type rank_step";
+    return "trace-read PROFILES | trace-overlap | trace-write";
+}
+
+static void write_time(struct report *report, const struct steps *s)
+{
+    struct buf *out = &report->body;
+    section_begin(report, "time", "Where the time goes",
+                  "A rank that waits for another does so inside communication, so the one that holds the job "
+                  "back has the least of it.");
+
+    buf_text(out, "<p class=\"legend\">");
+    put_swatch(out, "compute", "computing");
+    put_swatch(out, "idle", "free");
+    put_swatch(out, "comm", "communication, not overlapped");
+    if (s->has_means)
+        put_swatch(out, "wait", "the part of it that waits for other ranks");
+    buf_text(out, "</p>\n");
+
+    markup(out, "<h3>Each rank, as the mean of %s</h3>\n",
+           s->has_means ? "the steps that were judged" : "its steps");
+    put_bars(report, &s->by_rank, AXIS_RANK);
+    if (s->by_step.n > 1) {
+        buf_text(out, "<h3>Each step, as the mean of the ranks</h3>\n");
+        put_bars(report, &s->by_step, AXIS_STEP);
+    }
+    section_end(report, s->has_means ? FROM_VERDICT : pipeline_of(s));
+}
+
+static void write_heat(struct report *report, struct steps *s)
+{
+    section_begin(report, "heat", "Ranks by step",
+                  "A row that stands out is a slow rank. A single cell is a stall.");
+    grid_draw(report, &s->own_times,
+              &(struct grid_look){.title = "Each rank's own time in each step",
+                                  .rows = AXIS_RANK,
+                                  .columns = AXIS_STEP,
+                                  .columns_title = "step",
+                                  .legend = OWN_TIME_LEGEND,
+                                  .scale = MS_PER_NS});
+    section_end(report, pipeline_of(s));
+}
+
+static void write_stages(struct report *report)
+{
+    int_vec ranks = {0};
+    vec_each (rank, &report->facts.ranks)
+        if (rank->has_mean && rank->stage != NONE)
+            vec_push(&ranks, rank->rank);
+    sort_ints(ranks.v, ranks.n);
+
+    struct grid grid = {0};
+    MAP(int64_t) replicas = {0}; /* so far, by stage */
+    vec_each (number, &ranks) {
+        const struct rank_facts *rank = facts_of(&report->facts, *number);
+        struct cell *cell = grid_at(&grid, rank->stage, (*map_at(&replicas, KEY(rank->stage)))++);
+        cell->sum = own_time_of(rank->mean);
+        cell->weight = 1;
+        cell->rank = rank->rank;
+    }
+
+    if (replicas.n > 1) {
+        section_begin(report, "stages", "Stages by replica",
+                      "A row that stands out is a stage with too much work. A single cell is a slow rank. "
+                      "The ranks of a stage stand in their order.");
+        grid_draw(report, &grid,
+                  &(struct grid_look){.title = "Each rank's own time in a mean step",
+                                      .rows = AXIS_STAGE,
+                                      .columns = AXIS_REPLICA,
+                                      .columns_title = "replica",
+                                      .legend = OWN_TIME_LEGEND,
+                                      .scale = MS_PER_NS,
+                                      .of_ranks = true});
+        section_end(report, FROM_VERDICT);
+    }
+
+    map_free(&grid.cells);
+    map_free(&replicas);
+    vec_free(&ranks);
 }
 
 static void write_steps(struct report *report, void *state)
 {
-    struct steps_state *s = state;
-    const time_map *all = &s->sources[!s->sources[0].n];
-    const char *pipeline = s->sources[0].n
-                               ? "trace-read PROFILES | trace-summarize | trace-write --type rank_step"
-                               : "trace-read PROFILES | trace-overlap | trace-write";
-    MAP(bool) steps = {0};
-    grid own = {0};
-    if (!all->n)
-        return;
-    vec_each (times, all) {
-        *map_at(&own, map_key(all, times)) =
-            (struct cell){times->of[COMPUTING] + times->of[FREE], times->count};
-        *map_at(&steps, KEY(map_ints(all, times)[1])) = true;
-    }
-    section_begin(report, "time", "Where the time goes",
-                  "A rank that waits for another does so inside communication, so the one that holds the job "
-                  "back has the least of it.");
-    put_bars(report, all, 0);
-    if (steps.n > 1)
-        put_bars(report, all, 1);
-    section_end(report, pipeline);
-    if (own.n > 1) {
-        section_begin(report, "heat", "Ranks by step",
-                      "A row that stands out is a slow rank. A single cell is a stall.");
-        grid_draw(report, &own,
-                  &(struct grid_look){"Each rank's own time in each step", "rank", "step",
-                                      "Computing and free time, without waiting for others, in ms", 1e-6});
-        section_end(report, pipeline);
-    }
-    map_free(&own);
-    map_free(&steps);
+    struct steps s = gather(&report->facts);
+    (void)state;
+
+    if (s.by_rank.n)
+        write_time(report, &s);
+    if (s.own_times.cells.n > 1)
+        write_heat(report, &s);
+    write_stages(report);
+
+    map_free(&s.by_rank);
+    map_free(&s.by_step);
+    map_free(&s.own_times.cells);
 }
 
-const struct part steps_part = {sizeof(struct steps_state), take, write_steps};
+const struct part steps_part = {.write = write_steps};

@@ -1,130 +1,241 @@
-/* The verdict and its evidence. */
+/* The verdict: the findings as a plan, their evidence, and the notes. */
 #include <math.h>
 
 #include "base/sort.h"
 #include "record/units.h"
+#include "report/kept.h"
 #include "report/report.h"
 
-enum { MOST_CARDS = 6, MOST_NOTES = 12 };
+enum { MOST_CARDS = 6, MOST_NOTES = 12, MOST_FINDINGS = 100000 };
 
-/* Ranks with the same cause at the same line share a card. */
+struct verdict_records {
+    struct kept findings, notes, job;
+    bool got_slower; /* against an earlier run */
+};
+
+/* Findings of one fix, with the same cause at the same line, share a card. */
 struct card {
-    struct buf text;
-    int_vec likewise;
+    struct record *first;
+    int64_t fix;
+    int_vec other_ranks;
 };
 
-struct verdict_state {
-    MAP(struct card) cards;
-    struct buf notes, job;
-    int64_t note_count;
-    bool judged;
-};
+typedef MAP(struct card) card_map;
 
-static const char *text_of(struct record *r, const char *field)
+SORT_DEFINE(sort_by_fix, struct card, a->fix != NONE && (b->fix == NONE || a->fix < b->fix))
+
+static void take(void *state, struct record *r)
 {
-    struct str text = record_text(r, record_field(r, field));
-    if (text.p != r->scratch.p) {
-        r->scratch.n = 0;
-        buf_add(&r->scratch, text);
+    struct verdict_records *s = state;
+
+    if (record_is(r, "finding"))
+        kept_add(&s->findings, r, 0, MOST_FINDINGS);
+    else if (record_is(r, "note"))
+        kept_add(&s->notes, r, record_true(record_field(r, "limits_verdict")), MOST_NOTES);
+    else if (record_is(r, "job"))
+        kept_add(&s->job, r, 0, 1);
+    else if (record_is(r, "comparison"))
+        s->got_slower = str_is(field_text(r, "change"), "slower");
+}
+
+/* In the order of their fixes. */
+static card_map cards_of(const struct kept *findings)
+{
+    card_map cards = {0};
+
+    vec_each (row, &findings->rows) {
+        struct record *r = &row->record;
+        int64_t rank = record_int(r, F_rank), fix = record_int_named(r, "fix");
+        int64_t cause = (int64_t)hash_bytes(record_field(r, "cause")->text);
+        int64_t site = (int64_t)hash_bytes(record_field(r, "site")->text);
+        int64_t alone = rank == NONE ? (int64_t)row->arrival : NONE;
+
+        struct card *card = map_at(&cards, KEY(fix, cause, site, alone));
+        if (card->first)
+            vec_push(&card->other_ranks, rank);
+        else
+            *card = (struct card){.first = r, .fix = fix};
     }
-    return buf_str(&r->scratch).p;
+
+    sort_by_fix(cards.v, cards.n);
+    return cards;
 }
 
 static void put_evidence(struct buf *out, struct record *r)
 {
     struct json_value key, value;
     double number;
+
+    buf_text(out, "<dt>Evidence<dd>");
     for (struct json_walk walk = json_walk(record_field(r, "evidence")); json_step(&walk, &key, &value);) {
         if (!parse_double(value.text, &number))
             continue;
+
         buf_text(out, "<span class=\"fact\">");
-        for (struct str rest = record_text(r, &key), word; str_split(&rest, "_", &word); buf_char(out, ' '))
-            markup_text(out, word);
+        for (struct str rest = record_text(r, &key), word; str_split(&rest, "_", &word);)
+            markup(out, "%S ", word);
         markup(out, "<b>%s</b></span> ", human_value(number, unit_of(STR("finding"), key.text)).text);
     }
 }
 
-static void add_finding(struct report *report, struct verdict_state *s, struct record *r)
+static void put_cost(struct buf *out, struct record *r)
 {
-    static const char *const lines[][2] = {{"site", "<dt>Where<dd><code>%s</code>"},
-                                           {"caller", "<dt>From<dd><code>%s</code>"},
-                                           {"differs", "<dt>Extra<dd>%s"},
-                                           {"advice", "<dt>Do<dd>%s"},
-                                           {"dig", "<dt>Dig<dd><code>%s</code>"}};
-    int64_t rank = record_int(r, F_rank);
-    double lost = record_real(r, "lost"), share = record_real(r, "share");
-    struct card *card = map_at(&s->cards, KEY((int64_t)hash_bytes(record_field(r, "cause")->text),
-                                              (int64_t)hash_bytes(record_field(r, "site")->text),
-                                              rank == NONE ? (int64_t)s->cards.n + 1 : 0));
-    if (rank != NONE)
-        vec_push(&report->named, rank);
-    if (card->text.n) {
-        vec_push(&card->likewise, rank);
-        return;
+    double lost = record_real(r, "lost"), gain = record_real(r, "gain");
+
+    buf_text(out, "<dt>Cost<dd><b>");
+    if (!isnan(lost))
+        markup(out, "%t, or ", lost);
+    markup(out, "%s of a step</b> (<code>%S</code>).", human_value(record_real(r, "share"), UNIT_SHARE).text,
+           field_text(r, "cause"));
+
+    if (!isnan(gain))
+        markup(out, " Fix %d gains %s%t%s.", record_int_named(r, "fix"),
+               record_true(record_field(r, "gain_is_bound")) ? "at most " : "", gain,
+               record_int_named(r, "fix") > 1 ? ", after those before it" : "");
+}
+
+static void put_lines(struct buf *out, struct record *r)
+{
+    static const struct {
+        const char *field, *heading;
+        bool is_code;
+    } lines[] = {{"site", "Where", true},     {"op", "Operator", true}, {"caller", "From", true},
+                 {"differs", "Extra", false}, {"advice", "Do", false},  {"dig", "Dig", true}};
+
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        struct str text = field_text(r, lines[i].field);
+        if (!text.n)
+            continue;
+
+        /* Never cut, since a command must run as it stands. */
+        markup(out, lines[i].is_code ? "<dt>%s<dd><code>" : "<dt>%s<dd>", lines[i].heading);
+        markup_text(out, text);
+        if (lines[i].is_code)
+            buf_text(out, "</code>");
     }
-    markup(&card->text, "<div class=\"finding\"><h3>%s</h3>", text_of(r, "summary"));
-    markup(&card->text, "<dl><dt>Cost<dd><b>%s%s%s of a step</b> (<code>%s</code>)",
-           isnan(lost) ? "" : human_time(lost).text, isnan(lost) ? "" : ", or ",
-           human_value(share, UNIT_SHARE).text, text_of(r, "cause"));
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        if (*text_of(r, lines[i][0]))
-            markup(&card->text, lines[i][1], text_of(r, lines[i][0]));
-    buf_text(&card->text, "<dt>Evidence<dd>");
-    put_evidence(&card->text, r);
 }
 
-static void add_job(struct report *report, struct verdict_state *s, struct record *r)
+static void put_timeline_button(struct report *report, struct record *r)
 {
-    int64_t focus = record_int_named(r, "focus_rank"), peer = record_int_named(r, "peer_rank"),
-            ranks = record_int_named(r, "ranks"), steps = record_int_named(r, "steps");
-    double wall = record_real(r, "wall");
-    report->focus = focus < 0 ? 0 : focus + 1;
-    report->peer = peer < 0 ? 0 : peer + 1;
-    s->judged = ranks > 0;
-    markup(&s->job, "<p class=\"hint\">%d rank%s and %d step%s were judged.", MOST(ranks, 0),
-           ranks == 1 ? "" : "s", MOST(steps, 0), steps == 1 ? "" : "s");
-    markup(&s->job, wall > 0 ? " A step takes %s.</p>\n" : "</p>\n", human_time(wall).text);
+    struct jump jump = NO_JUMP;
+    jump.rank = record_int(r, F_rank);
+    jump.step = record_int(r, F_step);
+    jump.find = field_text(r, "site");
+    if (!jump.find.n)
+        jump.find = field_text(r, "op");
+
+    if (jump.rank == NONE)
+        jump.rank = record_int(r, F_src_rank);
+    if (jump.step == NONE)
+        jump.step = report->scene.first_step;
+
+    buf_text(&report->body, "<button");
+    put_jump(&report->body, jump);
+    buf_text(&report->body, ">Show in the timeline</button>");
 }
 
-static int take(struct report *report, void *state, struct record *r)
+static void put_card(struct report *report, struct card *card)
 {
-    struct verdict_state *s = state;
-    if (record_is(r, "finding"))
-        add_finding(report, s, r);
-    else if (record_is(r, "note") && ++s->note_count <= MOST_NOTES)
-        markup(&s->notes, "<li>%s\n", text_of(r, "summary"));
-    else if (record_is(r, "job"))
-        add_job(report, s, r);
-    return record_check(r);
+    struct buf *out = &report->body;
+
+    buf_text(out, "<div class=\"finding\">");
+    if (report->scene.ranks.n)
+        put_timeline_button(report, card->first);
+    buf_text(out, "<h3>");
+    if (card->fix != NONE)
+        markup(out, "<span class=\"fix\">Fix %d</span> ", card->fix);
+    markup(out, "%S</h3><dl>", field_text(card->first, "summary"));
+
+    put_cost(out, card->first);
+    put_lines(out, card->first);
+    put_evidence(out, card->first);
+
+    if (card->other_ranks.n) {
+        sort_ints(card->other_ranks.v, card->other_ranks.n);
+        markup(out, "<dt>Also<dd>In the same way: rank%s ", card->other_ranks.n > 1 ? "s" : "");
+        buf_ranges(out, card->other_ranks.v, card->other_ranks.n);
+    }
+    buf_text(out, "</dl></div>\n");
+}
+
+static void put_cards(struct report *report, const struct kept *findings)
+{
+    card_map cards = cards_of(findings);
+    for (size_t i = 0; i < LEAST(cards.n, (size_t)MOST_CARDS); i++)
+        put_card(report, &cards.v[i]);
+    if (cards.n > MOST_CARDS)
+        markup(&report->body, "<p>And %d more, in the finding records.</p>\n", (int64_t)cards.n - MOST_CARDS);
+
+    vec_each (card, &cards)
+        vec_free(&card->other_ranks);
+    map_free(&cards);
+}
+
+static void put_scope(struct report *report, struct record *job)
+{
+    struct buf *out = &report->body;
+    int64_t ranks = MOST(record_int_named(job, "ranks"), 0), steps = MOST(record_int_named(job, "steps"), 0);
+    const char *hardware = report->facts.hardware;
+
+    markup(out, "<p class=\"hint\">%d rank%s and %d step%s were judged", ranks, ranks == 1 ? "" : "s", steps,
+           steps == 1 ? "" : "s");
+    if (hardware)
+        markup(out, ", on %S", str_of(hardware));
+    if (report->facts.wall > 0)
+        markup(out, ". A step takes %t", report->facts.wall);
+    buf_text(out, ".</p>\n");
+}
+
+/* The verdict's own sentence for a job with no finding. It looks like an all-clear only if nothing limits it.
+ */
+static void put_headline(struct buf *out, const struct verdict_records *s, struct record *job)
+{
+    bool is_clear = record_int_named(job, "ranks") > 0 && !s->got_slower && field_text(job, "headline").n;
+    vec_each (note, &s->notes.rows)
+        is_clear &= !record_true(record_field(&note->record, "limits_verdict"));
+
+    struct str headline = field_text(job, "headline");
+    markup(out, "<div class=\"finding %s\"><h3>%s%S</h3></div>\n", is_clear ? "sound" : "unsure",
+           s->got_slower ? "Within this run alone: " : "",
+           headline.n ? headline : STR("There is no finding."));
+}
+
+static void put_notes(struct buf *out, const struct kept *notes)
+{
+    buf_text(out, "<ul class=\"notes\">\n");
+    vec_each (note, &notes->rows) {
+        struct record *r = &note->record;
+        buf_text(out,
+                 record_true(record_field(r, "limits_verdict")) ? "<li><b>Limits the verdict:</b> " : "<li>");
+        markup(out, "%S\n", field_text(r, "summary"));
+    }
+
+    if (notes->seen > notes->rows.n)
+        markup(out, "<li>And %d more, in the note records.\n", (int64_t)(notes->seen - notes->rows.n));
+    buf_text(out, "</ul>\n");
 }
 
 static void write_verdict(struct report *report, void *state)
 {
-    struct verdict_state *s = state;
-    struct buf *out = &report->body;
-    if (!s->cards.n && !s->note_count && !s->job.n)
+    struct verdict_records *s = state;
+    if (!s->findings.seen && !s->notes.seen && !s->job.seen)
         return;
+
+    kept_finish(&s->findings, MOST_FINDINGS, AS_THEY_CAME);
+    kept_finish(&s->notes, MOST_NOTES, HEAVIEST_FIRST);
+    kept_finish(&s->job, 1, AS_THEY_CAME);
+
     section_begin(report, "verdict", "Verdict", NULL);
-    buf_add(out, buf_str(&s->job));
-    if (!s->cards.n)
-        markup(out, "<div class=\"finding sound\"><h3>%s</h3></div>\n",
-               s->judged ? "As far as these profiles show, nothing holds the job back."
-                         : "No verdict: these profiles hold no device work.");
-    for (struct card *card = s->cards.v; card && card < s->cards.v + LEAST(s->cards.n, (size_t)MOST_CARDS);
-         card++) {
-        buf_add(out, buf_str(&card->text));
-        buf_text(out, card->likewise.n ? "<dt>Also<dd>In the same way: rank " : "");
-        sort_ints(card->likewise.v, card->likewise.n);
-        buf_ranges(out, card->likewise.v, card->likewise.n);
-        buf_text(out, "</dl></div>\n");
-    }
-    if (s->cards.n > MOST_CARDS)
-        markup(out, "<p>And %d more, in the finding records.</p>\n", (int64_t)s->cards.n - MOST_CARDS);
-    if (s->note_count > MOST_NOTES)
-        markup(&s->notes, "<li>And %d more, in the note records.\n", s->note_count - MOST_NOTES);
-    if (s->note_count)
-        buf_printf(out, "<ul class=\"notes\">\n%s</ul>\n", buf_str(&s->notes).p);
-    section_end(report, "trace-read PROFILES | trace-summarize | trace-diagnose");
+    if (s->job.seen)
+        put_scope(report, &s->job.rows.v->record);
+    if (s->findings.seen)
+        put_cards(report, &s->findings);
+    else if (s->job.seen)
+        put_headline(&report->body, s, &s->job.rows.v->record);
+    if (s->notes.seen)
+        put_notes(&report->body, &s->notes);
+    section_end(report, "trace-read PROFILES | trace-summarize | trace-diagnose | trace-write --to summary");
 }
 
-const struct part verdict_part = {sizeof(struct verdict_state), take, write_verdict};
+const struct part verdict_part = {
+    .state_size = sizeof(struct verdict_records), .take = take, .write = write_verdict};

@@ -1,6 +1,11 @@
 #include "write/span_records.h"
 
+#include <stdio.h>
+
 #include "record/put.h"
+
+/* Of one counter: about one for each pixel of a chart. */
+enum { MOST_SAMPLES = 900 };
 
 static void put_name_if(struct buf *out, const char *key, const struct job *job, uint32_t name)
 {
@@ -48,29 +53,133 @@ void comm_spans_write(const struct job *job, const struct rank *rank, struct buf
     }
 }
 
+static void put_percentages(struct buf *out, const char *key, const uint8_t percentages[EXCERPT_SLICES])
+{
+    put_key(out, key);
+    for (size_t i = 0; i < EXCERPT_SLICES; i++) {
+        buf_char(out, i ? ',' : '[');
+        buf_int(out, percentages[i]);
+    }
+    buf_char(out, ']');
+}
+
+static void put_step(struct buf *out, const struct rank *rank, const struct excerpt_step *step)
+{
+    put_begin(out, "excerpt", rank->rank);
+    put_int(out, "step", step->number);
+    put_int(out, "ts", step->time.start);
+    put_int(out, "dur", step->time.end - step->time.start);
+    put_int(out, "left_out", step->left_out);
+    put_int(out, "longest_left_out", step->longest_left_out);
+    if (step->lacks_kernels) {
+        put_percentages(out, "computing", step->computing);
+        put_percentages(out, "busy", step->busy);
+    }
+    put_end(out);
+}
+
+static void put_work(struct buf *out, const struct job *job, const struct rank *rank, const struct span *work)
+{
+    begin_span(out, job, rank, work);
+    put_name(out, "lane", &job->names, work->lane ? work->lane : work->tid);
+    put_int_if(out, "launch", work->launch);
+    put_int_if(out, "issue", work->issue);
+    put_name_if(out, "op", job, work->op);
+    put_name_if(out, "site", job, work->site);
+    put_name_if(out, "shapes", job, work->shapes);
+    if (work->kind == KIND_COMM)
+        put_communication(out, job, work);
+    put_end(out);
+}
+
+static void put_host_span(struct buf *out, const struct job *job, const struct rank *rank,
+                          const struct host_span *host)
+{
+    struct span span = {.ts = host->ts,
+                        .dur = host->dur,
+                        .step = host->step,
+                        .name = host->name,
+                        .kind = host->kind,
+                        .role = host->role};
+
+    begin_span(out, job, rank, &span);
+    put_name(out, "lane", &job->names, rank->threads.v[host->thread]);
+    put_int(out, "tid", host->thread);
+    put_name_if(out, "shapes", job, host->shapes);
+    if (host->author)
+        put_text(out, "author", author_names[host->author]);
+    put_end(out);
+}
+
+static void put_task_name(struct buf *out, const struct job *job, const struct task *task)
+{
+    char *name;
+    if (task->role == TASK_WAIT && task->global_dst != NONE)
+        name = xprintf("wait for rank %lld", (long long)task->global_dst);
+    else if (task->role == TASK_WAIT && task->dst != NONE)
+        name = xprintf("wait for member %lld", (long long)task->dst);
+    else if (task->role == TASK_WAIT)
+        name = xstrdup("wait");
+    else if (task->role == TASK_OTHER)
+        name = xstrdup("other sub-task");
+    else
+        name = xprintf("transfer, %.*s", STR_ARG(job_text(job, task->transport)));
+
+    put_text(out, "name", name);
+    free(name);
+}
+
+/* The model keeps what a sub-task does, but not its name, so it becomes a span that says the former. */
+static void put_task(struct buf *out, const struct job *job, const struct rank *rank, const struct task *task)
+{
+    char lane[sizeof "plane " + NUMBER_SIZE];
+    snprintf(lane, sizeof lane, "plane %lld", (long long)MOST(task->plane, 0));
+
+    put_begin(out, "span", rank->rank);
+    put_text(out, "kind", kind_names[KIND_OTHER]);
+    put_task_name(out, job, task);
+    put_int(out, "ts", task->ts);
+    put_int(out, "dur", task->dur);
+    put_text(out, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
+    put_text(out, "tid", lane);
+    put_end(out);
+}
+
+/* Thins the samples, and frees them. */
+static void put_counter(struct buf *out, const struct rank *rank, const char *name, int64_t device,
+                        sample_list *samples)
+{
+    thin_samples(samples, MOST_SAMPLES);
+
+    vec_each (sample, samples) {
+        put_begin(out, "counter", rank->rank);
+        put_text(out, "name", name);
+        put_int(out, "ts", sample->ts);
+        put_real(out, "value", sample->value);
+        put_int_if(out, "device", device);
+        put_end(out);
+    }
+    vec_free(samples);
+}
+
+static void put_counters(struct buf *out, const struct rank *rank)
+{
+    sample_list clock = {0};
+    vec_each (sample, &rank->clock)
+        vec_push(&clock, (struct sample){sample->ts, sample->mhz});
+    put_counter(out, rank, "core frequency", NONE, &clock);
+}
+
 void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
                    struct buf *out)
 {
-    vec_each (chosen, &excerpt->work) {
-        const struct span *work = *chosen;
-        begin_span(out, job, rank, work);
-        put_name(out, "lane", &job->names, work->lane ? work->lane : work->tid);
-        put_int_if(out, "launch", work->launch);
-        put_int_if(out, "issue", work->issue);
-        put_name_if(out, "op", job, work->op);
-        put_name_if(out, "site", job, work->site);
-        if (work->kind == KIND_COMM)
-            put_communication(out, job, work);
-        put_end(out);
-    }
-
-    vec_each (chosen, &excerpt->host) {
-        const struct host_span *span = *chosen;
-        begin_span(out, job, rank,
-                   &(struct span){span->ts, span->dur, span->step, .name = span->name, .kind = span->kind,
-                                  .role = span->role});
-        put_name(out, "lane", &job->names, rank->threads.v[span->thread]);
-        put_int(out, "tid", span->thread);
-        put_end(out);
-    }
+    vec_each (step, &excerpt->steps)
+        put_step(out, rank, step);
+    vec_each (work, &excerpt->work)
+        put_work(out, job, rank, *work);
+    vec_each (span, &excerpt->host)
+        put_host_span(out, job, rank, *span);
+    vec_each (task, &excerpt->tasks)
+        put_task(out, job, rank, *task);
+    put_counters(out, rank);
 }

@@ -4,7 +4,7 @@
 
 #include "analysis/excerpt.h"
 
-/* A `span` record for each span. */
+/* An `excerpt` record for each step, a `span` record for each span and sub-task, and the rank's counters. */
 void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
                    struct buf *out);
 /* A `span` record for each of the rank's `comm` spans, with only what matching them takes. */

@@ -96,7 +96,7 @@ static void put_rank(struct job *job, struct rank *rank, bool tables, struct buf
     }
 
     if (timeline) {
-        struct excerpt excerpt = excerpt_of(rank);
+        struct excerpt excerpt = excerpt_of(rank, &stored_excerpt_limits);
         excerpt_write(job, rank, &excerpt, timeline);
         excerpt_free(&excerpt);
     }

@@ -1,0 +1,106 @@
+/* The collectives with the longest waits, each across its ranks. */
+#include <math.h>
+
+#include "report/bars.h"
+#include "report/html_table.h"
+#include "report/report.h"
+
+enum { MOST_ROWS = 200, PICTURE_WIDTH = 160, PICTURE_HEIGHT = 22 };
+
+static const struct html_column columns[] = {
+    {"name", .is_text = true},
+    {"step"},
+    {"members", "those that the page holds, of all.", .is_text = true},
+    {"across_ranks", "a bar for each of them, in order; the shortest came last.", .is_text = true},
+    {"longest_wait"},
+    {"on_rank"},
+    {"waits_for", "the rank that it waited for."},
+    {"transfer", "the rest of that rank's time in the collective."},
+    {0},
+};
+
+/* A bar for each member: its transfer at the foot, and its wait above. */
+static void put_picture(struct buf *out, const struct collective *collective)
+{
+    double longest = 1;
+    vec_each (member, &collective->members)
+        longest = fmax(longest, (double)member->op->dur);
+
+    struct buf transfers = {0}, waits = {0};
+    vec_each (member, &collective->members) {
+        int64_t place = member - collective->members.v;
+        double wait = PICTURE_HEIGHT * (double)member->wait / longest;
+        double transfer = PICTURE_HEIGHT * (double)member->op->dur / longest - wait;
+
+        markup(&transfers, "M%d.5 %fv%f", place, (double)PICTURE_HEIGHT, -transfer);
+        markup(&waits, "M%d.5 %fv%f", place, PICTURE_HEIGHT - transfer, -wait);
+    }
+
+    enum { FEWEST_PLACES = 8 };
+    buf_printf(out,
+               "<svg class=\"members\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %zu %d\" "
+               "preserveAspectRatio=\"none\">",
+               PICTURE_WIDTH, PICTURE_HEIGHT, MOST(collective->members.n, (size_t)FEWEST_PLACES),
+               PICTURE_HEIGHT);
+    markup(out, "<path class=\"comm\" d=\"%s\"/><path class=\"wait\" d=\"%s\"/></svg>", buf_str(&transfers).p,
+           buf_str(&waits).p);
+    buf_free(&transfers);
+    buf_free(&waits);
+}
+
+static void put_row(struct html_table *table, const struct job *job, const struct collective *collective)
+{
+    const struct collective_member *waiter = collective->longest_waiter;
+    const struct comm_op *op = waiter->op;
+    int64_t rank = waiter->held->rank->rank;
+
+    html_row(table, (struct jump){.rank = rank, .step = op->step, .ts = op->ts, .dur = op->dur});
+    html_text(table, job_text(job, op->name));
+    html_integer(table, op->step);
+
+    struct buf *members = html_cell(table);
+    markup(members, "%d", (int64_t)collective->members.n);
+    if (collective->size != NONE)
+        markup(members, " of %d", collective->size);
+    put_picture(html_cell(table), collective);
+
+    html_number(table, (double)waiter->wait, UNIT_NS);
+    html_integer(table, rank);
+    html_integer(table, collective->awaited);
+    html_number(table, (double)(op->dur - waiter->wait), UNIT_NS);
+}
+
+/* Of a lone member with no recorded wait, nothing tells its waiting from its transfer. */
+static bool is_telling(const struct collective *collective)
+{
+    return collective->members.n > 1 || collective->longest_waiter->wait > 0;
+}
+
+static void write_collectives(struct report *report, void *state)
+{
+    struct buf *out = &report->body;
+    struct html_table table = {.columns = columns, .searchable = true};
+    int64_t count = 0;
+    (void)state;
+
+    vec_each (collective, &report->scene.collectives)
+        if (is_telling(collective) && count++ < MOST_ROWS)
+            put_row(&table, &report->scene.job, collective);
+    if (!count)
+        return;
+
+    section_begin(report, "collectives", "Collectives",
+                  "Those of the timeline's ranks and steps, the longest wait first. A wait that computing "
+                  "hides counts here too.");
+    buf_text(out, "<p class=\"legend\">");
+    put_swatch(out, "wait", "waiting");
+    put_swatch(out, "comm", "transfer");
+    if (count > MOST_ROWS)
+        markup(out, "The first %d of %d.", (int64_t)MOST_ROWS, count);
+    buf_text(out, "</p>\n");
+
+    html_table_write(&table, out);
+    section_end(report, "trace-read PROFILES | comm-wait | trace-write");
+}
+
+const struct part collectives_part = {.write = write_collectives};

@@ -1,0 +1,318 @@
+#include "report/scene.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/message.h"
+#include "base/sort.h"
+#include "model/from_records.h"
+#include "report/markup.h"
+
+static int add_subtask(struct scene *scene, struct record *r)
+{
+    struct job *job = &scene->job;
+    struct subtask task;
+    if (subtask_of(r, &job->names, &task))
+        return -1;
+
+    char plane[sizeof "plane " + NUMBER_SIZE];
+    snprintf(plane, sizeof plane, "plane %lld", (long long)MOST(task.plane, 0));
+    bool waits = subtask_meaning(&job->names, &task).role == TASK_WAIT;
+    struct span span = {.ts = task.ts,
+                        .dur = task.dur,
+                        .step = task.step,
+                        .launch = NONE,
+                        .issue = NONE,
+                        .name = task.name,
+                        .tid = name_add(&job->names, str_of(plane)),
+                        .kind = KIND_OTHER,
+                        .role = waits ? ROLE_WAIT : ROLE_TRANSFER};
+
+    job_add_span(job, job_rank_at(job, record_rank(r)), &span);
+    return record_check(r);
+}
+
+/* Returns whether the record has them. */
+static bool read_percentages(struct record *r, const char *field, uint8_t percentages[EXCERPT_SLICES])
+{
+    struct str list = record_field(r, field)->text, item;
+    if (!str_starts(list, "["))
+        return false;
+
+    list = str_after(list, 1);
+    for (size_t i = 0; i < EXCERPT_SLICES && str_split(&list, ",", &item); i++) {
+        int64_t value = parse_leading(str_trim(item));
+        percentages[i] = (uint8_t)LEAST(MOST(value, 0), 100);
+    }
+    return true;
+}
+
+static void add_excerpt(struct scene *scene, struct record *r)
+{
+    struct excerpt_step step = {.number = record_int(r, F_step)};
+    int64_t dur;
+    record_times(r, &step.time.start, &dur);
+    step.time.end = step.time.start + dur;
+    step.left_out = MOST(record_int_named(r, "left_out"), 0);
+    step.longest_left_out = MOST(record_int_named(r, "longest_left_out"), 0);
+    step.lacks_kernels =
+        read_percentages(r, "computing", step.computing) && read_percentages(r, "busy", step.busy);
+
+    *map_at(&scene->thinned, KEY(record_rank(r), step.number)) = step;
+}
+
+static void add_path_piece(struct scene *scene, struct record *r)
+{
+    struct intern *names = &scene->job.names;
+    struct path_piece piece = {.rank = record_rank(r), .step = record_int(r, F_step)};
+
+    record_times(r, &piece.ts, &piece.dur);
+    piece.kind = record_name(r, record_get(r, F_kind), names);
+    piece.name = record_name(r, record_get(r, F_name), names);
+    piece.op = record_name(r, record_get(r, F_op), names);
+    piece.site = record_name(r, record_get(r, F_site), names);
+    vec_push(&scene->path, piece);
+}
+
+int scene_add(struct scene *scene, struct record *r)
+{
+    scene->job.wants = WANT_WORK | WANT_HOST | WANT_COMM_OPS;
+
+    bool is_span = record_is(r, "span");
+    if (is_span || record_is(r, "comm_task")) {
+        if (!ranges_hold(&scene->wanted_ranks, record_rank(r)))
+            return record_check(r);
+        scene->span_count++;
+        return is_span ? job_add_record(&scene->job, r) : add_subtask(scene, r);
+    }
+
+    if (record_is(r, "excerpt"))
+        add_excerpt(scene, r);
+    else if (record_is(r, "path"))
+        add_path_piece(scene, r);
+    return record_check(r);
+}
+
+const struct held_rank *scene_rank(const struct scene *scene, int64_t number)
+{
+    vec_each (held, &scene->ranks)
+        if (held->rank->rank == number)
+            return held;
+    return NULL;
+}
+
+/* Steps that are worked out from the longest spans alone would end too early. */
+static void restore_steps(struct rank *rank, const struct scene *scene)
+{
+    vec_each (step, &rank->steps) {
+        const struct excerpt_step *given = map_find(&scene->thinned, KEY(rank->rank, step->number));
+        if (given) {
+            step->ts = given->time.start;
+            step->wall = given->time.end - given->time.start;
+        }
+    }
+}
+
+static bool has_wanted_step(const struct scene *scene, const struct rank *rank)
+{
+    vec_each (step, &rank->steps)
+        if (ranges_hold(&scene->wanted_steps, step->number))
+            return true;
+    return false;
+}
+
+/* The summaries' spans of communication alone make no timeline. */
+static bool has_timeline(const struct rank *rank, const struct facts *facts)
+{
+    const struct rank_facts *known = facts_of(facts, rank->rank);
+    bool is_summarized = known && known->steps.n;
+    return rank->host.n || rank->work.n > rank->comm_ops.n || (rank->steps.n && !is_summarized);
+}
+
+static void choose_ranks(struct scene *scene, const struct facts *facts)
+{
+    bool any_has_step = false;
+    vec_each (rank, &scene->job.ranks)
+        any_has_step |= has_wanted_step(scene, rank);
+    if (scene->wanted_steps.n && !any_has_step) {
+        warning(1, "none of the steps chosen for the report is at hand, so its timeline holds the others");
+        vec_free(&scene->wanted_steps);
+    }
+
+    int_vec numbers = {0};
+    vec_each (rank, &scene->job.ranks)
+        if (has_timeline(rank, facts) && (!scene->wanted_steps.n || has_wanted_step(scene, rank)))
+            vec_push(&numbers, rank->rank);
+    order_by_interest(facts, &numbers);
+
+    for (size_t i = 0; i < LEAST(numbers.n, (size_t)MOST_SCENE_RANKS); i++)
+        vec_push(&scene->ranks, (struct held_rank){.rank = job_rank(&scene->job, numbers.v[i])});
+    if (scene->wanted_ranks.n && !numbers.n)
+        warning(1, "none of the ranks chosen for the report has a timeline");
+    if (scene->wanted_ranks.n && numbers.n > MOST_SCENE_RANKS)
+        warning(1, "the report's timeline holds only %d of the chosen ranks", MOST_SCENE_RANKS);
+    vec_free(&numbers);
+}
+
+static const struct rank_step *step_numbered(const struct rank *rank, int64_t number)
+{
+    vec_each (step, &rank->steps)
+        if (step->number == number)
+            return step;
+    return NULL;
+}
+
+/* For a rank that shares no collective with the first: none, unless a step of both would then hardly overlap.
+ * In that case the two end together. */
+static int64_t guess_shift(const struct rank *first, const struct rank *rank)
+{
+    vec_each (step, &first->steps) {
+        const struct rank_step *same = step_numbered(rank, step->number);
+        if (!same)
+            continue;
+
+        if (interval_overlap(step_time(step), step_time(same)) >= step->wall / 2)
+            return 0;
+        return step_end(step) - step_end(same);
+    }
+    return 0;
+}
+
+static void align_ranks(struct scene *scene, const struct matching *matching)
+{
+    const struct rank *first = scene->ranks.v->rank;
+    const struct matched_rank *base = &matching->ranks[place_of(&scene->job, first)];
+    MAP(int64_t) offsets = {0}; /* by clock, so that ranks which are aligned with each other stay so */
+    *map_at(&offsets, KEY((int64_t)base->clock)) = -base->shift;
+
+    vec_each (held, &scene->ranks) {
+        const struct matched_rank *matched = &matching->ranks[place_of(&scene->job, held->rank)];
+        if (!map_find(&offsets, KEY((int64_t)matched->clock)))
+            *map_at(&offsets, KEY((int64_t)matched->clock)) = guess_shift(first, held->rank) - matched->shift;
+
+        held->shift = matched->shift + *map_at(&offsets, KEY((int64_t)matched->clock));
+        held->aligned = matched->clock == base->clock;
+    }
+    map_free(&offsets);
+}
+
+SORT_DEFINE(sort_members, struct collective_member, a->held->rank->rank < b->held->rank->rank)
+SORT_DEFINE(sort_collectives, struct collective, a->longest_waiter->wait > b->longest_waiter->wait)
+
+/* The `comm_wait` records come first, since they know the members that the scene does not hold. */
+static void find_waits(struct collective *collective, const struct facts *facts, int64_t shortest)
+{
+    vec_each (member, &collective->members) {
+        const struct wait_facts *known = wait_at(facts, member->held->rank->rank, member->op->ts);
+        member->wait = member->op->dur - shortest;
+        if (known)
+            member->wait = (int64_t)fmin(known->wait, (double)member->op->dur);
+
+        if (!collective->longest_waiter || member->wait > collective->longest_waiter->wait)
+            collective->longest_waiter = member;
+    }
+
+    const struct collective_member *waiter = collective->longest_waiter;
+    const struct wait_facts *known = wait_at(facts, waiter->held->rank->rank, waiter->op->ts);
+    if (known && !known->peer_is_local)
+        collective->awaited = known->peer;
+}
+
+static void add_collective(struct scene *scene, const struct facts *facts, const struct matching *matching,
+                           const struct meeting *meeting)
+{
+    const struct job *job = &scene->job;
+    struct collective collective = {.awaited = NONE, .size = NONE};
+
+    meeting_each (member, matching, meeting) {
+        const struct held_rank *held = scene_rank(scene, job->ranks.v[member->rank].rank);
+        const struct comm_op *op = op_of(job, member);
+        if (held && ranges_hold(&scene->wanted_steps, op->step))
+            vec_push(&collective.members, (struct collective_member){.held = held, .op = op});
+    }
+    if (!collective.members.n)
+        return;
+    sort_members(collective.members.v, collective.members.n);
+
+    const struct matched_member *last = last_to_arrive(job, matching, meeting);
+    const struct comm_kind *kind = kind_of(job, op_of(job, last));
+    if (is_point_to_point_operation(kind->operation))
+        collective.size = 2;
+    else if (kind->group_size > 0)
+        collective.size = kind->group_size;
+    if (meeting->count > 1 && meeting->count == collective.size)
+        collective.awaited = job->ranks.v[last->rank].rank;
+
+    find_waits(&collective, facts, op_of(job, last)->dur);
+    vec_push(&scene->collectives, collective);
+}
+
+/* A step's time without its communication, or NAN when no summary gives it. */
+static double own_time_in(const struct facts *facts, int64_t rank, int64_t number)
+{
+    const struct rank_facts *known = facts_of(facts, rank);
+    if (!known)
+        return NAN;
+
+    vec_each (step, &known->steps)
+        if (step->number == number)
+            return step->times.computing + step->times.idle;
+    return NAN;
+}
+
+static bool is_warm_up(const struct facts *facts, int64_t rank, int64_t number)
+{
+    const struct rank_facts *known = facts_of(facts, rank);
+    for (size_t i = 0; known && i < LEAST(facts->warm_up_steps, known->steps.n); i++)
+        if (known->steps.v[i].number == number)
+            return true;
+    return false;
+}
+
+/* The step in which a named rank is furthest behind the one beside it, else the slowest. Warm-up, and a step
+ * that the other lacks, are the last resort. */
+static int64_t worst_step(const struct scene *scene, const struct facts *facts)
+{
+    const struct rank *first = scene->ranks.v[0].rank;
+    const struct rank *second = scene->ranks.v[scene->ranks.n > 1].rank;
+    int64_t worst = NONE;
+    double most = -INFINITY;
+
+    vec_each (step, &first->steps) {
+        if (!ranges_hold(&scene->wanted_steps, step->number))
+            continue;
+
+        double score =
+            own_time_in(facts, first->rank, step->number) - own_time_in(facts, second->rank, step->number);
+        if (isnan(score) || first == second || !is_named(facts, first->rank))
+            score = (double)step->wall;
+        if (is_warm_up(facts, first->rank, step->number) || !step_numbered(second, step->number))
+            score = -INFINITY;
+
+        if (score > most || worst == NONE) {
+            most = score;
+            worst = step->number;
+        }
+    }
+    return worst;
+}
+
+void scene_finish(struct scene *scene, const struct facts *facts)
+{
+    job_finish(&scene->job);
+    vec_each (rank, &scene->job.ranks)
+        restore_steps(rank, scene);
+
+    choose_ranks(scene, facts);
+    if (!scene->ranks.n)
+        return;
+
+    struct matching matching = match_job(&scene->job);
+    align_ranks(scene, &matching);
+    vec_each (meeting, &matching.meetings)
+        add_collective(scene, facts, &matching, meeting);
+    sort_collectives(scene->collectives.v, scene->collectives.n);
+    matching_free(&matching);
+
+    scene->first_step = worst_step(scene, facts);
+}

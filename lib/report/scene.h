@@ -1,0 +1,66 @@
+/* What the timeline holds: some ranks' spans on one clock, their collectives, and the critical path. */
+#ifndef REPORT_SCENE_H
+#define REPORT_SCENE_H
+
+#include "model/match.h"
+#include "report/facts.h"
+
+enum {
+    /* The page still opens in well under a second with these. */
+    MOST_SCENE_SPANS = 240000,
+    MOST_SCENE_RANKS = 128,
+};
+
+struct held_rank {
+    const struct rank *rank;
+    int64_t shift; /* to add to its times, for the scene's clock */
+    bool aligned;  /* collectives set its clock by that of the first rank */
+};
+
+struct path_piece {
+    int64_t rank, step, ts, dur;
+    uint32_t kind, name, op, site; /* among the job's names */
+};
+
+struct collective_member {
+    const struct held_rank *held;
+    const struct comm_op *op;
+    int64_t wait; /* the rest of its time is transfer */
+};
+
+struct collective {
+    VEC(struct collective_member) members; /* those that the scene holds, by rank */
+    const struct collective_member *longest_waiter;
+    int64_t awaited; /* the rank that it waited for, or NONE when that is not sure */
+    int64_t size;    /* its members in the job, or NONE */
+};
+
+/* All zero is empty. */
+struct scene {
+    range_list wanted_ranks, wanted_steps; /* the user's choice; empty for ours */
+
+    struct job job;
+    size_t span_count;
+    MAP(struct excerpt_step) thinned; /* what `excerpt` records say, by rank and step */
+    VEC(struct path_piece) path;
+
+    /* After scene_finish. */
+    VEC(struct held_rank) ranks;        /* the most wanted first */
+    VEC(struct collective) collectives; /* the longest wait first */
+    int64_t first_step;                 /* the one to show at first, on the first rank; it may be NONE */
+};
+
+/* Takes any record. Returns -1 for a faulty one. */
+MUST_CHECK int scene_add(struct scene *scene, struct record *r);
+void scene_finish(struct scene *scene, const struct facts *facts);
+
+/* NULL for a rank that is not held. */
+const struct held_rank *scene_rank(const struct scene *scene, int64_t number);
+
+/* The sub-tasks of communication are held as spans of the host, of a kind and role that no others have. */
+static inline bool is_subtask(const struct host_span *span)
+{
+    return span->kind == KIND_OTHER && (span->role == ROLE_WAIT || span->role == ROLE_TRANSFER);
+}
+
+#endif

@@ -1,0 +1,198 @@
+// Draws what lies over the lanes: the ruler, the flags, the critical path, and the selection.
+import { formatTick, formatTime } from "./format.js";
+import { firstEndingAfter, lengthOf, overlapOf } from "./intervals.js";
+import { ROW_HEIGHT, RULER_HEIGHT, scaleOf, topOf, xOf } from "./layout.js";
+import { originOf } from "./origin.js";
+import { shownRanks, stepTime } from "./view.js";
+
+/** @typedef {import("./draw_lanes.js").Drawing} MarkDrawing */
+
+// In pixels. A canvas loses its precision far beyond its edges.
+const TICK_SPACING = 110;
+const FAR_OUTSIDE = 1e5;
+const NEAREST_CROSSINGS = 4;
+
+/** @param {Viewer} viewer @param {number} time */
+function boundedX(viewer, time) {
+  return Math.min(Math.max(xOf(viewer, time), -FAR_OUTSIDE), FAR_OUTSIDE);
+}
+
+/**
+ * The least of 1, 2 or 5 times a power of ten that is not below `rough`.
+ * @param {number} rough
+ */
+function roundSpacing(rough) {
+  const power = 10 ** Math.floor(Math.log10(rough));
+  return Math.max(([1, 2, 5].find((factor) => factor * power >= rough) ?? 10) * power, 1);
+}
+
+/**
+ * Times count from the start of the chosen step.
+ * @param {MarkDrawing} drawing
+ */
+export function drawRuler({ viewer, pen, palette }) {
+  const { time, step } = viewer.view;
+  const zero = stepTime(viewer, step).start;
+  const spacing = roundSpacing(TICK_SPACING / scaleOf(viewer));
+  const largest = Math.max(Math.abs(time.start - zero), Math.abs(time.end - zero));
+
+  pen.fillStyle = palette.faint;
+  pen.fillText(step === null ? "Since the start" : `Since step ${step} began`, 6, 13, viewer.layout.left - 10);
+  pen.fillText("Click here to set a flag ▸", 6, RULER_HEIGHT - 7, viewer.layout.left - 10);
+
+  for (let tick = Math.ceil((time.start - zero) / spacing); zero + tick * spacing < time.end; tick++) {
+    const x = Math.round(xOf(viewer, zero + tick * spacing));
+    pen.fillRect(x, 3, 1, 14);
+    pen.fillText(formatTick(tick * spacing, spacing, largest), x + 4, 13);
+  }
+}
+
+/**
+ * A line where each step of the first shown rank begins and ends.
+ * @param {MarkDrawing} drawing
+ */
+function drawStepEdges({ viewer, pen, palette }) {
+  pen.fillStyle = palette.line;
+  for (const step of shownRanks(viewer)[0]?.steps ?? [])
+    for (const time of [step.start, step.end])
+      pen.fillRect(Math.round(boundedX(viewer, time)), RULER_HEIGHT, 1, viewer.layout.height);
+}
+
+/** @param {MarkDrawing} drawing */
+function drawFlags({ viewer, pen, palette }) {
+  const { flags } = viewer.view;
+  const { left, width, height } = viewer.layout;
+  pen.fillStyle = palette.accent;
+
+  flags.forEach((flag, place) => {
+    const x = Math.round(boundedX(viewer, flag));
+    pen.fillRect(x, RULER_HEIGHT - 17, 1, height);
+    pen.fillRect(x, RULER_HEIGHT - 17, 8, 7);
+    if (place === 0) return;
+
+    const from = Math.max(xOf(viewer, flags[place - 1]), left);
+    const to = Math.min(x, width);
+    const text = formatTime(flag - flags[place - 1]);
+    const room = to - from - pen.measureText(text).width;
+    if (room > 16) pen.fillText(text, from + room / 2, RULER_HEIGHT - 7);
+    if (to > from) pen.fillRect(from, RULER_HEIGHT - 4, to - from, 1);
+  });
+}
+
+/**
+ * The middle of a span's row, kept out of the pinned lanes; null if it is not shown.
+ * @param {Layout} layout @param {Span} span
+ */
+function middleY(layout, span) {
+  const top = topOf(layout, span);
+  if (top === null) return null;
+  return layout.stripOf.get(span.lane)?.pinned ? top + ROW_HEIGHT / 2 : Math.max(top + ROW_HEIGHT / 2, layout.fixed);
+}
+
+/**
+ * A line wherever the critical path passes from one shown rank to another.
+ * @param {MarkDrawing} drawing
+ */
+function drawPathCrossings({ viewer, pen, palette }) {
+  const { scene, layout, view } = viewer;
+  const pieces = scene.path?.spans ?? [];
+  let lastY = null;
+  let lastX = -Infinity;
+
+  pen.beginPath();
+  for (let i = Math.max(firstEndingAfter(pieces, view.time.start) - 1, 0); pieces[i]?.start < view.time.end; i++) {
+    const lane = scene.lanes.get(`${pieces[i].pathRank}.path`);
+    const y = lane ? middleY(layout, lane.spans[0]) : null;
+    const x = Math.round(boundedX(viewer, pieces[i].start)) + 0.5;
+
+    if (y !== null && lastY !== null && y !== lastY && x - lastX >= NEAREST_CROSSINGS) {
+      pen.moveTo(x, lastY);
+      pen.lineTo(x, y);
+      lastX = x;
+    }
+    lastY = y;
+  }
+  pen.strokeStyle = palette.alarm;
+  pen.lineWidth = 1;
+  pen.stroke();
+}
+
+/** @param {MarkDrawing} drawing @param {Span} span */
+function outline({ viewer, pen }, span) {
+  const { layout, view } = viewer;
+  const top = topOf(layout, span);
+  const isCovered = top === null || (top < layout.fixed && !layout.stripOf.get(span.lane)?.pinned);
+  if (isCovered || (lengthOf(span) > 0 && overlapOf(span, view.time) === 0)) return;
+
+  const left = boundedX(viewer, span.start);
+  pen.strokeRect(left, top + 1, Math.max(boundedX(viewer, span.end) - left - 1, 1), ROW_HEIGHT - 1);
+}
+
+/**
+ * The line leaves the canvas where its end lies outside.
+ * @param {MarkDrawing} drawing @param {Span} work
+ */
+function drawWayBack(drawing, work) {
+  const { viewer, pen } = drawing;
+  const origin = originOf(work);
+
+  pen.beginPath();
+  for (const { span, time } of [{ span: work, time: work.start }, ...origin]) {
+    const y = middleY(viewer.layout, span);
+    if (y !== null) pen.lineTo(boundedX(viewer, time), y);
+  }
+  pen.stroke();
+  for (const { span } of origin) outline(drawing, span);
+}
+
+/** @param {MarkDrawing} drawing @param {Span} selected */
+function drawSelection(drawing, selected) {
+  const { pen, palette } = drawing;
+  pen.strokeStyle = palette.accent;
+  pen.lineWidth = 1.5;
+  drawWayBack(drawing, selected);
+
+  pen.strokeStyle = palette.ink;
+  for (const { span } of selected.member?.collective.members ?? []) if (span) outline(drawing, span);
+  pen.lineWidth = 2.5;
+  outline(drawing, selected);
+}
+
+/**
+ * The box covers its lanes on every shown rank.
+ * @param {MarkDrawing} drawing @param {Box} box
+ */
+function drawBox({ viewer, pen, palette }, box) {
+  const { layout } = viewer;
+  const left = boundedX(viewer, box.start);
+  const width = boundedX(viewer, box.end) - left;
+
+  pen.fillStyle = palette.accent;
+  pen.fillRect(left, RULER_HEIGHT, 1, layout.height);
+  pen.fillRect(left + width, RULER_HEIGHT, 1, layout.height);
+
+  pen.globalAlpha = 0.18;
+  for (const { lane, top, height, pinned } of layout.strips) {
+    const from = pinned ? top : Math.max(top, layout.fixed);
+    if (lane && box.keys.includes(lane.key) && top + height > from) pen.fillRect(left, from, width, top + height - from);
+  }
+  pen.globalAlpha = 1;
+}
+
+/** @param {MarkDrawing} drawing */
+export function drawMarks(drawing) {
+  const { viewer, pen } = drawing;
+  const { layout, view } = viewer;
+
+  pen.save();
+  pen.beginPath();
+  pen.rect(layout.left, 0, layout.width - layout.left, layout.height);
+  pen.clip();
+
+  drawStepEdges(drawing);
+  drawPathCrossings(drawing);
+  drawFlags(drawing);
+  if (view.box) drawBox(drawing, view.box);
+  if (view.selected) drawSelection(drawing, view.selected);
+  pen.restore();
+}

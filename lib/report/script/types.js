@@ -1,0 +1,174 @@
+// The types that the modules share. Times are nanoseconds on the page's one clock.
+//
+// The build joins the modules into one script by dropping their `import` lines and the word `export`. So an
+// import stands on one line, no two modules declare the same name, and only main.js does anything as it loads.
+
+// What scene_data.c writes. Texts are places in `texts`, where 0 is the empty one.
+
+/**
+ * @typedef {object} SceneData
+ * @property {number | null} firstStep
+ * @property {number[]} firstRanks
+ * @property {string[]} kinds
+ * @property {RankData[]} ranks
+ * @property {CollectiveData[]} collectives
+ * @property {any[]} path  for each piece: step, rank, start (null on a rank that is not held), length, and the
+ *   texts kind, name, operator and line
+ * @property {string[]} texts
+ */
+
+/**
+ * @typedef {object} RankData
+ * @property {number} number
+ * @property {number | null} stage
+ * @property {boolean} named
+ * @property {number | null} peer  of a named rank: a healthy one of its stage
+ * @property {boolean} aligned  collectives set its clock by that of the first rank
+ * @property {number} offset  to add to a time on its own clock
+ * @property {Step[]} steps
+ * @property {LaneData[]} lanes
+ * @property {number[]} frequency  each curve is pairs of a time and a value
+ * @property {number[]} allocated
+ * @property {number[]} reserved
+ */
+
+/**
+ * @typedef {object} Step
+ * @property {number | null} number
+ * @property {number} start
+ * @property {number} end
+ * @property {number} leftOut  how many spans were too short to be held
+ * @property {number} longestLeftOut
+ * @property {number[]} [computing]  with kernels left out: the percentage of each slice of the step
+ * @property {number[]} [busy]
+ * @property {number} [computingTime]  the summary's, where it is not known whether kernels are left out
+ */
+
+/**
+ * @typedef {object} LaneData
+ * @property {number} name
+ * @property {"device" | "comm" | "plane" | "python" | "library" | "host"} sort
+ * @property {number} thread
+ * @property {any[]} spans  for each: its start after that of the one before, its length, its place in `kinds`,
+ *   and the texts name and shapes. On a device also the texts family, operator and line, the time since its
+ *   launch (or null), and the time from its issue to that launch.
+ */
+
+/**
+ * @typedef {object} CollectiveData
+ * @property {number | null} awaited
+ * @property {number | null} size
+ * @property {number[]} members  for each: rank, start, length and wait
+ */
+
+// What the script makes of it.
+
+/** @typedef {{start: number, end: number}} Interval */
+
+/**
+ * @typedef {object} Span
+ * @property {Lane} lane
+ * @property {number} start
+ * @property {number} end
+ * @property {string} kind
+ * @property {string} name
+ * @property {string} family  the name without the numbers that make it unique
+ * @property {string} shapes
+ * @property {string} op
+ * @property {string} site
+ * @property {number | null} launch
+ * @property {number | null} issue
+ * @property {number} fill  the share of its time that it stands for: 1, but in a thinned overlap lane
+ * @property {number} row  in its lane, when that is unfolded
+ * @property {Member | null} member
+ * @property {number | null} pathRank  of a piece of the critical path
+ */
+
+/** @typedef {Interval & {rank: number, wait: number, collective: Collective, span: Span | null}} Member */
+/** @typedef {{awaited: number | null, size: number | null, members: Member[]}} Collective */
+
+/**
+ * What is drawn of a span: all of it, or in a folded lane a stretch in which it is the innermost.
+ * @typedef {Interval & {span: Span}} Piece
+ */
+
+/** @typedef {{samples: number[], top: number, format: (value: number) => string}} Curve */
+
+/**
+ * @typedef {object} Lane
+ * @property {string} id
+ * @property {string} key  the same for like lanes of different ranks
+ * @property {Rank | null} rank
+ * @property {string} name
+ * @property {LaneData["sort"] | "overlap" | "path" | "curve"} sort
+ * @property {number} thread
+ * @property {Span[]} spans  by start, the longer first
+ * @property {Curve | null} curve
+ * @property {Piece[][] | null} rows  made when first needed, as is the next
+ * @property {Piece[] | null} innermost
+ */
+
+/** @typedef {Omit<RankData, "lanes"> & {lanes: Lane[]}} Rank */
+
+/**
+ * @typedef {object} Scene
+ * @property {Map<number, Rank>} ranks  in order
+ * @property {Map<string, Lane>} lanes
+ * @property {Lane | null} path
+ * @property {number[]} steps
+ * @property {Interval} extent
+ * @property {number | null} firstStep
+ * @property {number[]} firstRanks
+ */
+
+/** @typedef {Interval & {keys: string[]}} Box */
+
+/**
+ * All that the user has chosen. The URL's fragment holds it.
+ * @typedef {object} View
+ * @property {number | null} step
+ * @property {number[]} ranks
+ * @property {Interval} time
+ * @property {string[]} pins  the ids of lanes, as are the next
+ * @property {string[]} toggled  those that are folded or unfolded against their default
+ * @property {number[]} flags
+ * @property {Span | null} selected
+ * @property {Box | null} box
+ * @property {string} groupBy  of the box's totals
+ * @property {string} query
+ */
+
+/**
+ * A heading or a lane, at its place on the canvas.
+ * @typedef {object} Strip
+ * @property {Lane | null} lane
+ * @property {Rank | null} rank
+ * @property {string} label
+ * @property {Piece[][]} rows
+ * @property {number} top
+ * @property {number} height
+ * @property {boolean} pinned
+ * @property {boolean} folded
+ */
+
+/**
+ * @typedef {object} Layout
+ * @property {Strip[]} strips
+ * @property {Map<Lane, Strip>} stripOf
+ * @property {number} width
+ * @property {number} height
+ * @property {number} left  where the labels end
+ * @property {number} fixed  where the ruler and the pinned lanes end
+ * @property {number} total  the height of all
+ */
+
+/**
+ * @typedef {object} Viewer
+ * @property {Scene} scene
+ * @property {View} view
+ * @property {Layout} layout
+ * @property {Set<Span>} matches  of the search, in time order
+ * @property {number | null} pointer  its x, while it is over the canvas
+ * @property {string} message  why the last request could not be met
+ * @property {() => void} changed  call it after any change of the view
+ */

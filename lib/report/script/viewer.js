@@ -1,0 +1,135 @@
+// The timeline as a whole: it holds the view, and brings the canvas, the texts and the URL up to date with it.
+import { boxDetail } from "./box_detail.js";
+import { byId, required } from "./dom.js";
+import { drawFrame } from "./draw.js";
+import { fragmentOf, viewIn } from "./fragment.js";
+import { setUpJumps } from "./jumps.js";
+import { listenToKeys } from "./keys.js";
+import { layOut } from "./layout.js";
+import { colourKey, readPalette } from "./palette.js";
+import { listenToPointer } from "./pointer.js";
+import { findSpans, fitScroller, scrollToSpan } from "./search.js";
+import { spanDetail } from "./span_detail.js";
+import { describeMatches, setUpTools, updateTools } from "./tools.js";
+import { firstView, followStep, shownRanks } from "./view.js";
+
+// Browsers limit how often the URL may change. In milliseconds.
+const FRAGMENT_DELAY = 150;
+
+const FIRST_HINT =
+  "Click a span for its details and its way back to Python, or a collective for all its members. " +
+  "Drag to move, and drag with Shift to compare the ranks in a box. W, A, S and D zoom and move.";
+
+/**
+ * A function that calls `act` only when its arguments differ from those of the last call.
+ * @param {() => void} act
+ */
+function onChange(act) {
+  /** @type {unknown[]} */
+  let last = [];
+  return (/** @type {unknown[]} */ ...values) => {
+    if (values.some((value, place) => value !== last[place])) act();
+    last = values;
+  };
+}
+
+/** @param {Viewer} viewer */
+function detailOf(viewer) {
+  const { selected, box } = viewer.view;
+  if (selected) return spanDetail(viewer, selected);
+  return box ? boxDetail(viewer, box) : [FIRST_HINT];
+}
+
+/**
+ * Returns the function that asks for a new frame.
+ * @param {Viewer} viewer @param {HTMLCanvasElement} canvas
+ */
+function startRendering(viewer, canvas) {
+  const pen = canvas.getContext("2d", { alpha: false });
+  if (!pen) throw new Error("the browser cannot draw on a canvas");
+
+  const drawing = { viewer, pen, palette: readPalette() };
+  const search = onChange(() => (viewer.matches = new Set(findSpans(shownRanks(viewer), viewer.view.query))));
+  const countMatches = onChange(() => (byId("found").textContent = describeMatches(viewer)));
+  const describe = onChange(() => byId("detail").replaceChildren(...detailOf(viewer)));
+  let isAskedFor = false;
+
+  function render() {
+    const { view } = viewer;
+    isAskedFor = false;
+
+    search(view.query, view.ranks);
+    countMatches(viewer.matches, view.selected);
+    describe(view.selected, view.box, view.groupBy, view.ranks, view.pins, view.step);
+    updateTools(viewer);
+
+    viewer.layout = layOut(viewer, byId("lanes"));
+    fitScroller(viewer.layout);
+    drawFrame(drawing);
+  }
+
+  function askForFrame() {
+    if (!isAskedFor) requestAnimationFrame(render);
+    isAskedFor = true;
+  }
+
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+    drawing.palette = readPalette();
+    askForFrame();
+  });
+  new ResizeObserver(askForFrame).observe(byId("lanes"));
+  byId("lanes").addEventListener("scroll", askForFrame);
+
+  render();
+  return askForFrame;
+}
+
+/**
+ * Shows the view that the URL holds, if any.
+ * @param {Viewer} viewer
+ */
+function followFragment(viewer) {
+  const view = viewIn(viewer.scene, location.hash);
+  if (!view) return false;
+
+  viewer.view = view;
+  if (view.selected) scrollToSpan(viewer, view.selected);
+  return true;
+}
+
+/** @param {Scene} scene */
+export function startViewer(scene) {
+  byId("viewer").replaceChildren(required("#viewer-parts", HTMLTemplateElement).content);
+  byId("colours").append(...colourKey());
+
+  const canvas = required("#lanes canvas", HTMLCanvasElement);
+  const view = firstView(scene);
+  let timer = 0;
+
+  /** @type {Viewer} */
+  const viewer = { scene, view, layout: layOut({ scene, view }, byId("lanes")), matches: new Set(), pointer: null, message: "", changed };
+
+  function changed() {
+    viewer.message = "";
+    followStep(viewer);
+    askForFrame();
+    clearTimeout(timer);
+    timer = setTimeout(() => history.replaceState(null, "", fragmentOf(viewer.view)), FRAGMENT_DELAY);
+  }
+
+  setUpTools(viewer);
+  const askForFrame = startRendering(viewer, canvas);
+  listenToPointer(viewer, canvas);
+  listenToKeys(viewer);
+  setUpJumps(viewer);
+
+  function openLink() {
+    clearTimeout(timer);
+    if (!followFragment(viewer)) return;
+    byId("viewer").scrollIntoView();
+    askForFrame();
+  }
+  window.addEventListener("hashchange", openLink);
+  openLink();
+  return viewer;
+}

@@ -1,0 +1,117 @@
+#include "report/short_names.h"
+
+#include "base/buf.h"
+#include "base/sort.h"
+
+/* In bytes: what is kept before and after a place where two names part, and the least cut worth an ellipsis.
+ */
+enum { BEFORE_PARTING = 8, AFTER_PARTING = 22, SHORTEST_CUT = 6 };
+
+struct entry {
+    struct str text;
+    uint32_t number;
+    size_t shared; /* bytes in common with the entry before it */
+};
+
+SORT_DEFINE(sort_entries, struct entry, str_compare(a->text, b->text) < 0)
+
+static size_t common_length(struct str a, struct str b)
+{
+    size_t n = 0;
+    while (n < a.n && n < b.n && a.p[n] == b.p[n])
+        n++;
+    return n;
+}
+
+/* The places past `head` at which one entry parts from any other, in order. */
+static int_vec partings_of(const struct entry *entries, size_t count, size_t which, size_t head)
+{
+    int_vec places = {0};
+
+    size_t shared = SIZE_MAX;
+    for (size_t i = which; i > 0 && entries[i].shared >= head; i--) {
+        if (entries[i].shared < shared) {
+            shared = entries[i].shared;
+            vec_push(&places, (int64_t)shared);
+        }
+    }
+
+    shared = SIZE_MAX;
+    for (size_t i = which + 1; i < count && entries[i].shared >= head; i++) {
+        if (entries[i].shared < shared) {
+            shared = entries[i].shared;
+            vec_push(&places, (int64_t)shared);
+        }
+    }
+
+    sort_ints(places.v, places.n);
+    return places;
+}
+
+/* The first start of a character at or after `place`. */
+static size_t character_start(struct str text, size_t place)
+{
+    while (place < text.n && (text.p[place] & 0xc0) == 0x80)
+        place++;
+    return LEAST(place, text.n);
+}
+
+/* Adds the text from `from` to `to`, where all before `*done` has been dealt with. */
+static void keep(struct buf *out, struct str text, size_t *done, size_t from, size_t to)
+{
+    from = character_start(text, from);
+    to = character_start(text, to);
+    if (from >= *done + SHORTEST_CUT)
+        buf_text(out, "…");
+    else
+        from = *done;
+
+    if (to > from)
+        buf_add(out, (struct str){text.p + from, to - from});
+    *done = MOST(*done, to);
+}
+
+static char *shorten(struct str text, const int_vec *partings, size_t head)
+{
+    struct buf out = {0};
+    size_t done = 0;
+
+    keep(&out, text, &done, 0, head);
+    vec_each (parting, partings)
+        keep(&out, text, &done, (size_t)MOST(*parting - BEFORE_PARTING, 0), (size_t)*parting + AFTER_PARTING);
+    keep(&out, text, &done, text.n, text.n);
+
+    char *result = str_copy(buf_str(&out));
+    buf_free(&out);
+    return result;
+}
+
+short_names shorten_names(const struct intern *names, size_t head)
+{
+    VEC(struct entry) entries = {0};
+    short_names result = {0};
+    for (uint32_t i = 0; i < names->items.n; i++) {
+        vec_push(&entries, (struct entry){.text = intern_text(names, i), .number = i});
+        vec_push(&result, NULL);
+    }
+
+    sort_entries(entries.v, entries.n);
+    for (size_t i = 1; i < entries.n; i++)
+        entries.v[i].shared = common_length(entries.v[i - 1].text, entries.v[i].text);
+
+    for (size_t i = 0; i < entries.n; i++) {
+        int_vec partings = partings_of(entries.v, entries.n, i, head);
+        result.v[entries.v[i].number] = shorten(entries.v[i].text, &partings, head);
+        vec_free(&partings);
+    }
+
+    vec_free(&entries);
+    return result;
+}
+
+void short_names_free(short_names *names)
+{
+    vec_each (name, names)
+        free(*name);
+    vec_free(names);
+}

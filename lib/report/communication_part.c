@@ -91,7 +91,8 @@ static void write_waits(struct report *report, struct grid *waits)
 
     /* A rank that never waits has no record, and counts all the same. */
     vec_each (rank, &report->facts.ranks)
-        vec_push(&waits->empty_rows, rank->rank);
+        if (rank->steps.n || rank->overlaps.n)
+            vec_push(&waits->empty_rows, rank->rank);
 
     section_begin(report, "waits", "Who waits for whom",
                   "A column that stands out is a rank that the others wait for.");

@@ -21,7 +21,7 @@ struct calls {
     double count, time;
 };
 
-struct node {
+struct follows_node {
     enum side side;
     struct calls fast, slow;
     double starts;
@@ -29,7 +29,7 @@ struct node {
     size_t row;
 };
 
-struct edge {
+struct follows_edge {
     size_t from, to;
     enum side side;
     double count;
@@ -37,8 +37,8 @@ struct edge {
 
 struct graph {
     int64_t rank; /* the named one; NONE for two runs or two sets of variants */
-    MAP(struct node) nodes;
-    VEC(struct edge) edges;
+    MAP(struct follows_node) nodes;
+    VEC(struct follows_edge) edges;
 };
 
 /* Of several graphs, the first of a rank and the one with no rank. */
@@ -62,7 +62,7 @@ static const struct {
 
 static size_t node_named(struct graph *graph, struct record *r, const char *field)
 {
-    const struct node *node = map_at(&graph->nodes, field_text(r, field));
+    const struct follows_node *node = map_at(&graph->nodes, field_text(r, field));
     return (size_t)(node - graph->nodes.v);
 }
 
@@ -77,15 +77,15 @@ static void add_node(struct graph *graph, struct record *r)
 {
     size_t place = node_named(graph, r, "name");
     graph->nodes.v[place] =
-        (struct node){.side = side_of(r),
-                      .fast = {record_real(r, "fast_count"), fmax(record_real(r, "fast_time"), 0)},
-                      .slow = {record_real(r, "slow_count"), fmax(record_real(r, "slow_time"), 0)},
-                      .starts = record_real(r, "starts")};
+        (struct follows_node){.side = side_of(r),
+                              .fast = {record_real(r, "fast_count"), fmax(record_real(r, "fast_time"), 0)},
+                              .slow = {record_real(r, "slow_count"), fmax(record_real(r, "slow_time"), 0)},
+                              .starts = record_real(r, "starts")};
 }
 
 static void add_edge(struct graph *graph, struct record *r)
 {
-    struct edge edge = {.side = side_of(r), .count = fmax(record_real(r, "count"), 0)};
+    struct follows_edge edge = {.side = side_of(r), .count = fmax(record_real(r, "count"), 0)};
     edge.from = node_named(graph, r, "from");
     edge.to = node_named(graph, r, "to");
     vec_push(&graph->edges, edge);
@@ -132,24 +132,25 @@ static void mark_slower_nodes(struct graph *graph)
     }
 }
 
-static bool differs(const struct node *node)
+static bool differs(const struct follows_node *node)
 {
     return node->side != BOTH || node->is_slower;
 }
 
-static bool can_be_placed(const struct node *node, bool must_differ)
+static bool can_be_placed(const struct follows_node *node, bool must_differ)
 {
     return !node->is_placed && (differs(node) || !must_differ);
 }
 
 /* Along the most travelled edge from `last`, but to a node that differs if there is one. NULL for none. */
-static struct node *successor_of(const struct graph *graph, const struct node *last, bool must_differ)
+static struct follows_node *successor_of(const struct graph *graph, const struct follows_node *last,
+                                         bool must_differ)
 {
-    struct node *best = NULL;
+    struct follows_node *best = NULL;
     double most = -1;
 
     vec_each (edge, &graph->edges) {
-        struct node *to = &graph->nodes.v[edge->to];
+        struct follows_node *to = &graph->nodes.v[edge->to];
         double score = differs(to) ? INFINITY : edge->count;
         if (&graph->nodes.v[edge->from] == last && can_be_placed(to, must_differ) && score > most) {
             best = to;
@@ -159,9 +160,9 @@ static struct node *successor_of(const struct graph *graph, const struct node *l
     return best;
 }
 
-static struct node *best_start(const struct graph *graph, bool must_differ)
+static struct follows_node *best_start(const struct graph *graph, bool must_differ)
 {
-    struct node *best = NULL;
+    struct follows_node *best = NULL;
     vec_each (node, &graph->nodes)
         if (can_be_placed(node, must_differ) && (!best || node->starts > best->starts))
             best = node;
@@ -175,9 +176,9 @@ static size_t place_nodes(struct graph *graph)
     vec_each (node, &graph->nodes)
         differing += differs(node);
 
-    for (struct node *last = NULL; rows < MOST_NODES; rows++) {
+    for (struct follows_node *last = NULL; rows < MOST_NODES; rows++) {
         bool must_differ = differing >= MOST_NODES - rows;
-        struct node *next = successor_of(graph, last, must_differ);
+        struct follows_node *next = successor_of(graph, last, must_differ);
         if (!next)
             next = best_start(graph, must_differ);
         if (!next)
@@ -191,12 +192,13 @@ static size_t place_nodes(struct graph *graph)
     return rows;
 }
 
-static double top_of(const struct node *node)
+static double top_of(const struct follows_node *node)
 {
     return (double)node->row * ROW + 3;
 }
 
-static void put_edge(struct buf *out, const struct edge *edge, const struct node *from, const struct node *to)
+static void put_edge(struct buf *out, const struct follows_edge *edge, const struct follows_node *from,
+                     const struct follows_node *to)
 {
     bool onward = to->row >= from->row;
     double way = onward ? 1 : -1, x = onward ? ARCS + NODE_WIDTH : ARCS;
@@ -218,7 +220,7 @@ static void put_edges(struct buf *out, const struct graph *graph)
 {
     size_t drawn = 0;
     vec_each (edge, &graph->edges) {
-        const struct node *from = &graph->nodes.v[edge->from], *to = &graph->nodes.v[edge->to];
+        const struct follows_node *from = &graph->nodes.v[edge->from], *to = &graph->nodes.v[edge->to];
         if (from->is_placed && to->is_placed && drawn++ < MOST_EDGES)
             put_edge(out, edge, from, to);
     }
@@ -230,8 +232,8 @@ static void put_calls(struct buf *out, const char *side, struct calls calls)
         markup(out, "%s: %d × %t &#160; ", side, round_to_int(calls.count), mean_time(calls));
 }
 
-static void put_node(struct buf *out, const struct node *node, struct str name, const char *short_name,
-                     struct sides sides)
+static void put_node(struct buf *out, const struct follows_node *node, struct str name,
+                     const char *short_name, struct sides sides)
 {
     double y = top_of(node);
     struct jump jump = NO_JUMP;

@@ -71,8 +71,8 @@ static const struct rank_facts *fullest_rank(const struct facts *facts)
     return fullest;
 }
 
-static void put_line(struct buf *out, const struct plot *plot, const char *style, const sample_list *curve,
-                     int64_t start)
+static void put_stairs(struct buf *out, const struct plot *plot, const char *style, const sample_list *curve,
+                       int64_t start)
 {
     if (!curve->n)
         return;
@@ -97,8 +97,8 @@ static void put_curve(struct buf *out, const struct rank_facts *rank)
 
     markup(out, "<h3>Rank %d%s</h3>\n", rank->rank, rank->memory_device == NONE ? ", the host's memory" : "");
     plot_open(out, &plot);
-    put_line(out, &plot, "idle", reserved, start);
-    put_line(out, &plot, "compute", allocated, start);
+    put_stairs(out, &plot, "idle", reserved, start);
+    put_stairs(out, &plot, "compute", allocated, start);
     chart_close(out);
 
     buf_text(out, "<p class=\"legend\">");

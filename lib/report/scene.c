@@ -71,6 +71,13 @@ static void add_path_piece(struct scene *scene, struct record *r)
     piece.name = record_name(r, record_get(r, F_name), names);
     piece.op = record_name(r, record_get(r, F_op), names);
     piece.site = record_name(r, record_get(r, F_site), names);
+
+    int64_t absent = record_int(r, F_peer);
+    if (absent != NONE) {
+        char *name = xprintf("waits for rank %lld, which has no profile", (long long)absent);
+        piece.name = name_add(names, str_of(name));
+        free(name);
+    }
     vec_push(&scene->path, piece);
 }
 

@@ -19,14 +19,14 @@ enum {
 enum lane_sort { LANE_DEVICE, LANE_COMM, LANE_PLANE, LANE_PYTHON, LANE_LIBRARY, LANE_HOST };
 static const char *const lane_sort_names[] = {"device", "comm", "plane", "python", "library", "host"};
 
-struct lane {
+struct lane_data {
     enum lane_sort sort;
     uint32_t thread, name;
     struct buf numbers;
     int64_t last_start;
 };
 
-typedef MAP(struct lane) lane_map;
+typedef MAP(struct lane_data) lane_map;
 
 /* One try at writing the data. */
 struct writing {
@@ -87,9 +87,9 @@ static int64_t page_time(const struct writing *w, const struct held_rank *held, 
     return ts + held->shift - w->origin;
 }
 
-static struct lane *lane_at(lane_map *lanes, enum lane_sort sort, uint32_t thread, uint32_t name)
+static struct lane_data *lane_at(lane_map *lanes, enum lane_sort sort, uint32_t thread, uint32_t name)
 {
-    struct lane *lane = map_at(lanes, KEY(sort, thread, name));
+    struct lane_data *lane = map_at(lanes, KEY(sort, thread, name));
     lane->sort = sort;
     lane->thread = thread;
     lane->name = name;
@@ -97,7 +97,7 @@ static struct lane *lane_at(lane_map *lanes, enum lane_sort sort, uint32_t threa
 }
 
 /* The numbers that every span has. */
-static void put_span(struct writing *w, struct lane *lane, int64_t start, const struct host_span *span)
+static void put_span(struct writing *w, struct lane_data *lane, int64_t start, const struct host_span *span)
 {
     put_number(&lane->numbers, start - lane->last_start);
     put_number(&lane->numbers, span->dur);
@@ -110,8 +110,8 @@ static void put_span(struct writing *w, struct lane *lane, int64_t start, const 
 static void add_work(struct writing *w, lane_map *lanes, const struct held_rank *held,
                      const struct span *work)
 {
-    struct lane *lane = lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0,
-                                work->lane ? work->lane : work->tid);
+    struct lane_data *lane = lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0,
+                                     work->lane ? work->lane : work->tid);
     struct host_span common = {
         .dur = work->dur, .name = work->name, .shapes = work->shapes, .kind = work->kind};
 
@@ -135,7 +135,8 @@ static enum lane_sort lane_sort_of(const struct host_span *span)
 static void add_host_span(struct writing *w, lane_map *lanes, const struct held_rank *held,
                           const struct host_span *span)
 {
-    struct lane *lane = lane_at(lanes, lane_sort_of(span), span->thread, held->rank->threads.v[span->thread]);
+    struct lane_data *lane =
+        lane_at(lanes, lane_sort_of(span), span->thread, held->rank->threads.v[span->thread]);
     put_span(w, lane, page_time(w, held, span->ts), span);
 }
 

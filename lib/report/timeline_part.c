@@ -9,7 +9,11 @@ static void put_held_ranks(struct report *report)
         vec_push(&ranks, held->rank->rank);
     sort_ints(ranks.v, ranks.n);
 
-    if (ranks.n < report->facts.ranks.n) {
+    size_t profiled = 0;
+    vec_each (rank, &report->facts.ranks)
+        profiled += rank->steps.n > 0;
+
+    if (ranks.n < profiled) {
         buf_text(&report->body, "<p class=\"legend\">The page holds the timelines of ranks ");
         buf_ranges(&report->body, ranks.v, ranks.n);
         buf_text(&report->body, ". <code>trace-analyze --report-ranks LIST</code> chooses others.</p>\n");

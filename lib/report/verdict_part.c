@@ -13,7 +13,7 @@ struct verdict_records {
     bool got_slower; /* against an earlier run */
 };
 
-/* Findings of one fix, with the same cause at the same line, share a card. */
+/* Findings of one fix, with the same cause at the same line or operator, share a card. */
 struct card {
     struct record *first;
     int64_t fix;
@@ -48,9 +48,10 @@ static card_map cards_of(const struct kept *findings)
         int64_t rank = record_int(r, F_rank), fix = record_int_named(r, "fix");
         int64_t cause = (int64_t)hash_bytes(record_field(r, "cause")->text);
         int64_t site = (int64_t)hash_bytes(record_field(r, "site")->text);
+        int64_t op = (int64_t)hash_bytes(record_field(r, "op")->text);
         int64_t alone = rank == NONE ? (int64_t)row->arrival : NONE;
 
-        struct card *card = map_at(&cards, KEY(fix, cause, site, alone));
+        struct card *card = map_at(&cards, KEY(fix, cause, site, op, alone));
         if (card->first)
             vec_push(&card->other_ranks, rank);
         else

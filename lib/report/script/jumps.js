@@ -48,7 +48,7 @@ function jump(viewer, place) {
   const step = place.step === undefined ? view.step : Number(place.step);
 
   if (place.rank !== undefined && !rank)
-    return `The page holds no timeline of rank ${place.rank}; trace-analyze --report-ranks ${place.rank} makes one that does.`;
+    return `The page holds no timeline of rank ${place.rank}. If it has a profile, trace-analyze --report-ranks can add it.`;
   if (place.step !== undefined && !(rank ? rank.steps.some(({ number }) => number === step) : scene.steps.includes(Number(step))))
     return `The page holds no timeline of step ${place.step}.`;
 

@@ -138,7 +138,7 @@ prof() {
     trace-synth -o job --ranks 2
     trace-read job | trace-overlap | trace-report >page.html
     same "$(sed -n 's/^<section id="\(.*\)">/\1/p' page.html | paste -sd ' ')" "time heat overlap"
-    same "$(grep -oE '(src|href)="[^#]|https?://[a-z0-9.]*' page.html | sort -u)" "http://www.w3.org"
+    run -1 grep -E '(src|href)="[^#]|https?://' page.html
 }
 
 @test "the report's size does not follow the count of ranks" {

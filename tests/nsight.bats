@@ -44,6 +44,15 @@ ranks() {
     same "$(first runtime 'select(.role == "sync") | [.name, .lane]' <out)" '["cudaStreamSynchronize","python"]'
 }
 
+@test "a range of PyTorch's is an operator by its seq or its namespace" {
+    for text in 'MyFunction, seq = 1' 'torch.ddp::copy, op_id = 2' 'a, b, op_id = 3' 'my::range' 'c10d::x, sizes = [[1, 2'; do
+        ranges+=("insert into NVTX_EVENTS(start, end, text, globalTid) values (7, 8, '$text', (1 << 48) + (20 << 24))")
+    done
+    export_to a.sqlite "${ranges[@]}"
+    same "$(trace-read a.sqlite | pick span 'select(.ts == 7) | [.kind, .name]')" \
+        '["op","MyFunction"] ["op","torch.ddp::copy"] ["annotation","a, b"] ["annotation","my::range"] ["op","c10d::x"]'
+}
+
 @test "sums equal SQL's" {
     export_to a.sqlite 'with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)
         insert into CUPTI_ACTIVITY_KIND_KERNEL select 5000000 + i * 999983, 5000000 + i * 999983 + i * i * 7919 % 9000001,
@@ -138,6 +147,22 @@ ranks() {
     export_to bare/x.sqlite "$(only 10)"
     export_to bare/y.sqlite "$(only 20)"
     same "$(ranks --strict bare)" '[0,10] [1,20]'
+}
+
+@test "captures of one process that follow each other are one rank" {
+    export_to job/report.1.sqlite "$(only 10)"
+    export_to job/report.2.sqlite "$(only 10)" 'update TARGET_INFO_SESSION_START_TIME set utcEpochNs = utcEpochNs + 5000000'
+    same "$(ranks --strict job)" '[0,10] [0,10]'
+}
+
+@test "a run is compared with one that PyTorch's profiler recorded" {
+    export_to new.sqlite "$(only 20)"
+    trace-read new.sqlite | jq -s '{traceEvents: map(select(.type == "span" and .kind != "control") | {ph: "X", pid, tid,
+        name: (if .kind == "step" then "ProfilerStep#\(.step)" else .name end), ts: (.ts / 1000), dur: (.dur / 1000),
+        cat: {compute: "kernel", comm: "kernel", copy: "gpu_memcpy", runtime: "cuda_runtime", op: "cpu_op"}[.kind],
+        args: {correlation: (.launch // .ts), "Input Dims": [[8, 4], [4, 2]]}} | .cat //= "user_annotation")}' >old.json
+    trace-analyze -o old old.json >out
+    has "$(trace-analyze -o new --against old new.sqlite)" 'No change against the earlier run'
 }
 
 @test "a process that runs no kernels is no rank" {

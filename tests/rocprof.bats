@@ -109,6 +109,14 @@ environment() {
     same "$(trace-read a.csv | pick span '[.kind, .device, .tid]')" '["compute",3,"queue 1"] ["copy",3,"queue 2"]'
 }
 
+@test "without the runtime's calls, a kernel is in the step that holds it" {
+    tables job 1
+    rm job/1_hip_api_trace.csv
+    echo 'Total,,,,,,,7100,13000' >>job/1_kernel_trace.csv
+    warns 'skipped a row that names nothing' trace-read --keep compute,comm job
+    same "$(pick span '[.step, .launch]' <out)" '[3,null] [3,null]'
+}
+
 @test "a damaged table is named, with its line" {
     tables job 1
     sed -i s/,1700,/,1.7E+03,/ job/1_hip_api_trace.csv

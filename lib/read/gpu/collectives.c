@@ -32,13 +32,16 @@ static bool span_before(const struct event *a, const struct event *b)
 SORT_DEFINE_WITH(sort_calls, struct library_call, struct event,
                  span_before(&context[a->event], &context[b->event]))
 
-void note_library_call(library_calls *calls, const struct timeline *t, const struct payload *payload)
+bool note_library_call(library_calls *calls, const struct timeline *t, const struct payload *payload)
 {
     struct str name = timeline_text(t, vec_last(&t->events)->name);
 
     /* PyTorch's own annotations, such as nccl:all_reduce, are not the library's. */
-    if (str_starts(name, "nccl") && !str_starts(name, "nccl:"))
-        vec_push(calls, (struct library_call){(uint32_t)t->events.n - 1, payload ? *payload : no_payload});
+    if (!str_starts(name, "nccl") || str_starts(name, "nccl:"))
+        return false;
+
+    vec_push(calls, (struct library_call){(uint32_t)t->events.n - 1, payload ? *payload : no_payload});
+    return true;
 }
 
 void communicators_add(communicator_map *communicators, const library_calls *calls, int64_t rank)

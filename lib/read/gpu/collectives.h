@@ -29,8 +29,9 @@ struct communicator {
 /* By the hash. All zero is empty. */
 typedef MAP(struct communicator) communicator_map;
 
-/* Adds the timeline's last span, if it is a call of the library. `payload` may be NULL. */
-void note_library_call(library_calls *calls, const struct timeline *t, const struct payload *payload);
+/* Adds the timeline's last span, if it is a call of the library, and returns whether it is. `payload` may be
+ * NULL. */
+bool note_library_call(library_calls *calls, const struct timeline *t, const struct payload *payload);
 
 /* Notes the communicators that the process of this rank was seen to join. */
 void communicators_add(communicator_map *communicators, const library_calls *calls, int64_t rank);

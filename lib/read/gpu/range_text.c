@@ -1,7 +1,5 @@
 #include "read/gpu/range_text.h"
 
-#include <ctype.h>
-
 #define SIZES ", sizes = "
 
 /* What PyTorch has appended to the name; empty if it is another's range. */
@@ -21,8 +19,8 @@ static struct str find_additions(struct str text)
 static bool has_operator_namespace(struct str name)
 {
     size_t length = 0;
-    while (length < name.n &&
-           (islower((unsigned char)name.p[length]) || is_digit(name.p[length]) || name.p[length] == '_'))
+    while (length < name.n && name.p[length] &&
+           strchr("abcdefghijklmnopqrstuvwxyz0123456789_.", name.p[length]))
         length++;
 
     /* Extensions are often registered as _C. */

@@ -76,7 +76,8 @@ void gpu_survey(struct gpu_recording *r, struct survey *s)
         s->fingerprint = hash_bytes(KEY(r->base, first->pid, first->start, first->end));
     }
 
-    if (r->base) {
+    if (r->base && ranks.n) {
+        s->pid = ranks.v[0]->pid;
         s->base = r->base;
         vec_each (process, &ranks)
             survey_cover(s, (*process)->start, (*process)->end);
@@ -130,6 +131,7 @@ static void finish_process(const struct reading *run, struct gpu_process *proces
     struct explaining explaining = {&process->library_calls, communicators};
     struct producer producer = {.links = kineto_producer.links,
                                 .plain_step_names = true,
+                                .steps_by_own_start = !process->has_runtime_calls,
                                 .after_linking = kineto_producer.after_linking,
                                 .explain_more = explain_collectives,
                                 .context = &explaining};

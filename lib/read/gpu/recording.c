@@ -201,8 +201,9 @@ void gpu_add_copy(struct gpu_process *process, struct gpu_event copy, int64_t si
 
 void gpu_add_call(struct gpu_process *process, struct gpu_event call)
 {
-    if (add_span(process, call, KIND_RUNTIME, &no_detail))
-        note_library_call(&process->library_calls, &process->t, NULL);
+    if (add_span(process, call, KIND_RUNTIME, &no_detail) &&
+        !note_library_call(&process->library_calls, &process->t, NULL))
+        process->has_runtime_calls = true;
 }
 
 void gpu_add_sync(struct gpu_process *process, struct gpu_event sync, int64_t awaited_stream,

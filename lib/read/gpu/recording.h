@@ -17,6 +17,7 @@ struct gpu_process {
     int64_t rank;     /* the one that it is read as; gpu_put sets it */
     int64_t device;   /* the lowest on which it ran a kernel */
     bool has_kernels;
+    bool has_runtime_calls; /* so that its launches were recorded */
 
     int64_t start, end; /* of all that was added */
     size_t untimed;     /* events that had no start or no end */
@@ -75,8 +76,8 @@ void gpu_add_range(struct gpu_process *process, struct gpu_event range, struct s
 
 /* In ranks.c. */
 
-/* Adds the rank, the device work and a fingerprint. Times that count from a base are added too; others count
- * from the boot of some machine, and cannot be compared. */
+/* Adds the rank, the device work and a fingerprint. Times that count from a base are added too, with the pid;
+ * others count from the boot of some machine, and cannot be compared. */
 void gpu_survey(struct gpu_recording *r, struct survey *s);
 /* Finishes each process that is a rank, writes it, and frees its timeline. */
 void gpu_put(struct reading *run, const struct profile *p, struct gpu_recording *r, struct source source);

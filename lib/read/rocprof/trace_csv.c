@@ -164,6 +164,12 @@ static int take_time(struct table *table, int column, int64_t *time)
 
 static int add_row(struct reader *reader, struct table *table, const int *columns)
 {
+    if (!table_cell(table, columns[KERNEL_NAME]).n && !table_cell(table, columns[DIRECTION]).n &&
+        !table_cell(table, columns[FUNCTION]).n) {
+        warning(reader->run != NULL, "%s: skipped a row that names nothing, such as a sum", table->in->name);
+        return 0;
+    }
+
     struct rocprof_process *process = process_of(reader, table_cell(table, columns[GUID]));
     struct rocprof_record record = {.correlation = number_in(table, columns[CORRELATION]),
                                     .thread = number_in(table, columns[THREAD]),

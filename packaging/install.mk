@@ -8,6 +8,11 @@ SOURCE_TREE := Makefile README.md LICENSE .ci .clang-format .clang-tidy cmd docs
 
 .PHONY: install uninstall dist deb
 
+# The commands look for the devices' peaks in ../share/tracepipe, in the build as after installing.
+all: $(BUILD)/share/tracepipe/peaks.csv
+$(BUILD)/share/tracepipe/peaks.csv: packaging/peaks.csv
+	install -D -m 644 $< $@
+
 # Make looks for included files in /usr/include and /usr/local/include, so `include tracepipe.mk` needs no path there.
 install: all ## install under PREFIX (/usr/local), inside DESTDIR
 	install -D -t $(ROOT)/bin $(COMMANDS) $(PIPELINES)
@@ -15,7 +20,7 @@ install: all ## install under PREFIX (/usr/local), inside DESTDIR
 	install -D -m 644 -t $(ROOT)/lib/pkgconfig $(BUILD)/lib/pkgconfig/tracepipe-points.pc
 	for file in $(BUILD)/lib/tracepipe/*.so; do [ ! -f $$file ] || install -D -m 644 -t $(ROOT)/lib/tracepipe $$file || exit; done
 	install -D -m 644 -t $(ROOT)/include/tracepipe include/tracepipe/*
-	install -D -m 644 -t $(ROOT)/share/tracepipe pipelines/tracepipe.mk packaging/completion.bash
+	install -D -m 644 -t $(ROOT)/share/tracepipe pipelines/tracepipe.mk packaging/completion.bash packaging/peaks.csv
 	ln -sf ../share/tracepipe/tracepipe.mk $(ROOT)/include/tracepipe.mk
 	for file in $$(find schemas examples -name __pycache__ -prune -o -type f -print); do \
 		install -D -m "$$([ -x $$file ] && echo 755 || echo 644)" $$file $(ROOT)/share/tracepipe/$$file || exit; \

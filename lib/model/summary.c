@@ -37,6 +37,8 @@ void rank_summary_free(struct rank_summary *summary)
     vec_free(&summary->successions);
     vec_free(&summary->links);
     vec_free(&summary->collectives);
+    vec_free(&summary->slow_operators);
+    vec_free(&summary->memories);
     vec_free(&summary->waits);
     rank_graph_free(&summary->graph);
 }

@@ -102,6 +102,25 @@ struct comm_wait {
 
 typedef VEC(struct comm_wait) wait_list;
 
+/* An operator on one set of shapes that the step would gain by. The times are those of a mean step. */
+struct slow_operator {
+    uint32_t op, shapes, site, kernel;
+    int64_t headroom, excess;
+    double tflops, gbps, of_peak; /* NAN when not known */
+    bool is_memory_bound;
+};
+
+/* A summary keeps no more of those than the verdict can name, and a few to spare. */
+enum { MOST_SLOW_OPERATORS = 8 };
+
+/* The memory of one device, or of the host, in bytes. What is not known is NONE. */
+struct memory_sum {
+    int64_t device, allocated, reserved, capacity;
+    uint32_t op, site; /* at the peak */
+    int64_t steps;
+    int64_t growth, least_growth; /* over all steps, and in one; a step that shrinks counts as 0 */
+};
+
 struct rank_summary {
     bool sees_host;  /* the profile has host events */
     bool from_marks; /* the steps come from device marks, which show only the wait for data */
@@ -113,6 +132,8 @@ struct rank_summary {
     VEC(struct succession) successions;
     VEC(struct link_sum) links;
     VEC(struct collective_sum) collectives;
+    VEC(struct slow_operator) slow_operators; /* the most headroom first */
+    VEC(struct memory_sum) memories;
     wait_list waits; /* those that the rank's own sub-tasks show */
     struct rank_graph graph;
 };

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/sort.h"
 #include "model/steps.h"
 
 /* No time in a summary is longer, so that sums of them cannot overflow. It is about a year. */
@@ -149,6 +150,68 @@ static void read_collective(struct job *job, struct rank *rank, struct record *r
     vec_push(&rank->summary.collectives, sum);
 }
 
+/* Keeps the few with the most headroom, in order. */
+static void read_efficiency(struct job *job, struct rank *rank, struct record *r)
+{
+    struct rank_summary *summary = &rank->summary;
+    int64_t headroom = amount(r, "headroom");
+    size_t place;
+    FIRST_WHERE(place, summary->slow_operators.n, summary->slow_operators.v[place].headroom < headroom);
+    if (!headroom || place == MOST_SLOW_OPERATORS)
+        return;
+
+    struct slow_operator slow = {.op = text_of(job, r, "op"),
+                                 .shapes = text_of(job, r, "shapes"),
+                                 .site = text_of(job, r, "site"),
+                                 .kernel = text_of(job, r, "kernel"),
+                                 .headroom = headroom,
+                                 .excess = amount(r, "excess"),
+                                 .tflops = record_real(r, "tflops"),
+                                 .gbps = record_real(r, "gbps"),
+                                 .of_peak = record_real(r, "of_peak"),
+                                 .is_memory_bound = str_is(record_field(r, "bound")->text, "memory")};
+    if (r->faulty)
+        return;
+
+    if (summary->slow_operators.n < MOST_SLOW_OPERATORS)
+        vec_push(&summary->slow_operators, slow);
+    struct slow_operator *at = &summary->slow_operators.v[place];
+    memmove(at + 1, at, (summary->slow_operators.n - 1 - place) * sizeof *at);
+    *at = slow;
+}
+
+/* The records of one device stand together. */
+static struct memory_sum *memory_of(struct rank *rank, int64_t device)
+{
+    struct rank_summary *summary = &rank->summary;
+    if (!summary->memories.n || vec_last(&summary->memories)->device != device)
+        vec_push(
+            &summary->memories,
+            (struct memory_sum){.device = device, .allocated = NONE, .reserved = NONE, .capacity = NONE});
+    return vec_last(&summary->memories);
+}
+
+static void read_memory_peak(struct job *job, struct rank *rank, struct record *r)
+{
+    struct memory_sum *memory = memory_of(rank, record_int(r, F_device));
+    memory->allocated = record_int(r, F_allocated);
+    memory->reserved = record_int(r, F_reserved);
+    memory->capacity = record_int_named(r, "capacity");
+    memory->op = text_of(job, r, "op");
+    memory->site = text_of(job, r, "site");
+}
+
+static void read_memory_step(struct job *job, struct rank *rank, struct record *r)
+{
+    struct memory_sum *memory = memory_of(rank, record_int(r, F_device));
+    int64_t growth = amount(r, "growth");
+    (void)job;
+
+    if (!memory->steps++ || growth < memory->least_growth)
+        memory->least_growth = growth;
+    memory->growth += growth;
+}
+
 static const struct {
     const char *type;
     void (*read)(struct job *, struct rank *, struct record *);
@@ -160,6 +223,9 @@ static const struct {
     {"rank_activity", read_activity},
     {"rank_link", read_link},
     {"rank_collective", read_collective},
+    {"efficiency", read_efficiency},
+    {"memory_peak", read_memory_peak},
+    {"memory_step", read_memory_step},
 };
 
 int summary_reader_take(struct job *job, struct record *r)

@@ -81,6 +81,12 @@ HOT_INLINE const struct json_value *record_get(const struct record *r, enum fiel
     return r->present >> field & 1 ? &r->members.v[r->place[field]].value : &json_null;
 }
 
+/* Makes a field missing for the views that follow. The line stays as it is. */
+HOT_INLINE void record_forget(struct record *r, enum field field)
+{
+    r->present &= ~(UINT64_C(1) << field);
+}
+
 const struct json_value *record_search(const struct record *r, struct str name);
 
 HOT_INLINE const struct json_value *record_find(const struct record *r, struct field_name name)

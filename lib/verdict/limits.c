@@ -1,4 +1,5 @@
 /* What the profiles lack, and what that means for the verdict. */
+#include "verdict/resource_notes.h"
 #include "verdict/sentences.h"
 
 static bool is_left_out(const struct job *job, int64_t rank)
@@ -107,5 +108,6 @@ void note_limits(struct inquiry *q)
     if (q->verdict->ranks) {
         check_communication(q);
         check_steps(q);
+        note_resources(q);
     }
 }

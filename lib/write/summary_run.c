@@ -1,10 +1,14 @@
 /* From a rank's profile to its summary and its tables. */
 #include "write/job_records.h"
 
+#include "analysis/headroom.h"
 #include "analysis/summarize.h"
+#include "base/message.h"
 #include "model/from_records.h"
 #include "model/from_timeline.h"
 #include "write/comm_records.h"
+#include "write/efficiency_records.h"
+#include "write/memory_records.h"
 #include "write/span_records.h"
 #include "write/stat_records.h"
 #include "write/step_records.h"
@@ -15,6 +19,8 @@ enum { GAPS_IN_TABLE = 50 };
 
 struct summary_run {
     struct job job;
+    struct memory_use memory;
+    struct peak_table peaks;
 };
 
 struct summary_run *summary_run_new(void)
@@ -26,12 +32,15 @@ struct summary_run *summary_run_new(void)
 
 int summary_run_take_record(struct summary_run *run, struct record *r)
 {
+    if (memory_take_record(&run->memory, r))
+        return -1;
     return job_add_record(&run->job, r);
 }
 
 void summary_run_take_timeline(struct summary_run *run, const struct timeline *t, const struct emitting *how)
 {
     job_add_timeline(&run->job, t, how);
+    memory_take_timeline(&run->memory, t, how);
 }
 
 struct like_work {
@@ -77,6 +86,21 @@ static void put_device_tables(const struct job *job, const struct rank *rank, co
     launch_table_free(&launches);
 }
 
+static void put_efficiency(struct summary_run *run, const struct rank *rank, bool tables, struct buf *out)
+{
+    struct job *job = &run->job;
+    struct efficiency efficiency = {0};
+    if (rank->on_host)
+        return;
+
+    efficiency_add_rank(&efficiency, job, rank);
+    efficiency_finish(&efficiency, &job->names,
+                      peaks_of(&run->peaks, job_text(job, rank->origin.hardware).p));
+    find_headroom(&efficiency, job, rank);
+    efficiency_write(job, rank, &efficiency, !tables, out);
+    efficiency_free(&efficiency);
+}
+
 static void put_rank(struct job *job, struct rank *rank, bool tables, struct buf *timeline, struct buf *out)
 {
     bool has_timeline = !rank->steps_given;
@@ -109,11 +133,18 @@ bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeli
 {
     bool found = false;
     job_finish(&run->job);
+    if (peak_table_load(&run->peaks, peak_choice))
+        warning(1, "%s; the peaks after that are not known", failure());
+
     vec_each (rank, &run->job.ranks) {
         found |= rank->work.n || rank->tasks.n || rank->marks.n || rank->steps.n;
         put_rank(&run->job, rank, tables, timeline, out);
+        put_efficiency(run, rank, tables, out);
     }
+    memory_write(&run->memory, tables ? WITH_LIVE | WITH_CURVE : 0, out);
 
+    memory_free(&run->memory);
+    peak_table_free(&run->peaks);
     job_free(&run->job);
     free(run);
     return found;

@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-trace-read - <<<'{"traceEvents":[{"ph":"i","name":"[memory]","ts":1,"args":{"Bytes":512,"Addr":4096,"Total Allocated":512}}]}'
+trace-read "$FIXTURES"/resources/{kineto.json,rank0_ascend_pt} | trace-efficiency --pass | trace-memory --pass

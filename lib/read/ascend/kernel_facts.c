@@ -39,7 +39,8 @@ uint32_t ascend_operands(struct timeline *t, const struct str parts[PART_COUNT])
     t->scratch.n = 0;
     for (size_t i = 0; i < PART_COUNT; i++) {
         struct str list = bare_list(parts[i]);
-        if (list.n) {
+        /* Shapes that are given stand in for the span's, also when they are those of a single number. */
+        if (list.n || (i == PART_SHAPES && parts[i].n)) {
             put_member_key(&t->scratch, str_of(operand_part_names[i]));
             json_quote(&t->scratch, list);
         }

@@ -1,0 +1,19 @@
+/* What a rank's step would gain if an operator lost its spare time. Time off the critical path gains nothing,
+ * and a shorter kernel may only make the device wait longer for its host, so the gain comes from a replay.
+ *
+ * The rank is replayed alone, and its communication keeps its length, as it would if all ranks gained alike.
+ * The replay of its first steps gives the share of each operator's spare time that reaches the end of a step.
+ */
+#ifndef ANALYSIS_HEADROOM_H
+#define ANALYSIS_HEADROOM_H
+
+#include "analysis/efficiency.h"
+
+/* The replay needs no more of a rank than this, so that a long profile costs no more than a short one. */
+enum { REPLAYED_STEPS = 3, REPLAYED_KERNELS = 50000 };
+
+/* Sets `headroom` in the uses of a finished `e` whose `spare` is known. `rank` is of a finished job that
+ * holds WANT_GRAPH, and all its work was added to `e`. */
+void find_headroom(struct efficiency *e, struct job *job, const struct rank *rank);
+
+#endif

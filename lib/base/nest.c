@@ -11,9 +11,14 @@ static bool opens_before(const struct nested *a, const struct nested *b)
 
 SORT_DEFINE(sort_nested, struct nested, opens_before(a, b))
 
-void nest_build(nest *set)
+void nest_sort(nest *set)
 {
     sort_nested(set->v, set->n);
+}
+
+void nest_build(nest *set)
+{
+    nest_sort(set);
 
     for (size_t i = 1; i < set->n; i++) {
         uint32_t outer = (uint32_t)i;

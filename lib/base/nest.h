@@ -17,7 +17,9 @@ static inline void nest_add(nest *set, int64_t start, int64_t length, uint32_t i
     vec_push(set, (struct nested){start, start + length, item, 0});
 }
 
-/* Sorts by start, the longer first, and finds each one's outer. Call it once, before any question. */
+/* Sorts by start, the longer first. */
+void nest_sort(nest *set);
+/* Sorts, and finds each one's outer. Call it once, before any question. */
 void nest_build(nest *set);
 /* How many start at `time` or before. */
 size_t nest_count_until(const nest *set, int64_t time);

@@ -193,22 +193,26 @@ static int64_t parse_any_scaled(struct str text, int scale)
     return d.negative ? -(int64_t)size : (int64_t)size;
 }
 
-/* Nearly all numbers are whole, or microseconds with three decimals. */
+/* Nearly all numbers are whole, or microseconds with up to three decimals. */
 int64_t parse_scaled(struct str text, int scale)
 {
-    enum { DECIMALS = 3, MOST_WHOLE_DIGITS = WORD_DIGITS - DECIMALS };
+    enum { MOST_DECIMALS = 3, MOST_WHOLE_DIGITS = WORD_DIGITS - MOST_DECIMALS };
     struct str whole = text;
-    uint64_t units, thousandths = 0;
-    bool usual = scale == 0 || scale == DECIMALS;
+    uint64_t units, fraction = 0;
+    bool usual = scale == 0 || scale == MOST_DECIMALS;
 
-    if (scale == DECIMALS && text.n > DECIMALS && text.p[text.n - DECIMALS - 1] == '.') {
-        whole.n -= DECIMALS + 1;
-        usual = parse_word((struct str){text.p + whole.n + 1, DECIMALS}, &thousandths);
+    for (size_t decimals = MOST_DECIMALS; scale == MOST_DECIMALS && decimals; decimals--) {
+        if (text.n > decimals && text.p[text.n - decimals - 1] == '.') {
+            whole.n -= decimals + 1;
+            usual = parse_word((struct str){text.p + whole.n + 1, decimals}, &fraction);
+            fraction *= tens[MOST_DECIMALS - decimals];
+            break;
+        }
     }
     if (!usual || whole.n > MOST_WHOLE_DIGITS || !parse_word(whole, &units))
         return parse_any_scaled(text, scale);
 
-    uint64_t size = units * tens[scale] + thousandths;
+    uint64_t size = units * tens[scale] + fraction;
     return size > INT64_MAX ? NONE : (int64_t)size;
 }
 

@@ -2,12 +2,6 @@
 
 #include <strings.h>
 
-bool str_ends(struct str s, const char *suffix)
-{
-    size_t n = strlen(suffix);
-    return s.n >= n && memcmp(s.p + s.n - n, suffix, n) == 0;
-}
-
 const char *str_find(struct str s, const char *part)
 {
     return s.n ? memmem(s.p, s.n, part, strlen(part)) : NULL;

@@ -54,12 +54,16 @@ HOT_INLINE bool str_starts(struct str s, const char *prefix)
     return s.n >= strlen(prefix) && memcmp(s.p, prefix, strlen(prefix)) == 0;
 }
 
+HOT_INLINE bool str_ends(struct str s, const char *suffix)
+{
+    return s.n >= strlen(suffix) && memcmp(s.p + s.n - strlen(suffix), suffix, strlen(suffix)) == 0;
+}
+
 HOT_INLINE bool is_digit(char c)
 {
     return (unsigned char)(c - '0') < 10;
 }
 
-bool str_ends(struct str s, const char *suffix);
 /* The first occurrence, or NULL. */
 const char *str_find(struct str s, const char *part);
 /* As str_find, in any letter case; `part` is in lower case. */

@@ -76,6 +76,13 @@ const char *json_string_rest(struct json *j, const char *p, struct json_value *v
         if (p >= j->end)
             return json_fault(j, j->end);
 
+        /* A call stack has "\r\n" after each frame. */
+        if (memcmp(p, "\\r\\n", 4) == 0) {
+            flags |= JSON_ESCAPES;
+            p = scan_plain(p + 4);
+            continue;
+        }
+
         size_t length = take_special(j, p, &flags);
         if (!length && !j->lenient)
             return json_fault(j, p);

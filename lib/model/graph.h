@@ -20,6 +20,12 @@ struct label {
     uint8_t cost, role, direction;
 };
 
+static inline bool same_label(const struct label *a, const struct label *b)
+{
+    return a->name == b->name && a->op == b->op && a->site == b->site && a->rules == b->rules &&
+           a->cost == b->cost && a->role == b->role && a->direction == b->direction;
+}
+
 /* One label's part of a mix. */
 struct portion {
     uint32_t label;

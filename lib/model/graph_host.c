@@ -32,8 +32,9 @@ struct hoster {
     int64_t now, waited_until;
     uint32_t first_node;
     uint32_t last_node; /* or NO_ID */
-    bool may_extend;    /* the last node can grow, as nothing waits for its end */
-    id_vec awaited;     /* by the next node */
+    struct label last_label;
+    bool may_extend; /* the last node can grow, as nothing waits for its end */
+    id_vec awaited;  /* by the next node */
 };
 
 SORT_DEFINE(sort_by_handover, struct handover, a->at < b->at)
@@ -104,21 +105,22 @@ static void add_time(struct hoster *h, const struct host_state *state, int64_t e
 {
     struct graph_builder *b = h->b;
     struct node node = {.ts = h->now, .dur = end - h->now, .step = h->step, .type = NODE_HOST};
-    uint32_t added = add_node(b, node, label_of(b->rank, state));
+    struct label label = label_of(b->rank, state);
     h->now = end;
 
-    if (h->may_extend && b->graph.nodes.v[h->last_node].mix == b->graph.nodes.v[added].mix) {
+    if (h->may_extend && same_label(&label, &h->last_label)) {
         b->graph.nodes.v[h->last_node].dur += node.dur;
-        b->graph.nodes.n--;
         return;
     }
 
+    uint32_t added = add_node(b, node, label);
     if (h->last_node != NO_ID)
         add_edge(b, h->last_node, added, EDGE_ORDER, 0);
     vec_each (awaited, &h->awaited)
         add_edge(b, *awaited, added, EDGE_BLOCK, 0);
     h->awaited.n = 0;
     h->last_node = added;
+    h->last_label = label;
     h->may_extend = true;
 }
 
@@ -295,7 +297,11 @@ static uint32_t host_node_until(const struct hoster *h, uint32_t end_of_host, in
 {
     const struct node *nodes = h->b->graph.nodes.v + h->first_node;
     size_t count;
-    FIRST_WHERE(count, end_of_host - h->first_node, node_end(&nodes[count]) > time);
+    const struct {
+        const struct node *v;
+        size_t n;
+    } host = {nodes, end_of_host - h->first_node};
+    FIRST_WHERE_NEAR(count, &host, node_end(&nodes[count]) > time);
 
     /* A node of no length at that very time is the end of a call that waits for this work. */
     while (count > 1 && nodes[count - 1].ts == time && node_end(&nodes[count - 2]) == time)

@@ -14,17 +14,20 @@
 enum { MOST_VARIANTS = 8 };
 
 struct node_facts {
-    uint32_t before;           /* the node before it on its stream or thread, or NO_ID */
-    const struct edge *launch; /* or NULL */
-    bool waits, awaited;       /* through edges of any other kind, or a launch that is kept */
-    bool begins_group, keeps_launch;
-    uint32_t group; /* its node in the short graph */
+    int64_t gap; /* how long it starts after its edges allow */
 
     /* Of the run up to this node. */
     int64_t busy;      /* its length if no launch held it up */
     int64_t latest;    /* the latest start of the run that its launches imply */
     uint32_t deciding; /* the node with that launch, or NO_ID */
-    bool continued;
+
+    uint32_t before; /* the node before it on its stream or thread, or NO_ID */
+    uint32_t launch; /* the place of that edge, or NO_ID */
+    uint32_t group;  /* its node in the short graph */
+
+    bool waits, awaited; /* through edges of any other kind, or a launch that is kept */
+    bool begins_group, keeps_launch;
+    bool continued; /* its run goes on after it */
 };
 
 typedef VEC(struct portion) portion_list;
@@ -34,7 +37,6 @@ struct shortener {
     const struct rank *rank;
     const struct rank_graph *full;
     struct node_facts *facts;
-    int64_t *gaps; /* by node: how long it starts after its edges allow */
 
     struct rank_graph graph;
     portion_list *contents; /* by node of the short graph */
@@ -44,34 +46,33 @@ struct shortener {
 static void read_edges(struct shortener *s)
 {
     const struct node *nodes = s->full->nodes.v;
-    for (size_t i = 0; i < s->full->nodes.n; i++) {
-        s->facts[i].before = NO_ID;
-        s->gaps[i] = INT64_MAX;
-    }
+    for (size_t i = 0; i < s->full->nodes.n; i++)
+        s->facts[i] = (struct node_facts){.gap = INT64_MAX, .before = NO_ID, .launch = NO_ID};
 
     vec_each (edge, &s->full->edges) {
         if (edge->type == EDGE_ORDER) {
             s->facts[edge->to].before = edge->from;
         } else if (edge->type == EDGE_LAUNCH) {
-            s->facts[edge->to].launch = edge;
+            s->facts[edge->to].launch = (uint32_t)(edge - s->full->edges.v);
         } else {
             s->facts[edge->to].waits = true;
             s->facts[edge->from].awaited = true;
         }
-        s->gaps[edge->to] =
-            LEAST(s->gaps[edge->to], nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
+        s->facts[edge->to].gap =
+            LEAST(s->facts[edge->to].gap, nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
     }
 }
 
-static int64_t launch_ready(const struct shortener *s, const struct edge *launch)
+static int64_t launch_ready(const struct shortener *s, const struct node_facts *facts)
 {
+    const struct edge *launch = &s->full->edges.v[facts->launch];
     return node_end(&s->full->nodes.v[launch->from]) + launch->lag;
 }
 
 static void keep_launch(struct shortener *s, uint32_t node)
 {
     s->facts[node].keeps_launch = s->facts[node].begins_group = true;
-    s->facts[s->facts[node].launch->from].awaited = true;
+    s->facts[s->full->edges.v[s->facts[node].launch].from].awaited = true;
 }
 
 static bool continues_run(const struct shortener *s, uint32_t place)
@@ -92,7 +93,7 @@ static int64_t added_time(const struct shortener *s, uint32_t place)
 {
     const struct node *node = &s->full->nodes.v[place];
     int64_t overlap = MOST(node_end(&s->full->nodes.v[s->facts[place].before]) - node->ts, 0);
-    return s->gaps[place] + node->dur - overlap;
+    return s->facts[place].gap + node->dur - overlap;
 }
 
 static void follow_run(struct shortener *s, uint32_t place)
@@ -105,7 +106,7 @@ static void follow_run(struct shortener *s, uint32_t place)
         facts->busy = node->dur;
         facts->deciding = NO_ID;
         facts->latest = NONE;
-        if (facts->launch && launch_ready(s, facts->launch) >= node->ts - s->gaps[place]) {
+        if (facts->launch != NO_ID && launch_ready(s, facts) >= node->ts - s->facts[place].gap) {
             keep_launch(s, place);
             facts->latest = node->ts;
             return;
@@ -118,8 +119,8 @@ static void follow_run(struct shortener *s, uint32_t place)
         facts->latest = before->latest;
     }
 
-    if (facts->launch) {
-        int64_t implied_start = launch_ready(s, facts->launch) + s->gaps[place] + node->dur - facts->busy;
+    if (facts->launch != NO_ID) {
+        int64_t implied_start = launch_ready(s, facts) + s->facts[place].gap + node->dur - facts->busy;
         if (implied_start > facts->latest) {
             facts->latest = implied_start;
             facts->deciding = place;
@@ -170,7 +171,7 @@ static void form_groups(struct shortener *s)
             facts->group = (uint32_t)s->graph.nodes.n;
             vec_push(&s->graph.nodes, *node);
         } else {
-            int64_t gap = s->gaps[i], added = added_time(s, i);
+            int64_t gap = s->facts[i].gap, added = added_time(s, i);
             facts->group = s->facts[facts->before].group;
             s->graph.nodes.v[facts->group].dur += added;
             length = MOST(added - gap, 0);
@@ -269,8 +270,7 @@ static void make_mixes(struct shortener *s)
 struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank,
                                 const struct rank_graph *full)
 {
-    struct shortener s = {palette, rank, full, xcalloc(full->nodes.n, sizeof *s.facts),
-                          xcalloc(full->nodes.n, sizeof *s.gaps)};
+    struct shortener s = {palette, rank, full, xrealloc(NULL, full->nodes.n, sizeof *s.facts)};
     read_edges(&s);
     find_runs(&s);
     form_groups(&s);
@@ -287,7 +287,6 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
         vec_free(variants);
     map_free(&s.variants);
     free(s.contents);
-    free(s.gaps);
     free(s.facts);
     return s.graph;
 }

@@ -18,11 +18,16 @@ struct overlay {
     int64_t done;      /* all before this time is passed on */
 };
 
+struct open_span {
+    int64_t end;
+    struct host_state state;
+};
+
 /* The slices of one thread while they are made. */
 struct slicer {
-    const nest *spans;
-    struct host_state *states; /* by place in `spans` */
-    struct overlay *overlay;   /* or NULL */
+    VEC(struct open_span) open; /* the latest last; one may have ended while a later one is still open */
+    int64_t now;
+    struct overlay *overlay; /* or NULL */
     slice_list slices;
 };
 
@@ -103,38 +108,36 @@ static bool has_shapes(const struct job *job, const struct host_span *op)
     return job_text(job, op->shapes).n > strlen("[]");
 }
 
-/* The state inside the span at `place`, given the one around it. */
-static struct host_state enter(struct job *job, const struct rank *rank, struct host_state state,
-                               uint32_t place)
+/* Turns the state around the span at `place` into the one inside it. */
+static void enter(struct job *job, const struct rank *rank, struct host_state *state, uint32_t place)
 {
     const struct host_span *span = &rank->host.v[place];
-    bool was_collecting = state.role == ROLE_GC;
-    state.rules |= job_rules_matching(job, span->name);
-    state.in_runtime |= span->kind == KIND_RUNTIME;
+    bool was_collecting = state->role == ROLE_GC;
+    state->rules |= job_rules_matching(job, span->name);
+    state->in_runtime |= span->kind == KIND_RUNTIME;
     if (span->kind == KIND_OP &&
-        (!state.op || (has_shapes(job, span) && !has_shapes(job, &rank->host.v[state.op_span])))) {
-        state.op = span->name;
-        state.op_span = place;
+        (!state->op || (has_shapes(job, span) && !has_shapes(job, &rank->host.v[state->op_span])))) {
+        state->op = span->name;
+        state->op_span = place;
     }
 
     /* Only the backward pass's own time can be a wait. */
-    if (state.role == ROLE_BACKWARD) {
-        state.role = ROLE_WORK;
-        state.call = 0;
+    if (state->role == ROLE_BACKWARD) {
+        state->role = ROLE_WORK;
+        state->call = 0;
     }
-    if (span->role != ROLE_WORK && !covers_inner_roles(state.role)) {
-        state.role = span->role;
-        state.direction = span->direction;
-        state.call = span->name;
+    if (span->role != ROLE_WORK && !covers_inner_roles(state->role)) {
+        state->role = span->role;
+        state->direction = span->direction;
+        state->call = span->name;
     }
 
     /* A collection that Python starts by itself strikes at any line, so the line says nothing. */
     bool is_call = span->kind == KIND_PYTHON && str_starts(job_text(job, span->name), "<");
     if (span->role == ROLE_GC && !was_collecting && !is_call)
-        state.frame = state.site = span->name;
+        state->frame = state->site = span->name;
     else if (span->kind == KIND_PYTHON && !was_collecting)
-        enter_frame(job, &state, span);
-    return state;
+        enter_frame(job, state, span);
 }
 
 static bool is_plain_work(const struct host_state *state)
@@ -199,15 +202,34 @@ static void add_overlaid(slice_list *out, struct overlay *overlay, struct interv
     add_time_until(out, overlay, time.end, main);
 }
 
-static void add_own_time(void *context, const struct nested *span, int64_t start, int64_t end)
+/* Each moment before `until` goes to the open span that began last. */
+static void add_own_times(struct slicer *s, int64_t until)
 {
-    struct slicer *s = context;
-    const struct host_state *state = &s->states[span - s->spans->v];
+    for (; s->open.n; s->open.n--) {
+        const struct open_span *span = vec_last(&s->open);
+        struct interval own = {s->now, LEAST(span->end, until)};
 
-    if (s->overlay)
-        add_overlaid(&s->slices, s->overlay, (struct interval){start, end}, state);
-    else
-        add_slice(&s->slices, start, end, state);
+        if (own.start < own.end && s->overlay)
+            add_overlaid(&s->slices, s->overlay, own, &span->state);
+        else
+            add_slice(&s->slices, own.start, own.end, &span->state);
+
+        s->now = MOST(s->now, own.end);
+        if (span->end > until)
+            break;
+    }
+    s->now = until;
+}
+
+/* The state of the innermost open span that lasts past `time`. */
+static const struct host_state *state_lasting(const struct slicer *s, int64_t time)
+{
+    static const struct host_state outside = {.role = ROLE_WORK};
+
+    for (size_t i = s->open.n; i--;)
+        if (s->open.v[i].end > time)
+            return &s->open.v[i].state;
+    return &outside;
 }
 
 /* A frame cannot outlast its caller, but profilers miss some returns. Returns whether it cut any. */
@@ -236,28 +258,31 @@ static bool cut_unclosed_frames(const struct rank *rank, nest *spans)
 /* Frees `spans`. `overlay` may be NULL. */
 static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans, struct overlay *overlay)
 {
-    struct slicer s = {spans, xrealloc(NULL, spans->n, sizeof *s.states), overlay};
-    nest_build(spans);
+    struct slicer s = {.overlay = overlay};
+    nest_sort(spans);
     if (cut_unclosed_frames(rank, spans))
-        nest_build(spans);
-
-    for (size_t i = 0; i < spans->n; i++) {
-        /* An annotation begins inside the call that opens it, and is no part of that call. */
-        const struct nested *span = &spans->v[i];
-        const struct nested *outer = nest_outer(spans, span, span->start + (span->end - span->start) / 2);
-        struct host_state around = {.role = ROLE_WORK};
-        if (outer)
-            around = s.states[outer - spans->v];
-        s.states[i] = enter(job, rank, around, span->item);
-    }
+        nest_sort(spans);
 
     /* A span begins one slice, and its end another. */
     vec_reserve(&s.slices, 2 * spans->n + (overlay ? overlay->slices.n : 0));
-    nest_own_times(spans, add_own_time, &s);
+
+    vec_each (span, spans) {
+        add_own_times(&s, span->start);
+        vec_reserve(&s.open, s.open.n + 1);
+
+        /* An annotation begins inside the call that opens it, and is no part of that call. */
+        struct open_span *opened = &s.open.v[s.open.n];
+        opened->end = span->end;
+        opened->state = *state_lasting(&s, span->start + (span->end - span->start) / 2);
+        enter(job, rank, &opened->state, span->item);
+        s.open.n++;
+    }
+
+    add_own_times(&s, INT64_MAX);
     if (overlay)
         add_time_until(&s.slices, overlay, INT64_MAX, NULL);
 
-    free(s.states);
+    vec_free(&s.open);
     vec_free(spans);
     return s.slices;
 }

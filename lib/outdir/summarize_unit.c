@@ -87,6 +87,7 @@ int summarize_unit(struct unit *unit, const struct reading *options, struct buf 
     reading.out = scratch;
     reading.epoch = NONE;
     reading.keep = KEEP_ALL;
+    reading.only_clock = true;
     reading.notes_left_out = true;
     reading.take_timeline = take_timeline;
     reading.context = &s;

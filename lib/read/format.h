@@ -80,6 +80,8 @@ struct reading {
     struct buf *out;
     int64_t epoch;   /* NONE until a file with times sets it */
     double tick_mhz; /* as the user gave it, or 0 */
+    bool only_clock; /* of the counters, nothing but the core clock is used, so a reader may leave out others
+                      */
     unsigned keep;
     bool args, salvage, new_marks;
 

@@ -91,7 +91,7 @@ static void note_empty(const struct reading *run, const struct profile *p)
 
 static void advance_first_step(struct reading *run, const struct timeline *t)
 {
-    vec_each (event, &t->events)
+    timeline_each (event, t, &t->step_spans)
         if (event->form == FORM_SPAN && event->kind == KIND_STEP)
             run->first_step = MOST(run->first_step, timeline_step_number(t, event) + 1);
 }

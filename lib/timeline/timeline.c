@@ -204,6 +204,7 @@ void timeline_append(struct timeline *t, struct timeline *from)
     struct renumbering to = {0};
     renumber(t, from, &to);
 
+    vec_reserve(&t->flows, t->flows.n + from->flows.n);
     vec_each (flow, &from->flows) {
         flow->lane = to.lanes.v[flow->lane];
         vec_push(&t->flows, *flow);

@@ -3,7 +3,7 @@
 set -euo pipefail
 
 SHARED=${SHARED:-../shared}
-work=$BUILD/bench
+work=$BUILD/bench out=$BUILD/bench/out
 mkdir -p "$work"
 
 # seconds COMMAND: the median wall time of RUNS runs, each after the command BEFORE
@@ -18,6 +18,25 @@ megabytes() {
     awk 'END { printf "%.1f", $1 * 1024 / 1e6 }' "$work/memory"
 }
 
+# analyzed PROFILE [PREFIX]: the seconds of trace-analyze into an empty folder, which is then $out
+analyzed() { BEFORE="rm -rf ${out@Q}" seconds "${2:-} trace-analyze -o ${out@Q} ${1@Q}"; }
+analyzed_megabytes() { rm -rf "$out" && megabytes trace-analyze -o "$out" "$1"; }
+
+# Sets RELEASE_BIN, unless it is given: the commands of release 0.1.0, built once from the repository's history.
+find_release() {
+    [[ -z ${RELEASE_BIN:-} ]] || return 0
+    RELEASE_BIN=$work/release/build/bin
+    [[ ! -x $RELEASE_BIN/trace-analyze ]] || return 0
+
+    mkdir -p "$work/release"
+    git archive 5f35892 | tar -x -C "$work/release" ||
+        { echo "bench: cannot take the release from git; name its commands' folder with RELEASE_BIN" >&2 && exit 1; }
+    MAKEFLAGS='' make -s -j"$(nproc)" -C "$work/release" BUILD=build all >&2
+}
+
+# released FUNCTION ARGUMENT...: the same with the release's commands
+released() { PATH=$RELEASE_BIN:$PATH "$@"; }
+
 heading() {
     printf '\n%s\n| What | Ours | Against | Ratio | Target |\n|---|---|---|---|---|\n' "$1"
 }
@@ -31,7 +50,7 @@ row() {
 # sized_trace ascend|kineto MEGABYTES: prints the path of a trace of that size. It is tiled from a real one where the
 # public data is at hand, and else simulated.
 sized_trace() {
-    local path=$work/$1-$2.json real=$SHARED/data/kineto/a100-nccl.json.gz
+    local path=$work/$1-stacks-$2.json real=$SHARED/data/kineto/mi300-resnet.json.gz
     [[ $1 == kineto ]] || real=$SHARED/data/ascend/text-level1/rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/trace_view.json
     if [[ ! -f $path && -f $real ]]; then
         python3 "$SHARED/bench/tile-trace" "$real" "$2" >"$path.part" && mv "$path.part" "$path"

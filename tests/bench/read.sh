@@ -1,38 +1,68 @@
 #!/usr/bin/env bash
-# trace-read | trace-overlap against DuckDB, which only groups the events by name.
+# One large rank: trace-analyze and trace-read against DuckDB, which only groups the events by name, against igzip, and
+# against the release. LARGE=2000 also reads a trace of that many megabytes.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
+export RUNS=${RUNS:-5}
 
 command -v duckdb >/dev/null || { echo "read: needs duckdb on the PATH; make deps-conda installs it" >&2 && exit 1; }
 
-ours() { seconds "trace-read $(printf %q "$1") | trace-overlap"; }
+piped() { seconds "trace-read ${1@Q} | trace-overlap"; }
 
-# DuckDB streams a bare array. An object with traceEvents is one value to it, which it must hold whole.
-peer() {
-    local file=${1//\'/\'\'} events
-    events="read_json('$file', format='array', columns={name:'VARCHAR', dur:'DOUBLE'})"
-    [[ $(head -c 4096 < <(gzip -dcf "$1") | tr -d ' \n' | cut -c 1) == '[' ]] ||
-        events="(select unnest(traceEvents, recursive := true) from read_json('$file', maximum_object_size=4000000000,
-            columns={traceEvents:'STRUCT(name VARCHAR, dur DOUBLE)[]'}))"
-    echo "select name, count(*), sum(dur) from $events group by 1" >"$work/query.sql"
+# Prints the path of the trace's events as a bare array, which DuckDB streams. It must hold an object whole.
+bare_array() {
+    local path=$work/${1##*/}.bare
+    [[ $path -nt $1 ]] || gzip -dcf "$1" | python3 -c '
+import sys
+text = sys.stdin.buffer.read().strip()
+if not text.startswith(b"["):
+    text = text[text.index(b"[", text.index(b"\"traceEvents\"")):text.rindex(b"]") + 1]
+sys.stdout.buffer.write(text)' >"$path"
+    echo "$path"
+}
+
+grouped() {
+    local file
+    file=$(bare_array "$1")
+    echo "select name, count(*), sum(dur) from read_json('${file//\'/\'\'}', format='array',
+        columns={name:'VARCHAR', dur:'DOUBLE'}) group by 1" >"$work/query.sql"
     seconds "duckdb <$(printf %q "$work/query.sql")"
 }
 
+# measure NAME TRACE
 measure() {
-    local time peer_time
-    time=$(ours "$2") peer_time=$(peer "$2")
-    row "$1: time, against DuckDB" "$time" "$peer_time" s "${3:-}"
-    row "$1: memory of trace-read, against 100 MB" "$(megabytes trace-read "$2")" 100 MB "${3:+1}"
+    local peer whole
+    peer=$(grouped "$2") whole=$(analyzed "$2")
+    row "$1: trace-analyze, against DuckDB" "$whole" "$peer" s 0.40
+    row "$1: trace-read and trace-overlap, against DuckDB" "$(piped "$2")" "$peer" s 0.33
+    row "$1: trace-analyze, against the release" "$whole" "$(released analyzed "$2")" s 1
+    row "$1: trace-read, against the release" "$(seconds "trace-read ${2@Q}")" "$(released seconds "trace-read ${2@Q}")" s 1
+    row "$1: memory of trace-analyze, against the release" "$(analyzed_megabytes "$2")" "$(released analyzed_megabytes "$2")" MB
 }
 
-heading "Reading a trace"
+find_release
+heading "One large rank"
 if [[ -n ${TRACE:-} ]]; then
     measure "${TRACE##*/}" "$TRACE"
     exit
 fi
+
 ascend=$(sized_trace ascend 200)
-measure "Ascend, 200 MB" "$ascend" 0.75
-measure "the same, gzip" "$(packed "$ascend")"
-measure "Kineto, 200 MB" "$(sized_trace kineto 200)"
-row "Ascend, portable path, against AVX2" "$(TRACEPIPE_PORTABLE=1 ours "$ascend")" "$(ours "$ascend")" s
-row "Ascend, 2 GB against 200 MB" "$(RUNS=3 ours "$(sized_trace ascend 2000)")" "$(ours "$ascend")" s 12
+measure "Ascend, 200 MB" "$ascend"
+measure "Kineto with stacks, 200 MB" "$(sized_trace kineto 200)"
+
+if command -v igzip >/dev/null; then
+    small=$(packed "$ascend")
+    inflating=$(seconds "igzip -dc ${small@Q}")
+    row "Ascend in gzip: trace-analyze, against igzip -d" "$(analyzed "$small")" "$inflating" s 4
+    row "Ascend in gzip: trace-read and trace-overlap, against igzip -d" "$(piped "$small")" "$inflating" s 4
+else
+    echo "read: without igzip (Debian: isal), gzip is not measured" >&2
+fi
+
+for format in ${LARGE:+ascend kineto}; do
+    large=$(sized_trace "$format" "$LARGE")
+    row "$format, $LARGE MB: memory of trace-analyze, against 128 MB" "$(analyzed_megabytes "$large")" 128 MB 1
+    row "$format, $LARGE MB: trace-analyze, against 200 MB" "$(RUNS=1 analyzed "$large")" \
+        "$(analyzed "$(sized_trace "$format" 200)")" s "$((LARGE * 6 / 1000))"
+done

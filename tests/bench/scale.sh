@@ -1,43 +1,51 @@
 #!/usr/bin/env bash
-# trace-analyze on many ranks, on more cores, and on one large rank.
+# trace-analyze on many ranks and on more cores. RANKS=16384 also runs that many small ranks, against a quarter of them.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
-export RUNS=${RUNS:-3} WARMUP=0
-cd "$work"
+export RUNS=${RUNS:-1} WARMUP=0
 
-# analyze PROFILE [PREFIX]: the seconds of a run into an empty folder
-analyze() { BEFORE='rm -rf out' seconds "${2:-} trace-analyze -o out $1"; }
-verdict() { jq -c 'select(.type == "finding") | [.rank, .cause, .site]' out/findings.ndjson; }
-sized() { (cd "$OLDPWD" && sized_trace ascend "$1"); }
+# job RANKS OPTION...: prints the folder of a simulated job in which rank 7 is slow
+job() {
+    local path=$work/job-$1
+    [[ -d $path ]] || { rm -rf "$path.part" &&
+        trace-synth -o "$path.part" --tensor 8 --fault slow_compute:7 --ranks "$@" >/dev/null && mv "$path.part" "$path"; }
+    echo "$path"
+}
 
-heading "Scale"
-for ranks in 128 1024; do
-    [[ -d ranks-$ranks ]] || trace-synth -o "ranks-$ranks" --ranks "$ranks" --tensor 8 --fault slow_compute:77 >/dev/null
-done
-[[ -d ranks-large ]] || trace-synth -o ranks-large --ranks 32 --tensor 8 --layers 32 --steps 100 --fault slow_compute:7 >/dev/null
-few=$(analyze ranks-128) wanted=$(verdict) many=$(analyze ranks-1024)
-row "1,024 ranks of $(du -sm ranks-1024 | cut -f 1) MiB in all, against 128" "$many" "$few" s 10
-[[ -n $wanted && $(verdict) == "$wanted" ]] || { echo "scale: the verdicts differ" >&2 && exit 1; }
-row "their merge alone, against the whole" "$(BEFORE='rm -f out/ranks/merged' seconds 'trace-analyze -o out --step merge')" "$many" s
-row "a run with nothing to do, against the whole" "$(seconds 'trace-analyze -o out ranks-1024')" "$many" s
-row "their report, against 10 MB" "$(($(stat -c %s out/report.html) / 1000))e-3" 10 MB 1
-rm -rf out
-row "their largest process, against 256 MB" "$(megabytes trace-analyze -o out ranks-1024)" 256 MB 1
-for job in ranks-128 ranks-large; do
-    row "One core against two: $(find $job -type f | wc -l) ranks of $(du -sm $job | cut -f 1) MiB in all" \
-        "$(analyze $job 'taskset -c 0')" "$(analyze $job 'taskset -c 0,1')" s 'at least 1.7'
-done
+small_ranks() { job "$1" --steps 4 --layers 2; }
+size() { du -sb --apparent-size "$1" | awk '{ print $1 / 1e6 }'; }
 
-small=$(sized 200) large=$(sized 4000) size=$(($(stat -c %s "$large") / 1000000))
-piped=$(seconds "trace-read ${small@Q} | trace-overlap")
-row "trace-analyze on 200 MB, against trace-read and trace-overlap" "$(analyze "${small@Q}")" "$piped" s 2
-for pack in echo packed; do
-    name="4 GB$([[ $pack == echo ]] || echo ', gzip')" file=$($pack "$large") little=$($pack "$small")
-    row "trace-analyze on $name, against 200 MB" "$(analyze "${file@Q}")" "$(analyze "${little@Q}")" s 'about 20'
-    rm -rf out
-    row "$name: largest process, against the plain size" "$(megabytes trace-analyze -o out "$file")" "$size" MB 0.4
-    cp out/overlap.ndjson "overlap-$pack.ndjson"
-done
-cmp overlap-echo.ndjson overlap-packed.ndjson
-echo "Steps of the 4 GB trace: $(wc -l <overlap-echo.ndjson); different figures among them:" \
-    "$(jq -c '[.computing, .communication, .overlapped]' overlap-echo.ndjson | sort -u | wc -l)"
+# Speed counts only with the right answer.
+check_verdict() {
+    [[ $(jq -n 'first(inputs | select(.type == "finding")).rank' "$out/findings.ndjson") == 7 ]] ||
+        { echo "scale: the verdict on $1 does not name rank 7" >&2 && exit 1; }
+}
+
+find_release
+heading "Many ranks"
+
+busy=$(job 32 --layers 32 --steps 70)
+name="32 ranks, $(printf %.0f "$(size "$busy")") MB, with many collectives"
+before=$(released analyzed "$busy") one_core=$(analyzed "$busy" 'taskset -c 0') whole=$(analyzed "$busy" 'taskset -c 0,1')
+check_verdict "$name"
+row "$name, against the release" "$whole" "$before" s 0.5
+row "the same: one core, against two" "$one_core" "$whole" s 'at least 1.7'
+row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$busy")" MB 1
+row "the same: the merge, against the whole" \
+    "$(BEFORE="rm ${out@Q}/ranks/merged" seconds "trace-analyze -o ${out@Q} --step merge")" "$whole" s
+
+many=$(small_ranks 2048)
+before=$(released analyzed "$many") whole=$(analyzed "$many")
+check_verdict "2,048 ranks"
+row "2,048 small ranks, against the release" "$whole" "$before" s 0.25
+row "the same: a run with nothing to do, against the whole" "$(seconds "trace-analyze -o ${out@Q} ${many@Q}")" "$whole" s
+row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$many")" MB 1
+row "the same: the report, against 10 MB" "$(size "$out/report.html")" 10 MB 1
+row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$many")" 256 MB 1
+
+if [[ -n ${RANKS:-} ]]; then
+    most=$(small_ranks "$RANKS")
+    row "$RANKS small ranks, against $((RANKS / 4))" "$(analyzed "$most")" "$(analyzed "$(small_ranks $((RANKS / 4)))")" s 4.4
+    row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$most")" 256 MB 1
+    check_verdict "$RANKS ranks"
+fi

@@ -75,7 +75,7 @@ static const char *interpret(const struct reading *run, const struct profile *p,
 
 static int read_trace(struct reading *run, struct profile *p)
 {
-    struct chrome_file file = {.part.keep_args = run->args};
+    struct chrome_file file = {.part = {.keep_args = run->args, .only_clock = run->only_clock}};
     int status = chrome_parse(&file, &p->in, thread_count());
 
     if (!status) {

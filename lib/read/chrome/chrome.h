@@ -29,10 +29,17 @@ enum category {
     CAT_ASCEND_CALL
 };
 
+/* What is known of the samples of one counter's name, where only the core clock is wanted. */
+struct known_counter {
+    struct event sample; /* the last that was kept */
+    bool unwanted;
+};
+
 /* The events of one stretch of a file. */
 struct chrome_part {
     struct timeline timeline;
     bool keep_args;
+    bool only_clock;   /* of the counters */
     bool in_object;    /* the array of events stands in an object, one level deeper */
     bool misfit_bytes; /* some are not UTF-8 */
     size_t mended, broken;
@@ -41,8 +48,9 @@ struct chrome_part {
     uint32_t last_lane;
     /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing
      * them. */
-    MAP(uint32_t) input_details; /* by the text of an operator's inputs, as it stands in the file */
-    VEC(uint8_t) needs_values;   /* by name, for kineto_args.c */
+    MAP(uint32_t) input_details;        /* by the text of an operator's inputs, as it stands in the file */
+    VEC(uint8_t) needs_values;          /* by name, for kineto_args.c */
+    VEC(struct known_counter) counters; /* by name */
     uint32_t device_detail, key_detail, last_key;
     int64_t last_device;
 };
@@ -66,6 +74,13 @@ void chrome_part_free(struct chrome_part *part);
 
 /* Makes a span of each beginning and its end, and drops the rest with a warning that names `path`. */
 void chrome_pair_spans(struct timeline *t, const char *path);
+
+/* Whether two samples differ in nothing but time and value. */
+static inline bool same_series(const struct event *a, const struct event *b)
+{
+    return a->name == b->name && a->lane == b->lane && a->detail == b->detail && a->category == b->category;
+}
+
 /* Adds the key or the process to the names of counters that would else be taken for one. */
 void chrome_name_counters(struct timeline *t);
 

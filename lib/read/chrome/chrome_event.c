@@ -4,6 +4,7 @@
 #include "read/ascend/ascend_trace.h"
 #include "read/chrome/fields.h"
 #include "read/kineto/kineto.h"
+#include "read/meaning.h"
 #include "json/guess.h"
 
 #define AS_TEST(id, text) \
@@ -35,8 +36,9 @@ HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, 
         unsigned slot = keys.slot;
         f->present |= BIT(slot);
         p = json_value(j, p, &f->slots[slot], depth);
-        if (!f->arg_count++ && p)
-            f->first_arg = (struct member){key, f->slots[slot]};
+        if (f->arg_count < FIRST_ARGS && p)
+            f->first_args[f->arg_count] = (struct member){key, f->slots[slot]};
+        f->arg_count++;
     }
     if (p)
         f->slots[S_args] = (struct json_value){str_between(start, p), JSON_OBJECT, 0};
@@ -203,17 +205,47 @@ static void add_async(struct chrome_part *part, const struct fields *f, struct e
     vec_push(&part->timeline.events, event);
 }
 
+/* Counters can be half of a trace's events. Of an unwanted one, a later sample like the last changes neither
+ * the names of the others nor the earliest time, and can be left out. */
+static bool is_needless(const struct chrome_part *part, const struct event *sample)
+{
+    if (sample->name >= part->counters.n || !part->counters.v[sample->name].unwanted)
+        return false;
+
+    const struct event *kept = &part->counters.v[sample->name].sample;
+    return same_series(kept, sample) && kept->ts <= sample->ts;
+}
+
+static void note_sample(struct chrome_part *part, const struct event *sample)
+{
+    const struct timeline *t = &part->timeline;
+    while (part->counters.n <= sample->name)
+        vec_push(&part->counters, (struct known_counter){0});
+
+    struct known_counter *known = &part->counters.v[sample->name];
+    if (known->sample.form != FORM_COUNTER || known->sample.detail != sample->detail)
+        known->unwanted = !counter_is_core_clock(timeline_text(t, sample->name)) &&
+                          !counter_is_core_clock(timeline_text(t, detail_of(t, sample)->category));
+    known->sample = *sample;
+}
+
 static void add_sample(struct chrome_part *part, struct event event, const struct json_value *value)
 {
     char digits[NUMBER_SIZE];
     double number;
+    if (is_needless(part, &event))
+        return;
+
     if (value->type == JSON_NUMBER)
         timeline_set_value(&part->timeline, &event, value->text);
     else if (value->type == JSON_STRING && parse_double(value->text, &number))
         timeline_set_value(&part->timeline, &event, str_between(digits, format_double(digits, number)));
     else
         return;
+
     vec_push(&part->timeline.events, event);
+    if (part->only_clock)
+        note_sample(part, &event);
 }
 
 static uint32_t name_with_id(struct chrome_part *part, uint32_t name, struct str id)
@@ -246,26 +278,33 @@ static uint32_t counter_detail(struct chrome_part *part, const struct fields *f,
 }
 
 /* Each argument is a counter, but an id or a device beside a "value" only describes that. */
+static void add_argument(struct chrome_part *part, const struct fields *f, struct event *event,
+                         const struct member *arg)
+{
+    if (field_present(f, S_value) && (str_is(arg->key.text, "device") || str_ends(arg->key.text, "_id")))
+        return;
+
+    event->detail = counter_detail(part, f, &arg->key);
+    add_sample(part, *event, &arg->value);
+}
+
 static void add_counter(struct chrome_part *part, const struct fields *f, struct event event)
 {
     if (field_present(f, S_id))
         event.name = name_with_id(part, event.name, clean_text(&part->ids, field_at(f, S_id)));
-    if (f->arg_count == 1) {
-        event.detail = counter_detail(part, f, &f->first_arg.key);
-        add_sample(part, event, &f->first_arg.value);
+    if (f->arg_count > 1)
+        event.category = CAT_ONE_OF_SEVERAL;
+
+    if (f->arg_count <= FIRST_ARGS) {
+        for (size_t i = 0; i < f->arg_count; i++)
+            add_argument(part, f, &event, &f->first_args[i]);
         return;
     }
 
-    struct json_value key, value;
-    event.category = CAT_ONE_OF_SEVERAL;
+    struct member arg;
     for (struct json_walk walk = json_walk(field_at(f, S_args));
-         walk.object && json_step(&walk, &key, &value);) {
-        if (field_present(f, S_value) && (str_is(key.text, "device") || str_ends(key.text, "_id")))
-            continue;
-
-        event.detail = counter_detail(part, f, &key);
-        add_sample(part, event, &value);
-    }
+         walk.object && json_step(&walk, &arg.key, &arg.value);)
+        add_argument(part, f, &event, &arg);
 }
 
 static void add_flow(struct chrome_part *part, const struct fields *f, bool finish)

@@ -223,6 +223,7 @@ void chrome_part_free(struct chrome_part *part)
     timeline_free(&part->timeline);
     buf_free(&part->scratch);
     buf_free(&part->ids);
+    vec_free(&part->counters);
     map_free(&part->input_details);
     vec_free(&part->needs_values);
 }
@@ -253,6 +254,7 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
 
     for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
         s->part.keep_args = part->keep_args;
+        s->part.only_clock = part->only_clock;
         s->part.in_object = part->in_object;
         timeline_init(&s->part.timeline);
         input_fork(&s->in, in, s[-1].limit);

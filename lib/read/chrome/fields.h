@@ -38,10 +38,12 @@ _Static_assert(S_IGNORED < 64, "`present` has a bit for each slot");
 #define KINETO_BITS (0 KINETO_ARGS(AS_BIT))
 #define DETAIL_BITS (ASCEND_BITS | KINETO_BITS COMMON_ARGS(AS_BIT))
 
+enum { FIRST_ARGS = 2 };
+
 struct fields {
     uint64_t present;
     size_t arg_count;
-    struct member first_arg;
+    struct member first_args[FIRST_ARGS]; /* a counter seldom has more */
     struct json_value slots[S_IGNORED + 1];
 };
 

@@ -122,11 +122,6 @@ static uint32_t distinct_name(struct timeline *t, const struct event *sample, co
     return name_add(&t->names, buf_str(name));
 }
 
-static bool same_series(const struct event *a, const struct event *b)
-{
-    return a->name == b->name && a->lane == b->lane && a->detail == b->detail && a->category == b->category;
-}
-
 /* Returns whether any name needs more. */
 static bool gather_series(const struct timeline *t, series_map *all)
 {

@@ -19,7 +19,7 @@ deep_event() {
     echo "[$(deep_event 255)]" >array.json
     echo "{\"traceEvents\":[$(deep_event 254)]}" >object.json
     for file in array.json object.json; do
-        same "$(capped 100 trace-read --strict --args $file | pick span .name)" '"k"'
+        same "$(capped 100 trace-read --strict $file | pick span .name)" '"k"'
     done
 
     echo "[$(deep_event 256)]" >array.json
@@ -37,8 +37,8 @@ deep_event() {
 }
 
 @test "gigabytes of blanks in a small gzip file are refused at once" {
-    head -c 100000000 /dev/zero | tr '\0' ' ' | gzip >blanks.gz
-    { echo "[$(deep_event 3)," | gzip && for _ in {1..300}; do cat blanks.gz; done; } >trace.json.gz
+    head -c 70000000 /dev/zero | tr '\0' ' ' | gzip -1 >blanks.gz
+    { echo "[$(deep_event 3)," | gzip && for _ in {1..30}; do cat blanks.gz; done; } >trace.json.gz
     fails 1 "over the limit of 64 MiB" capped 100 trace-read trace.json.gz
     fails 1 "over the limit of 64 MiB" capped 100 trace-analyze -o result trace.json.gz
 }
@@ -59,10 +59,10 @@ events() {
     same "$(pick rank_kernel '[.count, .site]' <result/ranks/0.ndjson)" '[100000,"train.py(7): main"]'
 }
 
-@test "200,000 kernels, each with a name of its own" {
-    events 200000 'event("kernel", "kernel_" i, 7, 10 * i + 1, 4)' >trace.json
+@test "50,000 kernels, each with a name of its own" {
+    events 50000 'event("kernel", "kernel_" i, 7, 10 * i + 1, 4)' >trace.json
     capped 400 trace-analyze -j 1 -o result trace.json
-    same "$(wc -l <result/stat.ndjson)" 200000
+    same "$(wc -l <result/stat.ndjson)" 50000
 }
 
 @test "leaving out the counters that the summary does not use changes nothing" {

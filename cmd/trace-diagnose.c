@@ -11,7 +11,7 @@ static struct verdict_run *run;
 static bool details;
 
 static const struct option_row options[] = {
-    {"details", 0, NULL, "add the ranks' tiers, and each named rank's graph against its peers",
+    {"details", 0, NULL, "add each rank's step, waits and tier, and how the named ones differ",
      .flag = &details},
     {0},
 };

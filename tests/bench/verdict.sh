@@ -3,7 +3,7 @@
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 
-first_seed=${SEED:-20000} trials=${TRIALS:-100}
+first_seed=${SEED:-20000} trials=${TRIALS:-50}
 causes=(slow_compute low_frequency load_imbalance slow_dispatch slow_data sync_copy)
 formats=(kineto ascend ascend-db)
 

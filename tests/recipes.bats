@@ -6,7 +6,7 @@ load helpers
     trace-synth -o old --format ascend --ranks 4 --tensor 2 >/dev/null
     cp "$FIXTURES/hyperfine.json" times.json
     literal_blocks "$ROOT/man/tracepipe.7" RECIPES
-    answers=("Rank 1's device idles" gemm_tn 'train.py(61): backward_pass' check_values $'^[0-9]*\t1$' GB/s '"step":1' MHz '^1|1[0-9]|' '"change":"new"' '█'
+    answers=("Rank 1's device idles" predicted gemm_tn 'train.py(61): backward_pass' check_values $'^[0-9]*\t1$' GB/s '"step":1' MHz '^1|1[0-9]|' Slower '"change":"new"' '█'
         traceEvents 'rank 1;device' computing)
     recipes=(block*)
     same "${#recipes[@]}" "${#answers[@]}"

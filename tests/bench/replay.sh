@@ -54,14 +54,17 @@ cpu_seconds() {
         awk '{ time = $1 + $2; if (NR == 1 || time < least) least = time } END { print least }'
 }
 
-printf '\nThe time of replaying\n| Ranks | Steps | trace-read, CPU s | trace-replay, CPU s | Ratio |\n|---|---|---|---|---|\n'
+printf '\nThe time of replaying\n| Ranks | Steps | From | trace-read, CPU s | trace-replay, CPU s | Ratio |\n|---|---|---|---|---|---|\n'
 for size in 64:20 256:20 64:80; do
     rm -rf "$work/job"
     trace-synth -o "$work/job" --ranks "${size%:*}" --steps "${size#*:}" --tensor 2
     trace-read "$work/job" >"$work/records"
-    reading=$(cpu_seconds "trace-read $work/job") replaying=$(cpu_seconds "trace-replay --scale gemm=0.5 $work/records")
-    awk -v size="$size" -v reading="$reading" -v replaying="$replaying" \
-        'BEGIN { sub(":", " | ", size); printf "| %s | %.2f | %.2f | %.2f |\n", size, reading, replaying, replaying / reading }'
+    trace-summarize "$work/records" >"$work/summaries"
+    reading=$(cpu_seconds "trace-read $work/job")
+    for from in records summaries; do
+        awk -v size="$size" -v from=$from -v reading="$reading" -v replaying="$(cpu_seconds "trace-replay --scale gemm=0.5 $work/$from")" \
+            'BEGIN { sub(":", " | ", size); printf "| %s | %s | %.2f | %.2f | %.2f |\n", size, from, reading, replaying, replaying / reading }'
+    done
 done
 
 [[ -n ${PROFILES-} ]] || exit 0

@@ -155,3 +155,8 @@ named() {
     same "$(pick finding .cause <verdict)" '"unexplained_idle"'
     has "$(pick finding .advice <verdict)" "Record a timeline with the host in it"
 }
+
+@test "the line of the whole job's idling is not taken from its warm-up" {
+    simulate --ranks 2 --warm-up 100 --fault slow_dispatch:all
+    same "$(pick finding '[.cause, .rank, .site]' <verdict)" '["slow_dispatch",null,"debug.py(7): check_values"]'
+}

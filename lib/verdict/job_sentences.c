@@ -60,6 +60,8 @@ void report_job_idling(struct inquiry *q, const struct job_idling *found, double
                    q->verdict->ranks > 1 ? "median rank's " : "", share);
     add_idling(&text, q, found->idling, place, &found->typical);
     buf_char(&text, '.');
+    if (q->verdict->ranks > 1 && lost > found->parts.of[found->idling] + smallest_cost(q))
+        buf_text(&text, " It costs more than that, as the ranks also wait for each other's idling.");
 
     f->site = place.site;
     f->op = place.op;

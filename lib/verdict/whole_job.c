@@ -15,6 +15,41 @@ static struct idle_site worst_idle_site(const struct rank *rank, enum idling idl
     return worst;
 }
 
+/* The same from the host's time on the critical path. A summary's idle sites are sums over all steps, so
+ * they do not serve where some were set aside as warm-up. */
+static struct idle_site worst_site_on_path(struct inquiry *q, const struct rank *rank, enum idling idling)
+{
+    struct mean_path path = mean_path_of(q->graph, &q->mended);
+    MAP(double) times = {0};
+    struct idle_site worst = {.cause = IDLE_PYTHON};
+
+    vec_each (sum, &path.sums) {
+        struct host_place place = place_of_label(&sum->label);
+        if ((sum->label.cost != COST_HOST && sum->label.cost != COST_COPY) ||
+            idling_of(place.cause) != idling)
+            continue;
+
+        double *time = map_at(&times, KEY(place.cause, place.site, place.op));
+        *time += sum->time * (double)rank->steps.n;
+        if (*time > (double)worst.time)
+            worst = (struct idle_site){
+                .site = place.site, .op = place.op, .cause = place.cause, .time = round_to_int(*time)};
+    }
+
+    map_free(&times);
+    mean_path_free(&path);
+    return worst;
+}
+
+static struct idle_site site_of_idling(struct inquiry *q, size_t place, enum idling idling)
+{
+    const struct rank *rank = rank_at(q, place);
+    bool has_warm_up = rank->steps.n && !q->ranks[place].steps[rank->steps.v[0].slot];
+    if (has_warm_up && !q->graph->coarse)
+        return worst_site_on_path(q, rank, idling);
+    return worst_idle_site(rank, idling);
+}
+
 /* The step that holds nearly all of a rank's idle time, if there is one among several; else NO_SLOT. */
 static size_t only_idle_step(const struct inquiry *q, size_t place)
 {
@@ -57,7 +92,7 @@ static void find_idling(struct inquiry *q)
 
         found.idling = idling;
         found.parts = parts;
-        found.site = worst_idle_site(rank_at(q, found.rank), idling);
+        found.site = site_of_idling(q, found.rank, idling);
         report_job_idling(q, &found, costs[idling]);
         if (costs[idling] < smallest_cost(q))
             demote_as_hidden(vec_last(&q->verdict->findings));

@@ -1,17 +1,22 @@
 /* trace-stats: spans, events, counters and `path` records in; `stat` records, longest first, out. With
  * --against it writes `change` records, and with --list the chosen records themselves. It holds the
- * durations, and the times of the host's spans.
+ * durations, and the times of the host's spans. For a time such as step+5ms, its input waits in a temporary
+ * file.
  *
  *     trace-read PROFILE_DIR | trace-stats --kind compute --top 10 | trace-write
  */
+#include <unistd.h>
+
 #include "analysis/selection.h"
+#include "base/file.h"
 #include "cli/filter.h"
+#include "record/put.h"
 #include "write/stat_records.h"
 
 static struct filter filter;
 static struct grouping grouping;
 static struct selection chosen = {.window = {INT64_MIN, INT64_MAX}};
-static const char *by = "name", *kinds, *name, *core, *shapes, *ranks, *steps, *against;
+static const char *by = "name", *kinds, *name, *core, *shapes, *ranks, *steps, *from, *until, *against;
 static int64_t top = INT64_MAX;
 static bool list;
 
@@ -24,8 +29,8 @@ static const struct option_row options[] = {
     {"shapes", 0, "REGEX", "only those whose shapes match", .text = &shapes},
     {"rank", 0, "LIST", "only these ranks, such as 0,4-7", .text = &ranks},
     {"step", 0, "LIST", "only these steps", .text = &steps},
-    {"from", 0, "TIME", "only what lasts until after this time", .time = &chosen.window.start},
-    {"until", 0, "TIME", "only what starts before this time", .time = &chosen.window.end},
+    {"from", 0, "TIME", "only what lasts until after TIME, step+TIME or start+TIME", .text = &from},
+    {"until", 0, "TIME", "only what starts before such a time", .text = &until},
     {"top", 0, "N", "write only the first N", .count = &top},
     {"list", 0, NULL, "write the chosen records themselves", .flag = &list},
     {"against", 0, "FILE", "compare with the records of an earlier run", .text = &against},
@@ -41,8 +46,29 @@ static const struct command command = {
     options,
     filter_options};
 
+/* Sets `time`, unless the option was not given, and returns what it counts from. */
+static enum time_base read_bound(const char *option, const char *value, int64_t *time)
+{
+    static const char *const prefixes[] = {
+        [SINCE_EPOCH] = "", [SINCE_PROFILE] = "start+", [SINCE_STEP] = "step+"};
+    if (!value)
+        return SINCE_EPOCH;
+
+    enum time_base base = SINCE_STEP;
+    while (!str_starts(str_of(value), prefixes[base]))
+        base--;
+
+    *time = cli_parse_time(str_of(value + strlen(prefixes[base])));
+    if (*time == NONE)
+        cli_misuse("%s wants a time, such as 1.5ms, step+1.5ms or start+2s, not '%s'", option, value);
+    return base;
+}
+
 static void apply_options(void)
 {
+    chosen.start_base = read_bound("--from", from, &chosen.window.start);
+    chosen.end_base = read_bound("--until", until, &chosen.window.end);
+
     if (select_kinds(&chosen, kinds) || parse_ranges(&chosen.ranks, ranks) ||
         parse_ranges(&chosen.steps, steps) || pattern_compile(&chosen.name, name) ||
         pattern_compile(&chosen.core, core) || pattern_compile(&chosen.shapes, shapes))
@@ -55,6 +81,36 @@ static void apply_options(void)
         vec_push(&grouping.by, (struct grouping_field){.name = field_named(str_trim(field))});
     if (groups_by(&grouping, F_rank))
         grouping.all_ranks = false;
+}
+
+/* Records come in any order, so only after the last is it known when a step or a profile begins. For times
+ * that count from there, this reads all input, and makes the filter read a copy of it. */
+static void measure_starts(struct filter *input)
+{
+    enum { COPY_BUFFER = 1 << 20 };
+    if (chosen.start_base == SINCE_EPOCH && chosen.end_base == SINCE_EPOCH)
+        return;
+
+    int fd = file_scratch(NULL);
+    cli_check(fd);
+    struct buf copy = buf_on_file(fd, file_scratch_folder(NULL), COPY_BUFFER);
+    starts_free(&chosen.starts);
+
+    while (filter_next(input)) {
+        selection_measure(&chosen, &input->record);
+        if (record_check(&input->record))
+            filter_reject(input);
+        else
+            put_line(&copy, input->record.line);
+    }
+    cli_check(buf_flush(&copy));
+    buf_free(&copy);
+
+    /* What was to be passed on has been. */
+    stream_close(&input->stream);
+    *input = (struct filter){.record = input->record};
+    lseek(fd, 0, SEEK_SET);
+    input_adopt(&input->stream.in, fd, "the input");
 }
 
 static int take(struct stats *run, struct record *r)
@@ -71,6 +127,7 @@ static void read_run(struct filter *input, struct stats *run)
 {
     bool has_spans = false, has_path = false;
 
+    measure_starts(input);
     while (filter_next(input)) {
         filter_check(input, take(run, &input->record));
         has_spans |= record_is(&input->record, "span");
@@ -99,6 +156,7 @@ static size_t list_records(void)
 {
     size_t found = 0;
 
+    measure_starts(&filter);
     while (filter_next(&filter)) {
         bool wanted = is_selected(&chosen, &filter.record);
         if (record_check(&filter.record))

@@ -29,6 +29,29 @@ spans() {
     fails 2 "'kernel' is not a kind" trace-stats --kind kernel /dev/null
 }
 
+@test "--from and --until count from the start of a step or of the profile, in any order of records" {
+    {
+        span compute early 1010 10 '"step":1'
+        span compute late 1060 10 '"step":1'
+        span compute late 1170 10 '"step":2'
+        span op ahead 1090 5 '"step":2'
+        span step step 1100 100 '"step":2'
+        span op loose 1000 5
+        span compute other 5000 10 '"step":1,"rank":1'
+    } >records
+    found() { trace-stats --list --kind compute,op "$@" <records | pick span '.name + "@\(.ts)"'; }
+
+    same "$(found --from step+50 --until step+75)" '"late@1060" "late@1170"'
+    same "$(found --until step+1)" '"early@1010" "ahead@1090" "other@5000"'
+    same "$(found --until start+0.011us)" '"early@1010" "loose@1000" "other@5000"'
+    same "$(found --from start+100 --until 2000)" '"late@1170"'
+    same "$(trace-stats --from step+50 --kind compute --pass records | jq -sc 'map(.type) | [length, last]')" '[8,"stat"]'
+
+    jq -c '.ts += 7000' records >later
+    same "$(trace-stats --from start+50 --name late --against later records | pick change '[.name, .change]')" '["late","too_few"]'
+    fails 2 'step+1.5ms' trace-stats --from stop+1 records
+}
+
 @test "--against calls a change only across tiers" {
     run_of() { for dur in "${@:2}"; do span compute "$1" 0 "$dur"; done; }
     { run_of noisy 10 20 30 40 && run_of grew 10 11 12 13 && run_of gone 1 && run_of rare 5; } >before

@@ -92,14 +92,25 @@ static unsigned record_kind_bit(const struct selection *s, const struct record *
     return bit ? bit : 1U << KIND_OTHER;
 }
 
+void selection_measure(struct selection *s, struct record *r)
+{
+    if (record_kind_bit(s, r))
+        starts_add(&s->starts, r);
+}
+
 static bool in_chosen_time(const struct selection *s, struct record *r)
 {
     int64_t ts, dur;
     record_times(r, &ts, &dur);
 
+    int64_t start_zero = start_for(&s->starts, s->start_base, r),
+            end_zero = start_for(&s->starts, s->end_base, r);
+    if (start_zero == NONE || end_zero == NONE)
+        return false;
+
     /* The first test lets one of no length through at the window's very start. */
-    bool reaches_window = ts >= s->window.start || ts + dur > s->window.start;
-    return reaches_window && ts < s->window.end && ranges_hold(&s->ranks, record_rank(r)) &&
+    bool reaches_window = ts - start_zero >= s->window.start || ts - start_zero + dur > s->window.start;
+    return reaches_window && ts - end_zero < s->window.end && ranges_hold(&s->ranks, record_rank(r)) &&
            ranges_hold(&s->steps, record_int(r, F_step));
 }
 

@@ -129,7 +129,7 @@ static int64_t parse_size(struct str text)
     return round_to_int(value * (double)factor);
 }
 
-static int64_t parse_time(struct str text)
+int64_t cli_parse_time(struct str text)
 {
     static const struct {
         const char *name;
@@ -173,7 +173,7 @@ static const char *store(const struct option_row *row, const char *given)
             return "a size, such as 64M";
     }
     if (row->time) {
-        *row->time = parse_time(text);
+        *row->time = cli_parse_time(text);
         if (*row->time == NONE)
             return "a time, such as 50us or 1.5ms";
     }

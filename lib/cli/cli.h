@@ -42,6 +42,8 @@ extern struct buf cli_out;
 /* Fills in the options, and returns the operands: "-" alone when there are none and the command reads input.
  */
 struct operands cli_start(const struct command *command, int argc, char **argv);
+/* Nanoseconds, as an option with `time` reads them; NONE for what is no time. */
+int64_t cli_parse_time(struct str text);
 /* Whether --strict was given. */
 bool cli_strict(void);
 /* Shows failure(), and makes the final status 1. */

@@ -1,40 +1,98 @@
 #!/usr/bin/env bats
+# Makes the pages, and hands them to the tests in *.test.mjs, which use them in Chromium.
 load ../helpers
+load spans
 
-# drive PAGE: leaves what drive.js saw in the file seen, and fails on any message in the console
-drive() {
-    local as_root=()
-    ((EUID)) || as_root=(--no-sandbox)
-    { cat "$1" && echo '<script>' && cat "$ROOT/tests/browser/drive.js" && echo '</script>'; } >driven.html
-    "${CHROMIUM:-chromium}" --headless "${as_root[@]}" --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-        --disable-component-update --disable-sync --user-data-dir="$PWD/profile" --enable-logging=stderr --dump-dom "file://$PWD/driven.html" 2>log |
-        sed -n 's/.*<title>SEEN\(.*\)<\/title>.*/\1/p' | /usr/bin/python3 -c 'import sys, urllib.parse as u; print(u.unquote(sys.stdin.read()))' >seen
-    same "$(grep CONSOLE log)" ""
+# analyze NAME OPTION...: simulates NAME.job, and analyzes it into NAME
+analyze() {
+    trace-synth -o "$1.job" "${@:2}" >/dev/null
+    trace-analyze -o "$1" "$1.job" >/dev/null
 }
 
-@test "a faulty job: every part is there, and search, sort, zoom and the way back work" {
-    trace-synth -o job --format ascend --tensor 2 --fault slow_dispatch:5 >/dev/null
-    trace-analyze -o result job
-    drive result/report.html
-    same "$(jq -c .sections seen)" '["verdict","time","heat","timeline","waits","links","tiers","follows","kernels","overlap","gap"]'
-    same "$(jq -c '[.found, .sorted]' seen)" '[["gemm_tn","gemm_nt"],["gemm_nt","gemm_tn"]]'
-    jq -e '.zoomed < .spans / 2 and .restored == .spans and .marked >= 3 and .dimmed > 0 and .dimmed < .spans' seen
-    has "$(jq -r .detail seen)" ".py("
+# Two ranks whose times on the page are those given here. Rank 0 waits 4 µs for rank 1. Its relu is handed over at
+# 500 and launched by another thread, which is inside another operator then.
+known_job() {
+    local on='"step":1,"tid":7' group='"step":1,"tid":9,"operation":"all_reduce","group_name":"all","group_size":2'
+    span step step 0 9000 '"step":1,"tid":1'
+    span python 'train.py(7): step' 0 9000 '"tid":1'
+    span op aten::mm 100 200 '"tid":1'
+    span op aten::relu 400 200 '"tid":1'
+    span op aten::unrelated 450 3000 '"tid":2'
+    span runtime launch 3007 50 '"tid":2'
+    span compute gemm 1000 2000 "$on"',"op":"aten::mm","launch":200,"shapes":[[8,64]]'
+    span compute relu 3000 1000 "$on"',"op":"aten::relu","site":"train.py(7): step","issue":500,"launch":3007'
+    span comm allreduce 4000 5000 "$group"
+    printf '{"type":"counter","name":"memory allocated","device":0,"ts":%s,"value":%s}\n' 0 1e9 5000 3e9 8000 2e9
+
+    span step step 0 9000 '"rank":1,"step":1,"tid":1'
+    span compute gemm 1000 5000 "$on"',"rank":1,"op":"aten::mm","shapes":[[8,64]]'
+    span compute relu 6000 2000 "$on"',"rank":1,"op":"aten::relu","site":"model.py(3): forward"'
+    span comm allreduce 8000 1000 "$group"',"rank":1'
 }
 
-@test "a ranking alone" {
-    rank-analyze -o result "$FIXTURES/log.csv"
-    drive result/report.html
-    same "$(jq -c .sections seen)" '["tiers","follows"]'
+# A PyTorch trace with one matrix product, which allocates its result.
+resources_trace() {
+    jq -n '{schemaVersion: 1, traceEvents: [
+        {ph: "X", cat: "cpu_op", name: "aten::mm", pid: 1, tid: 1, ts: 10, dur: 50,
+         args: {"External id": 1, "Input Dims": [[64, 64], [64, 64]], "Input type": ["float", "float"]}},
+        {ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 1, tid: 1, ts: 30, dur: 5, args: {correlation: 1}},
+        {ph: "X", cat: "kernel", name: "gemm", pid: 0, tid: 7, ts: 40, dur: 20, args: {correlation: 1, device: 0, stream: 7}},
+        {ph: "i", cat: "cpu_instant_event", name: "[memory]", pid: 1, tid: 1, ts: 20, args: {"Device Type": 1,
+         "Device Id": 0, Addr: 64, Bytes: 16384, "Total Allocated": 16384, "Total Reserved": 32768}}]}'
 }
 
-@test "hostile names stay text" {
-    name=$'</script><script>console.error(1)</script><!--<script>"\'><img src=x onerror=console.error(2)>\n&amp;'
-    trace-synth -o job --ranks 4 --fault slow_dispatch:1 >/dev/null
-    trace-read job | jq -c --arg name "$name" '(.name, .site, .op, .lane, .path | strings) += $name | del(.[] | nulls)' >"$PWD/records"
-    trace-analyze -o result records
-    drive result/report.html
-    same "$(jq .scripts seen)" 3
-    has "$(jq -r '.all[0]' seen)" "$name"
-    has "$(jq -r .detail seen)" "$name"
+setup_file() {
+    set -o pipefail
+    cd "$BATS_FILE_TMPDIR" || return
+    analyze ascend --format ascend --tensor 2 --layers 2 --fault slow_dispatch:5
+    analyze pipeline --pipeline 2 --layers 2 --buckets 2 --fault slow_compute:5:1
+    known_job >known.ndjson
+}
+
+setup() {
+    set -o pipefail
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "the timeline" {
+    trace-report -o known.html known.ndjson
+    trace-analyze -o chosen --report-ranks 0,2-3 --report-steps "$(jq -s '.[1].step' pipeline/rank_step.ndjson)" pipeline.job >/dev/null
+
+    spans_in_a_row 1 1 20000 >thinned.ndjson
+    trace-analyze -o thinned thinned.ndjson >/dev/null
+    spans_in_a_row 4 5 10000 | trace-report -o large.html
+
+    node "$ROOT/tests/browser/timeline.test.mjs"
+}
+
+@test "the other sections" {
+    analyze many --ranks 64 --layers 1 --steps 5 --tensor 2 --stalls 1 --fault slow_compute:0-27:0.6,slow_compute:60:3
+    analyze healthy --ranks 2 --layers 2
+    trace-synth -o slower.job --ranks 2 --layers 2 --scale gemm=1.5 >/dev/null
+    trace-analyze -o against --against healthy slower.job >/dev/null
+
+    trace-read healthy.job >healthy.ndjson
+    trace-read slower.job | trace-overlap --pass | comm-wait --pass | trace-stats --against healthy.ndjson --pass | trace-report -o filters.html
+    marks 0@1 20000@2 20001@3 10000@4 10001@5 1@6 60000@7 60001@8 >marks.ndjson
+    trace-reorder marks.ndjson | trace-iter --pass | trace-getnext --pass | trace-report -o marks.html
+
+    cp "$FIXTURES/log.csv" .
+    rank-analyze -o ranked log.csv >/dev/null
+    trace-read log.csv | rank-partial --dfg --stability | trace-report -o ranking.html
+
+    resources_trace >resources.json
+    trace-report -o resources.html known.ndjson - <<'END'
+{"type":"efficiency","rank":0,"op":"aten::mm","shapes":[[8,64]],"dur":2e6,"flops":1e11,"bytes":1e9,"tflops":50,"peak_tflops":300,"peak_gbps":2000}
+{"type":"memory_peak","rank":0,"device":0,"allocated":3e9}
+{"type":"memory_live","rank":0,"device":0,"op":"aten::empty","bytes":2e9,"count":4}
+END
+
+    filler=$(printf 'long::name<%.0s' {1..20})
+    for name in {a,b}"$filler"{c,d}; do span compute "$filler$name$filler" 0 10; done | trace-report -o names.html
+
+    export HOSTILE_NAME=$'</script><script>console.error(1)</script><!--<script>"\'><img src=x onerror=console.error(2)>\n&amp;'
+    trace-read healthy.job | jq -c '(.name, .site, .op, .lane, .path | strings) += env.HOSTILE_NAME | del(.[] | nulls)' >hostile.ndjson
+    trace-analyze -o hostile --title "$HOSTILE_NAME" hostile.ndjson >/dev/null
+
+    node "$ROOT/tests/browser/sections.test.mjs"
 }

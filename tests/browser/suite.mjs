@@ -1,0 +1,32 @@
+// What the files of tests share.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { Browser } from "./browser.mjs";
+
+export function records(file) {
+  return readFileSync(file, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+}
+
+/** One browser, and tests that run in it in their order. Any error on a page fails its test. */
+export async function suite() {
+  const browser = await Browser.start();
+  const tests = [];
+
+  async function runAll() {
+    for (const { name, body } of tests) {
+      try {
+        await body();
+        assert.deepEqual(browser.problems.splice(0), []);
+        console.log(`passed: ${name}`);
+      } catch (error) {
+        console.log(`FAILED: ${name}\n${error.stack}`);
+        process.exitCode = 1;
+      }
+    }
+    await browser.close();
+  }
+
+  // The caller's module adds its tests before the timer fires.
+  setTimeout(runAll);
+  return { browser, test: (name, body) => tests.push({ name, body }) };
+}

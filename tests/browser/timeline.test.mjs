@@ -1,0 +1,325 @@
+// The timeline, driven as a person would. report.bats makes the pages.
+import assert from "node:assert/strict";
+import { CTRL, SHIFT } from "./browser.mjs";
+import { records, suite } from "./suite.mjs";
+
+const { browser, test } = await suite();
+
+// Made by hand in report.bats, so that every figure is known.
+const KNOWN = "known.html";
+
+async function openTimeline(file, options) {
+  await browser.open(file, options);
+  await browser.run(() => document.querySelector("#viewer").scrollIntoView());
+  await browser.settle();
+}
+
+function view() {
+  return browser.run(() => {
+    const { selected, time, ...rest } = tracepipe.view;
+    const span = selected && { name: selected.name, rank: selected.lane.rank?.number, start: selected.start, end: selected.end };
+    return { ...rest, ...time, length: time.end - time.start, selected: span };
+  });
+}
+
+function laneIds() {
+  return browser.run(() => tracepipe.layout.strips.flatMap((strip) => strip.lane?.id ?? []));
+}
+
+/** The point of the window at a time in a lane's first row. With no lane, in the ruler; with no time, at its pin. */
+function pointAt(laneId, time) {
+  return browser.run((laneId, time) => {
+    const { layout, view } = tracepipe;
+    const canvas = document.querySelector("canvas").getBoundingClientRect();
+    const share = (time - view.time.start) / (view.time.end - view.time.start);
+    const x = time === null ? 10 : layout.left + share * (layout.width - layout.left);
+    const top = laneId ? layout.strips.find((strip) => strip.lane?.id === laneId).top : 18;
+    return { x: canvas.x + x, y: canvas.y + top + 8 };
+  }, laneId, time ?? null);
+}
+
+/** Whether the canvas has this colour of the style sheet at a point of the window. */
+function hasColour(point, name) {
+  return browser.run(({ x, y }, name) => {
+    const canvas = document.querySelector("canvas");
+    const corner = canvas.getBoundingClientRect();
+    const [red, green, blue] = canvas.getContext("2d").getImageData(x - corner.x, y - corner.y + 6, 1, 1).data;
+    const found = `#${[red, green, blue].map((part) => part.toString(16).padStart(2, "0")).join("")}`;
+    return found === getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+  }, point, name);
+}
+
+async function fragment() {
+  await new Promise((done) => setTimeout(done, 300));
+  return browser.run(() => location.hash);
+}
+
+test("steps and ranks can be chosen", async () => {
+  await openTimeline("pipeline/report.html");
+  const [job] = records("pipeline/job.ndjson");
+  const stages = new Map(records("pipeline/rank_summary.ndjson").map(({ rank, stage }) => [rank, stage]));
+  assert.deepEqual((await view()).ranks, [5, job.peer_rank]);
+  assert.equal(stages.get(job.peer_rank), stages.get(5));
+
+  await browser.click("#ranks summary");
+  await browser.click("#rank-list input[value='0']");
+  assert.ok((await laneIds()).includes("0.device0"));
+  await browser.click("#all-ranks");
+  assert.equal((await view()).ranks.length, 8);
+  await browser.click("#path-ranks");
+  assert.ok((await laneIds()).includes("5.path"));
+
+  await browser.run(() => document.querySelector("#step").focus());
+  await browser.press("End");
+  const last = await view();
+  assert.equal(last.step, Math.max(...records("pipeline/rank_step.ndjson").map(({ step }) => step)));
+
+  await browser.run(() => document.querySelector("#lanes").focus());
+  await browser.press("[");
+  assert.equal((await view()).step, last.step - 1);
+  assert.ok((await view()).start < last.start);
+});
+
+test("options choose the ranks and steps that the page holds", async () => {
+  await openTimeline("chosen/report.html");
+  assert.deepEqual(await browser.run(() => [[...tracepipe.scene.ranks.keys()], tracepipe.scene.steps.length]), [[0, 2, 3], 1]);
+
+  await browser.click("#verdict button");
+  assert.match(await browser.text("#status"), /holds no timeline of rank 5/);
+});
+
+test("W, A, S, D, the wheel and dragging zoom and pan", async () => {
+  await openTimeline(KNOWN);
+  await browser.point(await pointAt("0.device0", 2000));
+  const first = await view();
+
+  await browser.press("w");
+  const zoomed = await view();
+  assert.ok(zoomed.length < first.length);
+  assert.ok(Math.abs((2000 - zoomed.start) / zoomed.length - (2000 - first.start) / first.length) < 0.01, "the time under the pointer stays");
+
+  await browser.press("d");
+  assert.ok((await view()).start > zoomed.start);
+  await browser.type("as");
+  assert.ok(Math.abs((await view()).start - first.start) < 1 && Math.abs((await view()).end - first.end) < 1);
+
+  await browser.wheel(await pointAt("0.device0", 5000), -250, CTRL);
+  const wheeled = await view();
+  assert.ok(Math.abs(wheeled.length - first.length / 2) < 1);
+  await browser.drag(await pointAt("0.device0", 5000), await pointAt("0.device0", 4000));
+  assert.ok(Math.abs((await view()).start - wheeled.start - 1000) < 20);
+});
+
+test("a selection outlives a drag, pointing still works, and zooming follows it", async () => {
+  await openTimeline(KNOWN);
+  await browser.click(await pointAt("0.device0", 1500));
+  await browser.drag(await pointAt("0.device0", 5000), await pointAt("0.device0", 4500));
+  assert.equal((await view()).selected.name, "gemm");
+
+  await browser.point(await pointAt("1.device0", 7000));
+  assert.match(await browser.text("#tip"), /^relu\n2.00 µs/);
+
+  for (let i = 0; i < 3; i++) await browser.click("#zoom-in");
+  const { start, end } = await view();
+  assert.ok(Math.abs((start + end) / 2 - 2000) < 1 && end - start < 2000);
+});
+
+test("arrow keys select spans", async () => {
+  await openTimeline(KNOWN);
+  await browser.run(() => document.querySelector("#lanes").focus());
+  const seen = [];
+  for (const key of ["ArrowRight", "ArrowRight", "ArrowDown", "ArrowUp", "ArrowLeft"]) {
+    await browser.press(key);
+    seen.push((await view()).selected.name);
+  }
+  assert.deepEqual(seen, ["gemm", "relu", "allreduce", "relu", "gemm"]);
+
+  await browser.press("Escape");
+  assert.equal((await view()).selected, null);
+});
+
+test("a kernel leads to its own operator and line, even off screen and past a queue", async () => {
+  await openTimeline(KNOWN, { fragment: "#timeline?time=2500,5000" });
+  await browser.click(await pointAt("0.device0", 3500));
+  const detail = await browser.text("#detail");
+  assert.match(detail, /Launchedrecorded 7 ns after it began/);
+  assert.doesNotMatch(detail, /-\d/);
+
+  await browser.click("#detail dd u");
+  assert.deepEqual((await view()).selected, { name: "aten::relu", rank: 0, start: 400, end: 600 });
+  await browser.click("#detail dd u");
+  assert.equal((await view()).selected.name, "train.py(7): step");
+});
+
+test("lanes are pinned to the top, and stay there", async () => {
+  await openTimeline("ascend/report.html");
+  const [first, second] = (await view()).ranks;
+  await browser.click(await pointAt(`${second}.device0`));
+  await browser.click(await pointAt(`${first}.device0`));
+  assert.deepEqual((await laneIds()).slice(0, 2), [`${second}.device0`, `${first}.device0`]);
+
+  const pinned = await pointAt(`${first}.device0`);
+  await browser.wheel({ x: 600, y: 400 }, 100);
+  assert.ok(await browser.run(() => document.querySelector("#lanes").scrollTop > 0));
+  assert.deepEqual(await pointAt(`${first}.device0`), pinned);
+
+  await browser.click(pinned);
+  assert.deepEqual((await view()).pins, [`${second}.device0`]);
+});
+
+test("flags give the time between them", async () => {
+  await openTimeline(KNOWN);
+  await browser.click(await pointAt(null, 2000));
+  await browser.click(await pointAt(null, 6000));
+  assert.match(await browser.text("#status"), /Between the flags: (3.99|4.00|4.01) µs/);
+
+  await browser.click(await pointAt(null, 2000));
+  assert.equal((await view()).flags.length, 1);
+  await browser.press("Escape");
+  await browser.click(await pointAt("1.device0", 2000));
+  await browser.press("m");
+  assert.match(await browser.text("#status"), /Between the flags: 5.00 µs/);
+});
+
+test("a box gives counts and totals, rank beside rank, with the differences", async () => {
+  await openTimeline(KNOWN);
+  await browser.drag(await pointAt("0.device0", 500), await pointAt("0.device0", 8500), SHIFT);
+  assert.deepEqual(await browser.texts("#totals td"), [
+    ...["gemm", "compute", "1 ×", "2.00 µs", "1 ×", "5.00 µs", "−3.00 µs"],
+    ...["relu", "compute", "1 ×", "1.00 µs", "1 ×", "2.00 µs", "−1.00 µs"],
+  ]);
+
+  await browser.run(() => document.querySelector("#group-by").focus());
+  await browser.press("ArrowDown");
+  assert.equal(await browser.text("#totals td"), "aten::mm");
+
+  await browser.click("#box-mode");
+  await browser.drag(await pointAt("0.comm0", 500), await pointAt("0.comm0", 9050));
+  assert.deepEqual((await view()).box.keys, ["comm0"]);
+});
+
+test("a collective shows on every member, as waiting and transfer", async () => {
+  await openTimeline(KNOWN);
+  await browser.click(await pointAt("0.comm0", 6000));
+  assert.deepEqual(await browser.texts("#members .bar > :last-child"), ["waiting 4.00 µs, transfer 1.00 µs", "waiting 0 ns, transfer 1.00 µs"]);
+  assert.match(await browser.text("#members p"), /All 2 members. The longest wait was for rank 1/);
+
+  await browser.press("Escape");
+  assert.ok(await hasColour(await pointAt("0.comm0", 6000), "wait"));
+  assert.ok(await hasColour(await pointAt("0.comm0", 8500), "comm"));
+});
+
+test("there are lanes for overlap, frequency, planes, memory and the path, and a colour key", async () => {
+  await openTimeline(KNOWN);
+  assert.ok(await hasColour(await pointAt("0.computing", 2000), "compute"));
+  assert.ok(await hasColour(await pointAt("0.communication", 6000), "comm"));
+  assert.ok(await hasColour(await pointAt("0.free", 500), "idle"));
+  await browser.point(await pointAt("0.allocated", 6000));
+  assert.equal(await browser.text("#tip"), "Memory, allocated: 3.00 GB");
+  assert.ok((await browser.texts("#colours .swatch")).includes("waiting for a rank"));
+
+  await openTimeline("ascend/report.html");
+  const [rank] = (await view()).ranks;
+  const ids = await laneIds();
+  for (const id of ["path", `${rank}.path`, `${rank}.frequency`, `${rank}.plane0`, `${rank}.python0`]) assert.ok(ids.includes(id), id);
+  assert.ok(await browser.run(() => [...tracepipe.scene.lanes.values()].some((lane) => lane.spans.some((span) => span.kind === "wait"))));
+});
+
+test("the search finds names, shapes and lines, steps through them, and says when there is none", async () => {
+  await openTimeline(KNOWN);
+  await browser.point(await pointAt("0.free", 500));
+  const answers = [];
+  for (const query of ["GEMM ", "[8, 64]", "model.py(3)", "nothing"]) {
+    await browser.press("/");
+    await browser.run(() => document.querySelector("#find").select());
+    await browser.type(query);
+    answers.push(await browser.text("#found"));
+    await browser.run(() => document.querySelector("#lanes").focus());
+  }
+  assert.deepEqual(answers, ["2 found", "2 found", "1 found", "No match"]);
+
+  await browser.run(() => document.querySelector("#find").select());
+  await browser.type("gemm");
+  await browser.press("Enter");
+  await browser.click("#next-match");
+  assert.equal(await browser.text("#found"), "2 of 2");
+  await browser.press("N", SHIFT);
+  assert.equal(await browser.text("#found"), "1 of 2");
+});
+
+test("a link shows the view again, and a damaged one does no harm", async () => {
+  await openTimeline(KNOWN);
+  await browser.click(await pointAt("1.device0", 2000));
+  await browser.type("mpf/re lu&");
+  const before = await view();
+
+  await browser.open(KNOWN, { fragment: await fragment() });
+  assert.deepEqual(await view(), before);
+  assert.ok(await browser.run(() => Math.abs(document.querySelector("#viewer").getBoundingClientRect().top) < 20));
+
+  await browser.open(KNOWN, { fragment: "#timeline?step=x&ranks=99&time=5,1&pins=a&flags=z&span=1,2,3&box=q&by=%" });
+  assert.deepEqual((await view()).ranks, [0, 1]);
+});
+
+test("findings, rows and cells lead to the timeline", async () => {
+  await browser.open("ascend/report.html");
+  const [finding] = records("ascend/finding.ndjson");
+  await browser.click("#verdict button");
+  assert.equal((await view()).query, finding.site);
+  assert.equal((await view()).selected.rank, finding.rank);
+  assert.ok(await browser.run(() => document.querySelector("#detail").getBoundingClientRect().bottom <= innerHeight));
+
+  await browser.click("#collectives tbody td");
+  assert.match(await browser.text("#members"), /waiting/);
+
+  await browser.click("#kernels tbody td");
+  assert.ok((await view()).selected.name.startsWith(await browser.text("#kernels tbody td")));
+
+  await browser.click("#gap tbody td");
+  const { flags } = await view();
+  assert.equal(flags[1] - flags[0], Math.max(...records("ascend/gap.ndjson").map(({ dur }) => dur)));
+
+  await browser.click("#heat tr:nth-child(4) td");
+  assert.equal((await view()).step, records("ascend/rank_step.ndjson")[0].step);
+  assert.ok((await view()).ranks.includes(2));
+});
+
+test("with kernels left out, the overlap lanes still give the true time, and the page says what is missing", async () => {
+  await openTimeline("thinned/report.html");
+  const computing = await browser.run(() =>
+    tracepipe.scene.lanes.get("0.computing").spans.reduce((sum, span) => sum + (span.end - span.start) * span.fill, 0));
+  const truth = records("thinned/rank_step.ndjson").reduce((sum, step) => sum + step.computing, 0);
+  assert.ok(Math.abs(computing / truth - 1) < 0.02, `${computing} for ${truth}`);
+  assert.match(await browser.text("#status"), /leaves out 14,000 spans/);
+});
+
+test("with 200,000 spans the page opens in under a second, and a frame of panning takes under 16 ms", async () => {
+  // The least of three, and the median, so that other work on the machine does not count.
+  const openings = [];
+  for (let i = 0; i < 3 && !(Math.min(...openings) < 1000); i++) {
+    await browser.open("large.html", { fragment: "#timeline?ranks=0,1,2,3" });
+    openings.push(await browser.run(() => performance.now()));
+  }
+  assert.ok(await browser.run(() => [...tracepipe.scene.lanes.values()].filter((lane) => lane.sort !== "overlap").flatMap((lane) => lane.spans).length >= 200000));
+
+  // Reading a pixel makes the canvas finish its drawing.
+  await browser.run(() => {
+    const request = requestAnimationFrame;
+    const pen = document.querySelector("canvas").getContext("2d");
+    window.frameTimes = [];
+    window.requestAnimationFrame = (draw) => request(() => {
+      const start = performance.now();
+      draw();
+      if (draw.name !== "render") return;
+      pen.getImageData(0, 0, 1, 1);
+      frameTimes.push(performance.now() - start);
+    });
+    document.querySelector("#lanes").focus();
+  });
+  for (const key of "dadadadadadadadadada") await browser.press(key);
+
+  const frames = (await browser.run(() => frameTimes)).sort((a, b) => a - b);
+  const [opening, frame] = [Math.min(...openings), frames[frames.length >> 1]];
+  console.log(`opens in ${Math.round(opening)} ms; a frame takes ${frame.toFixed(1)} ms`);
+  assert.ok(opening < 1000 && frame < 16);
+});

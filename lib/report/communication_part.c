@@ -5,6 +5,9 @@
 
 #define MS_PER_NS 1e-6
 
+/* Below this share of a rank's waiting, what its peers leave unexplained is rounding. */
+#define LEAST_UNASSIGNED 0.01
+
 struct communication {
     struct grid exposed_waits; /* from the verdict */
     struct grid links;
@@ -68,6 +71,24 @@ static bool sum_whole_waits(const struct facts *facts, struct grid *waits)
     return is_local;
 }
 
+/* What the verdict counts as a rank's waiting, and lays to no peer, goes to the unknown one. */
+static void add_unassigned_waits(const struct facts *facts, struct grid *waits)
+{
+    MAP(double) assigned = {0};
+    vec_each (cell, &waits->cells)
+        *map_at(&assigned, KEY(cell->row)) += cell->sum;
+
+    vec_each (rank, &facts->ranks) {
+        double rest = rank->mean.waiting - *map_at(&assigned, KEY(rank->rank));
+        if (rest > LEAST_UNASSIGNED * rank->mean.waiting) {
+            struct cell *unknown = grid_at(waits, rank->rank, NONE);
+            unknown->sum += rest;
+            unknown->weight = 1;
+        }
+    }
+    map_free(&assigned);
+}
+
 static void write_waits(struct report *report, struct grid *waits)
 {
     struct grid_look look = {.title = "Waits between ranks",
@@ -81,7 +102,9 @@ static void write_waits(struct report *report, struct grid *waits)
         "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --type rank_wait";
     bool is_local = false;
 
-    if (!waits->cells.n) {
+    if (waits->cells.n) {
+        add_unassigned_waits(&report->facts, waits);
+    } else {
         is_local = sum_whole_waits(&report->facts, waits);
         look.legend = "All waiting, also that which computing hides and so costs nothing, in ms a step";
         pipeline = "trace-read PROFILES | comm-wait | trace-write";

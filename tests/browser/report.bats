@@ -76,7 +76,7 @@ setup() {
     marks 0@1 20000@2 20001@3 10000@4 10001@5 1@6 60000@7 60001@8 >marks.ndjson
     trace-reorder marks.ndjson | trace-iter --pass | trace-getnext --pass | trace-report -o marks.html
 
-    cp "$FIXTURES/log.csv" .
+    { echo variant,case,name,ts,dur,value && for run in 1 2 3 4; do echo "fast,f$run,gemm,0,1$run,1$run" && echo "slow,s$run,qr,0,9$run,9$run"; done; } >log.csv
     rank-analyze -o ranked log.csv >/dev/null
     trace-read log.csv | rank-partial --dfg --stability | trace-report -o ranking.html
 

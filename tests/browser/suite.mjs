@@ -7,13 +7,16 @@ export function records(file) {
   return readFileSync(file, "utf8").trim().split("\n").map((line) => JSON.parse(line));
 }
 
-/** One browser, and tests that run in it in their order. Any error on a page fails its test. */
+/**
+ * One browser, and tests that run in it in their order. Any error on a page fails its test.
+ * A word on the command line picks the tests whose names hold it.
+ */
 export async function suite() {
   const browser = await Browser.start();
   const tests = [];
 
   async function runAll() {
-    for (const { name, body } of tests) {
+    for (const { name, body } of tests.filter(({ name }) => name.includes(process.argv[2] ?? ""))) {
       try {
         await body();
         assert.deepEqual(browser.problems.splice(0), []);

@@ -60,10 +60,14 @@ export function hullOf(intervals) {
 export function unionOf(intervals) {
   /** @type {Interval[]} */
   const union = [];
+  let last = { start: -Infinity, end: -Infinity };
+
   for (const { start, end } of [...intervals].sort(earlierThenLonger)) {
-    const last = union.at(-1);
-    if (last && start <= last.end) last.end = Math.max(last.end, end);
-    else union.push({ start, end });
+    if (start > last.end) {
+      last = { start, end };
+      union.push(last);
+    }
+    last.end = Math.max(last.end, end);
   }
   return union;
 }

@@ -11,8 +11,9 @@ export function addSpan(lane, { start, end }, kind, name) {
   /** @type {Span} */
   const span = {
     lane, start, end, kind, name, family: name, shapes: "", op: "", site: "",
-    launch: null, issue: null, fill: 1, row: 0, member: null, pathRank: null,
+    launch: null, issue: null, fill: 1, row: 0, member: null, pathRank: null, span: /** @type {any} */ (null),
   };
+  span.span = span;
   lane.spans.push(span);
   return span;
 }
@@ -46,7 +47,7 @@ export function rowsOf(lane) {
 
     span.row = row;
     rows[row] ??= [];
-    rows[row].push({ start: span.start, end: span.end, span });
+    rows[row].push(span);
   }
 
   lane.rows = rows;

@@ -82,6 +82,7 @@
  * @property {number} row  in its lane, when that is unfolded
  * @property {Member | null} member
  * @property {number | null} pathRank  of a piece of the critical path
+ * @property {Span} span  itself, so that it serves as a Piece with no copy
  */
 
 /** @typedef {Interval & {rank: number, wait: number, collective: Collective, span: Span | null}} Member */

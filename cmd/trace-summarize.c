@@ -15,7 +15,7 @@ static struct outfile timeline;
 
 static const struct option_row options[] = {
     {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &tables},
-    {"timeline", 0, "FILE", "write the spans of the slowest steps into FILE, for trace-report",
+    {"timeline", 0, "FILE", "write the longest spans of each step into FILE, for trace-report",
      .text = &timeline_path},
     {0},
 };

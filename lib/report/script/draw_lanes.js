@@ -18,6 +18,9 @@ const NARROWEST_ALONE = 3;
 const NARROWEST_LABELLED = 26;
 const USUAL_CHARACTER = 5.6;
 
+// So many spans are passed over at a time.
+const STRIDE = 4;
+
 /**
  * Draws as much of a text as fits.
  * @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} y @param {number} width
@@ -61,7 +64,7 @@ function drawRow(drawing, row, top) {
   const { left: edge, width } = viewer.layout;
   const scale = scaleOf(viewer);
 
-  const run = { left: 0, right: 0, colour: "", fill: 1 };
+  const run = { left: 0, right: 0, kind: "", colour: "", fill: 1 };
   function endRun() {
     if (run.right === run.left) return;
     const height = Math.max((ROW_HEIGHT - 1) * run.fill, 1);
@@ -72,6 +75,10 @@ function drawRow(drawing, row, top) {
 
   let drawnTo = edge;
   for (let place = firstEndingAfter(row, time.start); place < row.length && row[place].start < time.end; place++) {
+    // Where many share a pixel, most are passed over unseen.
+    const drawnUntil = time.start + (drawnTo - edge) / scale;
+    while (row[place + STRIDE]?.end < drawnUntil) place += STRIDE;
+
     const { start, end, span } = row[place];
     const exactRight = edge + (end - time.start) * scale;
     if (exactRight < drawnTo) continue;
@@ -84,11 +91,11 @@ function drawRow(drawing, row, top) {
       continue;
     }
 
-    const colour = colourOf(span);
-    if (left > run.right || colour !== run.colour || span.fill !== run.fill) {
+    if (left > run.right || span.kind !== run.kind || span.fill !== run.fill) {
       endRun();
       run.left = left;
-      run.colour = colour;
+      if (span.kind !== run.kind) run.colour = colourOf(span);
+      run.kind = span.kind;
       run.fill = span.fill;
     }
     run.right = right;

@@ -38,7 +38,7 @@ export function overlapLanes(rank) {
   const work = rank.lanes.filter((lane) => lane.sort === "device" || lane.sort === "comm").flatMap((lane) => lane.spans);
   const computing = unionOf(work.filter((span) => span.kind === "compute"));
   const communication = unionOf(work.filter((span) => span.kind === "comm"));
-  const busy = unionOf([...computing, ...communication]);
+  const busy = communication.length > 0 ? unionOf([...computing, ...communication]) : computing;
   if (computing.length === 0) return [];
 
   const computingLane = newLane(rank, "overlap", "computing", "Computing");

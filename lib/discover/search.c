@@ -132,10 +132,9 @@ static void add_open_file(struct search *s, struct visit *visit, struct profile 
 
     /* A table that the user names gives rows. In a folder, it may be a damaged profile. */
     bool is_mere_table = p->format == &rows_format;
-    bool is_named_table = is_mere_table && !s->in_folder;
     bool is_damaged = is_mere_table && s->in_folder && is_expected;
 
-    if (unread && !(unread->header && is_named_table))
+    if (unread)
         add_unread(visit, unread, p->path);
     else if (p->format && !is_damaged)
         add_entry(s, visit, p);
@@ -175,9 +174,6 @@ static void note_unread(struct search *s, const struct unread_files *files)
                             .cause = LEFT_UNKNOWN_FORMAT,
                             .problem = str_copy(buf_str(&problem))};
     vec_push(&s->plan->left_out, item);
-
-    /* The other tables beside such a table describe its machine. */
-    s->has_profile |= format->header != NULL;
     buf_free(&problem);
 }
 

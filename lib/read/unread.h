@@ -11,7 +11,6 @@ struct unread_format {
     /* It is known by any one of these that is given. */
     const char *start;     /* its first bytes */
     const char *table;     /* a pattern for the name of a table in the database */
-    const char *header;    /* a part of its first line, if it is a plain table */
     const char *file_name; /* a pattern */
 
     const char *export_suffix; /* takes the place of its own in the name of the export that is read */

@@ -50,10 +50,7 @@ static void read_run(enum run which, char *const *operands, size_t count)
     name_list_free(&paths);
 
     const char *source = strcmp(operands[0], "-") == 0 ? "the input" : operands[0];
-    if (comparison_run_close(&run, which, source)) {
-        fail("%s; summaries come from trace-summarize", failure());
-        cli_die();
-    }
+    cli_check(comparison_run_close(&run, which, source));
 }
 
 int main(int argc, char **argv)

@@ -150,13 +150,17 @@ host_job() {
     has "$(notes)" 'the earlier run hold no critical path'
 }
 
-@test "a missing run, a run with no steps and a bare limit are refused" {
+@test "a missing run, a run with no steps, a cut digest and a bare limit are refused" {
     summarized old
     fails 2 'name the earlier run' trace-compare old.ndjson
     fails 2 'such as 5%' trace-compare --fail-above 0.05 old.ndjson old.ndjson
     fails 1 'the input: has no summary of a step' trace-compare --against old.ndjson </dev/null
     fails 1 'old: is no folder of results' trace-compare old old.ndjson
     fails 1 'nowhere' trace-compare nowhere old.ndjson
+
+    trace-analyze -o base old >/dev/null
+    head -n 5 base/ranks/digest >short
+    fails 1 'short: its digest has 4 run_work records' trace-compare short base
 }
 
 @test "trace-analyze leads with the comparison, and profiles, a folder and summaries give the same" {

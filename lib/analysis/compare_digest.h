@@ -61,7 +61,14 @@ struct digest {
 
     work_list work[BASIS_COUNT]; /* empty by path when the summaries have no graph */
     struct dfg follows;          /* of all ranks together, on the fast side */
+
+    size_t announced_works; /* in one that is read back: how many its head says there are */
 };
+
+static inline size_t count_works(const struct digest *digest)
+{
+    return digest->work[BASIS_PATH].n + digest->work[BASIS_SUMS].n;
+}
 
 /* A job as the verdict has left it. */
 struct judged_job {

@@ -148,7 +148,7 @@ static int read_earlier_run(struct results *r, const struct result_inputs *from)
         return -1;
 
     if (comparison_run_close(&r->comparison, RUN_BEFORE, from->earlier))
-        return fail("%s; if an older version made it, give --against the profiles", failure());
+        return fail("%s (--against also takes the earlier profiles)", failure());
     return 0;
 }
 

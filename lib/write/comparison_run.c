@@ -47,7 +47,11 @@ int comparison_run_close(struct comparison_run *run, enum run which, const char 
         return -1;
 
     if (!digest->steps.n || !(digest->step > 0))
-        return fail("%s: has no summary of a step, so there is nothing to compare", source);
+        return fail("%s: has no summary of a step, as trace-summarize makes, so there is nothing to compare",
+                    source);
+    if (count_works(digest) != digest->announced_works)
+        return fail("%s: its digest has %zu run_work records in place of %zu; copy it again", source,
+                    count_works(digest), digest->announced_works);
     if (digest->in_ticks)
         return fail("%s: its steps are in ticks of an unknown rate; read it with --tick-mhz to compare it",
                     source);
@@ -99,6 +103,8 @@ int gate_check(struct str records, double limit, bool *closed)
     if (!status) {
         double share = record_real(&record, "delta") / record_real(&record, "before");
         *closed = str_is(record_field(&record, "change")->text, "slower") && share > limit;
+        if (!record_true(record_field(&record, "comparable")))
+            say("the two runs are not the same job, so --fail-above says little; check the earlier run");
         if (*closed)
             say("a step is %.1f%% slower than in the earlier run, and --fail-above allows %g%%", share * 100,
                 limit * 100);

@@ -61,6 +61,7 @@ static void put_run(const struct digest *digest, struct buf *out)
     put_times(out, "steps", &digest->steps);
     put_times(out, "walls", &digest->walls);
     put_ints(out, "ranks", &digest->ranks);
+    put_int(out, "works", (int64_t)count_works(digest));
     put_int(out, "world_size", digest->world_size);
     put_int(out, "stages", digest->stages);
     for (enum fact fact = 0; fact < FACT_COUNT; fact++)
@@ -176,7 +177,7 @@ static double next_figure(struct json_walk *walk, double most)
 static int64_t next_int(struct json_walk *walk)
 {
     struct json_value value;
-    return json_step(walk, NULL, &value) ? parse_int(value.text) : NONE;
+    return json_step(walk, NULL, &value) ? parse_scaled(value.text, 0) : NONE;
 }
 
 static double field_figure(const struct record *r, const char *field)
@@ -215,6 +216,7 @@ static int take_run(struct digest *digest, struct record *r)
 
     digest->step = field_figure(r, "wall");
     take_ints(&digest->ranks, r, "ranks");
+    digest->announced_works = (size_t)field_figure(r, "works");
     digest->world_size = record_int_named(r, "world_size");
     digest->stages = record_int_named(r, "stages");
     for (enum fact fact = 0; fact < FACT_COUNT; fact++)

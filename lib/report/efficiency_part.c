@@ -25,17 +25,17 @@ struct efficiency_records {
 
 static const struct html_column operator_columns[] = {
     {"op", .is_text = true},
-    {"kernel", .is_text = true},
-    {"shapes", .is_text = true},
-    {"dtype", .is_text = true},
-    {"rank"},
-    {"count"},
     {"dur"},
-    {"tflops"},
-    {"gbps"},
+    {"headroom", "what a step would gain if it ran as well as the best large call with the same bound."},
     {"bound", "what limits it on the roofline.", .is_text = true},
     {"of_peak", "the share of that limit which it reached."},
-    {"headroom", "what a step would gain if it ran as well as the best large call with the same bound."},
+    {"tflops"},
+    {"gbps"},
+    {"count"},
+    {"rank"},
+    {"dtype", .is_text = true},
+    {"shapes", .is_text = true},
+    {"kernel", .is_text = true},
     {0},
 };
 
@@ -74,6 +74,7 @@ static void widen(struct axis *axis, double value)
 }
 
 struct roof {
+    struct record *first; /* of the operators under it */
     double tflops, gbps;
     double ridge; /* the intensity at which the two limits meet */
 };
@@ -90,7 +91,8 @@ static struct roofs roofs_of(const struct kept *operators)
     struct roofs roofs = {0};
 
     vec_each (row, &operators->rows) {
-        struct roof roof = {.tflops = record_real(&row->record, "peak_tflops"),
+        struct roof roof = {.first = &row->record,
+                            .tflops = record_real(&row->record, "peak_tflops"),
                             .gbps = record_real(&row->record, "peak_gbps")};
         roof.ridge = roof.tflops / (roof.gbps * TFLOPS_PER_GFLOPS);
 
@@ -111,8 +113,8 @@ static void put_roof(struct buf *out, const struct plot *plot, struct roof roof)
 
     markup(out, "<path class=\"roof\" d=\"M%f %fL%f %fH%f\"/>", plot_x(plot, start),
            plot_y(plot, start * slope), plot_x(plot, roof.ridge), top, right);
-    markup(out, "<text x=\"%f\" y=\"%f\" text-anchor=\"end\">the peak: %f TFLOP/s, and %f GB/s</text>\n",
-           right, top - 6, roof.tflops, roof.gbps);
+    markup(out, "<text x=\"%f\" y=\"%f\" text-anchor=\"end\">%S peak: %f TFLOP/s</text>\n", right, top - 6,
+           field_text(roof.first, "dtype"), roof.tflops);
 }
 
 static void put_dot(struct buf *out, const struct plot *plot, struct record *r, double longest)
@@ -127,7 +129,8 @@ static void put_dot(struct buf *out, const struct plot *plot, struct record *r, 
            plot_y(plot, tflops), radius);
     put_jump(out, jump);
     markup(out, "><title>%S ", jump.find);
-    markup(out, "%S: %f TFLOP/s, %t in all</title></circle>\n", field_text(r, "shapes"), tflops, dur);
+    markup(out, "%S", field_text(r, "dtype"));
+    markup(out, " %S: %f TFLOP/s, %t in all</title></circle>\n", field_text(r, "shapes"), tflops, dur);
 }
 
 static void put_roofline(struct buf *out, const struct efficiency_records *s)

@@ -15,9 +15,13 @@ enum {
     SPANS_TO_A_PATH_PIECE = 8,
 };
 
-/* The sorts of lane, in the order in which they stand. */
-enum lane_sort { LANE_DEVICE, LANE_COMM, LANE_PLANE, LANE_PYTHON, LANE_LIBRARY, LANE_HOST };
-static const char *const lane_sort_names[] = {"device", "comm", "plane", "python", "library", "host"};
+/* The one kind that the page adds to those of spans. */
+enum { WAITING_SUBTASK = KIND_COUNT };
+
+/* The script groups lanes by their sort. */
+enum lane_sort { LANE_DEVICE, LANE_COMM, LANE_PLANE, LANE_PYTHON, LANE_LIBRARY, LANE_HOST, LANE_OTHER };
+static const char *const lane_sort_names[] = {"device",  "comm", "plane", "python",
+                                              "library", "host", "other"};
 
 struct lane_data {
     enum lane_sort sort;
@@ -101,7 +105,7 @@ static void put_span(struct writing *w, struct lane_data *lane, int64_t start, c
 {
     put_number(&lane->numbers, start - lane->last_start);
     put_number(&lane->numbers, span->dur);
-    put_number(&lane->numbers, span->role == ROLE_WAIT && span->kind == KIND_OTHER ? KIND_COUNT : span->kind);
+    put_number(&lane->numbers, is_subtask(span) && span->role == ROLE_WAIT ? WAITING_SUBTASK : span->kind);
     put_number(&lane->numbers, text_number(w, span->name));
     put_number(&lane->numbers, text_number(w, span->shapes));
     lane->last_start = start;
@@ -127,6 +131,8 @@ static enum lane_sort lane_sort_of(const struct host_span *span)
 {
     if (is_subtask(span))
         return LANE_PLANE;
+    if (span->kind == KIND_OTHER)
+        return LANE_OTHER;
     if (span->kind != KIND_PYTHON)
         return LANE_HOST;
     return span->author == AUTHOR_LIBRARY || span->author == AUTHOR_BUILT_IN ? LANE_LIBRARY : LANE_PYTHON;

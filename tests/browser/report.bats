@@ -82,7 +82,7 @@ setup() {
 
     resources_trace >resources.json
     trace-report -o resources.html known.ndjson - <<'END'
-{"type":"efficiency","rank":0,"op":"aten::mm","shapes":[[8,64]],"dur":2e6,"flops":1e11,"bytes":1e9,"tflops":50,"peak_tflops":300,"peak_gbps":2000}
+{"type":"efficiency","rank":0,"op":"aten::mm","shapes":[[8,64]],"dtype":"bf16","dur":2e6,"flops":1e11,"bytes":1e9,"tflops":50,"peak_tflops":300,"peak_gbps":2000}
 {"type":"memory_peak","rank":0,"device":0,"allocated":3e9}
 {"type":"memory_live","rank":0,"device":0,"op":"aten::empty","bytes":2e9,"count":4}
 END

@@ -108,7 +108,7 @@ test("a comparison leads the page, and a slower run gets no all-clear", async ()
 
 test("efficiency is a roofline, and memory a curve with what is live at its peak", async () => {
   await browser.open("resources.html");
-  assert.deepEqual(await browser.texts("#efficiency .dot"), ["aten::mm [[8,64]]: 50 TFLOP/s, 2.00 ms in all"]);
+  assert.deepEqual(await browser.texts("#efficiency .dot"), ["aten::mm bf16 [[8,64]]: 50 TFLOP/s, 2.00 ms in all"]);
   const [dot, roof] = await browser.run(() => [".dot", ".roof"].map((shape) => document.querySelector(shape).getBBox().y));
   assert.ok(dot > roof, "the dot lies below the roof");
 

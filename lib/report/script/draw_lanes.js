@@ -11,7 +11,7 @@ const BOLD_FONT = "bold 12px system-ui, sans-serif";
 
 // All spans are light in both themes.
 const INK_ON_SPANS = "#14181d";
-const UNMATCHED_OPACITY = 0.25;
+const UNMATCHED_OPACITY = 0.4;
 
 // In pixels. A narrower span is drawn together with its like neighbours.
 const NARROWEST_ALONE = 3;

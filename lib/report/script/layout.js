@@ -18,9 +18,10 @@ const MOST_OPEN_ROWS = 4;
 // The devices of all shown ranks come first, so that they can be compared at a glance.
 /** @type {[string, (lane: Lane) => boolean][]} */
 const LANE_GROUPS = [
-  ["device", (lane) => !isOnHost(lane) && lane.sort !== "plane"],
+  ["device", (lane) => ["path", "overlap", "device", "comm", "curve"].includes(lane.sort)],
   ["host", isOnHost],
   ["planes of communication", (lane) => lane.sort === "plane"],
+  ["other spans", (lane) => lane.sort === "other"],
 ];
 
 /**

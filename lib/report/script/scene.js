@@ -10,7 +10,7 @@ const DEVICE_SPAN_NUMBERS = 10;
 const MEMBER_NUMBERS = 4;
 const PATH_PIECE_NUMBERS = 8;
 
-const LANE_PREFIXES = { device: "", comm: "", plane: "", python: "Python", library: "Libraries", host: "Operators" };
+const LANE_PREFIXES = { device: "", comm: "", plane: "", python: "Python", library: "Libraries", host: "Operators", other: "" };
 
 /** @param {SceneData} data @param {Lane} lane @param {any[]} numbers */
 function readSpans({ kinds, texts }, lane, numbers) {
@@ -86,8 +86,9 @@ function readRank(data, given) {
     rank.lanes.push(lane);
   }
 
-  const [device, comm, planes] = /** @type {const} */ (["device", "comm", "plane"]).map((sort) => lanesByName(rank.lanes, sort));
-  for (const lanes of [device, comm, planes]) lanes.forEach(setKey);
+  const sorts = /** @type {const} */ (["device", "comm", "plane", "other"]);
+  const [device, comm, planes, others] = sorts.map((sort) => lanesByName(rank.lanes, sort));
+  for (const lanes of [device, comm, planes, others]) lanes.forEach(setKey);
 
   rank.lanes = [
     ...overlapLanes(rank),
@@ -98,6 +99,7 @@ function readRank(data, given) {
     ...curveLanes(rank, "reserved", "Memory, reserved", given.reserved, formatSize),
     ...hostLanes(rank.lanes),
     ...planes,
+    ...others,
   ];
   return rank;
 }

@@ -46,7 +46,7 @@ function spanFacts(viewer, span) {
   /** @type {[string, Node | string][]} */
   const facts = [
     ["Time", describeTime(viewer, span)],
-    ["Where", `rank ${span.lane.rank?.number ?? span.pathRank}, ${span.lane.name} (${span.kind})`],
+    ["Where", `rank ${span.lane.rank?.number ?? span.pathRank} · ${span.lane.name} · ${span.kind}`],
     ["Operator", span.op && linkTo(viewer, span.op, op)],
     ["Line", span.site && linkTo(viewer, span.site, frame)],
     ["Launched", describeDelay(span)],

@@ -47,7 +47,7 @@
 /**
  * @typedef {object} LaneData
  * @property {number} name
- * @property {"device" | "comm" | "plane" | "python" | "library" | "host"} sort
+ * @property {"device" | "comm" | "plane" | "python" | "library" | "host" | "other"} sort
  * @property {number} thread
  * @property {any[]} spans  for each: its start after that of the one before, its length, its place in `kinds`,
  *   and the texts name and shapes. On a device also the texts family, operator and line, the time since its

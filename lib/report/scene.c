@@ -128,14 +128,6 @@ static bool has_wanted_step(const struct scene *scene, const struct rank *rank)
     return false;
 }
 
-/* The summaries' spans of communication alone make no timeline. */
-static bool has_timeline(const struct rank *rank, const struct facts *facts)
-{
-    const struct rank_facts *known = facts_of(facts, rank->rank);
-    bool is_summarized = known && known->steps.n;
-    return rank->host.n || rank->work.n > rank->comm_ops.n || (rank->steps.n && !is_summarized);
-}
-
 static void choose_ranks(struct scene *scene, const struct facts *facts)
 {
     bool any_has_step = false;
@@ -148,7 +140,7 @@ static void choose_ranks(struct scene *scene, const struct facts *facts)
 
     int_vec numbers = {0};
     vec_each (rank, &scene->job.ranks)
-        if (has_timeline(rank, facts) && (!scene->wanted_steps.n || has_wanted_step(scene, rank)))
+        if ((rank->steps.n || rank->host.n) && (!scene->wanted_steps.n || has_wanted_step(scene, rank)))
             vec_push(&numbers, rank->rank);
     order_by_interest(facts, &numbers);
 

@@ -11,7 +11,7 @@ scene() {
 @test "the page stays under 10 MB, however many spans and long names there are" {
     spans_in_a_row 2 1 12000 300 | trace-report >page.html
     (($(wc -c <page.html) < 10000000))
-    same "$(scene '[.ranks[] | (.lanes[0].spans | length / 10) + .steps[0].leftOut]' <page.html)" '[12000,12000]'
+    same "$(scene '[.ranks[] | (.lanes[0].spans | length / 4) + .steps[0].leftOut]' <page.html)" '[12000,12000]'
 }
 
 @test "a stored timeline holds the longest spans, and counts the rest" {

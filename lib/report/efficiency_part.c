@@ -21,6 +21,7 @@ enum {
 
 struct efficiency_records {
     struct kept operators, utilization;
+    bool has_rates; /* with no shapes in the profile there are none, and nothing to show */
 };
 
 static const struct html_column operator_columns[] = {
@@ -54,10 +55,12 @@ static void take(void *state, struct record *r)
 {
     struct efficiency_records *s = state;
 
-    if (record_is(r, "efficiency"))
+    if (record_is(r, "efficiency")) {
         kept_add(&s->operators, r, record_real(r, "dur"), MOST_ROWS);
-    else if (record_is(r, "utilization"))
+        s->has_rates |= record_real(r, "tflops") > 0 || record_real(r, "gbps") > 0;
+    } else if (record_is(r, "utilization")) {
         kept_add(&s->utilization, r, 0, MOST_RANKS);
+    }
 }
 
 /* FLOP for each byte moved; NAN for an operator that has no place on the roofline. */
@@ -176,7 +179,7 @@ static void put_roofline(struct buf *out, const struct efficiency_records *s)
 static void write_efficiency(struct report *report, void *state)
 {
     struct efficiency_records *s = state;
-    if (!s->operators.seen)
+    if (!s->has_rates)
         return;
 
     kept_finish(&s->operators, MOST_ROWS, HEAVIEST_FIRST);

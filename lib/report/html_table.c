@@ -59,7 +59,7 @@ struct buf *html_cell(struct html_table *table)
 static void put_column_name(struct buf *out, const struct html_column *column)
 {
     for (const char *c = column->name; *c; c++)
-        buf_char(out, *c == '_' ? ' ' : *c);
+        buf_add(out, *c == '_' ? STR(" ") : (struct str){c, 1});
 }
 
 static void put_head(struct buf *out, const struct html_column *columns)

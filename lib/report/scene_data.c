@@ -32,6 +32,11 @@ struct lane_data {
 
 typedef MAP(struct lane_data) lane_map;
 
+/* What like spans have in common, which is written once. */
+struct look {
+    uint32_t kind, name, shapes, family, op, site;
+};
+
 /* One try at writing the data. */
 struct writing {
     const struct scene *scene;
@@ -40,6 +45,7 @@ struct writing {
     int64_t origin; /* times count from here, on the scene's clock */
 
     struct buf out;
+    MAP(struct look) looks;
     id_vec texts;      /* the job's names that are used, in the order of their numbers on the page */
     uint32_t *text_of; /* those numbers, by name */
 };
@@ -101,13 +107,14 @@ static struct lane_data *lane_at(lane_map *lanes, enum lane_sort sort, uint32_t 
 }
 
 /* The numbers that every span has. */
-static void put_span(struct writing *w, struct lane_data *lane, int64_t start, const struct host_span *span)
+static void put_span(struct writing *w, struct lane_data *lane, int64_t start, int64_t dur, struct look look)
 {
+    struct look *known = map_at(&w->looks, ((struct str){(const char *)&look, sizeof look}));
+    *known = look;
+
     put_number(&lane->numbers, start - lane->last_start);
-    put_number(&lane->numbers, span->dur);
-    put_number(&lane->numbers, is_subtask(span) && span->role == ROLE_WAIT ? WAITING_SUBTASK : span->kind);
-    put_number(&lane->numbers, text_number(w, span->name));
-    put_number(&lane->numbers, text_number(w, span->shapes));
+    put_number(&lane->numbers, dur);
+    put_number(&lane->numbers, known - w->looks.v);
     lane->last_start = start;
 }
 
@@ -116,15 +123,12 @@ static void add_work(struct writing *w, lane_map *lanes, const struct held_rank 
 {
     struct lane_data *lane = lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0,
                                      work->lane ? work->lane : work->tid);
-    struct host_span common = {
-        .dur = work->dur, .name = work->name, .shapes = work->shapes, .kind = work->kind};
+    struct look look = {work->kind, work->name, work->shapes, work->family, work->op, work->site};
 
-    put_span(w, lane, page_time(w, held, work->ts), &common);
-    put_number(&lane->numbers, text_number(w, work->family));
-    put_number(&lane->numbers, text_number(w, work->op));
-    put_number(&lane->numbers, text_number(w, work->site));
+    put_span(w, lane, page_time(w, held, work->ts), work->dur, look);
     put_number(&lane->numbers, work->launch == NONE ? NONE : work->ts - work->launch);
-    put_number(&lane->numbers, work->launch == NONE ? 0 : work->launch - work->issue);
+    if (work->launch != NONE)
+        put_number(&lane->numbers, work->launch - work->issue);
 }
 
 static enum lane_sort lane_sort_of(const struct host_span *span)
@@ -143,7 +147,11 @@ static void add_host_span(struct writing *w, lane_map *lanes, const struct held_
 {
     struct lane_data *lane =
         lane_at(lanes, lane_sort_of(span), span->thread, held->rank->threads.v[span->thread]);
-    put_span(w, lane, page_time(w, held, span->ts), span);
+    struct look look = {.kind = span->kind, .name = span->name, .shapes = span->shapes};
+    if (is_subtask(span) && span->role == ROLE_WAIT)
+        look.kind = WAITING_SUBTASK;
+
+    put_span(w, lane, page_time(w, held, span->ts), span->dur, look);
 }
 
 static void put_lanes(struct writing *w, const struct held_rank *held, const struct excerpt *excerpt)
@@ -354,6 +362,18 @@ static void put_path(struct writing *w)
     map_free(&lengths);
 }
 
+static void put_looks(struct writing *w)
+{
+    begin_list(&w->out, "looks");
+    vec_each (look, &w->looks) {
+        const uint32_t texts[] = {look->name, look->shapes, look->family, look->op, look->site};
+        put_number(&w->out, look->kind);
+        for (size_t i = 0; i < COUNT_OF(texts); i++)
+            put_number(&w->out, text_number(w, texts[i]));
+    }
+    buf_char(&w->out, ']');
+}
+
 /* Inside a script element, "<" could end it or start a comment. */
 static void put_script_text(struct buf *out, struct str text)
 {
@@ -388,6 +408,7 @@ static void put_data(struct writing *w)
     put_ranks(w);
     put_collectives(w);
     put_path(w);
+    put_looks(w);
 
     begin_list(out, "texts");
     vec_each (name, &w->texts)
@@ -406,6 +427,7 @@ static struct buf data_with(const struct scene *scene, const struct facts *facts
 
     put_data(&w);
 
+    map_free(&w.looks);
     free(w.text_of);
     vec_free(&w.texts);
     return w.out;

@@ -77,7 +77,7 @@ setup() {
     trace-reorder marks.ndjson | trace-iter --pass | trace-getnext --pass | trace-report -o marks.html
 
     { echo variant,case,name,ts,dur,value && for run in 1 2 3 4; do echo "fast,f$run,gemm,0,1$run,1$run" && echo "slow,s$run,qr,0,9$run,9$run"; done; } >log.csv
-    rank-analyze -o ranked log.csv >/dev/null
+    rank-analyze -o ranked "$FIXTURES/log.csv" >/dev/null
     trace-read log.csv | rank-partial --dfg --stability | trace-report -o ranking.html
 
     resources_trace >resources.json

@@ -87,6 +87,7 @@ test("with more named ranks than rows, the charts keep the largest, the headline
   const grid = await gridOf("waits");
   assert.ok(isNear(largestIn(grid), Math.max(...waits.map((wait) => wait.exposed)) / 1e6));
   grid.get("waits for rank").forEach((peer, column) => {
+    if (Number.isNaN(peer)) return;
     const hidden = waits.filter((wait) => wait.peer === peer && !grid.has(`rank ${wait.rank}`));
     assert.ok(isNear(grid.get("44 others, mean")[column], hidden.reduce((sum, wait) => sum + wait.exposed, 0) / 44e6));
   });

@@ -18,9 +18,6 @@ const NARROWEST_ALONE = 3;
 const NARROWEST_LABELLED = 26;
 const USUAL_CHARACTER = 5.6;
 
-// So many spans are passed over at a time.
-const STRIDE = 4;
-
 /**
  * Draws as much of a text as fits.
  * @param {CanvasRenderingContext2D} pen @param {string} text @param {number} x @param {number} y @param {number} width
@@ -57,46 +54,65 @@ function drawWideSpan({ viewer, pen, palette }, span, left, right, top) {
   }
 }
 
+/** @type {WeakMap<Piece[], {starts: Float64Array, ends: Float64Array, series: Uint32Array}>} */
+const packedRows = new WeakMap();
+
+/**
+ * A row as plain arrays, which are many times quicker to go through than its spans. Neighbours that look alike are
+ * of one series.
+ * @param {Piece[]} row
+ */
+function packed(row) {
+  const known = packedRows.get(row);
+  if (known) return known;
+
+  const [starts, ends, series] = [new Float64Array(row.length), new Float64Array(row.length), new Uint32Array(row.length)];
+  row.forEach(({ start, end, span }, place) => {
+    const before = place > 0 ? row[place - 1].span : null;
+    starts[place] = start;
+    ends[place] = end;
+    series[place] = before?.kind === span.kind && before.fill === span.fill ? series[place - 1] : place;
+  });
+
+  packedRows.set(row, { starts, ends, series });
+  return { starts, ends, series };
+}
+
 /** @param {Drawing} drawing @param {Piece[]} row @param {number} top */
 function drawRow(drawing, row, top) {
   const { viewer, pen, palette } = drawing;
-  const { time } = viewer.view;
+  const { start: from, end: until } = viewer.view.time;
   const { left: edge, width } = viewer.layout;
+  const { starts, ends, series } = packed(row);
   const scale = scaleOf(viewer);
 
-  const run = { left: 0, right: 0, kind: "", colour: "", fill: 1 };
+  // Narrow spans of one series that touch.
+  const run = { left: 0, right: 0, series: 0 };
   function endRun() {
     if (run.right === run.left) return;
-    const height = Math.max((ROW_HEIGHT - 1) * run.fill, 1);
-    pen.fillStyle = palette[run.colour];
+    const { span } = row[run.series];
+    const height = Math.max((ROW_HEIGHT - 1) * span.fill, 1);
+    pen.fillStyle = palette[colourOf(span)];
     pen.fillRect(run.left, top + ROW_HEIGHT - height, run.right - run.left, height);
-    run.left = run.right;
   }
 
   let drawnTo = edge;
-  for (let place = firstEndingAfter(row, time.start); place < row.length && row[place].start < time.end; place++) {
-    // Where many share a pixel, most are passed over unseen.
-    const drawnUntil = time.start + (drawnTo - edge) / scale;
-    while (row[place + STRIDE]?.end < drawnUntil) place += STRIDE;
-
-    const { start, end, span } = row[place];
-    const exactRight = edge + (end - time.start) * scale;
+  for (let place = firstEndingAfter(row, from); place < starts.length && starts[place] < until; place++) {
+    const exactRight = edge + (ends[place] - from) * scale;
     if (exactRight < drawnTo) continue;
 
-    const left = Math.max(Math.floor(edge + (start - time.start) * scale), drawnTo);
+    const left = Math.max(Math.floor(edge + (starts[place] - from) * scale), drawnTo);
     const right = Math.max(Math.min(Math.floor(exactRight), width + 1), left + 1);
     drawnTo = right;
     if (right - left >= NARROWEST_ALONE) {
-      drawWideSpan(drawing, span, left, right, top);
+      drawWideSpan(drawing, row[place].span, left, right, top);
       continue;
     }
 
-    if (left > run.right || span.kind !== run.kind || span.fill !== run.fill) {
+    if (left > run.right || series[place] !== run.series) {
       endRun();
       run.left = left;
-      if (span.kind !== run.kind) run.colour = colourOf(span);
-      run.kind = span.kind;
-      run.fill = span.fill;
+      run.series = series[place];
     }
     run.right = right;
   }

@@ -5,30 +5,33 @@ import { addSpan, newLane } from "./lanes.js";
 import { overlapLanes } from "./overlap.js";
 
 // How many numbers the data has for each.
-const HOST_SPAN_NUMBERS = 5;
-const DEVICE_SPAN_NUMBERS = 10;
+const LOOK_NUMBERS = 6;
 const MEMBER_NUMBERS = 4;
 const PATH_PIECE_NUMBERS = 8;
 
 const LANE_PREFIXES = { device: "", comm: "", plane: "", python: "Python", library: "Libraries", host: "Operators", other: "" };
 
 /** @param {SceneData} data @param {Lane} lane @param {any[]} numbers */
-function readSpans({ kinds, texts }, lane, numbers) {
+function readSpans({ kinds, looks, texts }, lane, numbers) {
   const onDevice = lane.sort === "device" || lane.sort === "comm";
   let start = 0;
+  let next = 0;
 
-  for (let i = 0; i < numbers.length; i += onDevice ? DEVICE_SPAN_NUMBERS : HOST_SPAN_NUMBERS) {
-    start += numbers[i];
-    const span = addSpan(lane, { start, end: start + numbers[i + 1] }, kinds[numbers[i + 2]], texts[numbers[i + 3]]);
-    span.shapes = texts[numbers[i + 4]];
-    if (!onDevice) continue;
+  while (next < numbers.length) {
+    start += numbers[next++];
+    const end = start + numbers[next++];
+    const look = numbers[next++] * LOOK_NUMBERS;
 
-    span.family = texts[numbers[i + 5]] || span.name;
-    span.op = texts[numbers[i + 6]];
-    span.site = texts[numbers[i + 7]];
-    if (numbers[i + 8] !== null) {
-      span.launch = start - numbers[i + 8];
-      span.issue = span.launch - numbers[i + 9];
+    const span = addSpan(lane, { start, end }, kinds[looks[look]], texts[looks[look + 1]]);
+    span.shapes = texts[looks[look + 2]];
+    span.family = texts[looks[look + 3]] || span.name;
+    span.op = texts[looks[look + 4]];
+    span.site = texts[looks[look + 5]];
+
+    const sinceLaunch = onDevice ? numbers[next++] : null;
+    if (sinceLaunch !== null) {
+      span.launch = start - sinceLaunch;
+      span.issue = span.launch - numbers[next++];
     }
   }
   lane.spans.sort(earlierThenLonger);

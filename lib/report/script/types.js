@@ -14,6 +14,8 @@
  * @property {CollectiveData[]} collectives
  * @property {any[]} path  for each piece: step, rank, start (null on a rank that is not held), length, and the
  *   texts kind, name, operator and line
+ * @property {number[]} looks  what like spans share. For each: a place in `kinds`, and the texts name, shapes, family,
+ *   operator and line
  * @property {string[]} texts
  */
 
@@ -49,9 +51,8 @@
  * @property {number} name
  * @property {"device" | "comm" | "plane" | "python" | "library" | "host" | "other"} sort
  * @property {number} thread
- * @property {any[]} spans  for each: its start after that of the one before, its length, its place in `kinds`,
- *   and the texts name and shapes. On a device also the texts family, operator and line, the time since its
- *   launch (or null), and the time from its issue to that launch.
+ * @property {any[]} spans  for each: its start after that of the one before, its length, and its look. On a device
+ *   also the time since its launch; and unless that is null, the time from its issue to that launch.
  */
 
 /**

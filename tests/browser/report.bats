@@ -30,17 +30,6 @@ known_job() {
     span comm allreduce 8000 1000 "$group"',"rank":1'
 }
 
-# A PyTorch trace with one matrix product, which allocates its result.
-resources_trace() {
-    jq -n '{schemaVersion: 1, traceEvents: [
-        {ph: "X", cat: "cpu_op", name: "aten::mm", pid: 1, tid: 1, ts: 10, dur: 50,
-         args: {"External id": 1, "Input Dims": [[64, 64], [64, 64]], "Input type": ["float", "float"]}},
-        {ph: "X", cat: "cuda_runtime", name: "cudaLaunchKernel", pid: 1, tid: 1, ts: 30, dur: 5, args: {correlation: 1}},
-        {ph: "X", cat: "kernel", name: "gemm", pid: 0, tid: 7, ts: 40, dur: 20, args: {correlation: 1, device: 0, stream: 7}},
-        {ph: "i", cat: "cpu_instant_event", name: "[memory]", pid: 1, tid: 1, ts: 20, args: {"Device Type": 1,
-         "Device Id": 0, Addr: 64, Bytes: 16384, "Total Allocated": 16384, "Total Reserved": 32768}}]}'
-}
-
 setup_file() {
     set -o pipefail
     cd "$BATS_FILE_TMPDIR" || return
@@ -76,11 +65,16 @@ setup() {
     marks 0@1 20000@2 20001@3 10000@4 10001@5 1@6 60000@7 60001@8 >marks.ndjson
     trace-reorder marks.ndjson | trace-iter --pass | trace-getnext --pass | trace-report -o marks.html
 
-    { echo variant,case,name,ts,dur,value && for run in 1 2 3 4; do echo "fast,f$run,gemm,0,1$run,1$run" && echo "slow,s$run,qr,0,9$run,9$run"; done; } >log.csv
+    echo variant,case,activity,timestamp:start,timestamp:end >log.csv
+    for run in 1 2 3 4; do
+        echo "fast,f$run,gemm,2024-02-29T10:00:00Z,2024-02-29T10:00:1${run}Z"
+        echo "slow,s$run,qr,2024-02-29T10:00:00Z,2024-02-29T10:00:5${run}Z"
+    done >>log.csv
     rank-analyze -o ranked "$FIXTURES/log.csv" >/dev/null
     trace-read log.csv | rank-partial --dfg --stability | trace-report -o ranking.html
 
-    resources_trace >resources.json
+    cp "$FIXTURES/resources/kineto.json" resources.json
+    trace-analyze -o resources resources.json >/dev/null
     trace-report -o resources.html known.ndjson - <<'END'
 {"type":"efficiency","rank":0,"op":"aten::mm","shapes":[[8,64]],"dtype":"bf16","dur":2e6,"flops":1e11,"bytes":1e9,"tflops":50,"peak_tflops":300,"peak_gbps":2000}
 {"type":"memory_peak","rank":0,"device":0,"allocated":3e9}

@@ -158,7 +158,7 @@ test('every "Made by" command runs, and makes the data of its section', async ()
     "ascend/report.html": { PROFILES: "ascend.job" },
     "pipeline/report.html": { PROFILES: "pipeline.job" },
     "against/report.html": { PROFILES: "slower.job", OLD: "healthy.job" },
-    "resources.html": { PROFILES: "resources.json" },
+    "resources/report.html": { PROFILES: "resources.json" },
     "filters.html": { PROFILES: "slower.job", OLD: "healthy.job" },
     "marks.html": { PROFILES: "marks.ndjson" },
     "ranking.html": { FILE: "log.csv" },

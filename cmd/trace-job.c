@@ -6,6 +6,7 @@
  */
 #include <sys/stat.h>
 
+#include "cli/peak_options.h"
 #include "cli/read_options.h"
 #include "outdir/hold.h"
 #include "outdir/steps.h"
@@ -34,6 +35,7 @@ static const struct option_row options[] = {
     {"report-ranks", 0, "LIST", "merge: the ranks that the report's timeline holds, such as 0,4-7",
      .text = &job.page.ranks},
     {"report-steps", 0, "LIST", "merge: the steps that it holds", .text = &job.page.steps},
+    PEAK_OPTIONS,
     {0},
 };
 
@@ -163,6 +165,8 @@ int main(int argc, char **argv)
 
     read_options_apply(&(struct reading){0});
     read_options_store(&reading_words);
+    peak_options_check();
+    peak_options_store(&reading_words);
     job.reading = buf_str(&reading_words);
     job.strict = cli_strict();
 

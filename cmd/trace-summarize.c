@@ -5,6 +5,7 @@
  */
 #include "base/file.h"
 #include "cli/filter.h"
+#include "cli/peak_options.h"
 #include "write/job_records.h"
 
 static struct filter filter;
@@ -17,6 +18,7 @@ static const struct option_row options[] = {
     {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &tables},
     {"timeline", 0, "FILE", "write the longest spans of each step into FILE, for trace-report",
      .text = &timeline_path},
+    PEAK_OPTIONS,
     {0},
 };
 
@@ -32,6 +34,7 @@ int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
     filter_protect(&filter, timeline_path);
+    peak_options_check();
 
     run = summary_run_new();
     while (filter_next(&filter))

@@ -22,6 +22,8 @@ option step-name '' REGEX 'spans whose names match are the steps'
 option encoding '' NAME 'the encoding of text with no byte-order mark (default: UTF-8)'
 option new-marks '' '' 'read raw slices in the layout of the newest chips'
 option tick-mhz '' MHZ 'the tick rate of marks, where the profile does not give it'
+option peak-tflops '' N 'the peak of the device, in TFLOP/s'
+option peak-gbps '' N 'the peak of its memory, in GB/s'
 option title '' TEXT 'the title of the report (default: the name of the first PROFILE)'
 option report-ranks '' LIST "the ranks that the report's timeline holds, such as 0,4-7"
 option report-steps '' LIST 'the steps that it holds'
@@ -44,7 +46,7 @@ done
 declare out old
 as_path out "${opt[output]}"
 reading=()
-pass_on reading jobs salvage comm-name step-name encoding new-marks tick-mhz strict
+pass_on reading jobs salvage comm-name step-name encoding new-marks tick-mhz peak-tflops peak-gbps strict
 flags=("${reading[@]}")
 pass_on flags title report-ranks report-steps if-changed fail-above
 

@@ -105,6 +105,12 @@ flops() { trace-efficiency 2>err | pick efficiency .flops; }
     same "$(tac in | trace-efficiency 2>err | grep -v '"source"')" "$(grep -v '"source"' out)"
 }
 
+@test "records that do not say which kernels are one call give FLOPs only where there is one kind of kernel" {
+    product='"op":"aten::mm","shapes":[[2,3],[3,5]]'
+    same "$(span compute gemm 0 5 "$product" | work)" '[60,null]'
+    same "$({ span compute gemm 0 5 "$product" && span compute split_k 5 5 "$product"; } | work)" '[null,null]'
+}
+
 @test "many calls are counted exactly" {
     call mm '[[2,3],[3,5]]' 'h|h' | jq -c '. as $call | range(10000) | $call + {ts: (. * 1000), op_ts: (. / 2 | floor)}' >in
     same "$(trace-efficiency in 2>err | pick efficiency .count)" 5000
@@ -166,4 +172,16 @@ two_products() {
 
     span compute rest 5000000 95000000 '"tid":1,"step":1' >>in
     same "$(trace-summarize in | trace-diagnose | pick note 'select(.cause == "headroom")')" ''
+}
+
+@test "trace-analyze takes the peaks, and works the tables out again when they change" {
+    for peak in 240:0.5 480:0.25; do
+        trace-analyze -o result --peak-tflops "${peak%:*}" "$KINETO" >verdict
+        same "$(pick efficiency '.of_peak // empty' <result/efficiency.ndjson)" "${peak#*:}"
+    done
+
+    printf 'device,bf16\n*H100*,120\n' >peaks.csv
+    trace-analyze -o result "$KINETO" >verdict
+    TRACEPIPE_PEAKS=peaks.csv trace-analyze -o result "$KINETO" >verdict
+    same "$(pick efficiency '.of_peak // empty' <result/efficiency.ndjson)" 1
 }

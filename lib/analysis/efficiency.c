@@ -69,12 +69,6 @@ static struct signature describe(struct efficiency *e, struct intern *names, con
                                .flops = flops_of(&call.work),
                                .bytes = call.work.bytes};
 
-    /* Without the start of its operator, a record does not show which kernels are one call. */
-    if (use.model && use.shapes && !call.is_one_kernel && span->op_ts == NONE && !span->operands) {
-        use.flaw = FLAW_NOT_RECORDED;
-        use.flops = use.bytes = NAN;
-    }
-
     size_t known = e->uses.n;
     uint32_t kernel = use.op ? 0 : lasting_name(span);
     struct operator_use *same = map_at(&e->uses, KEY(use.op, kernel, use.shapes, use.dtype,
@@ -143,6 +137,7 @@ void efficiency_add(struct efficiency *e, struct intern *names, const struct spa
 
     struct operator_use *use = &e->uses.v[signature->use];
     count_call(&use->calls, signature->is_one_kernel || !use->op ? NONE : span->op_ts);
+    use->lacks_starts |= use->op && !signature->is_one_kernel && span->op_ts == NONE;
     use->kernels++;
     use->dur += span->dur;
     if (span->step != NONE)
@@ -198,6 +193,7 @@ static void name_kernels_and_sites(struct efficiency *e, const struct intern *na
     vec_each (time, &e->kernel_times) {
         const int64_t *key = map_ints(&e->kernel_times, time);
         keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].kernel, &most[key[USE]]);
+        e->uses.v[key[USE]].kernel_names++;
     }
 
     vec_each (time, &e->site_times) {
@@ -309,6 +305,14 @@ void efficiency_finish(struct efficiency *e, const struct intern *names, struct 
     }
 
     name_kernels_and_sites(e, names);
+    vec_each (use, &e->uses) {
+        /* Several kinds of kernel may be one call or many. */
+        if (use->lacks_starts && use->kernel_names > 1 && use->model && use->shapes) {
+            use->flaw = FLAW_NOT_RECORDED;
+            use->flops = use->bytes = NAN;
+        }
+    }
+
     measure_wall(e);
     place_under_roofline(e, names);
     sum_times(e);

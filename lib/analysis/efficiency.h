@@ -33,6 +33,7 @@ struct operator_use {
     double flops, bytes; /* of one call; NAN when not known */
 
     struct call_counter calls;
+    bool lacks_starts; /* of its calls, so that each kernel counts as one */
     int64_t kernels, dur;
     int64_t dur_in_steps;
     VEC(struct pipe_sum) pipes;
@@ -41,7 +42,7 @@ struct operator_use {
     /* From efficiency_finish on. A real that is not known is NAN. */
     int64_t count;
     uint32_t kernel, site; /* those with the most time */
-    int64_t sites;
+    int64_t kernel_names, sites;
     double tflops, gbps;
     enum bound bound;
     double of_peak;
@@ -104,7 +105,7 @@ void efficiency_finish(struct efficiency *e, const struct intern *names, struct 
 void efficiency_free(struct efficiency *e);
 
 /* The floating-point operations of a call, in which a multiply-add is 2; NAN when not known. In flops.c. */
-double flops_of(const struct work *work);
+double flops_of(const struct call_work *work);
 /* The part of efficiency_finish that holds the uses against the peaks and each other. In roofline.c. */
 void place_under_roofline(struct efficiency *e, const struct intern *names);
 

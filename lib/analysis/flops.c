@@ -40,7 +40,7 @@ static double convolution_flops(const struct convolution_work *convolution)
     return 2 * convolution->passes * convolution->elements * convolution->taps + convolution->additions;
 }
 
-double flops_of(const struct work *work)
+double flops_of(const struct call_work *work)
 {
     if (work->flaw != FLAW_NONE && work->flaw != FLAW_UNKNOWN_DTYPE)
         return NAN;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/thread.h"
+#include "cli/peak_options.h"
 #include "cli/read_options.h"
 #include "outdir/steps.h"
 #include "outdir/summarize_unit.h"
@@ -54,6 +55,8 @@ static void apply_options(struct summarizer *s, struct str words)
     s->applied.n = 0;
     buf_add(&s->applied, words);
     for (const struct option_row *row = read_options; row->name; row++)
+        set_option(row, buf_str(&s->applied));
+    for (const struct option_row *row = peak_options; row->name; row++)
         set_option(row, buf_str(&s->applied));
     read_options_apply(&s->reading);
 }

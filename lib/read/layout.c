@@ -27,6 +27,10 @@ static const struct {
     {"ascend_pytorch_profiler*.db"},
     {"kernel_details.csv*"},
     {"op_summary*.csv*"},
+    {"*[0-9]_results.json*"},
+    {"*kernel_trace.csv*"},
+    {"*.sqlite", .results_too = true},
+    {"*_results.db", .results_too = true},
     {"hccl_single_device.db", .results_too = true},
     {"step_trace.db", .results_too = true},
 };

@@ -41,7 +41,7 @@ struct described_call work_of(struct call call)
         described.work = pytorch_work(call.op, &shapes, &operands);
     }
 
-    struct work *work = &described.work;
+    struct call_work *work = &described.work;
     if (!work->model || work->flaw)
         work->bytes = NAN;
     else if (isnan(work->bytes))

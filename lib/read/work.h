@@ -69,7 +69,7 @@ struct convolution_work {
     double additions; /* of a bias, or for its gradient */
 };
 
-struct work {
+struct call_work {
     enum work_model model;
     enum work_flaw flaw;
     enum precision precision;
@@ -92,7 +92,7 @@ struct described_call {
     struct str op, shapes;
     bool shapes_are_list; /* in JSON, and not a vendor's text */
     bool is_one_kernel;   /* they describe each kernel, and not the operator that launched it */
-    struct work work;
+    struct call_work work;
 };
 
 /* For one thread only. */

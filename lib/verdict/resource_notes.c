@@ -79,7 +79,7 @@ static double gain_of_job(const struct inquiry *q, const struct slow_operator *n
     return gain;
 }
 
-/* Its name and shapes, and then "(61 TFLOP/s, 1.20 ms)". */
+/* Its name and shapes, and then "(61 TFLOP/s, 1.20 ms to gain)". */
 static void put_slow_operator(struct buf *text, const struct job *job, const struct slow_operator *slow)
 {
     enum { LONGEST_SHAPES = 40 };
@@ -92,7 +92,7 @@ static void put_slow_operator(struct buf *text, const struct job *job, const str
         buf_printf(text, " (%.0f GB/s", slow->gbps);
     else
         buf_printf(text, " (%.3g TFLOP/s", slow->tflops);
-    buf_printf(text, ", %s)", human_time((double)slow->headroom).text);
+    buf_printf(text, ", %s to gain)", human_time((double)slow->headroom).text);
 }
 
 /* The rank that computes longest sets the pace, unless it has a finding of its own. */

@@ -1,4 +1,6 @@
 /* Ascend's profiler database: ascend_pytorch_profiler_N.db and msprof_N.db. */
+#include <math.h>
+
 #include "base/message.h"
 #include "base/sort.h"
 #include "read/ascend/ascend.h"
@@ -300,12 +302,21 @@ static int load_operators(struct loader *l)
 
 static int load_pipes(struct loader *l)
 {
+    enum { TASK, COUNTER, VALUE };
     struct rows rows;
+    if (!(l->keep >> KIND_COMPUTE & 1))
+        return 0;
+
     FOR_ROWS(l, rows, "TASK_PMU_INFO", "?globalTaskId,?name,?value")
     {
-        struct str name = ascend_pipe_name(timeline_text(&l->t, name_at(l, &l->strings, &rows, 1)));
+        double value = sqlite3_column_double(rows.statement, VALUE);
+        if (value <= 0)
+            continue;
+
+        struct str name = ascend_pipe_name(timeline_text(&l->t, name_at(l, &l->strings, &rows, COUNTER)));
         if (name.n)
-            ascend_add_pipe(map_at(&l->pipes, KEY(rows_int(&rows, 0))), name, rows_text(&rows, 2));
+            ascend_add_pipe(map_at(&l->pipes, KEY(rows_int(&rows, TASK))), name,
+                            round_to_int(value * pow(10, PIPE_DECIMALS)));
     }
     return rows.status;
 }

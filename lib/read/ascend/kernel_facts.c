@@ -55,15 +55,13 @@ struct str ascend_pipe_name(struct str heading)
     return str_ends(heading, "_ratio") ? heading : STR("");
 }
 
-void ascend_add_pipe(struct buf *pipes, struct str name, struct str number)
+void ascend_add_pipe(struct buf *pipes, struct str name, int64_t scaled)
 {
-    enum { DECIMALS = 3 }; /* as many as the vendor's tables give */
-    int64_t scaled = parse_scaled(number, DECIMALS);
     if (scaled <= 0)
         return;
 
     put_member_key(pipes, name);
-    buf_scaled(pipes, scaled, DECIMALS);
+    buf_scaled(pipes, scaled, PIPE_DECIMALS);
 }
 
 uint32_t ascend_end_pipes(struct timeline *t, struct buf *pipes)
@@ -121,11 +119,12 @@ void fact_columns_read(struct fact_columns *columns, struct table *table, struct
     detail->operands = ascend_operands(t, parts);
 
     vec_each (column, &columns->pipes) {
-        if (str_is(table_cell(table, (int)*column), "0.0"))
-            continue;
-
-        struct str name = ascend_pipe_name(str_of(table->columns.v[*column].name));
-        ascend_add_pipe(&columns->text, name, table_number(table, (int)*column));
+        /* No measure reaches a thousand, so that a point in one is never that of a grouping. */
+        int64_t scaled = parse_scaled(table_cell(table, (int)*column), PIPE_DECIMALS);
+        if (scaled == NONE)
+            scaled = parse_scaled(table_number(table, (int)*column), PIPE_DECIMALS);
+        if (scaled > 0)
+            ascend_add_pipe(&columns->text, ascend_pipe_name(str_of(table->columns.v[*column].name)), scaled);
     }
     detail->pipes = ascend_end_pipes(t, &columns->text);
 

@@ -21,10 +21,14 @@ extern const char *const operand_part_names[PART_COUNT];
 /* The vendor's plain texts as `operands`, or 0 for a kernel with no type. */
 uint32_t ascend_operands(struct timeline *t, const struct str parts[PART_COUNT]);
 
+/* As many as the vendor's tables give. */
+enum { PIPE_DECIMALS = 3 };
+
 /* The name under which a column or a counter goes into `pipes`; empty when it does not. */
 struct str ascend_pipe_name(struct str heading);
-/* Adds a measure to the object that `pipes` holds so far. A pipe that was not used is left out. */
-void ascend_add_pipe(struct buf *pipes, struct str name, struct str number);
+/* Adds a measure, times 10^PIPE_DECIMALS, to the object that `pipes` holds so far. A pipe that was not used
+ * is left out. */
+void ascend_add_pipe(struct buf *pipes, struct str name, int64_t scaled);
 /* Ends that object and empties `pipes`. Returns its name, or 0 if it has no member. */
 uint32_t ascend_end_pipes(struct timeline *t, struct buf *pipes);
 

@@ -54,7 +54,7 @@ static void read_operands(struct operands *operands, struct str shapes, struct s
 }
 
 /* The shapes do not say which operand is transposed, but the output settles the three dimensions. */
-static enum work_flaw read_product(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_product(const struct kernel *kernel, struct call_work *work)
 {
     const struct tensor *left = &kernel->in.tensors[0], *right = left + 1, *bias = left + 2;
     const struct tensor *output = &kernel->out.tensors[0];
@@ -126,7 +126,8 @@ static enum work_flaw read_mask(const struct operands *in, struct attention_work
     return FLAW_NONE;
 }
 
-static enum work_flaw read_either_attention(const struct kernel *kernel, bool backward, struct work *work)
+static enum work_flaw read_either_attention(const struct kernel *kernel, bool backward,
+                                            struct call_work *work)
 {
     enum { AFTER_GRADIENT = 4 };
     const struct tensor *query = &kernel->in.tensors[0], *key = query + 1, *value = query + 2;
@@ -157,12 +158,12 @@ static enum work_flaw read_either_attention(const struct kernel *kernel, bool ba
     return read_mask(&kernel->in, attention);
 }
 
-static enum work_flaw read_forward_attention(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_forward_attention(const struct kernel *kernel, struct call_work *work)
 {
     return read_either_attention(kernel, false, work);
 }
 
-static enum work_flaw read_backward_attention(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_backward_attention(const struct kernel *kernel, struct call_work *work)
 {
     return read_either_attention(kernel, true, work);
 }
@@ -198,7 +199,7 @@ static enum work_flaw read_blocked_filter(const struct tensor *input, const stru
 
 /* All three passes meet the same three tensors, or their gradients. */
 static enum work_flaw read_pass(struct laid_out input, struct laid_out filter, struct laid_out output,
-                                struct work *work)
+                                struct call_work *work)
 {
     work->convolution = (struct convolution_work){.elements = tensor_elements(output.tensor), .passes = 1};
     if (str_ends(filter.format, "FRACTAL_Z"))
@@ -214,7 +215,7 @@ static enum work_flaw read_pass(struct laid_out input, struct laid_out filter, s
     return FLAW_NONE;
 }
 
-static enum work_flaw read_forward_convolution(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_forward_convolution(const struct kernel *kernel, struct call_work *work)
 {
     const struct operands *in = &kernel->in;
     enum work_flaw flaw = read_pass(operand_at(in, 0), operand_at(in, 1), operand_at(&kernel->out, 0), work);
@@ -223,7 +224,7 @@ static enum work_flaw read_forward_convolution(const struct kernel *kernel, stru
     return flaw;
 }
 
-static enum work_flaw read_input_gradient(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_input_gradient(const struct kernel *kernel, struct call_work *work)
 {
     /* The first input only holds the size of the result. */
     work->dtype = kernel->in.tensors[1].dtype;
@@ -232,20 +233,20 @@ static enum work_flaw read_input_gradient(const struct kernel *kernel, struct wo
                      work);
 }
 
-static enum work_flaw read_filter_gradient(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_filter_gradient(const struct kernel *kernel, struct call_work *work)
 {
     return read_pass(operand_at(&kernel->in, 0), operand_at(&kernel->out, 0), operand_at(&kernel->in, 2),
                      work);
 }
 
-static enum work_flaw read_fill(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_fill(const struct kernel *kernel, struct call_work *work)
 {
     work->bytes = tensors_bytes(kernel->out.tensors, kernel->out.count);
     return FLAW_NONE;
 }
 
 /* It reads only the part that it writes. */
-static enum work_flaw read_slice(const struct kernel *kernel, struct work *work)
+static enum work_flaw read_slice(const struct kernel *kernel, struct call_work *work)
 {
     work->bytes = 2 * tensors_bytes(kernel->out.tensors, kernel->out.count);
     return FLAW_NONE;
@@ -255,7 +256,7 @@ static const struct kernel_row {
     const char *types; /* divided by spaces */
     enum work_model model;
     /* Optional: reads the dimensions, and corrects the bytes where they are not those of all operands. */
-    enum work_flaw (*read)(const struct kernel *kernel, struct work *work);
+    enum work_flaw (*read)(const struct kernel *kernel, struct call_work *work);
 } rows[] = {
     {"MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3 GemmV2 GemmV3 GroupedMatmul "
      "QuantBatchMatmulV3 WeightQuantBatchMatmulV2",
@@ -293,7 +294,7 @@ static const struct kernel_row {
 };
 
 static enum work_flaw read_kernel(const struct kernel *kernel, const struct kernel_row *row,
-                                  struct work *work)
+                                  struct call_work *work)
 {
     const struct operands *in = &kernel->in, *out = &kernel->out;
     if (tensors_are_strange(in->tensors, in->count) || tensors_are_strange(out->tensors, out->count))
@@ -318,8 +319,9 @@ void ascend_describe_kernel(struct described_call *call, const struct json_value
     read_operands(&kernel.in, call->shapes, parts[PART_DTYPES], parts[PART_FORMATS]);
     read_operands(&kernel.out, parts[PART_OUT_SHAPES], parts[PART_OUT_DTYPES], parts[PART_OUT_FORMATS]);
 
-    struct work *work = &call->work;
-    *work = (struct work){.dtype = kernel.in.tensors[0].dtype, .precision = kernel.in.tensors[0].precision};
+    struct call_work *work = &call->work;
+    *work =
+        (struct call_work){.dtype = kernel.in.tensors[0].dtype, .precision = kernel.in.tensors[0].precision};
     for (const struct kernel_row *row = rows; row < rows + COUNT_OF(rows) && !work->model; row++) {
         if (!is_among_words(call->op, row->types))
             continue;

@@ -72,7 +72,7 @@ static double count_results(const struct inputs *in, struct matmul_places at,
     return NAN;
 }
 
-enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct work *work)
+enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct call_work *work)
 {
     const struct tensor *left = &in->tensors[at.left];
     struct tensor right = in->tensors[at.left + 1];
@@ -143,7 +143,7 @@ static bool unpack_only_sequence(const struct tensor *lengths, struct tensor *te
     return true;
 }
 
-enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct work *work)
+enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct call_work *work)
 {
     enum { BATCH, DEPTH = 3, RANK };
     struct tensor query = in->tensors[at.query], key = in->tensors[at.query + 1],
@@ -218,7 +218,8 @@ static enum work_flaw find_output(const struct inputs *in, struct convolution_pl
 }
 
 /* The gradient of the input needs the weight, and that of the weight needs the input. */
-static enum work_flaw read_gradients(const struct inputs *in, struct convolution_places at, struct work *work)
+static enum work_flaw read_gradients(const struct inputs *in, struct convolution_places at,
+                                     struct call_work *work)
 {
     enum { OF_INPUT, OF_WEIGHT, OF_BIAS };
     const struct tensor *gradient = &in->tensors[0], *input = &in->tensors[at.input], *weight = input + 1;
@@ -238,7 +239,7 @@ static enum work_flaw read_gradients(const struct inputs *in, struct convolution
     return FLAW_NONE;
 }
 
-enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at, struct work *work)
+enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at, struct call_work *work)
 {
     const struct tensor *input = &in->tensors[at.input], *weight = input + 1, *bias = optional(in, at.bias);
     bool is_backward = at.input > 0;
@@ -318,7 +319,7 @@ static enum work_flaw reduce(const struct inputs *in, struct traffic_places at, 
     return FLAW_NONE;
 }
 
-enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct work *work)
+enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct call_work *work)
 {
     struct tensor output = in->tensors[0];
     enum work_flaw flaw = FLAW_NONE;

@@ -182,7 +182,7 @@ static const struct tensor *main_input(const struct inputs *in, const struct ope
 }
 
 static enum work_flaw read_dimensions(const struct inputs *in, const struct operator_row *row,
-                                      struct work *work)
+                                      struct call_work *work)
 {
     if (!in->count)
         return FLAW_NO_SHAPES;
@@ -198,14 +198,15 @@ static enum work_flaw read_dimensions(const struct inputs *in, const struct oper
     return read_traffic(in, row->traffic, work);
 }
 
-struct work pytorch_work(struct str op, const struct json_value *shapes, const struct json_value *operands)
+struct call_work pytorch_work(struct str op, const struct json_value *shapes,
+                              const struct json_value *operands)
 {
     const struct operator_row *row = row_of(op);
     struct inputs in = {0};
     read_inputs(&in, shapes, operands);
 
     const struct tensor *input = main_input(&in, row);
-    struct work work = {.dtype = input->dtype, .precision = input->precision};
+    struct call_work work = {.dtype = input->dtype, .precision = input->precision};
     if (row) {
         work.model = row->model;
         work.flaw = read_dimensions(&in, row, &work);

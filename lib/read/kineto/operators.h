@@ -9,7 +9,8 @@
  */
 bool pytorch_needs_values(struct str op);
 /* `shapes` and `operands` are a span's, and may be null. The result may borrow from them. */
-struct work pytorch_work(struct str op, const struct json_value *shapes, const struct json_value *operands);
+struct call_work pytorch_work(struct str op, const struct json_value *shapes,
+                              const struct json_value *operands);
 
 /* For the table and the models. */
 
@@ -70,9 +71,10 @@ struct operator_row {
 };
 
 /* Each fills in the dimensions and the bytes of `work`, or returns why it cannot. */
-enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct work *work);
-enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct work *work);
-enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at, struct work *work);
-enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct work *work);
+enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct call_work *work);
+enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct call_work *work);
+enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at,
+                                struct call_work *work);
+enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct call_work *work);
 
 #endif

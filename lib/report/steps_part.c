@@ -172,7 +172,7 @@ static void write_time(struct report *report, const struct steps *s)
            s->has_means ? "the steps that were judged" : "its steps");
     put_bars(report, &s->by_rank, AXIS_RANK);
     if (s->by_step.n > 1) {
-        buf_text(out, "<h3>Each step, as the mean of the ranks</h3>\n");
+        buf_text(out, "<h3>Each step, as the mean of the ranks; communication includes waiting</h3>\n");
         put_bars(report, &s->by_step, AXIS_STEP);
     }
     section_end(report, s->has_means ? FROM_VERDICT : pipeline_of(s));

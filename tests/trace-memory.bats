@@ -27,6 +27,12 @@ KINETO=$FIXTURES/resources/kineto.json ASCEND=$FIXTURES/resources/rank0_ascend_p
     same "$(pick memory_live '[.bytes, .op]' <out)" '[2097152,null] [1048576,"aten::matmul"] [524288,"aten::to"]'
 }
 
+@test "a table of memory may be saved with semicolons" {
+    cp -r "$ASCEND" job
+    tr , ';' <"$ASCEND/operator_memory.csv" >job/operator_memory.csv
+    same "$(trace-read --strict job | pick allocation .size)" '1048576 524288 -1048576'
+}
+
 @test "the totals alone give the peak, and a broken table costs only itself" {
     cp -r "$ASCEND" job
     printf 'Name,Size\na,1\n' >job/operator_memory.csv

@@ -8,6 +8,9 @@
 #include "base/message.h"
 #include "read/tables/table.h"
 
+/* The bytes in which table_open looks for the separator and the header. */
+enum { TABLE_HEAD = 32 << 10 };
+
 struct peak_choice peak_choice;
 
 static int read_peak(struct table *csv, const char *heading, double *peak)
@@ -43,6 +46,8 @@ static int read_file(struct peak_table *table, const char *path)
 {
     struct input in = {0};
     int status = input_open(&in, path);
+    if (!status)
+        status = input_want(&in, TABLE_HEAD);
 
     if (!status) {
         struct table csv;

@@ -7,6 +7,9 @@
 #include "read/tables/headings.h"
 #include "timeline/index.h"
 
+/* The bytes in which table_open looks for the separator and the header. */
+enum { TABLE_HEAD = 32 << 10 };
+
 static bool is_table_named(const char *name, const char *stem)
 {
     if (!str_starts(str_of(name), stem))
@@ -75,6 +78,8 @@ static void read_table(const struct reading *run, struct timeline *t, const char
     struct input in = {0};
     struct table table;
     int status = input_open(&in, path);
+    if (!status)
+        status = input_want(&in, TABLE_HEAD);
 
     if (!status) {
         status = table_open(&table, &in);

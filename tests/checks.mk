@@ -47,8 +47,8 @@ $(BUILD)/tidy/%.log: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 strict: ## compile the source with warnings as errors, with gcc and clang
 	for cc in gcc clang; do $(MAKE) all BUILD=$(BUILD)/strict-$$cc CC=$$cc CFLAGS='-O2 -Werror' || exit; done
 
-test-sanitized: ## run the tests under ASan and UBSan, on the portable paths and zlib
-	TRACEPIPE_PORTABLE=1 SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+test-sanitized: ## run the tests under ASan and UBSan, with zlib in place of ISA-L
+	SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' ISAL=no
 
 test-browser: all ## test the report in headless Chromium

@@ -243,7 +243,9 @@ static void sum_up_thinned_steps(struct cutting *c)
 struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *limits)
 {
     struct cutting c = {.rank = rank};
-    if (rank->steps.n) {
+
+    /* Steps from marks have a length, but no place on a timeline. */
+    if (rank->steps.n && rank->steps.v->ts != NONE) {
         c.reach = (struct interval){rank->steps.v->ts, step_end(vec_last(&rank->steps))};
         choose_steps(&c, limits);
     } else if (rank->host.n) {

@@ -37,6 +37,9 @@ find_release() {
 # released FUNCTION ARGUMENT...: the same with the release's commands
 released() { PATH=$RELEASE_BIN:$PATH "$@"; }
 
+# one_of VARIABLE CHOICE...
+one_of() { printf -v "$1" %s "${@:2+RANDOM%($#-1):1}"; }
+
 heading() {
     printf '\n%s\n| What | Ours | Against | Ratio | Target |\n|---|---|---|---|---|\n' "$1"
 }

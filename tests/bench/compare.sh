@@ -7,9 +7,6 @@ first_seed=${SEED:-10000} trials=${TRIALS:-300}
 kernels=(attention_forward attention_backward gemm_nt gemm_tn)
 causes=(slow_dispatch slow_data sync_copy slow_compute load_imbalance exposed_communication)
 
-# one_of VARIABLE CHOICE...
-one_of() { printf -v "$1" %s "${@:2+RANDOM%($#-1):1}"; }
-
 # summarize NAME OPTION...: simulates a job, and leaves NAME.truth and NAME.ndjson
 summarize() {
     rm -rf "$work/job"

@@ -6,9 +6,6 @@
 
 first_seed=${SEED:-20000} trials=${TRIALS:-100}
 
-# one_of VARIABLE CHOICE...
-one_of() { printf -v "$1" %s "${@:2+RANDOM%($#-1):1}"; }
-
 mean_step() { jq "select(.type == \"$1\" and .step == null).$2"; }
 
 # trial KIND SEED: prints the kind, the error of the predicted step, and the job

@@ -7,9 +7,6 @@ first_seed=${SEED:-20000} trials=${TRIALS:-50}
 causes=(slow_compute low_frequency load_imbalance slow_dispatch slow_data sync_copy)
 formats=(kineto ascend ascend-db)
 
-# one_of VARIABLE CHOICE...
-one_of() { printf -v "$1" %s "${@:2+RANDOM%($#-1):1}"; }
-
 # fault RANKS [EVERY]: adds to $faults. Each cause is as likely, at a strength of 0.08 to 0.8.
 fault() {
     local strength=$((8 + RANDOM % 73))

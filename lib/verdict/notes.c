@@ -108,10 +108,13 @@ void note_unexplained_waiting(struct inquiry *q, double waiting)
 void note_cpu_noise(struct inquiry *q, const struct contrast *c)
 {
     int64_t rank = rank_at(q, c->rank)->rank;
-    add_limit(q, "within_noise", rank,
-              xprintf("Rank %" PRId64 " computes %.0f%% longer than its peers. Healthy CPU ranks differ by "
-                                      "as much, so it is not named; see whether it does so in another run.",
-                      rank, percent_more(c->own.of[COMPUTING], c->usual.of[COMPUTING])));
+    double longer = percent_more(c->own.of[COMPUTING], c->usual.of[COMPUTING]);
+    const char *reason = "Healthy CPU ranks differ by as much, so it is not named; "
+                         "see whether it does so in another run.";
+
+    char *summary =
+        xprintf("Rank %" PRId64 " computes %.0f%% longer than its peers. %s", rank, longer, reason);
+    add_limit(q, "within_noise", rank, summary);
 }
 
 /* The first release called a rank that could not be read `truncated`, and scripts look for that. */

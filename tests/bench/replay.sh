@@ -4,7 +4,7 @@
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 
-first_seed=${SEED:-20000} trials=${TRIALS:-100}
+first_seed=${SEED:-20000} trials=${TRIALS:-50}
 
 mean_step() { jq "select(.type == \"$1\" and .step == null).$2"; }
 

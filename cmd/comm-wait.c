@@ -44,7 +44,7 @@ int main(int argc, char **argv)
         warn_of_mismatches(&job, &matching);
     if (!communicates)
         say("no communication in the input: it has no comm span and no comm_task");
-    free(last);
+    xfree(last);
     matching_free(&matching);
     return cli_finish();
 }

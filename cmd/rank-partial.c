@@ -135,7 +135,7 @@ static void keep_named(void)
             variants.v[kept++] = *v;
     variants.n = kept;
 
-    free(named);
+    xfree(named);
     cli_check(status);
 }
 

@@ -25,6 +25,8 @@ static const char *fail_above;
 static const struct option_row options[] = {
     {"output", 'o', "OUT", "the folder of results", .text = &out.path},
     {"jobs", 'j', "N", "summarize N ranks at a time (default: the cores, up to 16)", .count = &job.jobs},
+    {"buffer-size", 'S', "SIZE", "the memory of each process (default: 120M; 240M to merge several ranks)",
+     .size = &job.memory},
     {"keep-going", 0, NULL, "plan: leave it to merge to fail over a file that is not read",
      .flag = &keep_going},
     {"if-changed", 0, NULL, "merge: print nothing if the results are up to date", .flag = &job.quiet},

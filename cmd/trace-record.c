@@ -44,9 +44,9 @@ static char *collector_path(const char *name)
     char *prefix = path_folder(bin);
     char *library = xprintf("%s/lib/tracepipe/collect-%s.so", prefix, name);
 
-    free(prefix);
-    free(bin);
-    free(self);
+    xfree(prefix);
+    xfree(bin);
+    xfree(self);
     return library;
 }
 
@@ -61,7 +61,7 @@ static void use_collector(const struct source *source)
     else
         say("%s marks are not recorded, because tracepipe was built without their headers", source->name);
 
-    free(library);
+    xfree(library);
 }
 
 static const struct source *source_named(struct str name)
@@ -102,8 +102,8 @@ static void name_recording(void)
     char *whole = folder ? xprintf("%s/%s", folder, path) : xprintf("%s", path);
     setenv("TP_TRACE", whole, true);
 
-    free(whole);
-    free(folder);
+    xfree(whole);
+    xfree(folder);
 }
 
 int main(int argc, char **argv)

@@ -53,7 +53,7 @@ static void parse_scale(const char *given, size_t place)
     if (pattern_compile(&patterns[place], regex))
         cli_misuse("--scale: %s", failure());
     vec_push(&job.rules, &patterns[place]);
-    free(regex);
+    xfree(regex);
 }
 
 static void parse_changes(void)
@@ -111,8 +111,8 @@ static void fix_ranks(const struct job_graph *graph, struct timing *timing)
     }
 
     cohorts_free(&cohorts);
-    free(chosen);
-    free(excluded);
+    xfree(chosen);
+    xfree(excluded);
 }
 
 static struct timing changed_timing(const struct job_graph *graph)

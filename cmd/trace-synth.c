@@ -176,7 +176,7 @@ static void parse_scales(const char *list)
         char *regex = str_copy(str_between(start, equals));
         if (pattern_compile(&scale.pattern, regex))
             cli_misuse("--scale: %s", failure());
-        free(regex);
+        xfree(regex);
         vec_push(&scales, scale);
 
         if (!*end)
@@ -267,7 +267,7 @@ static void put_truths(void)
             for (int64_t rank = fault->first; rank <= fault->last; rank++)
                 put_truth(fault, &costs[i], rank);
     }
-    free(costs);
+    xfree(costs);
 }
 
 static void put_time(int64_t step, int64_t dur)

@@ -235,10 +235,10 @@ static struct change change_of(const struct stat_group *group, struct stats *bef
                             .now = new.means,
                             .effect = effect_of(&old.means, &new.means)};
 
-    free(old.step_counts.values);
-    free(old.step_totals.values);
-    free(new.step_counts.values);
-    free(new.step_totals.values);
+    xfree(old.step_counts.values);
+    xfree(old.step_totals.values);
+    xfree(new.step_counts.values);
+    xfree(new.step_totals.values);
     return change;
 }
 

@@ -197,7 +197,7 @@ static void add_walls(struct digest *digest, const struct job *job, const struct
     for (size_t slot = 0; slot < g->matching->slots.n; slot++)
         if (g->slots[slot].counts)
             vec_push(&digest->walls, sums[slot].time / fmax(sums[slot].ranks, 1));
-    free(sums);
+    xfree(sums);
 }
 
 static bool has_whole_graph(const struct judged_job *judged)

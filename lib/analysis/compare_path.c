@@ -251,7 +251,7 @@ work_list work_on_path(struct job *job, const struct job_graph *g, const struct 
         work->surge = fmax(work->surge, excess->path);
     }
 
-    free(a.cells);
+    xfree(a.cells);
     map_free(&a.idle);
     map_free(&a.excess);
     intern_free(&a.work.keys);

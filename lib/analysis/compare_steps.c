@@ -102,7 +102,7 @@ enum step_change change_of_steps(const double_vec *before, const double_vec *aft
     if (!is_beyond_noise(runs))
         change = STEP_SAME;
 
-    free(runs[RUN_BEFORE].values);
-    free(runs[RUN_AFTER].values);
+    xfree(runs[RUN_BEFORE].values);
+    xfree(runs[RUN_AFTER].values);
     return change;
 }

@@ -59,7 +59,7 @@ static struct rank_sums *sum_steps(const struct summing *s)
         if (slowest[slot].rank)
             slowest[slot].rank->exposure += 1 / slowest[slot].rank->steps;
 
-    free(slowest);
+    xfree(slowest);
     return all;
 }
 
@@ -191,7 +191,7 @@ work_list work_in_sums(struct job *job, const struct job_graph *g)
         add_transfers(&s, rank, sums);
     }
 
-    free(all);
+    xfree(all);
     map_free(&s.transfers);
     intern_free(&s.work.keys);
     return (work_list){s.work.v, s.work.n, s.work.cap};

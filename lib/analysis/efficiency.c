@@ -201,7 +201,7 @@ static void name_kernels_and_sites(struct efficiency *e, const struct intern *na
         keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].site, &most[key[USE]]);
         e->uses.v[key[USE]].sites++;
     }
-    free(most);
+    xfree(most);
 }
 
 SORT_DEFINE(sort_by_end, struct step_extent, a->work.end < b->work.end)

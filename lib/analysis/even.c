@@ -228,7 +228,7 @@ static void even_host(const struct job_graph *g, struct timing *timing, const id
     }
     value_map_free(&h.by_label);
     map_free(&stage_steps);
-    free(h.by_rank);
+    xfree(h.by_rank);
 }
 
 void even_job(const struct job_graph *g, struct timing *timing)

@@ -266,7 +266,7 @@ struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *
     add_host(&c, limits->host);
     add_tasks(&c, limits->tasks);
 
-    free(c.sieves);
+    xfree(c.sieves);
     vec_free(&c.slowest_first);
     return c.excerpt;
 }

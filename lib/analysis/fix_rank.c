@@ -66,7 +66,7 @@ static void sums_free(struct rank_sums *sums)
 {
     map_free(&sums->labels);
     map_free(&sums->waits);
-    free(sums->slots);
+    xfree(sums->slots);
 }
 
 enum measure { LABEL_TIME, COST_TIME, WAITS, LONG_GAPS };
@@ -132,7 +132,7 @@ static void find_factors(struct fix *f)
         else
             f->factors[i] = target / whole;
     }
-    free(matched);
+    xfree(matched);
 }
 
 static double factor_of(const void *context, size_t rank, size_t slot, uint32_t label)
@@ -191,5 +191,5 @@ void fix_rank(const struct job_graph *g, struct timing *timing, size_t rank, con
         sums_free(peer);
     vec_free(&f.peers);
     vec_free(&f.values);
-    free(f.factors);
+    xfree(f.factors);
 }

@@ -229,6 +229,6 @@ void find_headroom(struct efficiency *e, struct job *job, const struct rank *ran
 
     timing_free(&t.timing);
     job_graph_free(&t.graph);
-    free(t.stakes);
-    free(t.stake_of);
+    xfree(t.stakes);
+    xfree(t.stake_of);
 }

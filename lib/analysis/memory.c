@@ -76,7 +76,7 @@ static bool release_block(struct memory_pool *pool, uint64_t address)
     struct block *block = *found;
     change_holding(pool, &pool->holders.v[block->holder], -block->size, -1);
     tdelete(block, &pool->blocks, compare_blocks);
-    free(block);
+    xfree(block);
     return true;
 }
 
@@ -204,7 +204,7 @@ static void memory_add(struct memory_use *memory, int64_t rank, const struct all
 /* Between two recordings, any block may have been freed. */
 static void forget_blocks(struct memory_pool *pool)
 {
-    tdestroy(pool->blocks, free);
+    tdestroy(pool->blocks, xfree);
     pool->blocks = NULL;
     vec_each (holder, &pool->holders)
         change_holding(pool, holder, -holder->now.bytes, -holder->now.count);
@@ -309,7 +309,7 @@ void memory_take_timeline(struct memory_use *memory, const struct timeline *t, c
 void memory_free(struct memory_use *memory)
 {
     vec_each (pool, &memory->pools) {
-        tdestroy(pool->blocks, free);
+        tdestroy(pool->blocks, xfree);
         map_free(&pool->holders);
         vec_free(&pool->steps);
         vec_free(&pool->curve);

@@ -90,7 +90,7 @@ struct cohorts cohorts_of(const struct job *job, const struct matching *m)
         }
     }
 
-    free(s.runs);
+    xfree(s.runs);
     return s.cohorts;
 }
 
@@ -99,7 +99,7 @@ void cohorts_free(struct cohorts *cohorts)
     vec_each (members, &cohorts->members)
         vec_free(members);
     vec_free(&cohorts->members);
-    free(cohorts->of_rank);
+    xfree(cohorts->of_rank);
 }
 
 static void add_peers(id_vec *peers, const id_vec *members, size_t rank, const bool *excluded, size_t most)

@@ -37,9 +37,9 @@ void timing_restore_rank(const struct job_graph *g, struct timing *timing, const
 
 void timing_free(struct timing *timing)
 {
-    free(timing->dur);
-    free(timing->gap);
-    free(timing->dropped);
+    xfree(timing->dur);
+    xfree(timing->gap);
+    xfree(timing->dropped);
 }
 
 /* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for
@@ -123,9 +123,9 @@ struct replay recorded_times(const struct job_graph *g)
 
 void replay_free(struct replay *replay)
 {
-    free(replay->start);
-    free(replay->steps);
-    free(replay->last_node);
+    xfree(replay->start);
+    xfree(replay->steps);
+    xfree(replay->last_node);
 }
 
 double mean_step(const struct job_graph *g, const struct replay *replay)

@@ -51,7 +51,7 @@ int buf_flush(struct buf *b)
 
 void buf_free(struct buf *b)
 {
-    free(b->p);
+    xfree(b->p);
     *b = (struct buf){0};
 }
 

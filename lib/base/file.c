@@ -80,7 +80,7 @@ int file_scratch(const char *folder)
     if (fd < 0)
         fail("%s: cannot make a temporary file: %s; set TMPDIR to another folder", folder, strerror(errno));
 
-    free(pattern);
+    xfree(pattern);
     return fd;
 }
 
@@ -98,8 +98,8 @@ static void forget(struct draft *draft)
     if (listed)
         *listed = NULL;
 
-    free(draft->path);
-    free(draft->target);
+    xfree(draft->path);
+    xfree(draft->target);
     *draft = (struct draft){0};
 }
 
@@ -118,7 +118,7 @@ int draft_begin(struct draft *draft, const char *target)
     *draft = (struct draft){.target = real ? real : xstrdup(target)};
     char *folder = path_folder(draft->target);
     draft->path = xprintf("%s/.tracepipe.XXXXXX", folder);
-    free(folder);
+    xfree(folder);
 
     draft->fd = create(draft->path, listed);
     if (draft->fd < 0) {
@@ -196,7 +196,7 @@ int outfile_close(struct outfile *file)
     else if (close(file->buf.fd))
         status = fail_errno(file->buf.name);
 
-    free((void *)file->buf.name);
+    xfree((void *)file->buf.name);
     buf_free(&file->buf);
     return status;
 }
@@ -210,7 +210,7 @@ int make_folder(const char *path)
 
     char *above = path_folder(path);
     int status = make_folder(above);
-    free(above);
+    xfree(above);
     if (status)
         return -1;
 

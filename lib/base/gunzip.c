@@ -215,9 +215,9 @@ static void gunzip_close(struct decoder *decoder)
     }
 
     engine_free(&self->engine);
-    free(self->blocks);
-    free(self->error);
-    free(self);
+    xfree(self->blocks);
+    xfree(self->error);
+    xfree(self);
 }
 
 struct decoder *gunzip_new(void)

@@ -143,12 +143,12 @@ void input_close(struct input *in)
         struct input *inner = in->decoder->from;
         in->decoder->close(in->decoder);
         input_close(inner);
-        free(inner);
+        xfree(inner);
     }
 
     if (in->window && in->fd >= 0)
         close(in->fd);
-    free(in->window);
+    xfree(in->window);
     *in = (struct input){.fd = -1};
 }
 

@@ -98,7 +98,7 @@ static int load_part(struct manifest *m, const char *path)
         add_line(m, line);
 
     int status = ferror(file) ? fail_errno(path) : 0;
-    free(line);
+    xfree(line);
     fclose(file);
     return status;
 }
@@ -122,8 +122,8 @@ int manifest_load(struct manifest *m, const char *folder, const char *pipeline)
 
     if (listing)
         closedir(listing);
-    free(pattern);
-    free(state);
+    xfree(pattern);
+    xfree(state);
     return status;
 }
 
@@ -134,7 +134,7 @@ void manifest_free(struct manifest *m)
     map_free(&m->files);
 
     vec_each (part, &m->parts)
-        free(*part);
+        xfree(*part);
     vec_free(&m->parts);
 }
 
@@ -147,7 +147,7 @@ void manifest_paths(const char *folder, struct intern *paths)
         vec_each (known, &m.files) {
             char *path = xprintf("%s%s%s", folder, slash, map_key(&m.files, known).p);
             intern_add(paths, str_of(path));
-            free(path);
+            xfree(path);
         }
     }
     manifest_free(&m);

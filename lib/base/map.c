@@ -90,7 +90,9 @@ static void grow_slots(struct intern *set)
     struct intern_slot *old = set->slots;
     size_t old_count = old ? set->mask + 1 : 0;
     size_t count = MOST(old_count * 2, (size_t)FIRST_SLOTS);
-    set->slots = xcalloc(count, sizeof *old);
+
+    /* As bytes, which are never spilled: each question goes to another place. */
+    set->slots = xcalloc(count * sizeof *old, 1);
     set->mask = count - 1;
 
     for (size_t i = 0; i < old_count; i++) {
@@ -103,7 +105,7 @@ static void grow_slots(struct intern *set)
         set->slots[at & set->mask] = old[i];
     }
 
-    free(old);
+    xfree(old);
 }
 
 /* A copy that stays in place, with a final NUL. */
@@ -194,11 +196,11 @@ uint32_t intern_find(const struct intern *set, struct str bytes)
 void intern_free(struct intern *set)
 {
     vec_each (block, &set->blocks)
-        free(*block);
+        xfree(*block);
     vec_free(&set->blocks);
 
     vec_free(&set->items);
-    free(set->slots);
+    xfree(set->slots);
     *set = (struct intern){0};
 }
 

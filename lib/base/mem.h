@@ -24,6 +24,15 @@ __attribute__((returns_nonnull)) void *xrealloc(void *old, size_t count, size_t 
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xprintf(const char *format, ...) PRINTF(1, 2);
+/* Use it in place of free(), which does not know the arrays that were spilled. It takes the C library's
+ * memory too. */
+void xfree(void *memory);
+_Noreturn void out_of_memory(void);
+
+/* From now on, the process is to take about this much memory at most. Large arrays that do not fit are
+ * spilled to a temporary file (base/spill.h), and work as before. Arrays of single bytes are not, so only
+ * they may be handed to a system call. Call it before any thread starts, and do not fork afterwards. */
+void memory_set_budget(size_t bytes);
 
 /* For a process that frees much and then needs as much again: it keeps what it frees, which spares the system
  * clearing new pages. */
@@ -44,7 +53,7 @@ __attribute__((returns_nonnull)) void *vec_grow(void *items, size_t *cap, size_t
 /* The value must not mention the array itself. */
 #define vec_push(a, ...) (vec_reserve(a, (a)->n + 1), (void)((a)->v[(a)->n++] = (__VA_ARGS__)))
 #define vec_last(a) (&(a)->v[(a)->n - 1])
-#define vec_free(a) (free((a)->v), (a)->v = NULL, (void)((a)->n = (a)->cap = 0))
+#define vec_free(a) (xfree((a)->v), (a)->v = NULL, (void)((a)->n = (a)->cap = 0))
 #define vec_each(it, a) for (__typeof__(&*(a)->v) it = (a)->v; it && it < (a)->v + (a)->n; it++)
 
 typedef VEC(int64_t) int_vec;

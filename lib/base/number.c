@@ -300,7 +300,7 @@ bool parse_double(struct str text, double *value)
 
     char *copy = str_copy(text);
     *value = strtod(copy, NULL);
-    free(copy);
+    xfree(copy);
     return isfinite(*value);
 }
 

@@ -65,7 +65,7 @@ enum { SORT_BY_INSERTION = 16 };
     { \
         type *spare = count > SORT_BY_INSERTION ? xrealloc(NULL, count / 2, sizeof *items) : NULL; \
         name##_range(items, count, spare, context); \
-        free(spare); \
+        xfree(spare); \
     }
 
 /* Binary search: sets `place` to the first below `count` for which `holds`, an expression in `place`, is

@@ -97,7 +97,7 @@ static void transcoder_close(struct decoder *decoder)
     struct transcoder *self = (struct transcoder *)decoder;
 
     iconv_close(self->converter);
-    free(self);
+    xfree(self);
 }
 
 struct decoder *transcoder_new(const char *encoding)

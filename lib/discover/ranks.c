@@ -115,7 +115,7 @@ static void place_rivals(struct numbering *n, const rival_list *model, int64_t w
     for (size_t replica = 1; replica < model->n; replica++)
         if (sizes[replica] > sizes[fullest])
             fullest = replica;
-    free(sizes);
+    xfree(sizes);
 
     vec_each (rivals, &n->claims) {
         vec_each (rival, rivals) {

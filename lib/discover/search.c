@@ -229,7 +229,7 @@ static void add_folder(struct search *s, const char *folder, const struct stat *
             add_folder(s, path, &info);
         else if ((is_broken_link || S_ISREG(info.st_mode)) && !is_result && !is_further_slice(s->plan, path))
             add_file(s, &visit, path);
-        free(path);
+        xfree(path);
     }
     end_visit(s, &visit);
 }

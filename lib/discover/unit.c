@@ -37,7 +37,7 @@ static void note_failure(struct reading *run, const struct profile *p)
                                               .rank = p->rank,
                                               .cause = LEFT_UNREADABLE,
                                               .problem = problem});
-    free(problem);
+    xfree(problem);
 }
 
 size_t unit_read(struct reading *run, struct unit *unit, void (*complain)(void))
@@ -141,7 +141,7 @@ static void load_member(struct profile *p, const struct stored_member *member, s
             *(double *)value = 0;
         break;
     case MEMBER_TEXT:
-        free(*(char **)value);
+        xfree(*(char **)value);
         *(char **)value = str_copy(text);
         break;
     case MEMBER_PATHS:

@@ -76,8 +76,8 @@ static void make_room(struct reorder *q)
     for (size_t node = cap - 1; node >= ROOT; node--)
         tree[node] = join_children(tree, node);
 
-    free(q->groups);
-    free(q->tree);
+    xfree(q->groups);
+    xfree(q->tree);
     q->groups = groups;
     q->tree = tree;
     q->front = 0;
@@ -188,8 +188,8 @@ void reorder_finish(struct reorder *q)
     release(q, SIZE_MAX);
     warning(q->dropped, "dropped a fetch or collective mark that belongs to no iteration");
 
-    free(q->groups);
-    free(q->tree);
+    xfree(q->groups);
+    xfree(q->tree);
     map_free(&q->stretches.seen);
     *q = (struct reorder){.out = q->out};
 }

@@ -77,6 +77,6 @@ struct rank_graph build_graph(struct job *job, const struct rank *rank)
     vec_each (stream, &b.streams)
         vec_free(&stream->work);
     map_free(&b.streams);
-    free(b.stretch_of);
+    xfree(b.stretch_of);
     return b.graph;
 }

@@ -140,8 +140,8 @@ void align_clocks(const struct job *job, struct matching *m)
         if (!a.reached[root])
             align_from(&a, root);
 
-    free(a.ends);
-    free(a.reached);
-    free(a.aligned);
+    xfree(a.ends);
+    xfree(a.reached);
+    xfree(a.aligned);
     vec_free(&a.waiting);
 }

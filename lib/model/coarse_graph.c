@@ -131,6 +131,6 @@ struct job_graph coarse_graph(struct job *job, const struct matching *matching)
         g.slots[i].continues = false;
         g.slots[i].begin = slots[i].start;
     }
-    free(slots);
+    xfree(slots);
     return g;
 }

@@ -193,7 +193,7 @@ static void match_series(const struct job *job, struct matching *m, const struct
             members[member] = *cell(&t, member, i);
         add_meeting(m, members, t.members, complete);
     }
-    free(members);
+    xfree(members);
 }
 
 void match_collectives(const struct job *job, struct matching *m)
@@ -206,7 +206,7 @@ void match_collectives(const struct job *job, struct matching *m)
     vec_each (series, &c.series)
         match_series(job, m, series, sorted + series->first_entry);
 
-    free(sorted);
+    xfree(sorted);
     map_free(&c.series);
     vec_free(&c.entries);
 }

@@ -154,9 +154,9 @@ void job_add_timeline(struct job *job, const struct timeline *t, const struct em
             add_counter(&tr, event);
     }
 
-    free(tr.texts);
-    free(tr.values);
-    free(tr.counter_uses);
-    free(tr.threads);
+    xfree(tr.texts);
+    xfree(tr.values);
+    xfree(tr.counter_uses);
+    xfree(tr.threads);
     buf_free(&tr.scratch);
 }

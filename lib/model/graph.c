@@ -62,7 +62,7 @@ void rank_graph_cut(struct rank_graph *graph, uint32_t step)
             graph->edges.v[edges++] =
                 (struct edge){places[edge->from], places[edge->to], edge->lag, edge->type};
     graph->edges.n = edges;
-    free(places);
+    xfree(places);
 }
 
 void rank_graph_free(struct rank_graph *graph)

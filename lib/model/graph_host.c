@@ -375,7 +375,7 @@ void add_host(struct graph_builder *b)
     }
     add_launches(&h);
 
-    free(times);
+    xfree(times);
     vec_free(&h.handovers);
     vec_free(&h.awaited);
 }

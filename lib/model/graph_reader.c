@@ -204,6 +204,6 @@ void summary_reader_finish(struct job *job)
 
     map_free(&reader->graphs);
     vec_free(&reader->numbers);
-    free(reader);
+    xfree(reader);
     job->summary_reader = NULL;
 }

@@ -264,7 +264,7 @@ static void make_mixes(struct shortener *s)
     }
 
     vec_free(&key);
-    free(places);
+    xfree(places);
 }
 
 struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank,
@@ -286,7 +286,7 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
     vec_each (variants, &s.variants)
         vec_free(variants);
     map_free(&s.variants);
-    free(s.contents);
-    free(s.facts);
+    xfree(s.contents);
+    xfree(s.facts);
     return s.graph;
 }

@@ -304,5 +304,5 @@ void add_streams(struct graph_builder *b)
     }
 
     map_free(&steps);
-    free(s.told_to_wait);
+    xfree(s.told_to_wait);
 }

@@ -451,7 +451,7 @@ slice_list host_slices(struct job *job, const struct rank *rank)
     settle_backward(&slices, rank);
 
     vec_free(&overlays);
-    free(spans);
-    free(duties);
+    xfree(spans);
+    xfree(duties);
     return slices;
 }

@@ -26,7 +26,7 @@ void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_t
 /* Sorts the edges by the node that they lead to, keeping their order otherwise. */
 static void index_edges(struct job_graph *g)
 {
-    free(g->first_edge);
+    xfree(g->first_edge);
     g->first_edge = xcalloc(g->nodes.n + 2, sizeof *g->first_edge);
     vec_each (edge, &g->edges)
         g->first_edge[edge->to + 2]++;
@@ -36,7 +36,7 @@ static void index_edges(struct job_graph *g)
     struct edge *sorted = xcalloc(g->edges.n, sizeof *sorted);
     vec_each (edge, &g->edges)
         sorted[g->first_edge[edge->to + 1]++] = *edge;
-    free(g->edges.v);
+    xfree(g->edges.v);
     g->edges.v = sorted;
     g->edges.cap = g->edges.n;
 }
@@ -128,9 +128,9 @@ static void order_nodes(struct job_graph *g)
         index_edges(g);
     }
 
-    free(w.visits);
-    free(w.next_edge);
-    free(w.broken);
+    xfree(w.visits);
+    xfree(w.next_edge);
+    xfree(w.broken);
     vec_free(&w.stack);
 }
 
@@ -179,7 +179,7 @@ static void describe_slots(struct job_graph *g)
         g->slots[i].continues = 2 * sums[i].continuing >= sums[i].ranks;
         g->slots[i].begin = sums[i].first_start + round_to_int(sums[i].later / (double)sums[i].ranks);
     }
-    free(sums);
+    xfree(sums);
 }
 
 void job_graph_finish(struct job_graph *g)
@@ -202,8 +202,8 @@ void job_graph_free(struct job_graph *g)
     vec_free(&g->nodes);
     vec_free(&g->edges);
     vec_free(&g->absentees);
-    free(g->first_edge);
-    free(g->order);
-    free(g->ranks);
-    free(g->slots);
+    xfree(g->first_edge);
+    xfree(g->order);
+    xfree(g->ranks);
+    xfree(g->slots);
 }

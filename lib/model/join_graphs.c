@@ -54,8 +54,8 @@ static void set_clocks(struct joiner *j)
                 slot_starts[step->slot] = step->ts + shift;
     }
 
-    free(slot_starts);
-    free(clock_shifts);
+    xfree(slot_starts);
+    xfree(clock_shifts);
 }
 
 static bool ends_step(const struct job *job, const struct rank *rank, const struct node *node,
@@ -326,9 +326,9 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
     vec_each (rank, &job->ranks) {
         if (takes_part(rank))
             add_own_edges(&j, rank);
-        free(j.ops[place_of(job, rank)]);
+        xfree(j.ops[place_of(job, rank)]);
     }
-    free(j.ops);
+    xfree(j.ops);
 
     job_graph_finish(&j.g);
     return j.g;

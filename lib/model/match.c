@@ -73,8 +73,8 @@ struct matching match_job(struct job *job)
 void matching_free(struct matching *m)
 {
     for (size_t i = 0; i < m->rank_count; i++)
-        free(m->ranks[i].meeting_of);
-    free(m->ranks);
+        xfree(m->ranks[i].meeting_of);
+    xfree(m->ranks);
     vec_free(&m->slots);
     vec_free(&m->meetings);
     vec_free(&m->members);

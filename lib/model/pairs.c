@@ -251,7 +251,7 @@ static void join_clocks_by_ends(struct pairer *p, const id_vec *ranks)
         if (p->m->ranks[guess->a].clock != p->m->ranks[guess->b].clock)
             join_clocks(p, guess->a, guess->b, guess_clock(p, guess->a, guess->b).difference);
 
-    free(tried_of_clock);
+    xfree(tried_of_clock);
     vec_free(&guesses);
 }
 
@@ -329,7 +329,7 @@ void pair_by_ends(const struct job *job, struct matching *m)
 
     for (size_t i = 0; i < job->ranks.n; i++)
         vec_free(&p.loose[i]);
-    free(p.loose);
+    xfree(p.loose);
     vec_free(&p.candidates);
     vec_free(&ranks);
 }

@@ -130,7 +130,7 @@ static int64_t shift_by_times(const struct step_matcher *m, const struct rank *r
             best = shift;
     }
 
-    free(ends);
+    xfree(ends);
     return best;
 }
 
@@ -198,11 +198,11 @@ slot_list match_steps(struct job *job)
             if (!slots.v[step->slot].ranks++)
                 slots.v[step->slot].number = step->number;
         }
-        free(positions[place_of(job, rank)]);
+        xfree(positions[place_of(job, rank)]);
     }
 
-    free(positions);
-    free(m.reference_ends);
+    xfree(positions);
+    xfree(m.reference_ends);
     map_free(&m.reference_steps);
     map_free(&m.numbered_collectives);
     return slots;

@@ -107,8 +107,8 @@ static void stages_from_chains(const struct job *job, struct matching *m)
     for (size_t i = 0; i < job->ranks.n; i++)
         vec_free(&f.neighbours[i]);
     vec_free(&chains);
-    free(f.neighbours);
-    free(f.seen);
+    xfree(f.neighbours);
+    xfree(f.seen);
 }
 
 void find_stages(const struct job *job, struct matching *m)

@@ -29,7 +29,7 @@ int list_run_files(const char *folder, name_list *paths)
         if (!add_file(paths, &out, summary))
             status =
                 fail("%s/%s: is missing, so that analysis did not finish; run it again", folder, summary);
-        free(summary);
+        xfree(summary);
     }
     add_file(paths, &out, "ranks/left-out");
 

@@ -45,7 +45,7 @@ static int make_folders(struct holding *h)
         vec_push(&h->made, folder);
         folder = path_folder(folder);
     }
-    free(folder);
+    xfree(folder);
 
     if (stat(h->out->path, &info) == 0 && !S_ISDIR(info.st_mode))
         return fail("%s: is not a folder; move it, or choose another one", h->out->path);
@@ -89,7 +89,7 @@ static void remove_old_drafts(const struct holding *h)
             continue;
         char *path = xprintf("%s/%s", h->state, entry->d_name);
         remove_tree(path);
-        free(path);
+        xfree(path);
     }
     closedir(listing);
 }
@@ -99,10 +99,10 @@ static int make_draft(struct outdir *out, char *pattern)
 {
     char *draft = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     int status = draft ? 0 : fail_errno(pattern);
-    free(pattern);
+    xfree(pattern);
 
     if (draft) {
-        free(out->draft);
+        xfree(out->draft);
         out->draft = draft;
     }
     return status;
@@ -179,8 +179,8 @@ int outdir_hold(struct outdir *out, enum hold how)
     int status = hold(&h);
 
     name_list_free(&h.made);
-    free(h.state);
-    free(h.lock_path);
+    xfree(h.state);
+    xfree(h.lock_path);
     return status;
 }
 
@@ -192,7 +192,7 @@ bool outdir_join(struct outdir *out)
 
     char *here = xprintf("%s/" STATE_FOLDER "/%s", out->path, path_base(draft));
     out->draft = realpath(here, NULL);
-    free(here);
+    xfree(here);
     return out->draft;
 }
 

@@ -76,8 +76,8 @@ static uint64_t checksum_inputs(const struct merging *m)
     vec_each (unit, &m->made_from.units) {
         char *summary = unit_file(*unit, "ndjson"), *timeline = unit_file(*unit, "timeline");
         sum += checksum_file(m->out, summary) + checksum_file(m->out, timeline);
-        free(summary);
-        free(timeline);
+        xfree(summary);
+        xfree(timeline);
     }
     return sum;
 }
@@ -125,7 +125,7 @@ static int begin_merging(struct merging *m, const struct job_options *options, b
         *current = str_starts(first_line, checksum) && !(m->strict && str_ends(first_line, WARNED));
         if (*current)
             buf_add(&m->verdict, verdict);
-        free(checksum);
+        xfree(checksum);
     }
 
     buf_free(&stored);
@@ -146,15 +146,18 @@ static int note_merged(struct merging *m)
     char *checksum = checksum_all(m);
     buf_printf(&stored, "%s%s\n", checksum, warnings_total() ? WARNED : "");
     buf_add(&stored, buf_str(&m->verdict));
-    free(checksum);
+    xfree(checksum);
 
     int status = outdir_write(m->out, MERGED_FILE, buf_str(&stored));
     buf_free(&stored);
     return status;
 }
 
-static int merge(struct merging *m)
+static int merge(struct merging *m, const struct job_options *options)
 {
+    int64_t usual = m->made_from.units.n > 1 ? 2 * USUAL_MEMORY : USUAL_MEMORY;
+    memory_set_budget((size_t)(options->memory ? options->memory : usual));
+
     if (outdir_check(m->out, MERGED_FILE) || results_write(m->out, &m->made_from, &m->verdict))
         return -1;
 
@@ -192,7 +195,7 @@ static struct shortfall find_shortfall(const struct merging *m)
             add_shortfall(&s, text.n ? str_trim(buf_str(&text)) : str_of(*unit));
         else if (!unit_has(m->out, *unit, "ndjson"))
             add_shortfall(&s, str_of(*unit));
-        free(failed);
+        xfree(failed);
     }
 
     buf_free(&text);
@@ -241,7 +244,7 @@ enum step_result step_merge(struct outdir *out, const struct job_options *option
 {
     struct merging m = {.out = out, .strict = options->strict};
     bool current;
-    if (begin_merging(&m, options, &current) || (!current && merge(&m))) {
+    if (begin_merging(&m, options, &current) || (!current && merge(&m, options))) {
         end_merging(&m);
         return STEP_FAILED;
     }

@@ -21,7 +21,7 @@ SORT_DEFINE(sort_names, char *, strverscmp(*a, *b) < 0)
 void name_list_free(name_list *names)
 {
     vec_each (name, names)
-        free(*name);
+        xfree(*name);
     vec_free(names);
 }
 
@@ -35,7 +35,7 @@ static int look_at(const struct outdir *out, const char *name, struct stat *info
 {
     char *path = outdir_path(out, name);
     int status = lstat(path, info);
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -64,7 +64,7 @@ int outdir_read(const struct outdir *out, const char *name, struct buf *content)
 
     if (fd >= 0)
         close(fd);
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -90,7 +90,7 @@ name_list outdir_names(const struct outdir *out, const char *folder)
         char *above = path_folder(name);
         if (strcmp(above, folder) == 0)
             vec_push(&names, xstrdup(name));
-        free(above);
+        xfree(above);
     }
     return names;
 }
@@ -104,7 +104,7 @@ static struct fingerprint read_fingerprint(const struct outdir *out, const char 
 
     if (lstat(path, &info) || !S_ISREG(info.st_mode) || fingerprint_file(path, &print))
         print = (struct fingerprint){.size = NONE};
-    free(path);
+    xfree(path);
     return print;
 }
 
@@ -146,7 +146,7 @@ static int check_folders(const struct outdir *out, const char *name)
         if (lstat(folder, &info) == 0 && (stat(folder, &info) || !S_ISDIR(info.st_mode)))
             status =
                 fail("%s: is in the way of a folder of results; move it, or choose another folder", folder);
-        free(folder);
+        xfree(folder);
     }
     return status;
 }
@@ -179,7 +179,7 @@ static int open_journal(struct outdir *out, char *pattern)
     int fd = mkostemp(pattern, O_APPEND | O_CLOEXEC);
     if (fd < 0) {
         fail_errno(pattern);
-        free(pattern);
+        xfree(pattern);
         return -1;
     }
 
@@ -200,7 +200,7 @@ int outdir_begin_changes(struct outdir *out)
     int status = may_be_first ? outdir_load(out) : 0;
     if (!status)
         status = open_journal(out, xprintf("%s.XXXXXX", whole));
-    free(whole);
+    xfree(whole);
     if (status)
         return -1;
 
@@ -219,7 +219,7 @@ static int rename_into_folder(const char *from, const char *to)
 
     char *folder = path_folder(to);
     int status = make_folder(folder);
-    free(folder);
+    xfree(folder);
     if (!status && rename(from, to))
         status = fail_errno(to);
     return status;
@@ -238,7 +238,7 @@ int outdir_move_in(struct outdir *out, const char *from, const char *name)
 
     char *to = outdir_path(out, name);
     int status = rename_into_folder(from, to);
-    free(to);
+    xfree(to);
     if (status || !out->loaded)
         return status;
 
@@ -262,7 +262,7 @@ int outdir_write(struct outdir *out, const char *name, struct str content)
 {
     char *path = xprintf("%s/.file.%d", out->draft, getpid());
     int status = write_file(path, content) ? -1 : outdir_move_in(out, path, name);
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -278,7 +278,7 @@ int outdir_remove(struct outdir *out, const char *name)
 
     char *path = outdir_path(out, name);
     int status = unlink(path) ? fail_errno(path) : 0;
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -299,13 +299,13 @@ static int list_drafts(const char *draft, const char *prefix, name_list *names)
         } else if (S_ISDIR(info.st_mode)) {
             char *inner = xprintf("%s%s/", prefix, entry->d_name);
             status = list_drafts(draft, inner, names);
-            free(inner);
+            xfree(inner);
         }
     }
 
     if (listing)
         closedir(listing);
-    free(folder);
+    xfree(folder);
     return status;
 }
 
@@ -321,8 +321,8 @@ static int check_draft(struct outdir *out, const char *name, bool *needed)
     *needed = fingerprint_file(from, &print) || !fingerprint_equal(print, read_fingerprint(out, name));
 
     int status = *needed ? fail("%s", clash) : 0;
-    free(from);
-    free(clash);
+    xfree(from);
+    xfree(clash);
     return status;
 }
 
@@ -340,10 +340,10 @@ static int move_drafts(struct outdir *out, const name_list *names)
             status = outdir_move_in(out, from, names->v[i]);
         else
             unlink(from);
-        free(from);
+        xfree(from);
     }
 
-    free(needed);
+    xfree(needed);
     return status;
 }
 
@@ -407,7 +407,7 @@ static int write_manifest(const struct outdir *out, const char *path)
 
     char *from = xprintf("%s/.manifest", out->draft);
     int status = write_file(from, buf_str(&lines)) ? -1 : rename_into_folder(from, path);
-    free(from);
+    xfree(from);
     buf_free(&lines);
     name_list_free(&names);
     return status;
@@ -428,6 +428,6 @@ int outdir_tidy_manifest(struct outdir *out)
         if (!status && strcmp(*part, whole) != 0)
             unlink(*part);
 
-    free(whole);
+    xfree(whole);
     return status;
 }

@@ -69,7 +69,7 @@ static int read_timeline(struct page *page, int64_t rank)
 
     char *path = xprintf("%.*s.timeline", (int)(summary.n - strlen(".ndjson")), summary.p);
     int status = access(path, F_OK) == 0 ? read_file(page, path) : 0;
-    free(path);
+    xfree(path);
     return status;
 }
 

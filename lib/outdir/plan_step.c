@@ -57,7 +57,7 @@ static int make_absolute(char *const *operands, size_t count, name_list *paths)
             status = fail_errno("the working folder");
     }
 
-    free(here);
+    xfree(here);
     return status;
 }
 
@@ -70,8 +70,8 @@ static bool is_own_result(const struct outdir *out, const char *path)
     for (size_t i = 0; i < COUNT_OF(places) && !own; i++) {
         char *name = xprintf("%s%s", places[i], path_base(path)), *ours = outdir_path(out, name);
         own = map_find(&out->manifest.files, str_of(name)) && same_file(path, ours);
-        free(ours);
-        free(name);
+        xfree(ours);
+        xfree(name);
     }
     return own;
 }
@@ -130,7 +130,7 @@ static bool is_intact(const struct planning *p, const char *unit, const char *ex
 {
     char *name = unit_file(unit, extension);
     bool intact = manifest_has(&p->out->manifest, name, outdir_glance(p->out, name));
-    free(name);
+    xfree(name);
     return intact;
 }
 
@@ -146,13 +146,13 @@ static int plan_unit(struct planning *p, const char *unit, struct str key)
         char *name = unit_file(unit, unit_extensions[i]);
         if (outdir_has(p->out, name) && !(same_key && strcmp(name, job) == 0))
             status = plan_file(p, name, STR(""));
-        free(name);
+        xfree(name);
     }
 
     p->has_pending |= !summarized;
     if (!same_key)
         add_write(p, job, key);
-    free(job);
+    xfree(job);
     return status;
 }
 
@@ -166,7 +166,7 @@ static int plan_units(struct planning *p)
         const struct unit *unit = &p->plan.units.v[i];
         char *name = xprintf("%" PRId64, unit->rank);
         if (unit->rank < 0 || intern_find(&p->units, str_of(name)) != NO_ID) {
-            free(name);
+            xfree(name);
             name = xprintf("other%zu", others++);
         }
         intern_add(&p->units, str_of(name));
@@ -176,7 +176,7 @@ static int plan_units(struct planning *p)
         key_begin(&key, p->options);
         unit_store(unit, &key);
         status = plan_unit(p, name, buf_str(&key));
-        free(name);
+        xfree(name);
     }
 
     if (!status)
@@ -190,7 +190,7 @@ static int plan_name(struct planning *p, const char *operand)
 {
     char *path = realpath(operand, NULL);
     int status = plan_file(p, NAME_FILE, str_of(path_base(path ? path : operand)));
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -252,8 +252,8 @@ static int check_results(struct outdir *out)
     for (size_t i = 0; i < COUNT_OF(usual_tables) && !status; i++) {
         char *csv = xprintf("%s.csv", usual_tables[i]), *ndjson = xprintf("%s.ndjson", usual_tables[i]);
         status = check_result(out, csv) ? -1 : check_result(out, ndjson);
-        free(csv);
-        free(ndjson);
+        xfree(csv);
+        xfree(ndjson);
     }
     return status;
 }
@@ -300,8 +300,8 @@ enum step_result step_plan(struct outdir *out, const struct job_options *options
     enum step_result result = make_absolute(operands, count, &paths) ? STEP_FAILED : plan_all(&p, &paths);
 
     vec_each (file, &p.writes) {
-        free(file->name);
-        free(file->bytes);
+        xfree(file->name);
+        xfree(file->bytes);
     }
     vec_free(&p.writes);
     name_list_free(&p.removals);

@@ -45,7 +45,7 @@ static int64_t modified(const struct search *s, const char *name)
     char *path = outdir_path(s->out, name);
     struct stat info;
     bool regular = lstat(path, &info) == 0 && S_ISREG(info.st_mode);
-    free(path);
+    xfree(path);
     return regular ? info.st_mtime : NONE;
 }
 
@@ -88,7 +88,7 @@ static int64_t count_rows(const struct search *s, const char *name)
     }
 
     input_close(&in);
-    free(path);
+    xfree(path);
     return fits && ends_well ? rows : NONE;
 }
 
@@ -98,7 +98,7 @@ static void adopt(const struct search *s, const char *name)
     struct fingerprint print;
     if (fingerprint_file(path, &print) == 0)
         manifest_add(s->manifest, name, print);
-    free(path);
+    xfree(path);
 }
 
 /* Adopts a text file that has its shape and is no later than `witness`, a time from the same run. */
@@ -134,7 +134,7 @@ static void adopt_sibling(const struct search *s, const char *name, const char *
 {
     char *sibling = xprintf("%.*s%s", (int)(strrchr(name, '.') - name), name, extension);
     adopt_text(s, sibling, witness);
-    free(sibling);
+    xfree(sibling);
 }
 
 /* A table in CSV has a header and the rows of its twin in NDJSON. */
@@ -145,7 +145,7 @@ static bool matches_twin(const struct search *s, const char *name)
 
     char *twin = xprintf("%.*s.ndjson", (int)(strlen(name) - strlen(".csv")), name);
     int64_t records = count_rows(s, twin);
-    free(twin);
+    xfree(twin);
     return records == NONE || count_rows(s, name) == records + 1;
 }
 
@@ -161,7 +161,7 @@ static void find_tables(const struct search *s)
             char *name = str_copy(line);
             if (line.n && !strchr(name, '/') && matches_twin(s, name))
                 adopt_text(s, name, merged);
-            free(name);
+            xfree(name);
         }
         adopt(s, "ranks/tables");
     }
@@ -244,7 +244,7 @@ static bool is_our_database(const struct search *s, const char *name)
     }
 
     input_close(&in);
-    free(path);
+    xfree(path);
     return ours;
 }
 
@@ -263,7 +263,7 @@ static void find_vendor_files(const struct search *s, const char *databases, con
             char *name = xprintf("%.*s%s", (int)(path_base(*database) - *database), *database, *text);
             if (modified(s, name) >= written - SAME_RUN_SECONDS)
                 adopt_text(s, name, written);
-            free(name);
+            xfree(name);
         }
     }
     name_list_free(&names);

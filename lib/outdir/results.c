@@ -105,7 +105,7 @@ static bool add_path(name_list *paths, const struct outdir *out, char *name)
     bool there = outdir_has(out, name);
     if (there)
         vec_push(paths, outdir_path(out, name));
-    free(name);
+    xfree(name);
     return there;
 }
 
@@ -217,7 +217,7 @@ static int write_digest(struct results *r)
 {
     char *folder = xprintf("%s/ranks", r->out->draft);
     int status = make_folder(folder) ? -1 : write_text(r->out->draft, DIGEST_FILE, &r->digest);
-    free(folder);
+    xfree(folder);
     return status;
 }
 

@@ -14,7 +14,7 @@ bool unit_has(const struct outdir *out, const char *name, const char *extension)
 {
     char *file = unit_file(name, extension);
     bool there = outdir_has(out, file);
-    free(file);
+    xfree(file);
     return there;
 }
 
@@ -46,7 +46,7 @@ int list_units(const struct outdir *out, bool pending_only, name_list *names)
 
         char *name = str_copy(line);
         if (pending_only && unit_has(out, name, "ndjson"))
-            free(name);
+            xfree(name);
         else
             vec_push(names, name);
     }

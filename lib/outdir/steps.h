@@ -30,11 +30,16 @@
 #define FAILED_FILE "file"
 #define FAILED_WARNINGS "warnings" /* under --strict */
 
+/* The memory of a process, where the user names none. The merge of several units takes twice as much, since
+ * no worker runs beside it. */
+enum { USUAL_MEMORY = 120 << 20 };
+
 /* How each step is run. */
 struct job_options {
     bool strict;
     struct str reading; /* the options for reading, as read_options_store gives them */
     int64_t jobs;       /* the most cores to use; 0 leaves it to the machine */
+    int64_t memory;     /* the bytes that each process is to take at most; 0 for the default */
     bool quiet;         /* merge says nothing when the results are up to date */
 
     const char *against; /* for merge: the folder of results of an earlier run, or NULL */

@@ -21,6 +21,7 @@ enum { BUFFER_SIZE = 256 << 10 };
 struct summarizer {
     struct outdir *out;
     const name_list *names;
+    size_t memory; /* each worker's budget */
 
     struct buf key;
     struct buf applied; /* the words that `reading` was made from; the option table points into them */
@@ -69,7 +70,7 @@ static int load_unit(struct summarizer *s, const char *name, struct job_options 
     int status = outdir_read(s->out, job, &s->key);
     if (!status && (key_split(buf_str(&s->key), planned, &words) || unit_load(unit, words)))
         status = fail("%s/%s: %s", s->out->path, job, failure());
-    free(job);
+    xfree(job);
     return status;
 }
 
@@ -94,7 +95,7 @@ static int keep_draft(struct summarizer *s, struct buf *draft, const char *name,
         fail("%s/%s: %s", s->out->path, file, strerror(draft->error));
     if (!status)
         status = outdir_move_in(s->out, draft->name, file);
-    free(file);
+    xfree(file);
     return status;
 }
 
@@ -102,7 +103,7 @@ static int write_unit_file(struct outdir *out, const char *name, const char *ext
 {
     char *file = unit_file(name, extension);
     int status = outdir_write(out, file, content);
-    free(file);
+    xfree(file);
     return status;
 }
 
@@ -166,6 +167,7 @@ static enum task_result run_task(void *context, size_t task)
     struct unit unit = {0};
     enum task_result result = TASK_FAILED;
 
+    memory_set_budget(s->memory);
     if (load_unit(s, name, &planned, &unit) || clear_unit(s->out, name)) {
         say("%s", failure());
     } else {
@@ -251,7 +253,8 @@ enum step_result step_summarize(struct outdir *out, const struct job_options *op
     size_t jobs = count_jobs(options), workers = LEAST(jobs, names->n);
     thread_limit = (int64_t)LEAST(jobs / workers, (size_t)MOST_THREADS);
 
-    struct summarizer s = {.out = out, .names = names};
+    struct summarizer s = {
+        .out = out, .names = names, .memory = (size_t)(options->memory ? options->memory : USUAL_MEMORY)};
     int status = workers_run(&(struct work){
         .tasks = names->n, .workers = workers, .context = &s, .run = run_task, .lost = note_lost_task});
     buf_free(&s.key);

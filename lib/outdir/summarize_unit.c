@@ -33,7 +33,7 @@ static void refuse(struct summarizing *s)
                                                 .rank = s->unit->rank,
                                                 .cause = LEFT_UNREADABLE,
                                                 .problem = problem});
-    free(problem);
+    xfree(problem);
     s->refused = true;
 }
 

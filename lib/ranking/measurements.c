@@ -301,7 +301,7 @@ static size_t *group_values(struct measurements *m)
     for (size_t i = 0; i < m->values.n; i++)
         grouped[next[m->owners.v[i]]++] = m->values.v[i];
 
-    free(m->values.v);
+    xfree(m->values.v);
     m->values.v = grouped;
     m->values.cap = m->values.n;
     vec_free(&m->owners);
@@ -342,7 +342,7 @@ variant_list measurements_finish(struct measurements *m, const struct ranking *h
                                              .values = m->values.v + start,
                                              .n = ends[id] - start,
                                              .id = id});
-    free(ends);
+    xfree(ends);
 
     in_parallel(list.n, take_intervals, &(struct interval_work){.variants = list.v, .how = how});
     return list;
@@ -402,6 +402,6 @@ struct dfg measurements_graph(struct measurements *m, const variant_list *varian
     }
 
     graph.lacks_a_side = !runs[SIDE_FAST] || !runs[SIDE_SLOW];
-    free(members);
+    xfree(members);
     return graph;
 }

@@ -90,8 +90,8 @@ void sort_variants(struct variant *variants, size_t count, const struct ranking 
         sorted[i] = variants[order[i].place];
     memcpy(variants, sorted, count * sizeof *sorted);
 
-    free(order);
-    free(sorted);
+    xfree(order);
+    xfree(sorted);
 }
 
 /* Sets each variant's tier at the trial's width in `tiers`, and counts those. */
@@ -112,7 +112,7 @@ static void run_trial(struct stability_trial *trial, const struct variant *varia
         tiers[i] = copies[i].tier;
         trial->tiers = MOST(trial->tiers, tiers[i] + 1);
     }
-    free(copies);
+    xfree(copies);
 }
 
 struct stability stability_of(struct variant *variants, size_t count, const struct ranking *how)
@@ -136,7 +136,7 @@ struct stability stability_of(struct variant *variants, size_t count, const stru
         double sum = 0;
         for (size_t i = 0; i < count; i++)
             sum += fabs(tiers[width][i] - variants[i].mean_tier);
-        free(tiers[width]);
+        xfree(tiers[width]);
 
         result.trials[width].distance = sum / (double)count;
         if (result.trials[width].distance < result.trials[result.closest].distance)

@@ -81,8 +81,8 @@ static void count_neighbours(struct entrant *entrants, const struct ending *endi
         }
     }
 
-    free(not_begun_at);
-    free(ended_at);
+    xfree(not_begun_at);
+    xfree(ended_at);
 }
 
 /* Takes the entrants in order of their best ends. */
@@ -99,7 +99,7 @@ static void line_up_by_depth(struct entrant *entrants, size_t count, enum method
         sort_lineup(entrants, count);
     }
 
-    free(endings);
+    xfree(endings);
 }
 
 void assign_tiers(struct variant *variants, size_t count, const struct ranking *how)
@@ -132,5 +132,5 @@ void assign_tiers(struct variant *variants, size_t count, const struct ranking *
             edge = next->worst;
     }
 
-    free(entrants);
+    xfree(entrants);
 }

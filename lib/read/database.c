@@ -112,8 +112,8 @@ static int copy_file(const char *from, const char *to, const char *suffix)
         cause = errno;
     if (source >= 0)
         close(source);
-    free(source_path);
-    free(target_path);
+    xfree(source_path);
+    xfree(target_path);
     return cause;
 }
 
@@ -121,7 +121,7 @@ static void remove_copy(const char *copy, const char *suffix)
 {
     char *path = xprintf("%s%s", copy, suffix);
     unlink(path);
-    free(path);
+    xfree(path);
 }
 
 /* Lets SQLite bring the copy up to date from its log. After that it needs no file beside it. */
@@ -161,7 +161,7 @@ static int copy_and_recover(const char *path, const char *suffix, const char *fo
 
     remove_copy(copy, "");
     remove_copy(copy, suffix);
-    free(copy);
+    xfree(copy);
     return status;
 }
 
@@ -182,7 +182,7 @@ static int open_with_log(const char *path, const char *suffix, sqlite3 **db)
     if (status < 0)
         fail("its %s file can only be applied to a copy, which could not be made in %s (%s); set TMPDIR",
              suffix, scratch, failure());
-    free(folder);
+    xfree(folder);
     return status;
 }
 
@@ -192,7 +192,7 @@ static bool has_log(const char *real_path, const char *suffix)
     struct stat info;
     bool found = stat(path, &info) == 0 && info.st_size > 0;
 
-    free(path);
+    xfree(path);
     return found;
 }
 
@@ -227,7 +227,7 @@ int database_open(struct input *in, const char *path, sqlite3 **db)
     /* SQLite takes the missing part of a last page for zeros. A log may hold what the file lacks. */
     bool is_logged = real_path && (has_log(real_path, "-wal") || has_log(real_path, "-journal"));
     bool is_cut = size < whole_size && (status != SQLITE_OK || !is_logged);
-    free(real_path);
+    xfree(real_path);
 
     if (status == SQLITE_OK && !is_cut)
         return 0;
@@ -252,7 +252,7 @@ void database_find_logs(const char *path, path_list *logs)
     for (size_t i = 0; real_path && i < COUNT_OF(log_suffixes); i++)
         if (has_log(real_path, log_suffixes[i]))
             vec_push(logs, xprintf("%s%s", real_path, log_suffixes[i]));
-    free(real_path);
+    xfree(real_path);
 }
 
 bool database_has(sqlite3 *db, const char *table, const char *column)
@@ -300,7 +300,7 @@ void rows_open(struct rows *rows, sqlite3 *db, const char *path, const char *tab
             buf_text(&sql, "null");
         else
             rows->status = fail("%s: the table %s has no column %s", path, table, name);
-        free(name);
+        xfree(name);
     }
     buf_printf(&sql, " from [%s]", table);
 

@@ -100,7 +100,7 @@ static nest find_marks(const struct search *s, unsigned kinds, name_test *test)
         if (answers[event->name] == FITS)
             nest_add(&marks, event->ts, event->dur, i);
     }
-    free(answers);
+    xfree(answers);
 
     size_t kept = 0;
     nest_build(&marks);
@@ -361,5 +361,5 @@ void find_steps(const struct reading *run, struct timeline *t, const struct prod
     }
 
     timeline_assign_steps(t, s.options);
-    free(s.on_device);
+    xfree(s.on_device);
 }

@@ -7,7 +7,7 @@
 void path_list_free(path_list *paths)
 {
     vec_each (path, paths)
-        free(*path);
+        xfree(*path);
     vec_free(paths);
 }
 
@@ -27,9 +27,9 @@ static struct listing read_folder(const char *folder)
 
     for (int i = 0; i < count; i++) {
         vec_push(&listing.names, xstrdup(entries[i]->d_name));
-        free(entries[i]);
+        xfree(entries[i]);
     }
-    free(entries);
+    xfree(entries);
     return listing;
 }
 

@@ -118,8 +118,8 @@ void profile_free(struct profile *p)
     profile_close(p);
     path_list_free(&p->side_files);
     path_list_free(&p->slices);
-    free(p->path);
-    free(p->metadata);
+    xfree(p->path);
+    xfree(p->metadata);
     *p = (struct profile){0};
 }
 

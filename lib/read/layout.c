@@ -133,7 +133,7 @@ static char *find_above(const char *path, bool (*fits)(const char *name))
         if (fits(slash + 1))
             return folder;
 
-    free(folder);
+    xfree(folder);
     return NULL;
 }
 
@@ -160,7 +160,7 @@ static bool is_recording(const char *folder)
     for (size_t i = 0; i < COUNT_OF(recording_parts) && !found; i++) {
         char *part = folder_join(folder, recording_parts[i]);
         found = access(part, F_OK) == 0;
-        free(part);
+        xfree(part);
     }
     return found;
 }
@@ -172,7 +172,7 @@ static uint32_t name_recording(struct layout *layout, const char *part)
     bool is_part = !str_ends(str_of(part), "_ascend_pt") && is_recording(parent);
     uint32_t name = name_add(&layout->names, str_of(is_part ? parent : part));
 
-    free(parent);
+    xfree(parent);
     return name;
 }
 
@@ -196,8 +196,8 @@ static char *find_home(struct layout *layout, struct place *place)
     if (device)
         place->device = number_after(path_base(device), "device");
 
-    free(prof);
-    free(inner);
+    xfree(prof);
+    xfree(inner);
     return device;
 }
 
@@ -207,7 +207,7 @@ static struct place look_at_folder(struct layout *layout, const char *folder)
 
     /* The shell's process substitution names a pipe there. */
     if (!place.real_path || str_starts(str_of(place.real_path), "/proc/")) {
-        free(place.real_path);
+        xfree(place.real_path);
         return (struct place){0};
     }
 
@@ -218,7 +218,7 @@ static struct place look_at_folder(struct layout *layout, const char *folder)
         metadata_near(&layout->metadata, &layout->folders, is_beside_device ? device : place.real_path);
     place.rank = number_after(place.real_path, "rank");
 
-    free(device);
+    xfree(device);
     return place;
 }
 
@@ -231,7 +231,7 @@ static const struct place *place_of(struct layout *layout, const char *path)
     if (layout->places.n > known)
         *place = look_at_folder(layout, folder);
 
-    free(folder);
+    xfree(folder);
     return place;
 }
 
@@ -291,7 +291,7 @@ static void find_raw_slices(struct layout *layout, struct profile *p)
 
     if (!p->slices.n)
         vec_push(&p->slices, xstrdup(p->path));
-    free(folder);
+    xfree(folder);
 }
 
 /* The table of steps is read together with the communication beside it. */
@@ -305,7 +305,7 @@ static void find_communication(struct layout *layout, struct profile *p)
     vec_each (name, &listing.names)
         if (is_communication_file(*name))
             vec_push(&p->side_files, folder_join(folder, *name));
-    free(folder);
+    xfree(folder);
 }
 
 static void find_side_tables(struct layout *layout, struct profile *p)
@@ -318,7 +318,7 @@ static void find_side_tables(struct layout *layout, struct profile *p)
     vec_each (name, &listing.names)
         if (ascend_is_side_table(path_base(p->path), *name))
             vec_push(&p->side_files, folder_join(folder, *name));
-    free(folder);
+    xfree(folder);
 }
 
 static int64_t rank_around(const struct place *place, const char *path)
@@ -361,7 +361,7 @@ struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t
 void layout_free(struct layout *layout)
 {
     vec_each (place, &layout->places)
-        free(place->real_path);
+        xfree(place->real_path);
     map_free(&layout->places);
     metadata_cache_free(&layout->metadata);
     folder_cache_free(&layout->folders);

@@ -27,6 +27,6 @@ void put_left_out(struct buf *out, const struct left_out *item)
 
 void left_out_free(struct left_out *item)
 {
-    free(item->path);
-    free(item->problem);
+    xfree(item->path);
+    xfree(item->problem);
 }

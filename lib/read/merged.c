@@ -135,5 +135,5 @@ void merged_free(struct merged *merged)
 {
     vec_free(&merged->ranks);
     vec_free(&merged->lane_ranks);
-    free(merged->chosen);
+    xfree(merged->chosen);
 }

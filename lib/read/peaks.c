@@ -70,9 +70,9 @@ static int read_installed(struct peak_table *table)
     char *folder = path_folder(command), *path = xprintf("%s/../share/tracepipe/peaks.csv", folder);
     int status = access(path, F_OK) == 0 ? read_file(table, path) : 0;
 
-    free(command);
-    free(folder);
-    free(path);
+    xfree(command);
+    xfree(folder);
+    xfree(path);
     return status;
 }
 
@@ -89,7 +89,7 @@ int peak_table_load(struct peak_table *table, struct peak_choice choice)
 void peak_table_free(struct peak_table *table)
 {
     vec_each (row, &table->rows)
-        free(row->device);
+        xfree(row->device);
     vec_free(&table->rows);
 }
 

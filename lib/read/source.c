@@ -86,7 +86,7 @@ static void note_empty(const struct reading *run, const struct profile *p)
     item.problem = xprintf(
         "%s: it holds no events; record it again, with the profiler active for a whole step", p->path);
     put_left_out(run->out, &item);
-    free(item.problem);
+    xfree(item.problem);
 }
 
 static void advance_first_step(struct reading *run, const struct timeline *t)

@@ -58,7 +58,7 @@ static bool is_exported(const struct unread_format *format, const char *path)
 
     char *export = xprintf("%.*s%s", (int)(dot - path), path, format->export_suffix);
     bool found = strcmp(export, path) != 0 && access(export, F_OK) == 0;
-    free(export);
+    xfree(export);
     return found;
 }
 

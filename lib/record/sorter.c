@@ -64,7 +64,7 @@ HOT_INLINE struct str payload_of(const char *item)
 static void empty(struct sorter *s)
 {
     vec_each (block, &s->blocks)
-        free(*block);
+        xfree(*block);
     s->blocks.n = s->entries.n = s->used = 0;
     s->free_at = s->free_end = NULL;
 
@@ -309,7 +309,7 @@ static int merge(struct sorter *s, const struct run *runs, size_t count, sorter_
 
     for (size_t i = 0; i < count; i++)
         buf_free(&heap[i].window);
-    free(heap);
+    xfree(heap);
     return status;
 }
 
@@ -351,6 +351,6 @@ int sorter_finish(struct sorter *s, sorter_visit *visit, void *context)
     buf_free(&s->file);
     vec_free(&s->blocks);
     vec_free(&s->runs);
-    free(s);
+    xfree(s);
     return status;
 }

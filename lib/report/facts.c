@@ -258,7 +258,7 @@ size_t order_by_interest(const struct facts *facts, int_vec *ranks)
         for (size_t place = 0; place < ranks->n; place += stride)
             take_rank(&o, ranks->v[place]);
 
-    free(o.taken);
+    xfree(o.taken);
     vec_free(ranks);
     *ranks = o.order;
     return wanted;

@@ -292,7 +292,7 @@ static void write_rank_graph(struct report *report, struct graph *graph)
     put_graph(&report->body, graph, (struct sides){"peers", rank});
     section_end(report,
                 "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --to dot");
-    free(rank);
+    xfree(rank);
 }
 
 static void write_follows(struct report *report, void *state)

@@ -213,7 +213,7 @@ static void put_picture(const struct painter *p)
     markup(out,
            "<p class=\"legend\">Above, all %d rows and %d columns. Below, those that stand out most.</p>\n",
            (int64_t)p->rows.n, (int64_t)p->columns.n);
-    free(levels);
+    xfree(levels);
 }
 
 /* Three significant digits. */

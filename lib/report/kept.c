@@ -18,7 +18,7 @@ static void prune(struct kept *kept, size_t most)
     sort_by_weight(kept->rows.v, kept->rows.n);
     for (; kept->rows.n > most; kept->rows.n--) {
         kept->floor = vec_last(&kept->rows)->weight;
-        free(vec_last(&kept->rows)->line);
+        xfree(vec_last(&kept->rows)->line);
     }
 }
 

@@ -119,7 +119,7 @@ static void put_waterfall(struct report *report, struct path *s)
     put_whole_step(out, is_bound ? "After all fixes, at best" : "After all fixes", left, wall);
     bars_close(out);
     buf_text(out, "</div>\n");
-    free(rest.cause);
+    xfree(rest.cause);
 }
 
 static void write_path(struct report *report, void *state)

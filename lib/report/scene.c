@@ -76,7 +76,7 @@ static void add_path_piece(struct scene *scene, struct record *r)
     if (absent != NONE) {
         char *name = xprintf("waits for rank %lld, which has no profile", (long long)absent);
         piece.name = name_add(names, str_of(name));
-        free(name);
+        xfree(name);
     }
     vec_push(&scene->path, piece);
 }

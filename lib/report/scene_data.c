@@ -428,7 +428,7 @@ static struct buf data_with(const struct scene *scene, const struct facts *facts
     put_data(&w);
 
     map_free(&w.looks);
-    free(w.text_of);
+    xfree(w.text_of);
     vec_free(&w.texts);
     return w.out;
 }

@@ -112,6 +112,6 @@ short_names shorten_names(const struct intern *names, size_t head)
 void short_names_free(short_names *names)
 {
     vec_each (name, names)
-        free(*name);
+        xfree(*name);
     vec_free(names);
 }

@@ -217,8 +217,8 @@ static int create_database(struct writer *w)
     if (!status)
         status = database_create(&w->out, path);
 
-    free(path);
-    free(folder);
+    xfree(path);
+    xfree(folder);
     return status;
 }
 

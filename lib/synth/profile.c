@@ -49,9 +49,9 @@ int synth_save(const struct synth_rank *r, char *name, struct buf *text, bool gz
     if (!status)
         status = write_file(path, text, gzip);
 
-    free(folder);
-    free(path);
-    free(name);
+    xfree(folder);
+    xfree(path);
+    xfree(name);
     buf_free(text);
     return status;
 }

@@ -264,7 +264,7 @@ static struct synth_run run_steps(const struct model *model, bool keep_acts)
     map_free(&s.mailboxes);
     map_free(&s.members_waiting);
     vec_free(&s.runnable);
-    free(s.ranks);
+    xfree(s.ranks);
     return s.run;
 }
 

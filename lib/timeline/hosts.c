@@ -60,7 +60,7 @@ static void gather_evidence(const struct timeline *t, const id_index *calls, pro
                 found->shortest_delay = delay;
         }
     }
-    free(sampled);
+    xfree(sampled);
 }
 
 /* A possible host of a device process. The members count in this order. */

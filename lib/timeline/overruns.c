@@ -73,5 +73,5 @@ void timeline_cut_overruns(struct timeline *t, unsigned kinds)
         cut_stream(t, &streams[i]);
         vec_free(&streams[i]);
     }
-    free(streams);
+    xfree(streams);
 }

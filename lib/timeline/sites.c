@@ -270,16 +270,16 @@ void sites_free(struct sites *s)
         vec_free(&thread->dequeues);
         vec_free(&thread->modules);
         vec_free(&thread->annotations);
-        free(thread->forward_modules);
-        free(thread->users_frames);
-        free(thread->stack_sites);
-        free(thread->forward_sites);
+        xfree(thread->forward_modules);
+        xfree(thread->users_frames);
+        xfree(thread->stack_sites);
+        xfree(thread->forward_sites);
     }
-    free(s->threads);
+    xfree(s->threads);
     vec_free(&s->operator_threads);
     vec_free(&s->thread_of);
     map_free(&s->stack_sites);
-    free(s->authors);
+    xfree(s->authors);
 }
 
 /* The thread that asked for the backward pass waits for it, inside its own annotations. */

@@ -230,7 +230,7 @@ struct contrast contrast_of(struct inquiry *q, size_t rank)
     if (peers.n && q->on_host && at_one_place && c.cause == NO_CAUSE)
         c.cause = IDLES;
 
-    free(slots);
+    xfree(slots);
     vec_free(&peers);
     return c;
 }

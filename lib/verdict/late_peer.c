@@ -72,7 +72,7 @@ static struct lateness lateness_of(const struct inquiry *q, const struct absent_
     late.waiting_ranks = by_rank.n;
     late.wait = median(by_rank.v, by_rank.n);
     map_free(&by_rank);
-    free(own_times);
+    xfree(own_times);
     return late;
 }
 
@@ -120,5 +120,5 @@ void find_late_peers(struct inquiry *q)
     }
 
     map_free(&peers);
-    free(slowest);
+    xfree(slowest);
 }

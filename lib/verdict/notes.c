@@ -6,8 +6,8 @@ static void demote(struct finding *f, char *reason)
     char *seen = f->summary;
     f->summary = xprintf("%s %s", seen, reason);
     f->is_note = true;
-    free(seen);
-    free(reason);
+    xfree(seen);
+    xfree(reason);
 }
 
 void demote_as_hidden(struct finding *f)
@@ -50,7 +50,7 @@ void note_warm_up(struct inquiry *q, size_t steps, double time)
                            time_text(q, time).text, steps == 1 ? "is" : "are"));
     add_time(note, "warm_up", time);
     add_number(note, "steps", (double)steps);
-    free(which);
+    xfree(which);
 }
 
 void note_start_up(struct inquiry *q, double time)

@@ -95,7 +95,7 @@ bool is_slow_at_one_place(struct inquiry *q, size_t rank, size_t slot, double ex
     bool *slots = xcalloc(q->slots, sizeof *slots);
     slots[slot] = true;
     *found = worst_place(q, rank, &peers, slots, IDLING_COUNT);
-    free(slots);
+    xfree(slots);
     vec_free(&peers);
 
     double more = found->own - found->usual;

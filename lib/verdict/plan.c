@@ -129,6 +129,6 @@ void make_plan(struct inquiry *q)
     plan_fixes(&p, false);
     q->verdict->step_after_fixes = p.fixes ? p.step : NAN;
 
-    free(p.open);
-    free(p.applied);
+    xfree(p.open);
+    xfree(p.applied);
 }

@@ -44,7 +44,7 @@ static void level_stages(const struct inquiry *q, struct timing *timing)
                            &(struct scaling){q->graph, COST_COMPUTE, sum / stages / usual[i]});
 
     vec_free(&times);
-    free(usual);
+    xfree(usual);
 }
 
 static void even_out_computing(const struct inquiry *q, struct timing *timing)
@@ -94,7 +94,7 @@ static void even_out_place(struct inquiry *q, struct host_place place, struct ti
     judged_each (rank, q)
         scale_rank(q->graph, timing, rank, factor_at_place, &e);
     vec_free(&times);
-    free(e.usual);
+    xfree(e.usual);
 }
 
 static void hasten_absentee(const struct inquiry *q, int64_t peer, struct timing *timing)
@@ -252,7 +252,7 @@ struct timing timing_so_far(struct inquiry *q)
         chosen[i] = q->remedies.v[i].kind < HASTEN_ABSENTEE || q->remedies.v[i].kind == SHORTEN_TRANSFERS;
 
     struct timing timing = timing_with(q, chosen);
-    free(chosen);
+    xfree(chosen);
     return timing;
 }
 

@@ -34,7 +34,7 @@ static size_t count_slots(const struct inquiry *q, const turn_list *turns)
         seen[turn->slot] = true;
     }
 
-    free(seen);
+    xfree(seen);
     return count;
 }
 
@@ -61,7 +61,7 @@ static bool keep_if_rotation(const struct inquiry *q, turn_list *turns, struct r
             rotation->worst_rank = turn->rank;
         }
     }
-    free(counts);
+    xfree(counts);
 
     return rotation->steps >= FEWEST_REPEATS &&
            (double)rotation->steps > ROTATING_PART_OF_STEPS * (double)q->verdict->steps &&
@@ -170,8 +170,8 @@ static void add_computing_turns(const struct inquiry *q, const id_vec *members, 
         }
     }
 
-    free(usual);
-    free(usual_volume);
+    xfree(usual);
+    xfree(usual_volume);
 }
 
 /* Noise takes turns too. So the inputs must be larger in the turns, or the turns longer than noise is. A
@@ -232,5 +232,5 @@ void cost_rotations(struct inquiry *q)
         if (f->lost < smallest_cost(q))
             demote_as_hidden(f);
     }
-    free(chosen);
+    xfree(chosen);
 }

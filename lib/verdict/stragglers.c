@@ -35,7 +35,7 @@ static void share_causes(const struct inquiry *q, suspect_list *suspects)
             c->kernels = example->kernels;
         }
     }
-    free(examples);
+    xfree(examples);
 }
 
 static void mend_rank(struct inquiry *q, size_t rank)

@@ -54,8 +54,8 @@ static void add_contender(struct contest *c, size_t rank, const id_vec *cohort)
 static void contest_free(struct contest *c)
 {
     vec_each (contender, &c->contenders) {
-        free(contender->value);
-        free(contender->excess);
+        xfree(contender->value);
+        xfree(contender->excess);
     }
     vec_free(&c->contenders);
 }

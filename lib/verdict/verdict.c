@@ -78,13 +78,13 @@ static void inquiry_free(struct inquiry *q)
     for (size_t rank = 0; rank < q->job->ranks.n; rank++) {
         struct judged_rank *judged = &q->ranks[rank];
         for (size_t slot = 0; slot < q->slots; slot++)
-            free(judged->steps[slot]);
-        free(judged->steps);
-        free(judged->slow);
+            xfree(judged->steps[slot]);
+        xfree(judged->steps);
+        xfree(judged->slow);
         map_free(&judged->places);
     }
-    free(q->ranks);
-    free(q->excluded);
+    xfree(q->ranks);
+    xfree(q->excluded);
 
     vec_each (remedy, &q->remedies)
         remedy_free(remedy);
@@ -95,7 +95,7 @@ static void inquiry_free(struct inquiry *q)
 
     if (q->graph != q->verdict->detailed_graph) {
         job_graph_free(q->graph);
-        free(q->graph);
+        xfree(q->graph);
     }
 }
 
@@ -133,14 +133,14 @@ struct verdict *verdict_of(struct job *job)
 void verdict_free(struct verdict *v)
 {
     vec_each (f, &v->findings) {
-        free(f->summary);
-        free(f->advice);
-        free(f->dig);
-        free(f->differs);
+        xfree(f->summary);
+        xfree(f->advice);
+        xfree(f->dig);
+        xfree(f->differs);
         vec_free(&f->evidence);
     }
     vec_free(&v->findings);
-    free(v->headline);
+    xfree(v->headline);
 
     vec_each (rank, &v->overview)
         vec_free(&rank->own_times);
@@ -154,8 +154,8 @@ void verdict_free(struct verdict *v)
         job_graph_free(v->detailed_graph);
         timing_free(v->detailed_timing);
     }
-    free(v->detailed_graph);
-    free(v->detailed_timing);
+    xfree(v->detailed_graph);
+    xfree(v->detailed_timing);
     matching_free(&v->matching);
-    free(v);
+    xfree(v);
 }

@@ -98,7 +98,7 @@ static void name_process(struct tracks *tracks, int64_t pid, int64_t rank, enum 
     struct track track = {.pid = pid};
     char *name = xprintf("rank %" PRId64 ": %s", rank, band_names[band]);
     put_track_name(tracks->out, "process_name", track, str_of(name));
-    free(name);
+    xfree(name);
 
     begin_metadata(tracks->out, "process_sort_index", track);
     buf_printf(tracks->out, "{\"sort_index\":%" PRId64 "}}", pid);

@@ -36,7 +36,7 @@ static void put_notes(struct buf *out, const struct comparison *c)
         if (note > notes.v)
             buf_char(out, ',');
         json_quote(out, str_of(*note));
-        free(*note);
+        xfree(*note);
     }
     buf_char(out, ']');
     vec_free(&notes);
@@ -60,7 +60,7 @@ static void put_comparison(struct buf *out, const struct comparison *c)
 
     char *headline = comparison_headline(c);
     put_text(out, "summary", headline);
-    free(headline);
+    xfree(headline);
     put_notes(out, c);
     put_end(out);
 }

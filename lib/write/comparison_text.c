@@ -51,7 +51,7 @@ static void add_reason(struct buf *out, struct record *r)
 
     char *lead = xprintf("%*s", INDENT, "");
     text_wrap(out, lead, buf_str(&line), WIDTH);
-    free(lead);
+    xfree(lead);
     buf_free(&line);
 }
 
@@ -65,7 +65,7 @@ static void add_detail(struct buf *out, struct record *r, const char *field, con
         text_add(out, str_of(detail), WIDTH - INDENT - strlen(lead));
         buf_char(out, '\n');
     }
-    free(detail);
+    xfree(detail);
 }
 
 static void add_rest(struct comparison_text *text, struct record *r)
@@ -73,7 +73,7 @@ static void add_rest(struct comparison_text *text, struct record *r)
     if (text->named > MOST_ROWS) {
         char *more = xprintf("%zu more, in the difference records", text->named - MOST_ROWS);
         add_row(&text->rows, text->unshown_change, str_of(more));
-        free(more);
+        xfree(more);
     }
 
     double delta = record_real(r, "delta");

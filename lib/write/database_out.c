@@ -24,7 +24,7 @@ int database_create(struct database_out *out, const char *path)
     /* "./" keeps SQLite from taking a path such as "file:x" for a URI. */
     char *file = xprintf("%s%s", *out->draft.path == '/' ? "" : "./", out->draft.path);
     check(out, sqlite3_open_v2(file, &out->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none"));
-    free(file);
+    xfree(file);
 
     /* No journal: a failure throws the draft away, and a journal would be a second file to clean up. */
     database_run(out, "pragma journal_mode=off; pragma synchronous=off; begin");
@@ -37,7 +37,7 @@ int database_create_for(struct database_out *out, struct buf *stream)
 {
     char *path = xprintf("%s/temporary database", file_scratch_folder(NULL));
     int status = database_create(out, path);
-    free(path);
+    xfree(path);
     out->copy_to = stream;
     return status;
 }

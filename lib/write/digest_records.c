@@ -147,7 +147,7 @@ static void put_activities(const struct digest *digest, struct buf *out)
         put_end(out);
         buf_free(&followers[i]);
     }
-    free(followers);
+    xfree(followers);
 }
 
 void digest_write(const struct digest *digest, struct buf *out)

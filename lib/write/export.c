@@ -28,7 +28,7 @@ int export_open(struct outfile *file, const char *folder, const char *name)
 {
     char *path = xprintf("%s/%s", folder, name);
     int status = outfile_open(file, path);
-    free(path);
+    xfree(path);
     return status;
 }
 
@@ -67,7 +67,7 @@ static int write_sheet_file(struct sheet *sheet, const struct exporter *exporter
     struct outfile file;
     char *name = xprintf("%s.%s", sheet->type.p, exporter->name);
     int status = export_open(&file, folder, name);
-    free(name);
+    xfree(name);
 
     if (status || exporter->write_sheet(sheet, &file.buf))
         return -1;

@@ -60,7 +60,7 @@ static void fold_thread(struct folding *f, nest *spans, int64_t root)
     }
 
     nest_own_times(spans, add_own_time, &pass);
-    free(pass.stack_of);
+    xfree(pass.stack_of);
 }
 
 /* Steps are left out, so that the stacks of all steps merge. */
@@ -75,7 +75,7 @@ static void fold_host(struct folding *f, const struct rank *rank, int64_t host)
         fold_thread(f, &threads[i], push(f, host, rank->threads.v[i]));
         vec_free(&threads[i]);
     }
-    free(threads);
+    xfree(threads);
 }
 
 static void fold_device(struct folding *f, const struct rank *rank, int64_t device)
@@ -92,7 +92,7 @@ static void fold_rank(struct folding *f, const struct rank *rank)
 {
     char *label = xprintf("rank %" PRId64, rank->rank);
     int64_t root = push_text(f, NONE, label);
-    free(label);
+    xfree(label);
 
     fold_host(f, rank, push_text(f, root, "host"));
     fold_device(f, rank, push_text(f, root, "device"));

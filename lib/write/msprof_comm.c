@@ -158,7 +158,7 @@ static int write_rank(const char *folder, const struct analyzed_rank *rank)
 
     char *path = xprintf("%s/communication_analyzer.db", folder);
     int status = communication_database(rank, path);
-    free(path);
+    xfree(path);
 
     if (!status && rank->total.timed)
         status = write_json(folder, "communication.json", rank, communication_json);
@@ -177,7 +177,7 @@ static int finish(struct export *e)
     vec_each (rank, &a->ranks) {
         char *folder = a->ranks.n > 1 ? xprintf("%s/rank_%" PRId64, e->path, rank->rank) : xstrdup(e->path);
         int status = write_rank(folder, rank);
-        free(folder);
+        xfree(folder);
         if (status)
             return -1;
     }

@@ -97,7 +97,7 @@ static void put_matrix(struct buf *out, const struct analyzed_operator *op, bool
         put_text(out, "Transport Type", msprof_transport_names[pair->transport]);
         put_transit(out, pair->transit, true);
         put_close(out, mark);
-        free(key);
+        xfree(key);
     }
     map_free(&pairs);
 }

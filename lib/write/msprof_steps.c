@@ -192,7 +192,7 @@ static int write_database(const char *folder, const char *name, const struct dev
     struct database_out db;
     char *path = xprintf("%s/%s", folder, name);
     int status = database_create(&db, path);
-    free(path);
+    xfree(path);
     if (status)
         return -1;
 
@@ -311,7 +311,7 @@ static int finish(struct export *e)
             folder = xprintf("%s/device_%" PRId64, e->path, d->device);
 
         int status = write_device(folder, d);
-        free(folder);
+        xfree(folder);
         if (status)
             return -1;
     }

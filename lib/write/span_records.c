@@ -126,7 +126,7 @@ static void put_task_name(struct buf *out, const struct job *job, const struct t
         name = xprintf("transfer, %.*s", STR_ARG(job_text(job, task->transport)));
 
     put_text(out, "name", name);
-    free(name);
+    xfree(name);
 }
 
 /* The model keeps what a sub-task does, but not its name, so it becomes a span that says the former. */

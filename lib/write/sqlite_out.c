@@ -17,7 +17,7 @@ static bool claim_name(struct intern *taken, struct str name)
 
     size_t known = taken->items.n;
     bool fresh = intern_add(taken, str_of(lower)) == known;
-    free(lower);
+    xfree(lower);
     return fresh;
 }
 
@@ -75,7 +75,7 @@ static sqlite3_stmt *create_table(struct database_out *db, const struct sheet *s
     vec_each (column, &sheet->columns) {
         char *name = distinct_name(&taken, column->field.name.p);
         sqlite3_str_appendf(columns, "%s\"%w\"", column > sheet->columns.v ? ", " : "", name);
-        free(name);
+        xfree(name);
     }
 
     sqlite3_stmt *insert = database_table(db, table, sqlite3_str_value(columns), sheet->columns.n);
@@ -120,7 +120,7 @@ static int finish(struct export *e)
         char *table = distinct_name(&taken, sheet->type.p);
         if (write_table(&db, sheet, table))
             db.status = -1;
-        free(table);
+        xfree(table);
     }
     intern_free(&taken);
 

@@ -196,7 +196,7 @@ static void put_entry(struct buf *out, const struct summary *s, struct entry *en
 
     char *number = xprintf("%lld. ", entry->fix == NONE ? (long long)place + 1 : (long long)entry->fix);
     text_wrap(out, number, buf_str(&entry->summary), WIDTH);
-    free(number);
+    xfree(number);
 
     if (entry->likewise.n) {
         buf_printf(out, "   Also:  rank%s ", entry->likewise.n > 1 ? "s" : "");

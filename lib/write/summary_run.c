@@ -146,6 +146,6 @@ bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeli
     memory_free(&run->memory);
     peak_table_free(&run->peaks);
     job_free(&run->job);
-    free(run);
+    xfree(run);
     return found;
 }

@@ -20,7 +20,7 @@ static void put_evidence(struct buf *out, const struct verdict *v, const struct 
             put_int(&fields, key, round_to_int(evidence->value));
         else
             put_real(&fields, key, round_to_places(evidence->value, 4));
-        free(key);
+        xfree(key);
     }
 
     put_close(&fields, 0);
@@ -119,7 +119,7 @@ static void put_tiers(struct buf *out, const struct verdict *v)
     tiers_write(ranks.v, ranks.n, v->in_ticks ? STR("ticks") : STR("ns"), out);
 
     vec_each (rank, &ranks)
-        free((void *)rank->name.p);
+        xfree((void *)rank->name.p);
     vec_free(&ranks);
 }
 

@@ -47,7 +47,7 @@ static void put_matched_waits(const struct job *job, const struct matching *matc
         waits_write(job, &waits, out);
         vec_free(&waits);
     }
-    free(last);
+    xfree(last);
 }
 
 /* Spans with no summary beside them have not been through trace-summarize. */
@@ -104,6 +104,6 @@ bool verdict_run_finish(struct verdict_run *run, bool details, struct buf *table
         put_verdict(run, details, tables, out);
 
     job_free(&run->job);
-    free(run);
+    xfree(run);
     return found;
 }

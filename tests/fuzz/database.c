@@ -105,7 +105,7 @@ static void apply_changes(sqlite3 *db, const struct sound_database *sound, struc
             sqlite3_step(statement);
         }
         sqlite3_finalize(statement);
-        free(sql);
+        xfree(sql);
     }
 }
 

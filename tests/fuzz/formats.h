@@ -17,7 +17,7 @@ static inline int fuzz_formats(const uint8_t *data, size_t size, const char *nam
     char *path = xprintf("/proc/self/fd/%d", fd);
     struct profile p = profile_new(path);
     p.rank = 0;
-    free(path);
+    xfree(path);
     if (profile_detect(&p, true) == 0 && p.format && strstr(names, p.format->name)) {
         struct survey survey = no_survey;
         profile_rest(&p);

@@ -40,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     vec_each (slice, &p.slices)
         unlink(*slice);
     rmdir(folder);
-    free(folder);
+    xfree(folder);
     profile_free(&p);
     assert_records(&out);
     return 0;

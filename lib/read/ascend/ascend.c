@@ -95,7 +95,7 @@ static void pair_events(struct timeline *t)
         if (event->kind == KIND_CONTROL && event->role == ROLE_STREAM_WAIT)
             pair_wait(t, event, &records, computes);
     vec_free(&records);
-    free(computes);
+    xfree(computes);
 }
 
 /* A copy's name does not give its direction, but that of the operator that made it does. */

@@ -123,7 +123,7 @@ static uint32_t named_lane(struct loader *l, int64_t pid, int64_t tid, const cha
         char *text = name.p ? xprintf("%s %.*s Communication", prefix, STR_ARG(name))
                             : xprintf("%s %lld", prefix, (long long)tid);
         l->t.lanes.v[lane].name = name_add(&l->t.names, str_of(text));
-        free(text);
+        xfree(text);
     }
     return lane;
 }
@@ -157,7 +157,7 @@ static int load_steps(struct loader *l)
         add_span(l, &rows, KIND_STEP, timeline_name(&l->t, str_of(name)),
                  timeline_numbered_lane(&l->t, NONE, NONE));
         l->has_steps = true;
-        free(name);
+        xfree(name);
     }
     return rows.status;
 }

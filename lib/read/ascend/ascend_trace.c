@@ -299,7 +299,7 @@ void ascend_trace_classify(struct timeline *t, const char *path)
         vec_free(&c.lanes[i].operators);
         vec_free(&c.lanes[i].subtasks);
     }
-    free(c.lanes);
+    xfree(c.lanes);
     vec_free(&c.kernel_launches);
     vec_free(&c.operators);
 }

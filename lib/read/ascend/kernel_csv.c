@@ -85,7 +85,7 @@ static int read_kernels(struct reading *run, struct profile *p)
 
     if (status)
         fail("%s", cause);
-    free(cause);
+    xfree(cause);
     table_close(&table);
     timeline_free(&t);
     return report_table_end(run, p, status);

@@ -171,7 +171,7 @@ struct metadata metadata_near(struct metadata_cache *cache, folder_cache *folder
         struct metadata above = metadata_near(cache, folders, parent);
         inherit(&here, &above);
     }
-    free(parent);
+    xfree(parent);
 
     *map_at(&cache->folders, str_of(folder)) = here;
     return here;

@@ -267,7 +267,7 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
         if (outcome == GO_ON)
             outcome = read_events(part, in, s->limit);
     }
-    free(stretches);
+    xfree(stretches);
     return outcome;
 }
 

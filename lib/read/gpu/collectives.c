@@ -182,7 +182,7 @@ static void explain_group(struct timeline *t, struct detail *detail, const struc
 {
     char *name = xprintf("0x%016" PRIx64, (uint64_t)batch->communicator);
     detail->group = detail->group_id = timeline_name(t, str_of(name));
-    free(name);
+    xfree(name);
 
     const struct communicator *communicator = map_find(communicators, KEY(batch->communicator));
     if (!communicator)
@@ -233,6 +233,6 @@ void explain_library_calls(struct timeline *t, library_calls *calls, const commu
 
     for (size_t lane = 0; lane < t->lanes.n; lane++)
         vec_free(&batches.launching[lane]);
-    free(batches.launching);
+    xfree(batches.launching);
     vec_free(&batches.list);
 }

@@ -24,7 +24,7 @@ void gpu_recording_free(struct gpu_recording *r)
         map_free(&process->lanes);
         vec_free(&process->kernel_kinds);
         vec_free(&process->library_calls);
-        free(process);
+        xfree(process);
     }
     map_free(&r->processes);
 }
@@ -127,7 +127,7 @@ static uint32_t detail_with_args(struct timeline *t, const struct detail *detail
     char *args = xprintf("{\"correlation\":%" PRId64 "}", correlation);
 
     with_args.args = name_add(&t->names, str_of(args));
-    free(args);
+    xfree(args);
     return timeline_detail(t, &with_args);
 }
 

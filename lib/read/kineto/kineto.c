@@ -35,7 +35,7 @@ bool kineto_classify(struct timeline *t)
             event->kind = KIND_STEP;
     }
 
-    free(kernels);
+    xfree(kernels);
     return pytorch;
 }
 
@@ -193,7 +193,7 @@ static void explain_by_surroundings(struct timeline *t)
         vec_free(&lanes[i].annotations);
         vec_free(&lanes[i].fetches);
     }
-    free(lanes);
+    xfree(lanes);
 }
 
 /* The runtime and its libraries start up inside whichever call needs them first. Such a call is very long,

@@ -60,7 +60,7 @@ static uint32_t kernel_name(const struct nsight_export *e, struct timeline *t, c
         text = mangled;
 
     uint32_t name = timeline_name(t, text);
-    free(demangled);
+    xfree(demangled);
     return name;
 }
 

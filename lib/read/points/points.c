@@ -51,7 +51,7 @@ static struct point_name make_name(struct timeline *t, const struct recorded_nam
     if (of_pool) {
         char *call = xprintf("%.*s %s", STR_ARG(text), categories[kind]);
         name.span = timeline_name(t, str_of(call));
-        free(call);
+        xfree(call);
     }
 
     struct detail detail = no_detail;

@@ -57,7 +57,7 @@ static uint32_t counter_name(struct pairing *p, const struct point_name *name)
 
     char *whole = xprintf("%s::%s", timeline_text(t, name->domain).p, timeline_text(t, name->text).p);
     uint32_t id = name_add(&t->names, str_of(whole));
-    free(whole);
+    xfree(whole);
     return id;
 }
 
@@ -106,7 +106,7 @@ static struct pool_use *pool_of(struct recording *r, uint32_t pid, uint32_t name
     char *counter = xprintf("%s bytes", timeline_text(&r->timeline, name).p);
     *pool =
         (struct pool_use){.pid = pid, .name = name, .counter = name_add(&r->timeline.names, str_of(counter))};
-    free(counter);
+    xfree(counter);
     return pool;
 }
 

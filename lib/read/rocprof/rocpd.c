@@ -54,7 +54,7 @@ struct table_set {
 
 static bool set_has(struct table_set *set, const char *table, const char *column)
 {
-    free(set->table);
+    xfree(set->table);
     set->table = xprintf("rocpd_%s%.*s", table, STR_ARG(set->suffix));
     return database_has(set->p->db, set->table, column);
 }
@@ -78,7 +78,7 @@ static void open_query(struct table_set *set, struct rows *rows, const char *tab
     if (set_has(set, table, NULL))
         rows_query(rows, set->p->db, set->p->path, set->table, buf_str(&sql).p);
     buf_free(&sql);
-    free(query);
+    xfree(query);
 }
 
 static struct rocprof_record record_of(const struct rows *rows)
@@ -271,7 +271,7 @@ static int load_set(const struct profile *p, struct gpu_recording *recording, st
     map_free(&set.threads);
     map_free(&set.kernels);
     buf_free(&set.scratch);
-    free(set.table);
+    xfree(set.table);
     return status;
 }
 

@@ -67,7 +67,7 @@ static char *find_table(struct str prefix, const char *table)
         char *path = xprintf("%.*s%s%s", STR_ARG(prefix), table, extensions[i]);
         if (access(path, F_OK) == 0)
             return path;
-        free(path);
+        xfree(path);
     }
     return NULL;
 }
@@ -100,7 +100,7 @@ static bool has_trace_before(struct str prefix, size_t place)
     for (size_t i = 0; i < place; i++) {
         char *path = find_table(prefix, traces[i]);
         bool found = path != NULL;
-        free(path);
+        xfree(path);
         if (found)
             return true;
     }
@@ -319,7 +319,7 @@ static void add_side_table(struct profile *p, struct str prefix, const char *tab
 {
     char *path = find_table(prefix, table);
     profile_add_side_file(p, path);
-    free(path);
+    xfree(path);
 }
 
 static int detect_first(struct profile *p, bool named)

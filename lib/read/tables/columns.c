@@ -43,7 +43,7 @@ void columns_leave_out(struct own_columns *columns, int column)
     if (column == NO_COLUMN)
         return;
 
-    free(columns->keys.v[column]);
+    xfree(columns->keys.v[column]);
     columns->keys.v[column] = NULL;
 }
 
@@ -112,6 +112,6 @@ void columns_end(struct buf *out, struct table *t, const struct own_columns *col
 void columns_free(struct own_columns *columns)
 {
     vec_each (key, &columns->keys)
-        free(*key);
+        xfree(*key);
     vec_free(&columns->keys);
 }

@@ -276,8 +276,8 @@ int table_open(struct table *t, struct input *in)
 void table_close(struct table *t)
 {
     vec_each (column, &t->columns) {
-        free(column->name);
-        free(column->doubtful);
+        xfree(column->name);
+        xfree(column->doubtful);
     }
     vec_free(&t->columns);
     buf_free(&t->number);

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
     size_t rows = 0;
     vec_each (rank, &job.ranks) {
         rows += bandwidth_write(&job, rank, total, &cli_out);
-        rows += collectives_write(&job, rank, total, &cli_out);
+        rows += collectives_write(&job, rank, total, false, &cli_out);
     }
 
     if (!rows)

@@ -33,7 +33,8 @@ int main(int argc, char **argv)
     while (filter_next(&filter))
         filter_check(&filter, verdict_run_take_record(run, &filter.record));
 
-    if (!verdict_run_finish(run, details, NULL, &cli_out))
+    if (!verdict_run_judge(run, details, NULL, &cli_out))
         say("no summary of device work in the input; it comes from trace-summarize");
+    verdict_run_free(run);
     return cli_finish();
 }

@@ -10,12 +10,13 @@
 
 static struct filter filter;
 static struct summary_run *run;
-static bool tables;
+static struct summary_form form;
 static const char *timeline_path;
 static struct outfile timeline;
 
 static const struct option_row options[] = {
-    {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &tables},
+    {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &form.tables},
+    {"packed", 0, NULL, "put many like records in one, as trace-analyze stores them", .flag = &form.packed},
     {"timeline", 0, "FILE", "write the longest spans of each step into FILE, for trace-report",
      .text = &timeline_path},
     PEAK_OPTIONS,
@@ -40,9 +41,11 @@ int main(int argc, char **argv)
     while (filter_next(&filter))
         filter_check(&filter, summary_run_take_record(run, &filter.record));
 
-    if (timeline_path)
+    if (timeline_path) {
         cli_check(outfile_open(&timeline, timeline_path));
-    bool found = summary_run_finish(run, tables, timeline_path ? &timeline.buf : NULL, &cli_out);
+        form.timeline = &timeline.buf;
+    }
+    bool found = summary_run_finish(run, form, &cli_out);
     if (timeline_path)
         cli_check(outfile_close(&timeline));
 

@@ -203,7 +203,7 @@ static void add_walls(struct digest *digest, const struct job *job, const struct
 static bool has_whole_graph(const struct judged_job *judged)
 {
     vec_each (rank, &judged->job->ranks)
-        if (rank->steps.n && !rank->summary.graph.nodes.n)
+        if (rank->steps.n && !has_graph(&rank->summary))
             return false;
     return judged->graph != NULL;
 }

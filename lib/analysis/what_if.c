@@ -72,7 +72,11 @@ void scale_gaps(const struct job_graph *g, struct timing *timing, size_t rank, d
 
 label_times label_times_of(const struct job_graph *g, const struct timing *timing, size_t rank)
 {
+    /* By label, the place of its last sum. The next node with that label is mostly of the same step. */
+    enum { REMEMBERED = 256 };
+    size_t last_places[REMEMBERED] = {0};
     label_times times = {0};
+
     for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
         const struct node *node = &g->nodes.v[i].node;
         const struct mix *mix = mix_of(g, i);
@@ -80,7 +84,12 @@ label_times label_times_of(const struct job_graph *g, const struct timing *timin
             continue;
 
         mix_each (portion, &g->job->palette, mix) {
-            struct label_time *sum = map_at(&times, KEY(node->step, portion->label));
+            size_t *last = &last_places[portion->label % REMEMBERED];
+            struct label_time *sum = times.n ? &times.v[*last] : NULL;
+            if (!sum || sum->slot != node->step || sum->label != portion->label)
+                sum = map_at(&times, KEY(node->step, portion->label));
+
+            *last = (size_t)(sum - times.v);
             sum->slot = node->step;
             sum->label = portion->label;
             sum->time += (double)timing->dur[i] * portion_share(mix, portion);

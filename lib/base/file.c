@@ -201,6 +201,13 @@ int outfile_close(struct outfile *file)
     return status;
 }
 
+void outfile_discard(struct outfile *file)
+{
+    draft_discard(&file->draft);
+    xfree((void *)file->buf.name);
+    buf_free(&file->buf);
+}
+
 int make_folder(const char *path)
 {
     if (mkdir(path, 0777) == 0 || errno == EEXIST)

@@ -32,6 +32,8 @@ struct outfile {
 MUST_CHECK int outfile_open(struct outfile *file, const char *target);
 /* Publishes it, or after a failed write discards it and fails. */
 MUST_CHECK int outfile_close(struct outfile *file);
+/* In place of closing a regular file: its target stays as it was. */
+void outfile_discard(struct outfile *file);
 
 /* Makes a folder and those above it. */
 MUST_CHECK int make_folder(const char *path);

@@ -1,6 +1,7 @@
 #include "base/message.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -24,6 +25,7 @@ const char *message_file;
 static _Thread_local char last_failure[MESSAGE_SIZE];
 static MAP(size_t) pending; /* the count of each warning that is not yet shown */
 static size_t total_warnings;
+static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER; /* of those two */
 static bool progress_shown;
 
 #define FORMAT_INTO(text, format) \
@@ -73,8 +75,11 @@ void warning(size_t times, const char *format, ...)
 
     char text[MESSAGE_SIZE];
     FORMAT_INTO(text, format);
+
+    pthread_mutex_lock(&counting);
     *map_at(&pending, str_of(text)) += times;
     total_warnings += times;
+    pthread_mutex_unlock(&counting);
 }
 
 void warnings_show(void)

@@ -20,8 +20,8 @@ const char *failure(void);
 /* Prints one line on standard error at once. Control bytes in it are made harmless. */
 void say(const char *format, ...) PRINTF(1, 2);
 
-/* Counts a warning `times` times (0 does nothing). Equal texts are shown once, by warnings_show. Main thread
- * only. */
+/* Counts a warning `times` times (0 does nothing). Equal texts are shown once, by warnings_show, while
+ * no other thread runs. */
 void warning(size_t times, const char *format, ...) PRINTF(2, 3);
 void warnings_show(void);
 /* How many were counted since the start, shown or not. */

@@ -254,6 +254,35 @@ int64_t parse_int(struct str text)
     return negative ? -(int64_t)value : (int64_t)value;
 }
 
+void parse_ints(struct str text, int_vec *numbers)
+{
+    size_t commas = 0, count = 0;
+    for (size_t i = 0; i < text.n; i++)
+        commas += text.p[i] == ',';
+    vec_reserve(numbers, commas + 1);
+
+    /* First the ends of all items, so that no item has to wait for the one before it. */
+    int64_t *items = numbers->v;
+    for (size_t i = 0; i < text.n; i++) {
+        items[count] = (int64_t)i;
+        count += text.p[i] == ',';
+    }
+    items[count++] = (int64_t)text.n;
+
+    for (size_t i = 0, start = 0; i < count; i++) {
+        size_t end = (size_t)items[i], length = end - start;
+        uint64_t value;
+        bool fits_word = length >= 1 && length <= 8 && start + 8 <= text.n;
+
+        if (fits_word && join_digits(load_digits(text.p + start, 8) << 8 * (8 - length), &value))
+            items[i] = (int64_t)value;
+        else
+            items[i] = parse_int(str_trim((struct str){text.p + start, length}));
+        start = end + 1;
+    }
+    numbers->n = count;
+}
+
 int64_t parse_leading(struct str text)
 {
     size_t n = 0;

@@ -16,6 +16,8 @@ enum { NUMBER_SIZE = 48 };
 int64_t parse_scaled(struct str text, int scale);
 /* An optional minus and digits, else NONE. */
 int64_t parse_int(struct str text);
+/* Fills `numbers` with the items between commas, each as parse_int gives it. Blanks around one are fine. */
+void parse_ints(struct str text, int_vec *numbers);
 /* The digits with which `text` starts, else NONE. */
 int64_t parse_leading(struct str text);
 /* Digits alone; false for anything else, and past 64 bits. */

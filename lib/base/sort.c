@@ -1,5 +1,9 @@
 #include "base/sort.h"
 
+/* A radix sort writes to many places at once, which is slow in an array that is large enough to be spilled.
+ */
+enum { FEWEST_BY_RADIX = 128, MOST_BY_RADIX = 100000 };
+
 SORT_DEFINE(ints_up, int64_t, *a < *b)
 SORT_DEFINE(doubles_up, double, *a < *b)
 
@@ -23,10 +27,55 @@ static void sort_few_doubles(double *values, size_t count)
     }
 }
 
+/* Doubles are in the order of these numbers. */
+static uint64_t order_of(double value)
+{
+    uint64_t bits, sign = UINT64_C(1) << 63;
+    memcpy(&bits, &value, sizeof bits);
+    return bits & sign ? ~bits : bits | sign;
+}
+
+/* Moves the values to `to`, in the order of one of their bytes. */
+static void sort_by_byte(const double *from, double *to, size_t count, int shift)
+{
+    size_t starts[UINT8_MAX + 2] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(uint8_t)(order_of(from[i]) >> shift) + 1]++;
+    for (size_t byte = 1; byte <= UINT8_MAX; byte++)
+        starts[byte] += starts[byte - 1];
+
+    for (size_t i = 0; i < count; i++)
+        to[starts[(uint8_t)(order_of(from[i]) >> shift)]++] = from[i];
+}
+
+/* A radix sort. Durations are whole numbers of like size, and differ in only about half of their bytes. */
+static void sort_many_doubles(double *values, size_t count)
+{
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        differing |= order_of(values[i]) ^ order_of(values[0]);
+
+    double *spare = xrealloc(NULL, count, sizeof *spare), *from = values;
+    for (int shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift))
+            continue;
+
+        double *to = from == values ? spare : values;
+        sort_by_byte(from, to, count, shift);
+        from = to;
+    }
+
+    if (from == spare)
+        memcpy(values, spare, count * sizeof *values);
+    xfree(spare);
+}
+
 void sort_doubles(double *values, size_t count)
 {
     if (count <= SORT_BY_INSERTION)
         sort_few_doubles(values, count);
+    else if (count >= FEWEST_BY_RADIX && count <= MOST_BY_RADIX)
+        sort_many_doubles(values, count);
     else
         doubles_up(values, count);
 }

@@ -247,18 +247,10 @@ bool json_step(struct json_walk *walk, struct json_value *key, struct json_value
 
 void json_ints(const struct json_value *list, int_vec *numbers)
 {
-    struct json_walk walk = json_walk(list);
-    struct json_value item;
-
-    while (walk.p) {
-        const char *stop = json_digits(walk.p);
-        if (*stop == ',' && is_digit(stop[1]) && stop > walk.p && (*walk.p != '0' || stop == walk.p + 1)) {
-            vec_push(numbers, parse_int(str_between(walk.p, stop)));
-            walk.p = stop + 1;
-        } else if (json_step(&walk, NULL, &item)) {
-            vec_push(numbers, parse_int(item.text));
-        }
-    }
+    struct str items = str_trim((struct str){list->text.p + 1, list->text.n - 2});
+    numbers->n = 0;
+    if (items.n)
+        parse_ints(items, numbers);
 }
 
 struct json_value json_member(const struct json_value *object, const char *name)

@@ -146,7 +146,7 @@ struct json_walk {
 
 struct json_walk json_walk(const struct json_value *container);
 bool json_step(struct json_walk *walk, struct json_value *key, struct json_value *value);
-/* Adds each item of an array to `numbers`, as parse_int gives it. */
+/* Fills `numbers` with the items of an array. Unless all are whole numbers, some are NONE. */
 void json_ints(const struct json_value *list, int_vec *numbers);
 /* An object's member by name; null when there is none, or `object` is no object. */
 struct json_value json_member(const struct json_value *object, const char *name);

@@ -1,6 +1,8 @@
 #include "model/from_records.h"
 
 #include "model/summary_reader.h"
+#include "record/pack.h"
+#include "record/packed_spans.h"
 
 static int add_span(struct job *job, struct rank *rank, struct record *r)
 {
@@ -12,6 +14,18 @@ static int add_span(struct job *job, struct rank *rank, struct record *r)
 
     job_add_span(job, rank, &span);
     return 0;
+}
+
+void job_take_span(struct job *job, int64_t number, struct span *span)
+{
+    struct rank *rank = job_rank_at(job, number);
+    if (job_wants_span(job, rank, span->kind))
+        job_add_span(job, rank, span);
+}
+
+static void add_packed_span(void *job, int64_t rank, struct span *span)
+{
+    job_take_span(job, rank, span);
 }
 
 static int add_subtask(struct job *job, struct rank *rank, struct record *r)
@@ -107,6 +121,9 @@ static int add_source(struct job *job, struct record *r)
 
 int job_add_record(struct job *job, struct record *r)
 {
+    if (is_pack_of(r, "span"))
+        return packed_spans_each(r, &job->names, add_packed_span, job);
+
     bool span = record_is(r, "span");
     bool task = !span && (job->wants & WANT_TASKS) && record_is(r, "comm_task");
     bool counter = !span && (job->wants & WANT_CLOCK) && record_is(r, "counter");

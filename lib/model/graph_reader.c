@@ -7,7 +7,7 @@
 
 /* A graph that has not come whole yet. */
 struct open_graph {
-    int64_t next_part;
+    int64_t next_part, parts;
     id_vec labels, mixes; /* their places in the job's palette */
     int64_t comm_ops;     /* how many `comm` spans the rank had */
     bool whole, broken;
@@ -100,6 +100,13 @@ static bool read_mixes(struct job *job, struct open_graph *open, struct record *
     return valid;
 }
 
+/* How many items a list will have in the end, if each part brings as many as the `first`. */
+static size_t expected_length(const struct open_graph *open, size_t first)
+{
+    enum { MOST_FORESEEN = 16 }; /* parts, since their count is only the record's word */
+    return first * (size_t)LEAST(MOST(open->parts, 1), MOST_FORESEEN);
+}
+
 static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, struct record *r,
                        int_vec *numbers)
 {
@@ -107,6 +114,8 @@ static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, 
     if (!read_numbers(record_field(r, "nodes"), NUMBERS_IN_NODE, numbers))
         return false;
 
+    if (!graph->nodes.n)
+        vec_reserve(&graph->nodes, expected_length(open, numbers->n / NUMBERS_IN_NODE));
     for (size_t i = 0; i < numbers->n; i += NUMBERS_IN_NODE) {
         const int64_t *given = numbers->v + i;
         int64_t ts = given[SINCE_LAST] + (graph->nodes.n ? vec_last(&graph->nodes)->ts : 0);
@@ -124,12 +133,15 @@ static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, 
     return true;
 }
 
-static bool read_edges(struct rank_graph *graph, struct record *r, int_vec *numbers)
+static bool read_edges(struct rank_graph *graph, const struct open_graph *open, struct record *r,
+                       int_vec *numbers)
 {
     enum { TYPE, FROM, TO, LAG };
     if (!read_numbers(record_field(r, "edges"), NUMBERS_IN_EDGE, numbers))
         return false;
 
+    if (!graph->edges.n) /* a later part may have one more */
+        vec_reserve(&graph->edges, expected_length(open, numbers->n / NUMBERS_IN_EDGE + 1));
     for (size_t i = 0; i < numbers->n; i += NUMBERS_IN_EDGE) {
         const int64_t *given = numbers->v + i;
         if (!is_below(given[TYPE], EDGE_MEETING) || !is_below(given[FROM], UINT32_MAX) ||
@@ -148,7 +160,8 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
     struct open_graph *open = map_at(&job->summary_reader->graphs, KEY(rank->rank));
     int_vec *numbers = &job->summary_reader->numbers;
 
-    int64_t part = record_int_named(r, "part"), parts = record_int_named(r, "parts");
+    int64_t part = record_int_named(r, "part");
+    open->parts = record_int_named(r, "parts");
     open->comm_ops = record_int_named(r, "comm_spans");
     open->broken |= part != open->next_part++;
     if (record_check(r) || open->broken)
@@ -157,9 +170,9 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
     read_labels(job, open, r);
     open->broken = !read_mixes(job, open, r, numbers) ||
                    !read_nodes(&rank->summary.graph, open, r, numbers) ||
-                   !read_edges(&rank->summary.graph, r, numbers);
+                   !read_edges(&rank->summary.graph, open, r, numbers);
 
-    open->whole = open->next_part == parts;
+    open->whole = open->next_part == open->parts;
     if (open->whole) {
         vec_free(&open->labels);
         vec_free(&open->mixes);

@@ -45,8 +45,8 @@ struct job_graph {
     VEC(struct absentee) absentees;
 };
 
-/* Both take the ranks that have steps, and borrow `job` and `matching`. The first takes the graphs in the
- * ranks' summaries, and leaves out ranks that have none. */
+/* Both take the ranks that have steps, and borrow `job` and `matching`. The first takes the graphs out of
+ * the ranks' summaries, and leaves out ranks that have none. */
 struct job_graph join_graphs(struct job *job, const struct matching *matching);
 struct job_graph coarse_graph(struct job *job, const struct matching *matching);
 void job_graph_free(struct job_graph *g);

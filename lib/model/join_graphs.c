@@ -23,7 +23,7 @@ struct joiner {
 
 static bool takes_part(const struct rank *rank)
 {
-    return rank->steps.n && rank->summary.graph.nodes.n;
+    return rank->steps.n && has_graph(&rank->summary);
 }
 
 /* Ranks that never meet have no common clock. They are taken to begin their steps together. */
@@ -119,7 +119,7 @@ static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t fir
         attach_wait(rank, ops, wait);
 }
 
-static void add_rank(struct joiner *j, const struct rank *rank)
+static void add_rank(struct joiner *j, struct rank *rank)
 {
     size_t place = place_of(j->job, rank);
     struct graph_rank *part = &j->g.ranks[place];
@@ -143,6 +143,9 @@ static void add_rank(struct joiner *j, const struct rank *rank)
     }
     part->end_node = (uint32_t)j->g.nodes.n;
     describe_ops(j, rank, part->first_node);
+
+    rank->summary.graph_was_joined = true;
+    vec_free(&rank->summary.graph.nodes);
 }
 
 static void add_own_edges(struct joiner *j, const struct rank *rank)
@@ -315,9 +318,24 @@ static void join_meetings(struct joiner *j)
     vec_free(&members);
 }
 
+/* Room for all at once spares copying these large arrays as they grow. */
+static void make_room(struct joiner *j)
+{
+    /* A meeting may have an absent member, and has an edge from and to each member. */
+    size_t nodes = 2 * j->m->meetings.n, edges = 2 * (j->m->meetings.n + j->m->members.n);
+    vec_each (rank, &j->job->ranks) {
+        nodes += rank->summary.graph.nodes.n;
+        edges += rank->summary.graph.edges.n;
+    }
+
+    vec_reserve(&j->g.nodes, nodes);
+    vec_reserve(&j->g.edges, edges);
+}
+
 struct job_graph join_graphs(struct job *job, const struct matching *matching)
 {
     struct joiner j = {job, matching, job_graph_begin(job, matching), xcalloc(job->ranks.n, sizeof *j.ops)};
+    make_room(&j);
     set_clocks(&j);
     vec_each (rank, &job->ranks)
         add_rank(&j, rank);
@@ -326,6 +344,7 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
     vec_each (rank, &job->ranks) {
         if (takes_part(rank))
             add_own_edges(&j, rank);
+        vec_free(&rank->summary.graph.edges);
         xfree(j.ops[place_of(job, rank)]);
     }
     xfree(j.ops);

@@ -136,7 +136,13 @@ struct rank_summary {
     VEC(struct memory_sum) memories;
     wait_list waits; /* those that the rank's own sub-tasks show */
     struct rank_graph graph;
+    bool graph_was_joined; /* it has moved into the job's graph */
 };
+
+static inline bool has_graph(const struct rank_summary *summary)
+{
+    return summary->graph.nodes.n || summary->graph_was_joined;
+}
 
 void rank_summary_free(struct rank_summary *summary);
 

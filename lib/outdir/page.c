@@ -43,7 +43,7 @@ void page_set_summary(struct page *page, int64_t rank, const char *path)
 
 static int read_file(struct page *page, char *path)
 {
-    struct stream stream = {.paths = &path, .count = 1};
+    struct stream stream = {.paths = &path, .count = 1, .gives_packs = true};
     struct record record = {0};
     enum stream_result got;
 

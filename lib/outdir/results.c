@@ -1,13 +1,23 @@
 #include "outdir/results.h"
 
 #include "base/message.h"
+#include "base/thread.h"
 #include "outdir/page.h"
 #include "outdir/steps.h"
 #include "read/left_out.h"
-#include "record/put.h"
+#include "record/pack.h"
 #include "write/comparison_run.h"
 #include "write/export.h"
 #include "write/job_records.h"
+#include "write/table_files.h"
+
+/* The rows of the tables go to another thread, which writes them and gives them to the page. */
+struct rows {
+    struct table_files files;
+    struct page *page;
+    struct record record, unpacked;
+    struct unpacker pack;
+};
 
 struct results {
     const struct outdir *out;
@@ -15,10 +25,15 @@ struct results {
     name_list paths; /* of the summaries */
     struct stream summaries;
 
-    struct verdict_run *verdict; /* until it is finished */
-    struct export tables, terminal;
-    struct page *page;
+    struct verdict_run *verdict;
+    struct buf judgement; /* its records */
+    struct export terminal;
     struct buf findings, digest;
+
+    struct relay *to_rows;
+    struct rows rows;
+    struct page *page;
+    int page_status;
 
     struct comparison_run comparison;
     struct sheet differences; /* has no rows without an earlier run */
@@ -28,9 +43,23 @@ struct results {
 
 typedef int take_record(struct results *r, struct record *record);
 
+static int add_row(struct rows *rows, struct record *record)
+{
+    return table_files_add(&rows->files, record) ? -1 : page_add(rows->page, record);
+}
+
 static int take_row(struct results *r, struct record *record)
 {
-    return export_collect(&r->tables, record) ? -1 : page_add(r->page, record);
+    struct rows *rows = &r->rows;
+    if (!is_pack(record))
+        return add_row(rows, record);
+
+    int got;
+    unpack_begin(&rows->pack, record);
+    while ((got = unpack_row(&rows->pack)) > 0)
+        if (record_parse(&rows->unpacked, unpack_line(&rows->pack)) || add_row(rows, &rows->unpacked))
+            return -1;
+    return got;
 }
 
 static int take_summary(struct results *r, struct record *record)
@@ -40,7 +69,9 @@ static int take_summary(struct results *r, struct record *record)
 
     if (verdict_run_take_record(r->verdict, record))
         return -1;
-    return is_only_for_verdict(record) ? 0 : take_row(r, record);
+    if (!is_only_for_verdict(record))
+        put_line(relay_text(r->to_rows), record->line);
+    return 0;
 }
 
 static int take_verdict(struct results *r, struct record *record)
@@ -48,7 +79,7 @@ static int take_verdict(struct results *r, struct record *record)
     if (record_is(record, "finding") || record_is(record, "note"))
         put_line(&r->findings, record->line);
 
-    return summary_exporter.take(&r->terminal, record) ? -1 : take_row(r, record);
+    return summary_exporter.take(&r->terminal, record) ? -1 : add_row(&r->rows, record);
 }
 
 static int take_earlier(struct results *r, struct record *record)
@@ -85,18 +116,30 @@ static int take_files(struct results *r, struct stream *stream, const name_list 
     return got == STREAM_END ? 0 : -1;
 }
 
-/* Takes the records in `text`, and frees it. */
-static int take_text(struct results *r, struct buf *text, take_record *take)
+/* Takes the records in `text`, each as `record`, and frees it. */
+static int take_lines(struct results *r, struct buf *text, struct record *record, take_record *take)
 {
     int status = 0;
     memset(buf_reserve(text, INPUT_PADDING), 0, INPUT_PADDING);
 
     for (struct str rest = buf_str(text), line; !status && str_split(&rest, "\n", &line);)
         if (line.n)
-            status = record_parse(&r->record, line) ? -1 : take(r, &r->record);
+            status = record_parse(record, line) ? -1 : take(r, record);
 
     buf_free(text);
     return status;
+}
+
+static int take_text(struct results *r, struct buf *text, take_record *take)
+{
+    return take_lines(r, text, &r->record, take);
+}
+
+/* On the other thread. */
+static int take_rows(void *results, struct buf *text)
+{
+    struct results *r = results;
+    return take_lines(r, text, &r->rows.record, take_row);
 }
 
 /* Returns whether there is such a file. Takes over `name`. */
@@ -167,21 +210,28 @@ static int compare(struct results *r)
     return status;
 }
 
-static int judge(struct results *r, bool compares)
+static int judge(struct results *r, const name_list *units)
 {
-    struct buf tables = {0}, verdict = {0};
-    verdict_run_keep_digest(r->verdict, &r->digest);
-    if (!verdict_run_finish(r->verdict, true, &tables, &verdict))
+    r->to_rows = relay_start(take_rows, r);
+    int status = read_summaries(r, units);
+    if (!status && !verdict_run_judge(r->verdict, true, r->to_rows, &r->judgement))
         say("no summary of device work in the profiles");
 
-    int status = take_text(r, &tables, take_row);
-    if (!status && compares)
-        status = compare(r);
-    if (!status)
-        status = take_text(r, &verdict, take_verdict);
+    if (relay_finish(r->to_rows) || status)
+        return -1;
+    return take_text(r, &r->judgement, take_verdict) ? -1 : table_files_close(&r->rows.files);
+}
 
-    buf_free(&verdict);
-    return status;
+static void make_digest(void *results)
+{
+    struct results *r = results;
+    verdict_run_write_digest(r->verdict, &r->digest);
+}
+
+static void write_page(void *results)
+{
+    struct results *r = results;
+    r->page_status = page_write(r->page, r->out->draft);
 }
 
 static int write_text(const char *folder, const char *name, struct buf *text)
@@ -221,31 +271,33 @@ static int write_digest(struct results *r)
     return status;
 }
 
-static int write_files(struct results *r)
+static int write_files(struct results *r, bool compares)
 {
-    const char *draft = r->out->draft;
+    if (compares) {
+        make_digest(r);
+        if (compare(r) || (r->differences.rows && write_comparison(r)))
+            return -1;
+        write_page(r);
+    } else {
+        both_at_once(write_page, make_digest, r, true);
+    }
 
-    if (export_split(&r->tables, &ndjson_exporter, draft) < 0 ||
-        export_split(&r->tables, &csv_exporter, draft) < 0)
+    if (r->page_status || write_text(r->out->draft, "findings.ndjson", &r->findings))
         return -1;
-
-    if (write_text(draft, "findings.ndjson", &r->findings) || write_digest(r))
-        return -1;
-    if (r->differences.rows && write_comparison(r))
-        return -1;
-    return page_write(r->page, draft);
+    return write_digest(r);
 }
 
 int results_write(const struct outdir *out, const struct result_inputs *from, struct buf *terminal)
 {
-    /* The exporters and the report keep their memory as long as the process lives. */
+    /* The verdict, the exporters and the report keep their memory as long as the process lives. */
     static struct results r;
     r = (struct results){.out = out,
                          .verdict = verdict_run_new(),
-                         .tables = {.stream = &r.summaries},
+                         .summaries = {.gives_packs = true},
                          .terminal = {.out = terminal, .stream = &r.summaries},
                          .page = page_new(&from->page),
                          .graph = {.out = &r.drawing}};
+    r.rows = (struct rows){.files = {.folder = out->draft}, .page = r.page};
 
     /* This table holds two types of record, so it begins with the column that tells them apart. */
     sheet_init(&r.differences, STR("difference"), "type");
@@ -256,7 +308,7 @@ int results_write(const struct outdir *out, const struct result_inputs *from, st
 
     if (from->earlier && read_earlier_run(&r, from))
         return -1;
-    if (read_summaries(&r, &from->units) || judge(&r, from->earlier != NULL) || write_files(&r))
+    if (make_folder(out->draft) || judge(&r, &from->units) || write_files(&r, from->earlier != NULL))
         return -1;
     return summary_exporter.finish(&r.terminal) < 0 ? -1 : 0;
 }

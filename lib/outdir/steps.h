@@ -20,7 +20,7 @@
 #include "read/format.h"
 
 /* Raise it when a summary's contents change, so that stored ones are made again. */
-#define SUMMARY_VERSION "4"
+#define SUMMARY_VERSION "5"
 
 #define NAME_FILE "ranks/name"
 #define DIGEST_FILE "ranks/digest"

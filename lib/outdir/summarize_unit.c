@@ -97,7 +97,8 @@ int summarize_unit(struct unit *unit, const struct reading *options, struct buf 
     message_file = unit->files.v->path;
     take_text(&s);
     outcome->whole = !failed && !s.refused;
-    outcome->has_work = summary_run_finish(s.run, true, timeline, summary);
+    outcome->has_work = summary_run_finish(
+        s.run, (struct summary_form){.tables = true, .packed = true, .timeline = timeline}, summary);
     message_file = NULL;
 
     record_free(&s.record);

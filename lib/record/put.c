@@ -25,9 +25,14 @@ void put_scaled(struct buf *out, const char *key, int64_t value, int scale)
         buf_scaled(out, value, scale);
 }
 
+double ratio_in_records(double part, double whole)
+{
+    return whole != 0 ? round_to_places(part / whole, 4) : NAN;
+}
+
 void put_ratio(struct buf *out, const char *key, double part, double whole)
 {
-    put_real(out, key, whole != 0 ? round_to_places(part / whole, 4) : NAN);
+    put_real(out, key, ratio_in_records(part, whole));
 }
 
 void put_bool(struct buf *out, const char *key, bool value)

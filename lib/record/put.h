@@ -62,7 +62,8 @@ HOT_INLINE void put_real(struct buf *out, const char *key, double value)
 
 /* value / 10^scale, exactly. */
 void put_scaled(struct buf *out, const char *key, int64_t value, int scale);
-/* part / whole to four decimals; null when whole is 0. */
+/* part / whole to four decimals; NAN, and so null, when whole is 0. */
+double ratio_in_records(double part, double whole);
 void put_ratio(struct buf *out, const char *key, double part, double whole);
 void put_bool(struct buf *out, const char *key, bool value);
 void put_str(struct buf *out, const char *key, struct str text);

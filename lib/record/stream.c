@@ -88,7 +88,8 @@ static bool has_content(struct str *line)
     return str_trim(*line).n > 0;
 }
 
-enum stream_result stream_next(struct stream *s, struct record *r)
+/* The next record of the files themselves, which may be a pack. */
+HOT_INLINE enum stream_result next_stored(struct stream *s, struct record *r)
 {
     struct str line;
     do {
@@ -111,8 +112,29 @@ enum stream_result stream_next(struct stream *s, struct record *r)
     return STREAM_RECORD;
 }
 
+static enum stream_result next_unpacked(struct stream *s, struct record *r)
+{
+    if (unpack_row(&s->pack) > 0 && record_parse(r, unpack_line(&s->pack)) == 0)
+        return STREAM_RECORD;
+
+    stream_locate(s);
+    return STREAM_BAD_RECORD;
+}
+
+enum stream_result stream_next(struct stream *s, struct record *r)
+{
+    while (!s->pack.rows.n) {
+        enum stream_result got = next_stored(s, r);
+        if (got != STREAM_RECORD || s->gives_packs || !is_pack(r))
+            return got;
+        unpack_begin(&s->pack, r);
+    }
+    return next_unpacked(s, r);
+}
+
 void stream_close(struct stream *s)
 {
+    unpacker_free(&s->pack);
     input_close(&s->in);
     map_free(&s->epochs);
 }

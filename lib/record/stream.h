@@ -3,13 +3,16 @@
 #define RECORD_STREAM_H
 
 #include "base/input.h"
-#include "record/record.h"
+#include "record/pack.h"
 
 /* Set `paths` and `count` in one that is otherwise zero. */
 struct stream {
     char *const *paths;
     size_t count;
+    bool gives_packs; /* as they are, and not the records in them */
+
     struct input in;
+    struct unpacker pack;
     uint64_t line;
     MAP(int64_t) epochs; /* by rank */
 };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "record/pack.h"
 #include "report/html_table.h"
 #include "report/report.h"
 
@@ -53,13 +54,32 @@ static void add_calls(struct kernels *s, kernel_map *kernels, struct record *r, 
     }
 }
 
+static void add_span(struct kernels *s, struct record *r)
+{
+    double dur = fmax(record_real(r, "dur"), 0);
+    add_calls(s, &s->from_spans, r, (struct kernel){.count = 1, .total = dur, .longest = dur});
+}
+
+/* The scene has read the pack already, and found no fault in it. */
+static void add_packed_spans(struct kernels *s, const struct record *pack)
+{
+    struct unpacker rows = {0};
+    struct record span = {0};
+    for (unpack_begin(&rows, pack); unpack_row(&rows) > 0 && record_parse(&span, unpack_line(&rows)) == 0;)
+        add_span(s, &span);
+
+    unpacker_free(&rows);
+    record_free(&span);
+}
+
 static void take(void *state, struct record *r)
 {
     struct kernels *s = state;
 
     if (record_is(r, "span") && !s->from_stats.n) {
-        double dur = fmax(record_real(r, "dur"), 0);
-        add_calls(s, &s->from_spans, r, (struct kernel){.count = 1, .total = dur, .longest = dur});
+        add_span(s, r);
+    } else if (is_pack_of(r, "span") && !s->from_stats.n) {
+        add_packed_spans(s, r);
     } else if (record_is(r, "stat") && !str_is(record_get(r, F_kind)->text, "counter")) {
         struct kernel calls = {.count = fmax(record_real(r, "count"), 1),
                                .total = fmax(record_real(r, "total"), 0),

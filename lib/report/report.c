@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/message.h"
+#include "record/pack.h"
 #include "report/scene_data.h"
 
 /* The build makes these of page.html, page.css and the modules in script/. */
@@ -35,7 +36,7 @@ int report_choose(struct report *report, const char *ranks, const char *steps)
 
 int report_add(struct report *report, struct record *r)
 {
-    bool is_span = record_is(r, "span");
+    bool is_span = record_is(r, "span") || is_pack_of(r, "span");
     if (scene_add(&report->scene, r) || (!is_span && facts_add(&report->facts, r)))
         return -1;
 

@@ -6,6 +6,8 @@
 #include "base/message.h"
 #include "base/sort.h"
 #include "model/from_records.h"
+#include "record/pack.h"
+#include "record/packed_spans.h"
 #include "report/markup.h"
 
 static int add_subtask(struct scene *scene, struct record *r)
@@ -81,9 +83,20 @@ static void add_path_piece(struct scene *scene, struct record *r)
     vec_push(&scene->path, piece);
 }
 
+static void add_packed_span(void *context, int64_t rank, struct span *span)
+{
+    struct scene *scene = context;
+    if (ranges_hold(&scene->wanted_ranks, rank)) {
+        scene->span_count++;
+        job_take_span(&scene->job, rank, span);
+    }
+}
+
 int scene_add(struct scene *scene, struct record *r)
 {
     scene->job.wants = WANT_WORK | WANT_HOST | WANT_COMM_OPS;
+    if (is_pack_of(r, "span"))
+        return packed_spans_each(r, &scene->job.names, add_packed_span, scene);
 
     bool is_span = record_is(r, "span");
     if (is_span || record_is(r, "comm_task")) {

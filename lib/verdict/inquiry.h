@@ -179,7 +179,7 @@ void remedy_free(struct remedy *remedy);
 
 /* The steps of the inquiry, in their order. */
 
-void set_aside_unsound_ranks(struct inquiry *q);
+void set_aside_unsound_ranks(struct verdict *v);
 void set_aside_warm_up(struct inquiry *q);
 void find_rotations(struct inquiry *q);
 void find_suspects(struct inquiry *q);

@@ -45,7 +45,7 @@ static void check_ranks(struct inquiry *q)
             note_no_common_steps(q, rank->rank);
         else if (!judged && !rank->summary.from_marks && !is_left_out(q->job, rank->rank))
             note_no_device_work(q, rank->rank);
-        else if (judged && !rank->summary.graph.nodes.n && !rank->summary.from_marks)
+        else if (judged && !has_graph(&rank->summary) && !rank->summary.from_marks)
             vec_push(&only_sums, rank->rank);
     }
 

@@ -78,7 +78,7 @@ char *dig_command(const struct inquiry *q, size_t place, const char *filters)
     const struct rank_summary *summary = &rank->summary;
     if (summary->from_marks)
         filters = "trace-sort -u | trace-reorder | trace-iter | trace-write --type iteration";
-    else if (!summary->kernels.n && !summary->graph.nodes.n && !summary->sees_host)
+    else if (!summary->kernels.n && !has_graph(summary) && !summary->sees_host)
         return NULL;
 
     struct str path = job_text(q->job, rank->origin.path);

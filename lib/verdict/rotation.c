@@ -219,12 +219,14 @@ void cost_rotations(struct inquiry *q)
     bool *chosen = xcalloc(q->remedies.n, sizeof *chosen);
     for (size_t i = 0; i < q->remedies.n; i++)
         chosen[i] = true;
-    double with_all = q->remedies.n ? step_with(q, chosen) : 0;
+    double with_all = NAN; /* until it is needed */
 
     for (size_t i = 0; i < q->remedies.n; i++) {
         struct finding *f = &q->verdict->findings.v[q->remedies.v[i].findings.v[0]];
         if (!f->rotating)
             continue;
+        if (isnan(with_all))
+            with_all = step_with(q, chosen);
 
         chosen[i] = false;
         f->lost = fmax(step_with(q, chosen) - with_all, 0);

@@ -49,22 +49,22 @@ static bool shows_no_work(const struct rank *rank)
     return true;
 }
 
-void set_aside_unsound_ranks(struct inquiry *q)
+void set_aside_unsound_ranks(struct verdict *v)
 {
     int most_detail = 0;
-    vec_each (rank, &q->job->ranks) {
+    vec_each (rank, &v->job->ranks) {
         if (shows_no_work(rank))
             keep_steps(rank, 0);
         else
             most_detail = MOST(most_detail, detail_of_rank(rank));
     }
 
-    vec_each (rank, &q->job->ranks) {
+    vec_each (rank, &v->job->ranks) {
         if (detail_of_rank(rank) < most_detail)
             keep_steps(rank, 0);
-        q->verdict->in_ticks |= rank->steps.n && rank->summary.in_ticks;
+        v->in_ticks |= rank->steps.n && rank->summary.in_ticks;
     }
-    trim_cut_ranks(q->job);
+    trim_cut_ranks(v->job);
 }
 
 /* How many of the first steps are far longer than all the rest. At most half of them can be. */
@@ -148,6 +148,17 @@ static double unless_start_up(const void *context, size_t rank, size_t slot, uin
     return goes ? 0 : 1;
 }
 
+/* Most jobs have no such label, and are spared a replay. */
+static bool may_have_start_up(const struct job *job)
+{
+    vec_each (label, &job->palette.labels) {
+        enum idle_cause cause = idle_cause_of(label->role, label->direction);
+        if (cause == IDLE_START_UP || cause == IDLE_COMPILE || cause == IDLE_ALLOCATOR)
+            return true;
+    }
+    return false;
+}
+
 static double step_of(const struct job_graph *graph, const struct timing *timing)
 {
     struct replay replay = replay_job(graph, timing);
@@ -177,12 +188,17 @@ void set_aside_warm_up(struct inquiry *q)
     set_aside_first_steps(q);
 
     q->base = recorded_timing(q->graph);
-    double recorded = step_of(q->graph, &q->base);
-    scale_job(q->graph, &q->base, unless_start_up, q->graph);
-    q->step_time = step_of(q->graph, &q->base);
+    double recorded = q->step_time = step_of(q->graph, &q->base);
+    if (may_have_start_up(q->job)) {
+        scale_job(q->graph, &q->base, unless_start_up, q->graph);
+        q->step_time = step_of(q->graph, &q->base);
+    }
 
-    if (v->detailed_graph) {
+    if (v->detailed_graph)
         v->detailed_timing = xcalloc(1, sizeof *v->detailed_timing);
+    if (v->detailed_graph == q->graph) {
+        *v->detailed_timing = q->base; /* the verdict owns it from here on */
+    } else if (v->detailed_graph) {
         *v->detailed_timing = recorded_timing(v->detailed_graph);
         scale_job(v->detailed_graph, v->detailed_timing, unless_start_up, v->detailed_graph);
     }

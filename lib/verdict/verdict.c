@@ -46,7 +46,7 @@ static void choose_graphs(struct inquiry *q)
         if (!rank->steps.n)
             continue;
         with_steps++;
-        with_graphs += rank->summary.graph.nodes.n > 0;
+        with_graphs += has_graph(&rank->summary);
         unmatched += rank->comm_ops.n && !meets_others(q->matching, rank, place_of(q->job, rank));
     }
 
@@ -90,27 +90,34 @@ static void inquiry_free(struct inquiry *q)
         remedy_free(remedy);
     vec_free(&q->remedies);
     cohorts_free(&q->cohorts);
-    timing_free(&q->base);
     timing_free(&q->mended);
 
     if (q->graph != q->verdict->detailed_graph) {
+        timing_free(&q->base);
         job_graph_free(q->graph);
         xfree(q->graph);
     }
 }
 
-struct verdict *verdict_of(struct job *job)
+struct verdict *verdict_begin(struct job *job)
 {
-    TP_TASK_SCOPE(Diagnose);
     struct verdict *v = xcalloc(1, sizeof *v);
     *v = (struct verdict){.job = job, .step_after_fixes = NAN, .focus_rank = NONE, .peer_rank = NONE};
-    struct inquiry q = {v, job, &v->matching, .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),
-                        .excluded = xcalloc(job->ranks.n, sizeof *q.excluded)};
 
-    set_aside_unsound_ranks(&q);
+    set_aside_unsound_ranks(v);
     v->matching = match_job(job);
     warning(v->matching.mismatches.uneven_steps + v->matching.mismatches.overfull_groups,
             "the members of a group do not have the same collectives, so some could not be matched");
+    return v;
+}
+
+void verdict_complete(struct verdict *v)
+{
+    TP_TASK_SCOPE(Diagnose);
+    struct job *job = v->job;
+    struct inquiry q = {v, job, &v->matching, .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),
+                        .excluded = xcalloc(job->ranks.n, sizeof *q.excluded)};
+
     q.slots = v->matching.slots.n;
     choose_graphs(&q);
     set_aside_warm_up(&q);
@@ -127,7 +134,6 @@ struct verdict *verdict_of(struct job *job)
     make_overview(&q);
 
     inquiry_free(&q);
-    return v;
 }
 
 void verdict_free(struct verdict *v)

@@ -82,9 +82,11 @@ struct verdict {
     struct timing *detailed_timing;
 };
 
-/* Judges a finished job that holds VERDICT_WANTS. It drops the steps that cannot be trusted from the job,
- * which it borrows. Free the result with verdict_free. */
-struct verdict *verdict_of(struct job *job);
+/* Takes a finished job that holds VERDICT_WANTS, which it borrows. It drops the steps that cannot be trusted
+ * from the job, and fills in `matching`. Free the result with verdict_free. */
+struct verdict *verdict_begin(struct job *job);
+/* Judges the job, and fills in all the rest. */
+void verdict_complete(struct verdict *verdict);
 void verdict_free(struct verdict *verdict);
 
 #endif

@@ -1,6 +1,6 @@
 #include "write/comm_records.h"
 
-#include "record/put.h"
+#include "record/pack.h"
 
 /* The vendor's tables are in ms and MB, each a millionth part of which is our unit. */
 enum { MILLIONTHS = 6 };
@@ -90,10 +90,37 @@ size_t bandwidth_write(const struct job *job, const struct rank *rank, bool tota
     return count;
 }
 
-size_t collectives_write(const struct job *job, const struct rank *rank, bool total, struct buf *out)
+static void pack_collective(struct packer *p, const struct job *job, const struct span *span,
+                            const struct collective_traffic *row)
+{
+    struct buf *form = pack_row(p, KEY(span->name, span->group_name, span->collective, span->group_size));
+    if (form) {
+        put_hole(form, "step");
+        put_name(form, "op_name", &job->names, span->name);
+        put_name(form, "group_name", &job->names, span->group_name);
+        put_hole(form, "ts");
+        put_name(form, "collective", &job->names, span->collective);
+        put_int(form, "group_size", span->group_size);
+        put_hole(form, "size");
+        put_hole(form, "dur");
+        put_hole(form, "bandwidth");
+        put_hole(form, "bus_bandwidth");
+    }
+
+    pack_int(p, span->step);
+    pack_int(p, span->ts);
+    pack_int(p, row->size);
+    pack_int(p, row->dur);
+    pack_ratio(p, (double)row->size, (double)row->dur);
+    pack_ratio(p, (double)row->size * row->bus_factor, (double)row->dur);
+}
+
+size_t collectives_write(const struct job *job, const struct rank *rank, bool total, bool packed,
+                         struct buf *out)
 {
     collective_list list = collectives_of(rank, total);
     size_t count = list.n;
+    struct packer p = {out, "comm_collective", rank->rank, packed};
 
     vec_each (row, &list) {
         struct span span = *row->span;
@@ -102,21 +129,10 @@ size_t collectives_write(const struct job *job, const struct rank *rank, bool to
             span.step = NONE;
             span.name = span.group_name = 0;
         }
-
-        put_begin(out, "comm_collective", rank->rank);
-        put_int(out, "step", span.step);
-        put_name(out, "op_name", &job->names, span.name);
-        put_name(out, "group_name", &job->names, span.group_name);
-        put_int(out, "ts", span.ts);
-        put_name(out, "collective", &job->names, span.collective);
-        put_int(out, "group_size", span.group_size);
-        put_int(out, "size", row->size);
-        put_int(out, "dur", row->dur);
-        put_ratio(out, "bandwidth", (double)row->size, (double)row->dur);
-        put_ratio(out, "bus_bandwidth", (double)row->size * row->bus_factor, (double)row->dur);
-        put_end(out);
+        pack_collective(&p, job, &span, row);
     }
 
+    pack_finish(&p);
     vec_free(&list);
     return count;
 }
@@ -141,17 +157,32 @@ size_t links_write(const struct job *job, const struct rank *rank, bool total, s
     return count;
 }
 
-void waits_write(const struct job *job, const wait_list *waits, struct buf *out)
+static void pack_wait(struct packer *p, const struct job *job, const struct comm_wait *wait)
 {
-    vec_each (wait, waits) {
-        put_begin(out, "comm_wait", wait->rank);
-        put_int(out, "step", wait->step);
-        put_name(out, "op_name", &job->names, wait->op_name);
-        put_name(out, "group_name", &job->names, wait->group_name);
-        put_int(out, "ts", wait->ts);
-        put_int(out, "peer", wait->peer);
-        put_text(out, "peer_scope", wait->peer_in_group ? "group" : "job");
-        put_int(out, "wait", wait->wait);
-        put_end(out);
+    struct buf *form = pack_row(p, KEY(wait->op_name, wait->group_name, wait->peer_in_group));
+    if (form) {
+        put_hole(form, "step");
+        put_name(form, "op_name", &job->names, wait->op_name);
+        put_name(form, "group_name", &job->names, wait->group_name);
+        put_hole(form, "ts");
+        put_hole(form, "peer");
+        put_text(form, "peer_scope", wait->peer_in_group ? "group" : "job");
+        put_hole(form, "wait");
     }
+
+    pack_int(p, wait->step);
+    pack_int(p, wait->ts);
+    pack_int(p, wait->peer);
+    pack_int(p, wait->wait);
+}
+
+void waits_write(const struct job *job, const wait_list *waits, bool packed, struct buf *out)
+{
+    if (!waits->n)
+        return;
+
+    struct packer p = {out, "comm_wait", waits->v->rank, packed};
+    vec_each (wait, waits)
+        pack_wait(&p, job, wait);
+    pack_finish(&p);
 }

@@ -22,9 +22,10 @@ static int digest_summaries(struct comparison_run *run, enum run which)
 {
     struct digest *digest = &run->digests[which];
     struct buf text = {0}, verdict = {0};
+    verdict_run_judge(run->summaries[which], false, NULL, &verdict);
     if (!digest->steps.n)
-        verdict_run_keep_digest(run->summaries[which], &text);
-    verdict_run_finish(run->summaries[which], false, NULL, &verdict);
+        verdict_run_write_digest(run->summaries[which], &text);
+    verdict_run_free(run->summaries[which]);
     run->summaries[which] = NULL;
     buf_free(&verdict);
 

@@ -1,4 +1,6 @@
 /* CSV and TSV, for spreadsheets and awk; and the records themselves, to pick a type or to split a stream. */
+#include "write/csv_out.h"
+
 #include <ctype.h>
 
 #include "base/message.h"
@@ -40,9 +42,14 @@ static bool is_formula(struct str text)
 /* A semicolon is the separator of many spreadsheets, and readers strip the spaces at the ends. */
 static bool needs_quotes(struct str text)
 {
-    for (size_t i = 0; i < text.n; i++)
-        if (text.p[i] == ',' || text.p[i] == '"' || text.p[i] == ';' || (unsigned char)text.p[i] < ' ')
-            return true;
+    /* With no early way out, the compiler tests many bytes at once. */
+    uint8_t found = 0;
+    for (size_t i = 0; i < text.n; i++) {
+        uint8_t c = (uint8_t)text.p[i];
+        found |= (uint8_t)((c == ',') | (c == '"') | (c == ';') | (c < ' '));
+    }
+    if (found)
+        return true;
     return text.n && (text.p[0] == ' ' || text.p[text.n - 1] == ' ');
 }
 
@@ -86,6 +93,8 @@ static void put_tsv_text(struct buf *out, struct str text)
     }
 }
 
+static const struct dialect csv = {',', put_csv_text}, tsv = {'\t', put_tsv_text};
+
 static void put_header(struct buf *out, const struct sheet *sheet, struct dialect dialect)
 {
     vec_each (column, &sheet->columns) {
@@ -98,17 +107,30 @@ static void put_header(struct buf *out, const struct sheet *sheet, struct dialec
 
 static void put_row(struct buf *out, const struct sheet *sheet, struct record *r, struct dialect dialect)
 {
-    vec_each (column, &sheet->columns) {
-        if (column > sheet->columns.v)
+    bool is_regular = sheet_is_regular(sheet, r);
+
+    for (size_t i = 0; i < sheet->columns.n; i++) {
+        if (i)
             buf_char(out, dialect.separator);
 
-        const struct json_value *value = record_find(r, column->field);
+        const struct json_value *value =
+            is_regular ? &r->members.v[i + 1].value : record_find(r, sheet->columns.v[i].field);
         if (value->type == JSON_NUMBER)
             buf_add(out, value->text);
         else
             dialect.put_text(out, record_text(r, value));
     }
     buf_char(out, '\n');
+}
+
+void csv_put_header(struct buf *out, const struct sheet *sheet)
+{
+    put_header(out, sheet, csv);
+}
+
+void csv_put_row(struct buf *out, const struct sheet *sheet, struct record *r)
+{
+    put_row(out, sheet, r, csv);
 }
 
 static int write_rows(struct sheet *sheet, struct buf *out, struct dialect dialect)
@@ -124,12 +146,12 @@ static int write_rows(struct sheet *sheet, struct buf *out, struct dialect diale
 
 static int write_csv(struct sheet *sheet, struct buf *out)
 {
-    return write_rows(sheet, out, (struct dialect){',', put_csv_text});
+    return write_rows(sheet, out, csv);
 }
 
 static int write_tsv(struct sheet *sheet, struct buf *out)
 {
-    return write_rows(sheet, out, (struct dialect){'\t', put_tsv_text});
+    return write_rows(sheet, out, tsv);
 }
 
 /* Without --type, the first type that is not `source`. */

@@ -59,17 +59,22 @@ static bool is_file_name(struct str type)
     return type.n <= LONGEST_TYPE;
 }
 
+int export_open_table(struct outfile *file, const char *folder, struct str type,
+                      const struct exporter *exporter)
+{
+    if (!is_file_name(type))
+        return fail("the record type '%s' cannot name a file; write it with --type and -o", type.p);
+
+    char *name = xprintf("%s.%s", type.p, exporter->name);
+    int status = export_open(file, folder, name);
+    xfree(name);
+    return status;
+}
+
 static int write_sheet_file(struct sheet *sheet, const struct exporter *exporter, const char *folder)
 {
-    if (!is_file_name(sheet->type))
-        return fail("the record type '%s' cannot name a file; write it with --type and -o", sheet->type.p);
-
     struct outfile file;
-    char *name = xprintf("%s.%s", sheet->type.p, exporter->name);
-    int status = export_open(&file, folder, name);
-    xfree(name);
-
-    if (status || exporter->write_sheet(sheet, &file.buf))
+    if (export_open_table(&file, folder, sheet->type, exporter) || exporter->write_sheet(sheet, &file.buf))
         return -1;
     return outfile_close(&file);
 }

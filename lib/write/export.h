@@ -47,6 +47,9 @@ const struct exporter *exporter_at(int place);
 void *export_state(struct export *e, size_t size);
 /* Opens FOLDER/NAME, as outfile_open does. */
 MUST_CHECK int export_open(struct outfile *file, const char *folder, const char *name);
+/* The same for FOLDER/TYPE.EXTENSION. `type` ends in a NUL. */
+MUST_CHECK int export_open_table(struct outfile *file, const char *folder, struct str type,
+                                 const struct exporter *exporter);
 /* The type under which a record is filed: "record" when it has none. It holds as record_text does. */
 struct str export_type_of(struct record *r);
 /* Keeps the record on its type's sheet, if that type is wanted. */

@@ -3,6 +3,7 @@
 #ifndef WRITE_JOB_RECORDS_H
 #define WRITE_JOB_RECORDS_H
 
+#include "base/relay.h"
 #include "record/record.h"
 #include "timeline/emit.h"
 
@@ -14,10 +15,16 @@ struct summary_run *summary_run_new(void);
 MUST_CHECK int summary_run_take_record(struct summary_run *run, struct record *r);
 /* Takes the events of a file without turning them into text. The timeline stays the caller's. */
 void summary_run_take_timeline(struct summary_run *run, const struct timeline *t, const struct emitting *how);
-/* Writes each rank's summary, without its `source` records, and frees the run. With `tables`, it adds what
- * the other filters would write. `timeline`, unless NULL, gets the spans for the report. Returns whether
- * there was any work to summarize. */
-bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeline, struct buf *out);
+
+struct summary_form {
+    bool tables;          /* add what the other filters would write */
+    bool packed;          /* put the bulky records in packs */
+    struct buf *timeline; /* gets the spans for the report; or NULL */
+};
+
+/* Writes each rank's summary, without its `source` records, and frees the run. Returns whether there was any
+ * work to summarize. */
+bool summary_run_finish(struct summary_run *run, struct summary_form form, struct buf *out);
 
 /* Holds the summaries of a job until it is judged. */
 struct verdict_run;
@@ -27,11 +34,12 @@ struct verdict_run *verdict_run_new(void);
 MUST_CHECK int verdict_run_take_record(struct verdict_run *run, struct record *r);
 /* Whether a summary's record is only the verdict's input, and no row of a table for users. */
 bool is_only_for_verdict(const struct record *r);
-/* Has verdict_run_finish write the run's digest, which is what a comparison needs, into `digest`. */
-void verdict_run_keep_digest(struct verdict_run *run, struct buf *digest);
-/* Writes the `finding`, `note` and `job` records into `out`, and frees the run. With `details`, it adds the
- * ranks' tiers and the graphs of the named ranks. `tables`, unless NULL, gets the tables that take all ranks,
- * such as `comm_wait`. Returns false when no summary had come. */
-bool verdict_run_finish(struct verdict_run *run, bool details, struct buf *tables, struct buf *out);
+/* Writes the `finding`, `note` and `job` records into `out`. With `details`, it adds the ranks' tiers and the
+ * graphs of the named ranks. `tables`, unless NULL, gets the tables that take all ranks, such as `comm_wait`,
+ * some of them in packs. Returns false when no summary had come. */
+bool verdict_run_judge(struct verdict_run *run, bool details, struct relay *tables, struct buf *out);
+/* After that: writes the run's digest, which is what a comparison needs. */
+void verdict_run_write_digest(const struct verdict_run *run, struct buf *out);
+void verdict_run_free(struct verdict_run *run);
 
 #endif

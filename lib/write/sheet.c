@@ -41,7 +41,20 @@ static struct column *column_for(struct sheet *sheet, struct str name, size_t ex
     return column_named(sheet, name);
 }
 
-static void note_columns(struct sheet *sheet, struct record *r)
+bool sheet_is_regular(const struct sheet *sheet, const struct record *r)
+{
+    if (r->members.n != sheet->columns.n + 1)
+        return false;
+
+    for (size_t i = 0; i < sheet->columns.n; i++) {
+        const struct json_value *key = &r->members.v[i + 1].key;
+        if (key->flags || !str_equal(key->text, sheet->columns.v[i].field.name))
+            return false;
+    }
+    return str_is(r->members.v[0].key.text, "type");
+}
+
+void sheet_note_columns(struct sheet *sheet, struct record *r)
 {
     size_t expected = 0;
     vec_each (member, &r->members) {
@@ -57,7 +70,7 @@ static void note_columns(struct sheet *sheet, struct record *r)
 
 int sheet_add(struct sheet *sheet, struct record *r)
 {
-    note_columns(sheet, r);
+    sheet_note_columns(sheet, r);
     sheet->rows++;
 
     if (!sheet->held.name && sheet->held.n > MOST_IN_MEMORY) {

@@ -23,6 +23,10 @@ typedef MAP(struct sheet) sheet_map;
 
 /* It borrows `type`, which ends in a NUL. `fields` is a list with commas, or NULL for all but `type`. */
 void sheet_init(struct sheet *sheet, struct str type, const char *fields);
+/* Adds the columns that this record is the first to have. */
+void sheet_note_columns(struct sheet *sheet, struct record *r);
+/* Whether the record has its type, and then just the sheet's columns, in their order. */
+bool sheet_is_regular(const struct sheet *sheet, const struct record *r);
 /* Copies the record. Returns -1 if the temporary file fails. */
 MUST_CHECK int sheet_add(struct sheet *sheet, struct record *r);
 /* Warns of the chosen columns that no record has. */

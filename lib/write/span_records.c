@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "record/put.h"
+#include "record/pack.h"
 
 /* Of one counter: about one for each pixel of a chart. */
 enum { MOST_SAMPLES = 900 };
@@ -13,44 +13,79 @@ static void put_name_if(struct buf *out, const char *key, const struct job *job,
         put_name(out, key, &job->names, name);
 }
 
-static void begin_span(struct buf *out, const struct job *job, const struct rank *rank,
-                       const struct span *span)
+/* These two make a field that differs from span to span, and that is left out when it is NONE. */
+
+static void put_hole_if(struct buf *form, const char *key, int64_t value)
 {
-    put_begin(out, "span", rank->rank);
-    put_text(out, "kind", kind_names[span->kind]);
-    put_str(out, "name", job_text(job, span->name));
-    put_int(out, "ts", span->ts);
-    put_int(out, "dur", span->dur);
-    put_int_if(out, "step", span->step);
-    put_text(out, "role", role_names[span->role]);
+    if (value != NONE)
+        put_hole(form, key);
 }
 
-static void put_communication(struct buf *out, const struct job *job, const struct span *span)
+static void pack_int_if(struct packer *p, int64_t value)
 {
-    put_name_if(out, "family", job, span->family);
-    put_name_if(out, "group_name", job, span->group_name);
+    if (value != NONE)
+        pack_int(p, value);
+}
+
+static void begin_form(struct buf *form, const struct job *job, const struct span *span)
+{
+    put_text(form, "kind", kind_names[span->kind]);
+    put_str(form, "name", job_text(job, span->name));
+    put_hole(form, "ts");
+    put_hole(form, "dur");
+    put_hole_if(form, "step", span->step);
+    put_text(form, "role", role_names[span->role]);
+}
+
+static void pack_times(struct packer *p, const struct span *span)
+{
+    pack_int(p, span->ts);
+    pack_int(p, span->dur);
+    pack_int_if(p, span->step);
+}
+
+static void put_communication(struct buf *form, const struct job *job, const struct span *span)
+{
+    put_name_if(form, "family", job, span->family);
+    put_name_if(form, "group_name", job, span->group_name);
     if (span->group_ranks)
-        put_json(out, "group_ranks", job_text(job, span->group_ranks));
-    put_int_if(out, "group_size", span->group_size);
-    put_name_if(out, "group_id", job, span->group_id);
-    put_name_if(out, "collective", job, span->collective);
+        put_json(form, "group_ranks", job_text(job, span->group_ranks));
+    put_int_if(form, "group_size", span->group_size);
+    put_name_if(form, "group_id", job, span->group_id);
+    put_name_if(form, "collective", job, span->collective);
     if (span->operation)
-        put_text(out, "operation", operation_names[span->operation]);
-    put_int_if(out, "size", span->size);
-    put_int_if(out, "seq", span->seq);
-    put_int_if(out, "peer", span->peer);
+        put_text(form, "operation", operation_names[span->operation]);
+    put_int_if(form, "size", span->size);
+    put_hole_if(form, "seq", span->seq);
+    put_int_if(form, "peer", span->peer);
 }
 
-void comm_spans_write(const struct job *job, const struct rank *rank, struct buf *out)
+/* What put_communication writes into the form, for a key. */
+#define COMMUNICATION_OF(span) \
+    (span)->family, (span)->group_name, (span)->group_ranks, (span)->group_size, (span)->group_id, \
+        (span)->collective, (span)->operation, (span)->size, (span)->seq == NONE, (span)->peer
+
+void comm_spans_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out)
 {
+    struct packer p = {out, "span", rank->rank, packed};
+
     vec_each (work, &rank->work) {
         if (work->kind != KIND_COMM)
             continue;
-        begin_span(out, job, rank, work);
-        put_int_if(out, "issue", work->issue);
-        put_communication(out, job, work);
-        put_end(out);
+
+        struct buf *form = pack_row(
+            &p, KEY(work->name, work->role, work->step == NONE, work->issue == NONE, COMMUNICATION_OF(work)));
+        if (form) {
+            begin_form(form, job, work);
+            put_hole_if(form, "issue", work->issue);
+            put_communication(form, job, work);
+        }
+
+        pack_times(&p, work);
+        pack_int_if(&p, work->issue);
+        pack_int_if(&p, work->seq);
     }
+    pack_finish(&p);
 }
 
 static void put_percentages(struct buf *out, const char *key, const uint8_t percentages[EXCERPT_SLICES])
@@ -78,22 +113,33 @@ static void put_step(struct buf *out, const struct rank *rank, const struct exce
     put_end(out);
 }
 
-static void put_work(struct buf *out, const struct job *job, const struct rank *rank, const struct span *work)
+static void pack_work(struct packer *p, const struct job *job, const struct span *work)
 {
-    begin_span(out, job, rank, work);
-    put_name(out, "lane", &job->names, work->lane ? work->lane : work->tid);
-    put_int_if(out, "launch", work->launch);
-    put_int_if(out, "issue", work->issue);
-    put_name_if(out, "op", job, work->op);
-    put_name_if(out, "site", job, work->site);
-    put_name_if(out, "shapes", job, work->shapes);
+    uint32_t lane = work->lane ? work->lane : work->tid;
+    struct buf *form = pack_row(p, KEY(work->kind, work->name, work->role, lane, work->op, work->site,
+                                       work->shapes, work->step == NONE, work->launch == NONE,
+                                       work->issue == NONE, COMMUNICATION_OF(work)));
+    if (form) {
+        begin_form(form, job, work);
+        put_name(form, "lane", &job->names, lane);
+        put_hole_if(form, "launch", work->launch);
+        put_hole_if(form, "issue", work->issue);
+        put_name_if(form, "op", job, work->op);
+        put_name_if(form, "site", job, work->site);
+        put_name_if(form, "shapes", job, work->shapes);
+        if (work->kind == KIND_COMM)
+            put_communication(form, job, work);
+    }
+
+    pack_times(p, work);
+    pack_int_if(p, work->launch);
+    pack_int_if(p, work->issue);
     if (work->kind == KIND_COMM)
-        put_communication(out, job, work);
-    put_end(out);
+        pack_int_if(p, work->seq);
 }
 
-static void put_host_span(struct buf *out, const struct job *job, const struct rank *rank,
-                          const struct host_span *host)
+static void pack_host_span(struct packer *p, const struct job *job, const struct rank *rank,
+                           const struct host_span *host)
 {
     struct span span = {.ts = host->ts,
                         .dur = host->dur,
@@ -102,13 +148,17 @@ static void put_host_span(struct buf *out, const struct job *job, const struct r
                         .kind = host->kind,
                         .role = host->role};
 
-    begin_span(out, job, rank, &span);
-    put_name(out, "lane", &job->names, rank->threads.v[host->thread]);
-    put_int(out, "tid", host->thread);
-    put_name_if(out, "shapes", job, host->shapes);
-    if (host->author)
-        put_text(out, "author", author_names[host->author]);
-    put_end(out);
+    struct buf *form = pack_row(p, KEY(host->kind, host->name, host->role, host->thread, host->shapes,
+                                       host->author, host->step == NONE));
+    if (form) {
+        begin_form(form, job, &span);
+        put_name(form, "lane", &job->names, rank->threads.v[host->thread]);
+        put_int(form, "tid", host->thread);
+        put_name_if(form, "shapes", job, host->shapes);
+        if (host->author)
+            put_text(form, "author", author_names[host->author]);
+    }
+    pack_times(p, &span);
 }
 
 static void put_task_name(struct buf *out, const struct job *job, const struct task *task)
@@ -130,19 +180,24 @@ static void put_task_name(struct buf *out, const struct job *job, const struct t
 }
 
 /* The model keeps what a sub-task does, but not its name, so it becomes a span that says the former. */
-static void put_task(struct buf *out, const struct job *job, const struct rank *rank, const struct task *task)
+static void pack_task(struct packer *p, const struct job *job, const struct task *task)
 {
-    char lane[sizeof "plane " + NUMBER_SIZE];
-    snprintf(lane, sizeof lane, "plane %lld", (long long)MOST(task->plane, 0));
+    struct buf *form =
+        pack_row(p, KEY(task->role, task->global_dst, task->dst, task->transport, task->plane));
+    if (form) {
+        char lane[sizeof "plane " + NUMBER_SIZE];
+        snprintf(lane, sizeof lane, "plane %lld", (long long)MOST(task->plane, 0));
 
-    put_begin(out, "span", rank->rank);
-    put_text(out, "kind", kind_names[KIND_OTHER]);
-    put_task_name(out, job, task);
-    put_int(out, "ts", task->ts);
-    put_int(out, "dur", task->dur);
-    put_text(out, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
-    put_text(out, "tid", lane);
-    put_end(out);
+        put_text(form, "kind", kind_names[KIND_OTHER]);
+        put_task_name(form, job, task);
+        put_hole(form, "ts");
+        put_hole(form, "dur");
+        put_text(form, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
+        put_text(form, "tid", lane);
+    }
+
+    pack_int(p, task->ts);
+    pack_int(p, task->dur);
 }
 
 /* Thins the samples, and frees them. */
@@ -170,16 +225,21 @@ static void put_counters(struct buf *out, const struct rank *rank)
     put_counter(out, rank, "core frequency", NONE, &clock);
 }
 
-void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
+void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt, bool packed,
                    struct buf *out)
 {
     vec_each (step, &excerpt->steps)
         put_step(out, rank, step);
+
+    /* The keys of the three sorts differ in their length, so they cannot be taken for each other. */
+    struct packer p = {out, "span", rank->rank, packed};
     vec_each (work, &excerpt->work)
-        put_work(out, job, rank, *work);
+        pack_work(&p, job, *work);
     vec_each (span, &excerpt->host)
-        put_host_span(out, job, rank, *span);
+        pack_host_span(&p, job, rank, *span);
     vec_each (task, &excerpt->tasks)
-        put_task(out, job, rank, *task);
+        pack_task(&p, job, *task);
+    pack_finish(&p);
+
     put_counters(out, rank);
 }

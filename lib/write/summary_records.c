@@ -137,7 +137,7 @@ static void put_activities(struct buf *out, const struct job *job, const struct 
     }
 }
 
-void summary_write(const struct job *job, const struct rank *rank, struct buf *out)
+void summary_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out)
 {
     vec_each (step, &rank->steps) {
         if (rank->summary.from_marks)
@@ -151,7 +151,7 @@ void summary_write(const struct job *job, const struct rank *rank, struct buf *o
     put_links(out, job, rank);
     put_collectives(out, job, rank);
     put_activities(out, job, rank);
-    waits_write(job, &rank->summary.waits, out);
-    comm_spans_write(job, rank, out);
+    waits_write(job, &rank->summary.waits, false, out);
+    comm_spans_write(job, rank, packed, out);
     graph_write(job, rank, out);
 }

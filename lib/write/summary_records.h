@@ -5,7 +5,7 @@
 #include "model/job.h"
 
 /* All of the summary of a rank that summarize_rank has been through. */
-void summary_write(const struct job *job, const struct rank *rank, struct buf *out);
+void summary_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out);
 /* Its `rank_graph` records alone; none for an empty graph. */
 void graph_write(const struct job *job, const struct rank *rank, struct buf *out);
 

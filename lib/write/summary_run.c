@@ -101,27 +101,27 @@ static void put_efficiency(struct summary_run *run, const struct rank *rank, boo
     efficiency_free(&efficiency);
 }
 
-static void put_rank(struct job *job, struct rank *rank, bool tables, struct buf *timeline, struct buf *out)
+static void put_rank(struct job *job, struct rank *rank, struct summary_form form, struct buf *out)
 {
     bool has_timeline = !rank->steps_given;
     struct device_time time = device_time_of(rank);
     struct step_tables marks = tables_from_marks(rank->marks.v, rank->marks.n);
     summarize_rank(job, rank, &time, &marks);
-    summary_write(job, rank, out);
+    summary_write(job, rank, form.packed, out);
 
-    if (tables) {
+    if (form.tables) {
         if (has_timeline && !rank->on_host)
             put_device_tables(job, rank, &time, out);
         put_kernel_stats(job, rank, out);
         bandwidth_write(job, rank, false, out);
-        collectives_write(job, rank, false, out);
+        collectives_write(job, rank, false, form.packed, out);
         links_write(job, rank, false, out);
         tables_write(&marks, out);
     }
 
-    if (timeline) {
+    if (form.timeline) {
         struct excerpt excerpt = excerpt_of(rank, &stored_excerpt_limits);
-        excerpt_write(job, rank, &excerpt, timeline);
+        excerpt_write(job, rank, &excerpt, form.packed, form.timeline);
         excerpt_free(&excerpt);
     }
 
@@ -129,7 +129,7 @@ static void put_rank(struct job *job, struct rank *rank, bool tables, struct buf
     device_time_free(&time);
 }
 
-bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeline, struct buf *out)
+bool summary_run_finish(struct summary_run *run, struct summary_form form, struct buf *out)
 {
     bool found = false;
     job_finish(&run->job);
@@ -138,10 +138,10 @@ bool summary_run_finish(struct summary_run *run, bool tables, struct buf *timeli
 
     vec_each (rank, &run->job.ranks) {
         found |= rank->work.n || rank->tasks.n || rank->marks.n || rank->steps.n;
-        put_rank(&run->job, rank, tables, timeline, out);
-        put_efficiency(run, rank, tables, out);
+        put_rank(&run->job, rank, form, out);
+        put_efficiency(run, rank, form.tables, out);
     }
-    memory_write(&run->memory, tables ? WITH_LIVE | WITH_CURVE : 0, out);
+    memory_write(&run->memory, form.tables ? WITH_LIVE | WITH_CURVE : 0, out);
 
     memory_free(&run->memory);
     peak_table_free(&run->peaks);

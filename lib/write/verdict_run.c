@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "model/from_records.h"
+#include "record/pack.h"
 #include "write/comm_records.h"
 #include "write/digest_records.h"
 #include "write/job_records.h"
@@ -10,7 +11,7 @@
 
 struct verdict_run {
     struct job job;
-    struct buf *digest; /* or NULL */
+    struct verdict *verdict; /* once it is judged */
 };
 
 struct verdict_run *verdict_run_new(void)
@@ -25,26 +26,21 @@ int verdict_run_take_record(struct verdict_run *run, struct record *r)
     return job_add_record(&run->job, r);
 }
 
-void verdict_run_keep_digest(struct verdict_run *run, struct buf *digest)
-{
-    run->digest = digest;
-}
-
 bool is_only_for_verdict(const struct record *r)
 {
     return record_is(r, "span") || record_is(r, "rank_activity") || record_is(r, "rank_kernel") ||
-           record_is(r, "rank_collective") || record_is(r, "rank_graph");
+           record_is(r, "rank_collective") || record_is(r, "rank_graph") || is_pack_of(r, "span");
 }
 
 /* The waits of the ranks that have no sub-tasks. The others' are in their summaries. */
-static void put_matched_waits(const struct job *job, const struct matching *matching, struct buf *out)
+static void put_matched_waits(const struct job *job, const struct matching *matching, struct relay *tables)
 {
     struct matched_member *last = last_arrivals(job, matching);
     vec_each (rank, &job->ranks) {
         if (rank->summary.waits.n || rank->summary.links.n)
             continue;
         wait_list waits = matched_waits(job, matching, last, rank);
-        waits_write(job, &waits, out);
+        waits_write(job, &waits, true, relay_text(tables));
         vec_free(&waits);
     }
     xfree(last);
@@ -61,8 +57,38 @@ static bool holds_summaries(const struct job *job)
     return has_steps || (!has_work && (job->ranks.n || job->omissions.n));
 }
 
-static void put_digest(const struct verdict *v, struct buf *out)
+bool verdict_run_judge(struct verdict_run *run, bool details, struct relay *tables, struct buf *out)
 {
+    job_finish(&run->job);
+    if (!holds_summaries(&run->job))
+        return false;
+
+    struct verdict *v = run->verdict = verdict_begin(&run->job);
+    if (tables) {
+        put_matched_waits(&run->job, &v->matching, tables);
+        relay_flush(tables);
+    }
+
+    verdict_complete(v);
+    if (tables && v->detailed_graph) {
+        critical_path_write(v->detailed_graph, v->detailed_timing, relay_text(tables));
+        relay_flush(tables);
+    }
+
+    verdict_write(v, out);
+    if (v->detailed_graph)
+        path_parts_write(v->detailed_graph, v->detailed_timing, out);
+    if (details)
+        verdict_details_write(v, out);
+    return true;
+}
+
+void verdict_run_write_digest(const struct verdict_run *run, struct buf *out)
+{
+    const struct verdict *v = run->verdict;
+    if (!v)
+        return;
+
     struct digest digest = digest_of(&(struct judged_job){.job = v->job,
                                                           .matching = &v->matching,
                                                           .graph = v->detailed_graph,
@@ -75,35 +101,10 @@ static void put_digest(const struct verdict *v, struct buf *out)
     digest_free(&digest);
 }
 
-static void put_verdict(struct verdict_run *run, bool details, struct buf *tables, struct buf *out)
+void verdict_run_free(struct verdict_run *run)
 {
-    struct job *job = &run->job;
-    struct verdict *verdict = verdict_of(job);
-    const struct job_graph *graph = verdict->detailed_graph;
-
-    verdict_write(verdict, out);
-    if (graph)
-        path_parts_write(graph, verdict->detailed_timing, out);
-    if (details)
-        verdict_details_write(verdict, out);
-
-    if (tables)
-        put_matched_waits(job, &verdict->matching, tables);
-    if (tables && graph)
-        critical_path_write(graph, verdict->detailed_timing, tables);
-    if (run->digest)
-        put_digest(verdict, run->digest);
-    verdict_free(verdict);
-}
-
-bool verdict_run_finish(struct verdict_run *run, bool details, struct buf *tables, struct buf *out)
-{
-    job_finish(&run->job);
-    bool found = holds_summaries(&run->job);
-    if (found)
-        put_verdict(run, details, tables, out);
-
+    if (run->verdict)
+        verdict_free(run->verdict);
     job_free(&run->job);
     xfree(run);
-    return found;
 }

@@ -24,7 +24,9 @@ static void diagnose(struct verdict_run *verdict, struct buf *summary)
         if (record_parse(&r, line) || verdict_run_take_record(verdict, &r))
             assert(*failure());
 
-    verdict_run_finish(verdict, true, &out, &out);
+    verdict_run_judge(verdict, true, NULL, &out);
+    verdict_run_write_digest(verdict, &out);
+    verdict_run_free(verdict);
     assert_records(&out);
     input_close(&in);
 }
@@ -52,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
              report_add(&report, &r) || exporter->take(&run, &r)))
             exports = false;
 
-    summary_run_finish(summary_run, true, &other, &summary);
+    summary_run_finish(summary_run, (struct summary_form){true, size % 2, &other}, &summary);
     assert_records(&summary);
     diagnose(verdict_run_new(), &summary);
     diagnose(of_input, &(struct buf){0});

@@ -54,7 +54,8 @@ static size_t judge(const struct delays *delays)
     for (int step = 0; step < STEPS; step++)
         add_step(&job, delays, step, &now);
     job_finish(&job);
-    verdict = verdict_of(&job);
+    verdict = verdict_begin(&job);
+    verdict_complete(verdict);
 
     size_t findings = 0;
     vec_each (f, &verdict->findings)

@@ -1,0 +1,68 @@
+#include "write/table_files.h"
+
+#include "write/csv_out.h"
+
+static int open_table(struct table_file *table, struct str type, const char *folder)
+{
+    sheet_init(&table->sheet, type, NULL);
+    if (export_open_table(&table->records, folder, type, &ndjson_exporter))
+        return -1;
+    return export_open_table(&table->csv, folder, type, &csv_exporter);
+}
+
+int table_files_add(struct table_files *files, struct record *r)
+{
+    struct table_file *table = map_at(&files->types, export_type_of(r));
+    bool is_first = !table->sheet.type.n;
+    if (is_first && open_table(table, map_key(&files->types, table), files->folder))
+        return -1;
+
+    sheet_note_columns(&table->sheet, r);
+    if (is_first) {
+        table->csv_columns = table->sheet.columns.n;
+        csv_put_header(&table->csv.buf, &table->sheet);
+    }
+
+    put_line(&table->records.buf, r->line);
+    csv_put_row(&table->csv.buf, &table->sheet, r);
+    return 0;
+}
+
+/* Some column came only after the header was written. */
+static int write_csv_again(struct table_file *table, char *records_path, const char *folder)
+{
+    outfile_discard(&table->csv);
+    if (export_open_table(&table->csv, folder, table->sheet.type, &csv_exporter))
+        return -1;
+
+    struct stream records = {.paths = &records_path, .count = 1};
+    struct record record = {0};
+    enum stream_result got;
+
+    csv_put_header(&table->csv.buf, &table->sheet);
+    while ((got = stream_next(&records, &record)) == STREAM_RECORD)
+        csv_put_row(&table->csv.buf, &table->sheet, &record);
+
+    record_free(&record);
+    stream_close(&records);
+    return got == STREAM_END ? 0 : -1;
+}
+
+static int close_table(struct table_file *table, const char *folder)
+{
+    char *records_path = xstrdup(table->records.buf.name);
+    int status = outfile_close(&table->records);
+    if (!status && table->csv_columns < table->sheet.columns.n)
+        status = write_csv_again(table, records_path, folder);
+
+    xfree(records_path);
+    return status ? -1 : outfile_close(&table->csv);
+}
+
+int table_files_close(struct table_files *files)
+{
+    vec_each (table, &files->types)
+        if (close_table(table, files->folder))
+            return -1;
+    return 0;
+}

@@ -160,7 +160,7 @@ void efficiency_add_rank(struct efficiency *e, struct job *job, const struct ran
     vec_each (work, &rank->work)
         efficiency_add(e, &job->names, work, job_text(job, work->pipes), file_of_step(rank, work->step));
 
-    vec_each (host, &rank->host)
+    landmark_each (host, rank)
         if (host->kind == KIND_STEP)
             extend_step(e, &(struct span){.ts = host->ts, .step = host->step, .kind = KIND_STEP},
                         file_of_step(rank, host->step));

@@ -29,6 +29,7 @@ struct cutting {
     const struct rank *rank;
     id_vec slowest_first;  /* places among the excerpt's steps */
     struct interval reach; /* from the start of the rank's first step to the end of its last */
+    size_t last_place;     /* that step_of found */
     struct sieve *sieves;  /* one for each of the excerpt's steps */
 };
 
@@ -87,14 +88,18 @@ static struct interval extent_of_host(const struct rank *rank)
 
 /* The place of the first held step that the span reaches into, or NO_ID. What comes before the rank's first
  * step goes with that, since the host runs ahead of the device; what comes after its last step, with that. */
-static uint32_t step_of(const struct cutting *c, int64_t ts, int64_t dur)
+static uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
 {
     const struct excerpt_step *steps = c->excerpt.steps.v;
     int64_t start = LEAST(MOST(ts, c->reach.start), c->reach.end - 1);
 
-    size_t place;
-    FIRST_WHERE(place, c->excerpt.steps.n, steps[place].time.end > start);
-    if (place == c->excerpt.steps.n || MOST(ts + dur - 1, start) < steps[place].time.start)
+    /* Spans mostly come in order, so the last answer mostly holds. */
+    size_t place = c->last_place, count = c->excerpt.steps.n;
+    if ((place && steps[place - 1].time.end > start) || (place < count && steps[place].time.end <= start))
+        FIRST_WHERE(place, count, steps[place].time.end > start);
+    c->last_place = place;
+
+    if (place == count || MOST(ts + dur - 1, start) < steps[place].time.start)
         return NO_ID;
     return (uint32_t)place;
 }

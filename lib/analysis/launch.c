@@ -60,7 +60,7 @@ static void gather_work(struct launch_table *table, launch_map *steps, const str
 
 static void gather_syncs(launch_map *steps, const struct rank *rank)
 {
-    vec_each (span, &rank->host) {
+    landmark_each (span, rank) {
         if (span->kind != KIND_RUNTIME || span->role != ROLE_SYNC)
             continue;
         struct step_launches *step = step_at(steps, span->step);

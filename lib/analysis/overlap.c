@@ -29,7 +29,7 @@ static overlap_list gather(const struct rank *rank, bool whole)
 static void relate_steps(overlap_list *rows, const struct rank *rank)
 {
     MAP(int64_t) host_starts = {0}; /* by step */
-    vec_each (span, &rank->host) {
+    landmark_each (span, rank) {
         if (span->kind != KIND_STEP)
             continue;
         const int64_t *known = map_find(&host_starts, KEY(span->step));

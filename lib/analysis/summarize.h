@@ -8,15 +8,17 @@
 
 enum { SUMMARY_WANTS = WANT_GRAPH | WANT_TASKS | WANT_CLOCK | WANT_MARKS };
 
-/* Fills in the rank's `summary`, and the sums in its `steps`. A rank with no device work gets its steps from
- * `marks`, its step tables. */
-void summarize_rank(struct job *job, struct rank *rank, const struct device_time *time,
-                    const struct step_tables *marks);
+/* Gives a rank with no device work its steps, from its step tables. This comes first. */
+void summarize_marks(struct rank *rank, const struct step_tables *marks);
+/* Fills in the sums in the rank's `summary` and in its `steps`. It adds to the job's names. */
+void summarize_sums(struct job *job, struct rank *rank, const struct device_time *time);
+/* Fills in the summary's graph. Of the steps it reads only where they lie. Of the job it changes only the
+ * palette, and reads no names unless there are `rules`. So it can run beside the sums. */
+void summarize_graph(struct job *job, struct rank *rank);
 
-/* For the parts of the summary. */
+/* The parts of the sums. */
 
 void summarize_steps(struct rank *rank, const struct device_time *time);
-void summarize_marks(struct rank *rank, const struct step_tables *marks);
 void summarize_kernels(struct job *job, struct rank *rank);
 void summarize_communication(struct rank *rank, const struct device_time *time);
 void summarize_activities(struct rank *rank);

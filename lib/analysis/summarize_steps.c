@@ -73,7 +73,7 @@ static void count_calls(struct rank *rank)
         step->blocking_calls += work->kind == KIND_COPY && involves_host;
     }
 
-    vec_each (span, &rank->host) {
+    landmark_each (span, rank) {
         /* A call that copies is counted already, by its copy. */
         bool blocks = span->kind == KIND_RUNTIME && span->role == ROLE_SYNC && !span->direction;
         struct rank_step *step = blocks ? step_holding(rank, span->ts) : NULL;

@@ -23,7 +23,7 @@ enum {
 /* Shares of the budget. The rest is for the program itself, and for holes in the heap. */
 #define HEAP_SHARE 0.75
 #define HEAP_SHARE_WHILE_SPILLING 0.3
-#define SPILL_SHARE 0.25
+#define SPILL_SHARE 0.125
 
 static size_t budget; /* 0 when there is none */
 static pthread_once_t spill_tried = PTHREAD_ONCE_INIT;

@@ -65,9 +65,9 @@ struct rank_graph build_graph(struct job *job, const struct rank *rank)
     for (size_t i = 1; i < rank->steps.n; i++)
         b.stretch_of[i] = b.stretch_of[i - 1] + !rank->steps.v[i].continues;
 
-    /* As a rule a piece of work makes a node on its stream and two on the host, and there is one for most
-     * slices. Room that is never used costs no memory. */
-    size_t usual_nodes = 3 * rank->work.n + rank->slices.n;
+    /* As a rule a piece of work makes a node on its stream and two on the host, and few slices make another.
+     */
+    size_t usual_nodes = 3 * rank->work.n + rank->slices.n / 8;
     vec_reserve(&b.graph.nodes, usual_nodes);
     vec_reserve(&b.graph.edges, usual_nodes + rank->work.n);
 

@@ -83,16 +83,16 @@ static void add_span(struct translator *tr, const struct event *event)
     translate_text(tr, &name);
     translate_value(tr, &shapes);
 
-    vec_push(&tr->rank->host, (struct host_span){.ts = event->ts + tr->how->shift,
-                                                 .dur = event->dur,
-                                                 .step = step,
-                                                 .name = name,
-                                                 .shapes = shapes,
-                                                 .thread = thread,
-                                                 .kind = event->kind,
-                                                 .role = meaning.role,
-                                                 .direction = meaning.direction,
-                                                 .author = meaning.author});
+    rank_add_host_span(tr->rank, (struct host_span){.ts = event->ts + tr->how->shift,
+                                                    .dur = event->dur,
+                                                    .step = step,
+                                                    .name = name,
+                                                    .shapes = shapes,
+                                                    .thread = thread,
+                                                    .kind = event->kind,
+                                                    .role = meaning.role,
+                                                    .direction = meaning.direction,
+                                                    .author = meaning.author});
 }
 
 static void add_subtask(struct translator *tr, const struct event *event)

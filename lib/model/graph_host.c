@@ -76,7 +76,7 @@ static struct interval *host_steps(const struct hoster *h)
     }
 
     step_index steps = index_steps(rank);
-    vec_each (span, &rank->host) {
+    landmark_each (span, rank) {
         const uint32_t *step = span->kind == KIND_STEP ? map_find(&steps, KEY(span->step)) : NULL;
         if (step && times[*step].start != NONE)
             times[*step].start = LEAST(times[*step].start, span->ts);
@@ -356,7 +356,7 @@ void add_host(struct graph_builder *b)
     const struct rank *rank = b->rank;
     struct hoster h = {b, .now = NONE, .waited_until = NONE, .first_node = (uint32_t)b->graph.nodes.n,
                        .last_node = NO_ID};
-    vec_each (span, &rank->host)
+    landmark_each (span, rank)
         h.has_sync_calls |= span->role == ROLE_SYNC;
     gather_handovers(&h);
 

@@ -28,7 +28,7 @@ static void read_wait_calls(struct streamer *s)
 {
     const struct rank *rank = s->b->rank;
     int_vec calls = {0};
-    vec_each (span, &rank->host)
+    landmark_each (span, rank)
         if (span->role == ROLE_STREAM_WAIT)
             vec_push(&calls, span->ts);
     sort_ints(calls.v, calls.n);

@@ -263,8 +263,8 @@ static slice_list slice_thread(struct job *job, const struct rank *rank, nest *s
     if (cut_unclosed_frames(rank, spans))
         nest_sort(spans);
 
-    /* A span begins one slice, and its end another. */
-    vec_reserve(&s.slices, 2 * spans->n + (overlay ? overlay->slices.n : 0));
+    /* A span begins one slice, and its end another, but neighbours often say the same. */
+    vec_reserve(&s.slices, spans->n + spans->n / 2 + (overlay ? overlay->slices.n : 0));
 
     vec_each (span, spans) {
         add_own_times(&s, span->start);
@@ -362,7 +362,9 @@ static struct overlay overlay_of(struct job *job, const struct rank *rank, nest 
     vec_each (slice, &overlay.slices)
         if (takes_over(&slice->state, duties))
             overlay.slices.v[kept++] = *slice;
-    overlay.slices.n = kept;
+
+    overlay.slices.n = overlay.slices.cap = kept;
+    overlay.slices.v = xrealloc(overlay.slices.v, kept, sizeof *overlay.slices.v);
     return overlay;
 }
 

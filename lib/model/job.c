@@ -60,9 +60,9 @@ static void add_host_span(struct rank *rank, const struct span *span)
     if (!*lane)
         *lane = span->lane ? span->lane : span->tid;
 
-    vec_push(&rank->host, (struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
-                                             (uint32_t)(lane - rank->threads.v), span->kind, span->role,
-                                             span->direction, span->author});
+    rank_add_host_span(rank, (struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
+                                                (uint32_t)(lane - rank->threads.v), span->kind, span->role,
+                                                span->direction, span->author});
 }
 
 static void add_recorded_wait(struct rank *rank, const struct span *span)
@@ -259,6 +259,7 @@ static void rank_free(struct rank *rank)
     vec_free(&rank->comm_ops);
     vec_free(&rank->recorded_waits);
     vec_free(&rank->host);
+    vec_free(&rank->landmarks);
     map_free(&rank->threads);
     vec_free(&rank->slices);
     vec_free(&rank->tasks);

@@ -98,6 +98,7 @@ struct rank {
     VEC(struct comm_op) comm_ops;
     VEC(struct recorded_wait) recorded_waits;
     VEC(struct host_span) host;
+    id_vec landmarks;      /* the places of the few among those that are steps or waits */
     MAP(uint32_t) threads; /* the lane's name, by tid */
     slice_list slices;
 
@@ -158,6 +159,19 @@ struct rank *job_rank(const struct job *job, int64_t number);
 uint32_t job_rules_matching(struct job *job, uint32_t name);
 /* The numbers in a `group_ranks`. The caller frees the list. */
 int_vec job_group_members(const struct job *job, uint32_t group_ranks);
+
+static inline void rank_add_host_span(struct rank *rank, struct host_span span)
+{
+    if (span.kind == KIND_STEP || span.role == ROLE_SYNC || span.role == ROLE_STREAM_WAIT)
+        vec_push(&rank->landmarks, (uint32_t)rank->host.n);
+    vec_push(&rank->host, span);
+}
+
+/* Visits the host's `step` spans, and those with ROLE_SYNC or ROLE_STREAM_WAIT. `break` acts as `continue`.
+ */
+#define landmark_each(span, rank) \
+    vec_each (span##_place, &(rank)->landmarks) \
+        for (const struct host_span *span = &(rank)->host.v[*span##_place]; span; span = NULL)
 
 static inline struct str job_text(const struct job *job, uint32_t name)
 {

@@ -34,7 +34,7 @@ SORT_DEFINE(sort_given_steps, struct rank_step, a->ts != b->ts ? a->ts < b->ts :
 static renumbering_list find_repeats(const struct rank *rank)
 {
     VEC(struct host_span) marks = {0};
-    vec_each (span, &rank->host)
+    landmark_each (span, rank)
         if (span->kind == KIND_STEP && span->step != NONE)
             vec_push(&marks, *span);
     sort_by_start(marks.v, marks.n);
@@ -122,7 +122,7 @@ static extent_map gather_extents(const struct rank *rank)
         busy_until = MOST(busy_until, span_end(work));
     }
 
-    vec_each (span, &rank->host) {
+    landmark_each (span, rank) {
         struct extent *extent = span->kind == KIND_STEP ? map_find(&extents, KEY(span->step)) : NULL;
         if (extent && (extent->host.start == NONE || span->ts < extent->host.start))
             extent->host = (struct interval){span->ts, span->ts + span->dur};

@@ -3,8 +3,11 @@
 #include <tracepipe/points.h>
 
 #include "base/sort.h"
+#include "base/thread.h"
 #include "timeline/hosts.h"
 #include "timeline/sites.h"
+
+enum { FEWEST_FOR_THREAD = 4096 };
 
 struct linker {
     struct timeline *t;
@@ -15,13 +18,23 @@ struct linker {
     id_index flow_finishes;   /* the same, by where they finish */
 };
 
+/* It grows with the time, so that the index is nearly in order, and is searched in order. Another lane may
+ * have the same one. */
 static uint64_t place_id(uint32_t lane, int64_t ts)
 {
-    return hash_bytes(KEY(lane, ts)) | 1;
+    enum { LANE_BITS = 16 };
+    return (uint64_t)ts << LANE_BITS | (uint16_t)(2 * lane + 1);
 }
 
-static void build_indexes(struct linker *l)
+static void build_sites(void *linker)
 {
+    struct linker *l = linker;
+    sites_build(&l->sites, l->t, l->options);
+}
+
+static void build_indexes(void *linker)
+{
+    struct linker *l = linker;
     const struct timeline *t = l->t;
     vec_each (place, &t->calls)
         index_add(&l->calls, t->events.v[*place].link, *place);
@@ -70,12 +83,15 @@ static const struct event *find_call(const struct linker *l, uint64_t id, uint32
 static const struct flow *find_flow(const struct linker *l, const struct event *work)
 {
     const struct flow *flows = l->t->flows.v;
-    const struct indexed *finish = NULL, *start = NULL;
-    if (l->flow_finishes.n)
-        finish = index_find(&l->flow_finishes, place_id(work->lane, work->ts));
-    if (finish)
-        start = index_find(&l->flow_starts, flows[finish->item].id);
-    return start ? &flows[start->item] : NULL;
+
+    index_each (entry, &l->flow_finishes, place_id(work->lane, work->ts)) {
+        const struct flow *finish = &flows[entry->item];
+        if (finish->lane == work->lane && finish->ts == work->ts) {
+            const struct indexed *start = index_find(&l->flow_starts, finish->id);
+            return start ? &flows[start->item] : NULL;
+        }
+    }
+    return NULL;
 }
 
 static struct moment find_issue(const struct linker *l, struct moment launch)
@@ -112,13 +128,22 @@ static struct origin find_origin(const struct linker *l, const struct event *wor
     return origin;
 }
 
+static void find_origins(void *linker, size_t from, size_t to, size_t part)
+{
+    const struct linker *l = linker;
+    const struct timeline *t = l->t;
+    (void)part;
+
+    for (size_t i = from; i < to; i++)
+        t->origins.v[t->origins.n + i] = find_origin(l, &t->events.v[t->work.v[i]]);
+}
+
+/* Its origin is the next of those that find_origins has filled in. */
 static void link_work(struct linker *l, struct event *work)
 {
     struct timeline *t = l->t;
-    struct origin origin = find_origin(l, work);
-    work->link = t->origins.n;
+    work->link = t->origins.n++;
     work->flags |= EVENT_LINKED;
-    vec_push(&t->origins, origin);
 
     const struct event *awaited = find_call(l, detail_of(t, work)->awaited_call, work->lane);
     if (awaited) {
@@ -154,12 +179,12 @@ void timeline_link(struct timeline *t, const struct link_options *options)
 {
     TP_TASK_SCOPE(LinkDeviceWork);
     struct linker l = {.t = t, .options = options};
-    build_indexes(&l);
+    both_at_once(build_sites, build_indexes, &l, t->work.n >= FEWEST_FOR_THREAD);
     if (!options->one_process)
         timeline_find_hosts(t, &l.calls);
-    sites_build(&l.sites, t, options);
 
-    vec_reserve(&t->origins, t->work.n);
+    vec_reserve(&t->origins, t->origins.n + t->work.n);
+    in_parallel(t->work.n, find_origins, &l);
     timeline_each (work, t, &t->work)
         link_work(&l, work);
     link_memory(&l);

@@ -200,7 +200,6 @@ static void renumber(struct timeline *t, const struct timeline *from, struct ren
 void timeline_append(struct timeline *t, struct timeline *from)
 {
     TP_TASK_SCOPE(JoinStretches);
-    enum { SHRINK_EVERY = 1 << 16 };
     struct renumbering to = {0};
     renumber(t, from, &to);
 
@@ -216,21 +215,16 @@ void timeline_append(struct timeline *t, struct timeline *from)
         vec_push(&t->memory, *event);
     }
 
-    t->events.cap = t->events.n + from->events.n;
-    t->events.v = xrealloc(t->events.v, t->events.cap, sizeof(struct event));
-    /* From the back, so that the source shrinks while the target grows. */
-    for (size_t i = from->events.n; i--;) {
-        struct event *event = &t->events.v[t->events.n + i];
-        *event = from->events.v[i];
-        event->name = to.names.v[event->name];
-        event->lane = to.lanes.v[event->lane];
-        event->detail = to.details.v[event->detail];
-        if (event->flags & EVENT_LONG_VALUE)
-            event->link = to.names.v[event->link];
-        if (i % SHRINK_EVERY == 0)
-            from->events.v = xrealloc(from->events.v, i, sizeof *event);
+    vec_reserve(&t->events, t->events.n + from->events.n);
+    vec_each (source, &from->events) {
+        struct event event = *source;
+        event.name = to.names.v[event.name];
+        event.lane = to.lanes.v[event.lane];
+        event.detail = to.details.v[event.detail];
+        if (event.flags & EVENT_LONG_VALUE)
+            event.link = to.names.v[event.link];
+        t->events.v[t->events.n++] = event;
     }
-    t->events.n = t->events.cap;
 
     vec_free(&to.names);
     vec_free(&to.lanes);

@@ -153,5 +153,4 @@ void summary_write(const struct job *job, const struct rank *rank, bool packed, 
     put_activities(out, job, rank);
     waits_write(job, &rank->summary.waits, false, out);
     comm_spans_write(job, rank, packed, out);
-    graph_write(job, rank, out);
 }

@@ -4,9 +4,9 @@
 
 #include "model/job.h"
 
-/* All of the summary of a rank that summarize_rank has been through. */
+/* All of the summary but its graph. With `packed`, its spans stand in packs. */
 void summary_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out);
-/* Its `rank_graph` records alone; none for an empty graph. */
+/* Its `rank_graph` records; none for an empty graph. */
 void graph_write(const struct job *job, const struct rank *rank, struct buf *out);
 
 #endif

@@ -1,18 +1,18 @@
 /* The document around a Chrome trace's events: its members, finding the way on after a broken event, and
  * threads.
  *
- * A large file is cut into stretches, one a thread. A thread guesses where the first event of its stretch
- * begins. Its work counts only if the stretch before ended exactly there, so the result never depends on the
- * guess. */
+ * A large file is cut into stretches, which threads read ahead. A thread guesses where the first event of its
+ * stretch begins. Its work counts only if the stretch before ended exactly there, so the result never depends
+ * on the guess. */
 #include <inttypes.h>
 #include <tracepipe/points.h>
 
+#include "base/in_order.h"
 #include "base/message.h"
-#include "base/thread.h"
 #include "read/chrome/chrome.h"
 #include "read/kineto/kineto.h"
 
-enum { SMALLEST_STRETCH = 4 << 20, MOST_STRETCHES = 64 };
+enum { STRETCH_SIZE = 4 << 20, MOST_THREADS = 64 };
 
 /* Why a step of the reading stopped. */
 enum outcome { FAILED = -1, GO_ON, ARRAY_END, FILE_END, CUT };
@@ -198,26 +198,6 @@ static enum outcome read_events(struct chrome_part *part, struct input *in, uint
     return outcome;
 }
 
-struct stretch {
-    struct chrome_part part;
-    struct input in;
-    pthread_t thread;
-    bool started;
-    uint64_t begin, limit;
-};
-
-/* Stops at whatever is unusual. The main thread goes on from there, and meets it again. */
-static void *read_stretch(void *argument)
-{
-    struct stretch *s = argument;
-    size_t passed = 0;
-    if (find_event(&s->in, &passed) == GO_ON) {
-        s->begin = input_offset(&s->in, s->in.at);
-        read_events(&s->part, &s->in, s->limit);
-    }
-    return NULL;
-}
-
 void chrome_part_free(struct chrome_part *part)
 {
     timeline_free(&part->timeline);
@@ -228,47 +208,105 @@ void chrome_part_free(struct chrome_part *part)
     vec_free(&part->needs_values);
 }
 
-static void take_stretch(struct chrome_part *part, struct input *in, struct stretch *s)
+/* What a thread has read ahead. */
+struct stretch {
+    struct chrome_part part;
+    uint64_t begin, end; /* offsets; 0 if it found no event */
+};
+
+struct array_reading {
+    struct chrome_part *part;
+    struct input *in;
+    enum outcome outcome;
+
+    struct input file; /* a copy of `in` as it was at first, for the other threads */
+    uint64_t start;
+    size_t count;
+    struct stretch **stretches; /* NULL for one that was not read ahead */
+};
+
+/* The events of a stretch begin before this offset. */
+static uint64_t limit_of(const struct array_reading *a, size_t place)
 {
-    if (s->started)
-        pthread_join(s->thread, NULL);
-    if (s->begin && s->begin == input_offset(in, in->at)) {
+    return place + 1 < a->count ? a->start + STRETCH_SIZE * (place + 1) : UINT64_MAX;
+}
+
+/* Stops at whatever is unusual. The main thread goes on from there, and meets it again. */
+static void read_ahead(void *reading, size_t place)
+{
+    const struct array_reading *a = reading;
+    struct stretch *s = a->stretches[place] = xcalloc(1, sizeof *s);
+    s->part.keep_args = a->part->keep_args;
+    s->part.only_clock = a->part->only_clock;
+    s->part.in_object = a->part->in_object;
+    timeline_init(&s->part.timeline);
+
+    struct input in;
+    size_t passed = 0;
+    input_fork(&in, &a->file, limit_of(a, place - 1));
+    if (find_event(&in, &passed) == GO_ON) {
+        s->begin = input_offset(&in, in.at);
+        read_events(&s->part, &in, limit_of(a, place));
+        s->end = input_offset(&in, in.at);
+    }
+    input_close(&in);
+}
+
+static void drop_stretch(struct array_reading *a, size_t place)
+{
+    if (a->stretches[place])
+        chrome_part_free(&a->stretches[place]->part);
+    xfree(a->stretches[place]);
+    a->stretches[place] = NULL;
+}
+
+/* Room for as many events as the stretches so far suggest spares copying them as they grow. The first
+ * stretches may hold other sorts of event than the rest, so it looks only so far ahead. */
+static void make_room(struct timeline *t, size_t done, size_t count)
+{
+    enum { FURTHEST = 64 };
+    size_t by_stretch = t->events.n / done + 1;
+    if (t->events.cap - t->events.n < 2 * by_stretch && done < count)
+        vec_reserve(&t->events, t->events.n + by_stretch * (LEAST(count - done, (size_t)FURTHEST) + 2));
+}
+
+static bool finish_stretch(void *reading, size_t place)
+{
+    struct array_reading *a = reading;
+    struct chrome_part *part = a->part;
+    struct stretch *s = a->stretches[place];
+
+    if (s && s->begin == input_offset(a->in, a->in->at)) {
         note(&part->mended, &part->first_mended, s->part.mended, s->part.first_mended);
         note(&part->broken, &part->first_broken, s->part.broken, s->part.first_broken);
         part->misfit_bytes |= s->part.misfit_bytes;
         timeline_append(&part->timeline, &s->part.timeline);
-        input_seek(in, input_offset(&s->in, s->in.at));
+        input_seek(a->in, s->end);
+        progress(a->in->name, s->end, a->in->size);
     }
+    drop_stretch(a, place);
 
-    chrome_part_free(&s->part);
-    input_close(&s->in);
+    if (input_offset(a->in, a->in->at) < limit_of(a, place))
+        a->outcome = read_events(part, a->in, limit_of(a, place));
+    make_room(&part->timeline, place + 1, a->count);
+    return a->outcome == GO_ON;
 }
 
 static enum outcome read_array(struct chrome_part *part, struct input *in, size_t threads)
 {
     uint64_t start = input_offset(in, ++in->at), length = in->size > start ? in->size - start : 0;
-    size_t count = MOST(LEAST(LEAST(threads, (size_t)MOST_STRETCHES), length / SMALLEST_STRETCH), 1);
-    struct stretch *stretches = xcalloc(count, sizeof *stretches);
-    for (size_t i = 0; i < count; i++)
-        stretches[i].limit = i + 1 < count ? start + length / count * (i + 1) : UINT64_MAX;
+    struct array_reading a = {part, in, GO_ON, .file = *in, .start = start, .count = 1};
+    if (input_can_seek(in))
+        a.count = MOST(length / STRETCH_SIZE, 1);
+    a.stretches = xcalloc(a.count, sizeof(struct stretch *));
 
-    for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
-        s->part.keep_args = part->keep_args;
-        s->part.only_clock = part->only_clock;
-        s->part.in_object = part->in_object;
-        timeline_init(&s->part.timeline);
-        input_fork(&s->in, in, s[-1].limit);
-        s->started = thread_start(&s->thread, read_stretch, s);
-    }
+    work_in_order(&(struct ordered_work){a.count, LEAST(threads, (size_t)MOST_THREADS), &a, read_ahead,
+                                         finish_stretch});
 
-    enum outcome outcome = read_events(part, in, stretches[0].limit);
-    for (struct stretch *s = stretches + 1; s < stretches + count; s++) {
-        take_stretch(part, in, s);
-        if (outcome == GO_ON)
-            outcome = read_events(part, in, s->limit);
-    }
-    xfree(stretches);
-    return outcome;
+    for (size_t i = 0; i < a.count; i++)
+        drop_stretch(&a, i);
+    xfree(a.stretches);
+    return a.outcome;
 }
 
 static void take_member(struct chrome_file *file, struct str key, const struct json_value *value)

@@ -25,7 +25,7 @@ static const char *fail_above;
 static const struct option_row options[] = {
     {"output", 'o', "OUT", "the folder of results", .text = &out.path},
     {"jobs", 'j', "N", "summarize N ranks at a time (default: the cores, up to 16)", .count = &job.jobs},
-    {"buffer-size", 'S', "SIZE", "the memory of each process (default: 120M; 240M to merge several ranks)",
+    {"buffer-size", 'S', "SIZE", "the memory of a process; more goes to TMPDIR (default: 120M for a rank)",
      .size = &job.memory},
     {"keep-going", 0, NULL, "plan: leave it to merge to fail over a file that is not read",
      .flag = &keep_going},

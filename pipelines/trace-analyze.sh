@@ -14,7 +14,7 @@ summary='Say which rank holds a job back, why, at which line, and what that cost
 example='trace-analyze -o out PROFILE_DIR'
 option output o OUT 'write the results into the folder OUT'
 option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
-option buffer-size S SIZE 'the memory of each process; more goes to TMPDIR (default: 120M; 240M to merge several ranks)'
+option buffer-size S SIZE 'the memory of a process; more goes to TMPDIR (default: 120M for a rank)'
 option against '' OLD 'compare with an earlier run: its profiles, or its OUT folder'
 option fail-above '' PERCENT 'with --against: end with status 3 if a step is slower by more, such as 5%'
 option salvage '' '' 'accept files that are cut short'

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/thread.h"
 
-enum { USUAL_TEXT = 256 << 10, MOST_WAITING = 64 };
+enum { USUAL_TEXT = 256 << 10, MOST_WAITING = 32 };
 
 struct relay {
     int (*take)(void *context, struct buf *text);

@@ -89,7 +89,8 @@ enum edge_type {
     EDGE_MEETING, /* from another rank; only in a job's graph */
 };
 
-struct edge {
+/* Edges are most of a large job's memory, so they have no padding. */
+struct __attribute__((packed)) edge {
     uint32_t from, to;
     int64_t lag;
     uint8_t type;

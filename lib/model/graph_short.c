@@ -39,7 +39,7 @@ struct shortener {
     struct node_facts *facts;
 
     struct rank_graph graph;
-    portion_list *contents; /* by node of the short graph */
+    portion_list *contents; /* by node of the short graph; empty for one that is a single node of the full */
     MAP(id_vec) variants;   /* mixes, by their labels and calls */
 };
 
@@ -158,6 +158,7 @@ static void form_groups(struct shortener *s)
     for (size_t i = 0; i < s->full->nodes.n; i++)
         groups += s->facts[i].begins_group;
     s->contents = xcalloc(groups, sizeof *s->contents);
+    vec_reserve(&s->graph.nodes, groups);
 
     uint32_t ordinary = palette_label(s->palette, (struct label){.cost = COST_IDLE, .role = ROLE_WORK});
     uint32_t unexplained = palette_label(s->palette, (struct label){.cost = COST_IDLE, .role = ROLE_UNKNOWN});
@@ -165,21 +166,23 @@ static void form_groups(struct shortener *s)
     for (uint32_t i = 0; i < s->full->nodes.n; i++) {
         struct node_facts *facts = &s->facts[i];
         const struct node *node = &s->full->nodes.v[i];
-        int64_t length = node->dur;
-
         if (facts->begins_group) {
             facts->group = (uint32_t)s->graph.nodes.n;
             vec_push(&s->graph.nodes, *node);
-        } else {
-            int64_t gap = s->facts[i].gap, added = added_time(s, i);
-            facts->group = s->facts[facts->before].group;
-            s->graph.nodes.v[facts->group].dur += added;
-            length = MOST(added - gap, 0);
-            if (gap > 0)
-                vec_push(&s->contents[facts->group],
-                         (struct portion){gap > ORDINARY_GAP ? unexplained : ordinary, 0, gap});
+            continue;
         }
-        vec_push(&s->contents[facts->group], (struct portion){label_of(s, node), 1, length});
+
+        facts->group = s->facts[facts->before].group;
+        struct node *run = &s->graph.nodes.v[facts->group];
+        portion_list *content = &s->contents[facts->group];
+        if (!content->n)
+            vec_push(content, (struct portion){label_of(s, run), 1, run->dur});
+
+        int64_t gap = facts->gap, added = added_time(s, i);
+        run->dur += added;
+        if (gap > 0)
+            vec_push(content, (struct portion){gap > ORDINARY_GAP ? unexplained : ordinary, 0, gap});
+        vec_push(content, (struct portion){label_of(s, node), 1, MOST(added - gap, 0)});
     }
 }
 
@@ -256,7 +259,7 @@ static void make_mixes(struct shortener *s)
 
     for (size_t i = 0; i < s->graph.nodes.n; i++) {
         portion_list *portions = &s->contents[i];
-        if (portions->n > 1) {
+        if (portions->n) {
             sum_by_label(portions, places);
             s->graph.nodes.v[i].mix = mix_for(s, portions, s->graph.nodes.v[i].dur, &key);
         }
@@ -276,6 +279,7 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
     form_groups(&s);
     make_mixes(&s);
 
+    vec_reserve(&s.graph.edges, 2 * s.graph.nodes.n);
     vec_each (edge, &full->edges) {
         const struct node_facts *to = &s.facts[edge->to];
         if (to->begins_group && (edge->type != EDGE_LAUNCH || to->keeps_launch))

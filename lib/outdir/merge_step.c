@@ -155,8 +155,9 @@ static int note_merged(struct merging *m)
 
 static int merge(struct merging *m, const struct job_options *options)
 {
-    int64_t usual = m->made_from.units.n > 1 ? 2 * USUAL_MEMORY : USUAL_MEMORY;
-    memory_set_budget((size_t)(options->memory ? options->memory : usual));
+    /* The replay of many ranks hops between them, and takes several times as long on spilled arrays. */
+    if (options->memory || m->made_from.units.n == 1)
+        memory_set_budget((size_t)(options->memory ? options->memory : USUAL_MEMORY));
 
     if (outdir_check(m->out, MERGED_FILE) || results_write(m->out, &m->made_from, &m->verdict))
         return -1;

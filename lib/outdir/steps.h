@@ -30,8 +30,7 @@
 #define FAILED_FILE "file"
 #define FAILED_WARNINGS "warnings" /* under --strict */
 
-/* The memory of a process, where the user names none. The merge of several units takes twice as much, since
- * no worker runs beside it. */
+/* The memory of a process, where the user names none. */
 enum { USUAL_MEMORY = 120 << 20 };
 
 /* How each step is run. */

@@ -101,8 +101,9 @@ struct inquiry {
 
     struct cohorts cohorts;
     struct judged_rank *ranks;
-    bool *excluded; /* by rank: it is named or not judged, so it is no one's peer */
-    bool on_host;   /* the judged ranks have no device */
+    bool *excluded;      /* by rank: it is named or not judged, so it is no one's peer */
+    bool *is_seen_whole; /* by meeting: all of its members are here, and are judged */
+    bool on_host;        /* the judged ranks have no device */
     bool computing_rotates;
     VEC(struct remedy) remedies;
 };

@@ -44,10 +44,23 @@ static void measure_rank(struct inquiry *q, size_t place)
     q->excluded[place] = !judged->judged;
 }
 
+static void find_whole_meetings(struct inquiry *q)
+{
+    const struct matching *m = q->matching;
+    q->is_seen_whole = xcalloc(m->meetings.n, sizeof *q->is_seen_whole);
+
+    for (size_t i = 0; i < m->meetings.n; i++) {
+        q->is_seen_whole[i] = m->meetings.v[i].complete;
+        meeting_each (member, m, &m->meetings.v[i])
+            q->is_seen_whole[i] &= q->ranks[member->rank].judged;
+    }
+}
+
 void measure_ranks(struct inquiry *q)
 {
     for (size_t place = 0; place < q->job->ranks.n; place++)
         measure_rank(q, place);
+    find_whole_meetings(q);
 
     judged_each (rank, q) {
         q->verdict->ranks++;

@@ -85,6 +85,7 @@ static void inquiry_free(struct inquiry *q)
     }
     xfree(q->ranks);
     xfree(q->excluded);
+    xfree(q->is_seen_whole);
 
     vec_each (remedy, &q->remedies)
         remedy_free(remedy);

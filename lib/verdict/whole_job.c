@@ -107,15 +107,7 @@ static bool is_pure_transfer(const struct inquiry *q, const struct job_node *nod
 {
     const struct rank_summary *summary = &rank_at(q, node->rank)->summary;
     uint32_t meeting = q->matching->ranks[node->rank].meeting_of[node->node.comm];
-    if (summary->links.n)
-        return true;
-    if (meeting == NO_ID || !q->matching->meetings.v[meeting].complete)
-        return false;
-
-    meeting_each (member, q->matching, &q->matching->meetings.v[meeting])
-        if (!q->ranks[member->rank].judged)
-            return false;
-    return true;
+    return summary->links.n || (meeting != NO_ID && q->is_seen_whole[meeting]);
 }
 
 bool can_see_waiting(const struct inquiry *q, size_t rank)

@@ -49,6 +49,7 @@ struct chrome_part {
     /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing
      * them. */
     MAP(uint32_t) input_details;        /* by the text of an operator's inputs, as it stands in the file */
+    MAP(uint32_t) rank_lists;           /* among the names, by the text that the trace has for them */
     VEC(uint8_t) needs_values;          /* by name, for kineto_args.c */
     VEC(struct known_counter) counters; /* by name */
     uint32_t device_detail, key_detail, last_key;

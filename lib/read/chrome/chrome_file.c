@@ -205,6 +205,7 @@ void chrome_part_free(struct chrome_part *part)
     buf_free(&part->ids);
     vec_free(&part->counters);
     map_free(&part->input_details);
+    map_free(&part->rank_lists);
     vec_free(&part->needs_values);
 }
 

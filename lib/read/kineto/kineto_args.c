@@ -57,16 +57,28 @@ static int64_t bytes_of(int64_t count, int64_t width)
     return count < 0 || !width || __builtin_mul_overflow(count, width, &bytes) ? NONE : bytes;
 }
 
+/* Each collective repeats its group's list, which may be long. */
+static uint32_t rank_list_of(struct chrome_part *part, struct str text)
+{
+    size_t known = part->rank_lists.n;
+    uint32_t *list = map_at(&part->rank_lists, text);
+
+    if (part->rank_lists.n > known) {
+        int_vec ranks = timeline_parse_ranks(text);
+        *list = timeline_rank_list(&part->timeline, &ranks);
+        vec_free(&ranks);
+    }
+    return *list;
+}
+
 /* The ranks are a list inside a string. One that was cut short with "..." does not give the members, but
  * still tells the group from its siblings. */
 static void take_group(struct chrome_part *part, const struct fields *f, struct detail *detail)
 {
     struct timeline *t = &part->timeline;
-    int_vec ranks = timeline_parse_ranks(field_at(f, S_ranks)->text);
     detail->group_size = field_int(f, S_group_size);
     detail->group = field_name(part, f, S_group);
-    detail->ranks = timeline_rank_list(t, &ranks);
-    vec_free(&ranks);
+    detail->ranks = rank_list_of(part, field_at(f, S_ranks)->text);
 
     struct str list = clean_text(&part->ids, field_at(f, S_ranks));
     if (detail->ranks || !str_find(list, "..."))

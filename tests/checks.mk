@@ -10,13 +10,13 @@ SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.log,$(filter %.c,$(C_FILES)))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-names lint-format lint-shell lint-man lint-script
+.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-names lint-free lint-format lint-shell lint-man lint-script
 .PHONY: strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
-lint: lint-layers lint-names lint-format lint-shell lint-man lint-script $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc, tsc and clang-tidy
+lint: lint-layers lint-names lint-free lint-format lint-shell lint-man lint-script $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc, tsc and clang-tidy
 
 lint-layers:
 	tests/layers lib
@@ -24,6 +24,10 @@ lint-layers:
 # The library is an archive, so the linker would silently take the first of two functions with one name.
 lint-names: $(LIBRARY)
 	nm -g --defined-only $< | awk '$$2 == "T" && seen[$$3]++ { print "defined twice: " $$3; bad = 1 } END { exit bad }'
+
+# free() does not know the arrays that were spilled.
+lint-free:
+	! grep -rnE '(^|[^_[:alnum:].>])free\([^)]' cmd lib --include='*.[ch]' --exclude-dir=points --exclude=mem.c
 
 lint-format: | $(AFTER_DEPS)
 	clang-format --dry-run --Werror $(C_FILES)

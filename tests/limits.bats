@@ -81,3 +81,29 @@ events() {
     same "$(pick rank_step .mhz <result/ranks/0.ndjson)" 1202.5
     same "$(trace-read trace.json | trace-summarize | pick rank_step .mhz)" 1202.5
 }
+
+# A trace of about 60 MB, whose events and model take more than 50 MB.
+long_trace() {
+    events 150000 'event("python_function", "train.py(" i % 9 "): f", 1, 10 * i, 8); event("cpu_op", "aten::mm", 1, 10 * i + 1, 5)
+        event("cuda_runtime", "cudaLaunchKernel", 1, 10 * i + 2, 2); event("kernel", "k" i % 7, 7, 10 * i + 5, 4)' >trace.json
+}
+
+@test "a rank that is larger than -S gives the same results in less memory" {
+    [[ -z ${QEMU_LD_PREFIX-} ]] || skip "qemu leaves no addresses for the temporary file"
+    long_trace
+    trace-analyze -S 1G -o whole trace.json
+    mkdir scratch
+    TMPDIR=$PWD/scratch capped 80 trace-analyze -j 2 -S 20M -o spilled trace.json
+    diff -r whole spilled
+    same "$(ls -A scratch)" ""
+    [[ -n ${SANITIZED-} ]] || fails 1 "out of memory" capped 80 trace-analyze -j 2 -S 1G -o refused trace.json
+}
+
+@test "with no room for a temporary file, all stays in memory" {
+    long_trace
+    trace-analyze -S 1G -o whole trace.json
+    TMPDIR=$PWD/missing trace-analyze -S 20M -o without trace.json
+    diff -r whole without
+    (ulimit -f 100000 && trace-analyze -S 20M -o limited trace.json)
+    diff -r whole limited
+}

@@ -49,7 +49,7 @@ load helpers
         trace-analyze -j 1 -o $format.out $format
         for rank in 0 3; do
             mapfile -t files < <(trace-read --list "$PWD/$format" | jq -r "select(.rank == $rank).path")
-            trace-read "${files[@]}" | trace-summarize --tables --timeline timeline | cmp - $format.out/ranks/$rank.ndjson
+            trace-read "${files[@]}" | trace-summarize --tables --packed --timeline timeline | cmp - $format.out/ranks/$rank.ndjson
             cmp timeline $format.out/ranks/$rank.timeline
         done
     done
@@ -60,8 +60,8 @@ load helpers
     trace-read job >records
     random_marks 1 5000 7 >marks
     trace-analyze -j 1 -o result records marks
-    trace-read "$PWD/records" | trace-summarize --tables | cmp - result/ranks/other0.ndjson
-    trace-read "$PWD/marks" | trace-summarize --tables | cmp - result/ranks/other1.ndjson
+    trace-read "$PWD/records" | trace-summarize --tables --packed | cmp - result/ranks/other0.ndjson
+    trace-read "$PWD/marks" | trace-summarize --tables --packed | cmp - result/ranks/other1.ndjson
 }
 
 @test "a run with nothing to do prints the same and writes nothing, unless a table is gone" {

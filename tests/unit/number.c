@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/sort.h"
 #include "check.h"
 
 static void check_random(void)
@@ -24,8 +25,32 @@ static void check_random(void)
           fabs(back - real) <= fabs(real) * 1e-14);
 }
 
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Counts of every size, since each has a sort of its own. */
+static void check_sorting(void)
+{
+    enum { MOST_VALUES = 600 };
+    double ours[MOST_VALUES], theirs[MOST_VALUES];
+    size_t count = (size_t)random_below(MOST_VALUES);
+    int64_t range = 1 + random_below(INT64_C(1) << random_below(60)), lowest = -random_below(2) * range / 2;
+
+    for (size_t i = 0; i < count; i++)
+        ours[i] = theirs[i] = (double)(lowest + random_below(range)) / 8;
+    sort_doubles(ours, count);
+    qsort(theirs, count, sizeof *theirs, compare_doubles);
+    for (size_t i = 0; i < count; i++)
+        CHECK(ours[i] == theirs[i]);
+}
+
 int main(void)
 {
+    for (int round = 0; round < 500; round++)
+        check_sorting();
+
     CHECK(parse_scaled(STR("1736408883704643.212"), 3) == 1736408883704643212);
     CHECK(parse_scaled(STR("1736408883704643.2125"), 3) == 1736408883704643213);
     CHECK(parse_scaled(STR("0.0005"), 3) == 1 && parse_scaled(STR("0.00049999999999999999999999"), 3) == 0);

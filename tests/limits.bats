@@ -63,6 +63,10 @@ events() {
     events 50000 'event("kernel", "kernel_" i, 7, 10 * i + 1, 4)' >trace.json
     capped 400 trace-analyze -j 1 -o result trace.json
     same "$(wc -l <result/stat.ndjson)" 50000
+
+    # The summary keeps 20,000 of the names, and all of the time.
+    same "$(jq -s 'map(select(.type == "rank_kernel")) | [length, (map(.total) | add), .[0].name, .[0].count]' -c result/ranks/0.ndjson)" \
+        '[20001,200000000,"(other kernels)",30000]'
 }
 
 @test "leaving out the counters that the summary does not use changes nothing" {

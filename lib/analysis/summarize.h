@@ -10,6 +10,8 @@ enum { SUMMARY_WANTS = WANT_GRAPH | WANT_TASKS | WANT_CLOCK | WANT_MARKS };
 
 /* Gives a rank with no device work its steps, from its step tables. This comes first. */
 void summarize_marks(struct rank *rank, const struct step_tables *marks);
+/* Chooses the kernels that keep their own names. This comes next. */
+void summarize_names(struct job *job, struct rank *rank);
 /* Fills in the sums in the rank's `summary` and in its `steps`. It adds to the job's names. */
 void summarize_sums(struct job *job, struct rank *rank, const struct device_time *time);
 /* Fills in the summary's graph. Of the steps it reads only where they lie. Of the job it changes only the

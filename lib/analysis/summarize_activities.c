@@ -26,7 +26,7 @@ static occurrence_list occurrences_of(const struct rank *rank)
     vec_each (work, &rank->work)
         if (work->name)
             vec_push(&list, (struct occurrence){work->issue != NONE ? work->issue : work->ts, work->dur,
-                                                lasting_name(work)});
+                                                summary_name(rank, lasting_name(work))});
 
     sort_occurrences(list.v, list.n);
     return list;

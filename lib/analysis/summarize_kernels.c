@@ -42,10 +42,10 @@ void summarize_kernels(struct job *job, struct rank *rank)
         if (!step)
             continue;
 
-        struct shaped_kernel *kernel = map_at(&all, KEY(work->name, work->shapes));
+        uint32_t name = summary_name(rank, work->name);
+        struct shaped_kernel *kernel = map_at(&all, KEY(name, work->shapes));
         if (!kernel->sum.count)
-            *kernel =
-                (struct shaped_kernel){{work->name, work->shapes}, volume_of(job_text(job, work->shapes))};
+            *kernel = (struct shaped_kernel){{name, work->shapes}, volume_of(job_text(job, work->shapes))};
         if (!kernel->sum.site)
             kernel->sum.site = work->site;
         kernel->sum.count++;

@@ -92,9 +92,9 @@ static struct stream_line *stream_for(struct graph_builder *b, const struct span
     }
 }
 
-static struct label label_of(struct job *job, const struct span *work)
+static struct label label_of(struct job *job, const struct rank *rank, const struct span *work)
 {
-    struct label label = {.name = lasting_name(work),
+    struct label label = {.name = summary_name(rank, lasting_name(work)),
                           .op = work->op,
                           .site = work->site,
                           .rules = job_rules_matching(job, work->name),
@@ -262,7 +262,7 @@ static void add_waits(const struct streamer *s, struct newcomer *n)
 static void add_work(const struct streamer *s, const struct span *work, uint32_t step, uint32_t comm)
 {
     struct graph_builder *b = s->b;
-    struct label label = label_of(b->job, work);
+    struct label label = label_of(b->job, b->rank, work);
     struct node node = {.ts = work->ts, .dur = work->dur, .step = step, .comm = comm, .type = NODE_DEVICE};
     struct placed_work placed = {.issued = work->issue, .end = span_end(work), .span = work};
 

@@ -267,6 +267,7 @@ static void rank_free(struct rank *rank)
     vec_free(&rank->clock);
     vec_free(&rank->marks);
     vec_free(&rank->steps);
+    xfree(rank->is_minor_name);
     rank_summary_free(&rank->summary);
 }
 

@@ -112,6 +112,10 @@ struct rank {
     VEC(struct rank_step) steps; /* in time order */
     bool steps_given;            /* by `rank_step` records, and not worked out from `work` */
     struct rank_summary summary;
+
+    /* Of too many kernels, a summary takes the minor ones together. By name, or NULL; see summary_name. */
+    bool *is_minor_name;
+    uint32_t other_kernels;
 };
 
 /* Something that the profiles hold and that was not read. */
@@ -192,6 +196,12 @@ static inline size_t place_of(const struct job *job, const struct rank *rank)
 static inline uint32_t lasting_name(const struct span *span)
 {
     return span->family ? span->family : span->name;
+}
+
+/* The name under which a summary and a graph hold a name of the rank's work. */
+static inline uint32_t summary_name(const struct rank *rank, uint32_t name)
+{
+    return rank->is_minor_name && rank->is_minor_name[name] ? rank->other_kernels : name;
 }
 
 /* Copies are not busy time. */

@@ -178,6 +178,7 @@ static void put_rank(struct summary_run *run, struct rank *rank, struct summary_
                             .marks = tables_from_marks(rank->marks.v, rank->marks.n)};
     if (!rank->steps.n)
         summarize_marks(rank, &s.marks);
+    summarize_names(&run->job, rank);
 
     both_at_once(do_all_but_graph, make_graph, &s, rank->work.n + rank->host.n >= FEWEST_FOR_THREAD);
     graph_write(&run->job, rank, out);

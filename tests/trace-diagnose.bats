@@ -160,3 +160,20 @@ named() {
     simulate --ranks 2 --warm-up 100 --fault slow_dispatch:all
     same "$(pick finding '[.cause, .rank, .site]' <verdict)" '["slow_dispatch",null,"debug.py(7): check_values"]'
 }
+
+@test "a path through the host is doubted when the device idles with work launched" {
+    for rank in 0 1; do
+        for step in 0 1 2; do
+            at=$((step * 10000000)) own="\"rank\":$rank,\"step\":$step"
+            span step "ProfilerStep#$step" $at 10000000 "$own,\"tid\":1"
+            span op aten::mul $((at + 1000)) 9990000 "$own,\"tid\":1"
+            span compute early $((at + 7000000)) 500000 "$own,\"tid\":7,\"launch\":$((at + 100000))"
+            span comm "send_$rank" $((at + 9900000)) 50000 "$own,\"tid\":7,\"launch\":$((at + 9890000))"
+        done
+    done | trace-summarize | trace-diagnose >verdict
+    same "$(pick finding .cause <verdict | cut -d ' ' -f 1)" '"unexplained_idle"'
+    has "$(pick note .cause <verdict)" host_may_wait
+
+    simulate --ranks 2 --fault slow_dispatch:all
+    same "$(pick note 'select(.cause == "host_may_wait")' <verdict)" ""
+}

@@ -20,6 +20,8 @@ struct tally {
     double steps; /* in which it occurs */
 };
 
+typedef MAP(struct tally) tally_map;
+
 /* What a rank's summary knows of the calls of one kernel or frame. */
 struct call_sum {
     double count, volume;
@@ -32,7 +34,7 @@ struct gathering {
     double steps; /* that count */
 
     MAP(struct run_work) work;
-    cell_map *cells;         /* by rank; at first only what is on the path */
+    cell_map *cells;         /* by rank: what is on the path */
     cell_map idle;           /* on the path, whatever the rank */
     MAP(struct cell) excess; /* `path` is the time on the path beyond the usual time of what is on it */
 };
@@ -87,11 +89,27 @@ static void add_paths(struct gathering *a)
     replay_free(&replay);
 }
 
-/* Returns how many of the steps that count the rank has. */
-static double add_own_times(struct gathering *a, size_t rank)
+static void add_to_tally(tally_map *tallies, const struct cell *cell)
 {
-    label_times times = label_times_of(a->g, a->timing, rank);
+    if (cell->time <= 0)
+        return;
+
+    struct tally *tally = map_at(tallies, KEY(cell->work));
+    tally->work = cell->work;
+    moments_add(&tally->time, cell->time);
+    tally->calls += cell->calls;
+    tally->path += cell->path;
+    tally->exposure += cell->path / cell->time;
+    tally->steps++;
+}
+
+/* Tallies the rank's work in some slots, and gives its cells on the path their time. Returns how many of
+ * those slots count, and hold work of the rank. */
+static double tally_slots(struct gathering *a, size_t rank, size_t first, size_t end, tally_map *tallies)
+{
+    label_times times = label_times_between(a->g, a->timing, rank, first, end);
     struct intern slots = {0};
+    cell_map cells = {0};
 
     vec_each (sum, &times) {
         const struct label *label = label_at(a->g, sum->label);
@@ -103,35 +121,32 @@ static double add_own_times(struct gathering *a, size_t rank)
         if (work == NO_ID)
             continue;
 
-        struct cell *cell = cell_at(&a->cells[rank], sum->slot, work);
+        struct cell *cell = cell_at(&cells, sum->slot, work);
         cell->time += sum->time;
         cell->calls += sum->calls;
     }
 
+    vec_each (cell, &cells) {
+        struct cell *on_path = map_find(&a->cells[rank], KEY(cell->slot, cell->work));
+        if (on_path) {
+            on_path->time = cell->time;
+            cell->path = on_path->path;
+        }
+        add_to_tally(tallies, cell);
+    }
+
     double steps = (double)slots.items.n;
     intern_free(&slots);
+    map_free(&cells);
     map_free(&times);
     return steps;
 }
 
-/* Adds a `rank_work` to each work in the cells. */
-static void sum_up(struct gathering *a, const cell_map *cells, int64_t rank, double steps)
+/* Adds a `rank_work` to each work in the tallies, and frees them. */
+static void sum_up(struct gathering *a, tally_map *tallies, const cell_map *on_path, int64_t rank,
+                   double steps)
 {
-    MAP(struct tally) tallies = {0};
-    vec_each (cell, cells) {
-        if (cell->time <= 0)
-            continue;
-
-        struct tally *tally = map_at(&tallies, KEY(cell->work));
-        tally->work = cell->work;
-        moments_add(&tally->time, cell->time);
-        tally->calls += cell->calls;
-        tally->path += cell->path;
-        tally->exposure += cell->path / cell->time;
-        tally->steps++;
-    }
-
-    vec_each (tally, &tallies) {
+    vec_each (tally, tallies) {
         struct rank_work mean = {.rank = rank,
                                  .time = tally->time.sum / steps,
                                  .spread = moments_spread(tally->time, steps),
@@ -141,7 +156,7 @@ static void sum_up(struct gathering *a, const cell_map *cells, int64_t rank, dou
         vec_push(&a->work.v[tally->work].ranks, mean);
     }
 
-    vec_each (cell, cells) {
+    vec_each (cell, on_path) {
         if (cell->time <= 0 || cell->path <= 0)
             continue;
 
@@ -150,7 +165,30 @@ static void sum_up(struct gathering *a, const cell_map *cells, int64_t rank, dou
         excess->work = cell->work;
         excess->path += cell->path * (1 - usual / cell->time);
     }
-    map_free(&tallies);
+    map_free(tallies);
+}
+
+/* Thousands of steps are taken in turns, since their cells would be most of the memory. */
+static void add_own_times(struct gathering *a, size_t rank)
+{
+    enum { FEWEST_IN_TURN = 256, MOST_TURNS = 16 };
+    size_t slots = a->g->matching->slots.n, turn = MOST(slots / MOST_TURNS + 1, (size_t)FEWEST_IN_TURN);
+    tally_map tallies = {0};
+    double steps = 0;
+
+    for (size_t first = 0; first < slots; first += turn)
+        steps += tally_slots(a, rank, first, first + turn, &tallies);
+    sum_up(a, &tallies, &a->cells[rank], a->job->ranks.v[rank].rank, steps);
+}
+
+static void add_idle_times(struct gathering *a)
+{
+    tally_map tallies = {0};
+    vec_each (cell, &a->idle) {
+        cell->time = cell->path;
+        add_to_tally(&tallies, cell);
+    }
+    sum_up(a, &tallies, &a->idle, NONE, a->steps);
 }
 
 /* The rank's part of a work, if sum_up has just added one. */
@@ -235,16 +273,13 @@ work_list work_on_path(struct job *job, const struct job_graph *g, const struct 
 
     vec_each (rank, &job->ranks) {
         size_t place = place_of(job, rank);
-        double steps = add_own_times(&a, place);
-        sum_up(&a, &a.cells[place], rank->rank, steps);
+        add_own_times(&a, place);
         add_calls(&a, rank);
         add_messages(&a, place);
         map_free(&a.cells[place]);
     }
 
-    vec_each (cell, &a.idle)
-        cell->time = cell->path;
-    sum_up(&a, &a.idle, NONE, a.steps);
+    add_idle_times(&a);
 
     vec_each (excess, &a.excess) {
         struct run_work *work = &a.work.v[excess->work];

@@ -72,6 +72,12 @@ void scale_gaps(const struct job_graph *g, struct timing *timing, size_t rank, d
 
 label_times label_times_of(const struct job_graph *g, const struct timing *timing, size_t rank)
 {
+    return label_times_between(g, timing, rank, 0, SIZE_MAX);
+}
+
+label_times label_times_between(const struct job_graph *g, const struct timing *timing, size_t rank,
+                                size_t first_slot, size_t end_slot)
+{
     /* By label, the place of its last sum. The next node with that label is mostly of the same step. */
     enum { REMEMBERED = 256 };
     size_t last_places[REMEMBERED] = {0};
@@ -80,7 +86,7 @@ label_times label_times_of(const struct job_graph *g, const struct timing *timin
     for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
         const struct node *node = &g->nodes.v[i].node;
         const struct mix *mix = mix_of(g, i);
-        if (node->type == NODE_ARRIVAL)
+        if (node->type == NODE_ARRIVAL || node->step < first_slot || node->step >= end_slot)
             continue;
 
         mix_each (portion, &g->job->palette, mix) {

@@ -36,5 +36,8 @@ typedef MAP(struct label_time) label_times;
 
 /* By slot and label. The caller frees the map. */
 label_times label_times_of(const struct job_graph *g, const struct timing *timing, size_t rank);
+/* The same for some slots only. */
+label_times label_times_between(const struct job_graph *g, const struct timing *timing, size_t rank,
+                                size_t first_slot, size_t end_slot);
 
 #endif

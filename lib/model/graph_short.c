@@ -24,6 +24,7 @@ struct node_facts {
     uint32_t before; /* the node before it on its stream or thread, or NO_ID */
     uint32_t launch; /* the place of that edge, or NO_ID */
     uint32_t group;  /* its node in the short graph */
+    uint32_t next;   /* the next node of that group, or NO_ID */
 
     bool waits, awaited; /* through edges of any other kind, or a launch that is kept */
     bool begins_group, keeps_launch;
@@ -37,17 +38,17 @@ struct shortener {
     const struct rank *rank;
     const struct rank_graph *full;
     struct node_facts *facts;
+    uint32_t ordinary, unexplained; /* the labels of gaps */
 
     struct rank_graph graph;
-    portion_list *contents; /* by node of the short graph; empty for one that is a single node of the full */
-    MAP(id_vec) variants;   /* mixes, by their labels and calls */
+    MAP(id_vec) variants; /* mixes, by their labels and calls */
 };
 
 static void read_edges(struct shortener *s)
 {
     const struct node *nodes = s->full->nodes.v;
     for (size_t i = 0; i < s->full->nodes.n; i++)
-        s->facts[i] = (struct node_facts){.gap = INT64_MAX, .before = NO_ID, .launch = NO_ID};
+        s->facts[i] = (struct node_facts){.gap = INT64_MAX, .before = NO_ID, .launch = NO_ID, .next = NO_ID};
 
     vec_each (edge, &s->full->edges) {
         if (edge->type == EDGE_ORDER) {
@@ -157,32 +158,36 @@ static void form_groups(struct shortener *s)
     size_t groups = 0;
     for (size_t i = 0; i < s->full->nodes.n; i++)
         groups += s->facts[i].begins_group;
-    s->contents = xcalloc(groups, sizeof *s->contents);
+    uint32_t *lasts = xcalloc(groups, sizeof *lasts); /* by group: its last node so far */
     vec_reserve(&s->graph.nodes, groups);
-
-    uint32_t ordinary = palette_label(s->palette, (struct label){.cost = COST_IDLE, .role = ROLE_WORK});
-    uint32_t unexplained = palette_label(s->palette, (struct label){.cost = COST_IDLE, .role = ROLE_UNKNOWN});
 
     for (uint32_t i = 0; i < s->full->nodes.n; i++) {
         struct node_facts *facts = &s->facts[i];
-        const struct node *node = &s->full->nodes.v[i];
         if (facts->begins_group) {
             facts->group = (uint32_t)s->graph.nodes.n;
-            vec_push(&s->graph.nodes, *node);
-            continue;
+            vec_push(&s->graph.nodes, s->full->nodes.v[i]);
+        } else {
+            facts->group = s->facts[facts->before].group;
+            s->graph.nodes.v[facts->group].dur += added_time(s, i);
+            s->facts[lasts[facts->group]].next = i;
         }
+        lasts[facts->group] = i;
+    }
+    xfree(lasts);
+}
 
-        facts->group = s->facts[facts->before].group;
-        struct node *run = &s->graph.nodes.v[facts->group];
-        portion_list *content = &s->contents[facts->group];
-        if (!content->n)
-            vec_push(content, (struct portion){label_of(s, run), 1, run->dur});
+/* What the group that begins with the node `first` consists of, in time order. */
+static void list_portions(const struct shortener *s, uint32_t first, portion_list *portions)
+{
+    const struct node *nodes = s->full->nodes.v;
+    portions->n = 0;
+    vec_push(portions, (struct portion){label_of(s, &nodes[first]), 1, nodes[first].dur});
 
-        int64_t gap = facts->gap, added = added_time(s, i);
-        run->dur += added;
+    for (uint32_t i = s->facts[first].next; i != NO_ID; i = s->facts[i].next) {
+        int64_t gap = s->facts[i].gap;
         if (gap > 0)
-            vec_push(content, (struct portion){gap > ORDINARY_GAP ? unexplained : ordinary, 0, gap});
-        vec_push(content, (struct portion){label_of(s, node), 1, MOST(added - gap, 0)});
+            vec_push(portions, (struct portion){gap > ORDINARY_GAP ? s->unexplained : s->ordinary, 0, gap});
+        vec_push(portions, (struct portion){label_of(s, &nodes[i]), 1, MOST(added_time(s, i) - gap, 0)});
     }
 }
 
@@ -257,15 +262,18 @@ static void make_mixes(struct shortener *s)
     for (size_t i = 0; i < s->palette->labels.n; i++)
         places[i] = NO_ID;
 
-    for (size_t i = 0; i < s->graph.nodes.n; i++) {
-        portion_list *portions = &s->contents[i];
-        if (portions->n) {
-            sum_by_label(portions, places);
-            s->graph.nodes.v[i].mix = mix_for(s, portions, s->graph.nodes.v[i].dur, &key);
-        }
-        vec_free(portions);
+    portion_list portions = {0};
+    for (uint32_t i = 0; i < s->full->nodes.n; i++) {
+        if (!s->facts[i].begins_group || s->facts[i].next == NO_ID)
+            continue;
+
+        struct node *group = &s->graph.nodes.v[s->facts[i].group];
+        list_portions(s, i, &portions);
+        sum_by_label(&portions, places);
+        group->mix = mix_for(s, &portions, group->dur, &key);
     }
 
+    vec_free(&portions);
     vec_free(&key);
     xfree(places);
 }
@@ -274,6 +282,9 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
                                 const struct rank_graph *full)
 {
     struct shortener s = {palette, rank, full, xrealloc(NULL, full->nodes.n, sizeof *s.facts)};
+    s.ordinary = palette_label(palette, (struct label){.cost = COST_IDLE, .role = ROLE_WORK});
+    s.unexplained = palette_label(palette, (struct label){.cost = COST_IDLE, .role = ROLE_UNKNOWN});
+
     read_edges(&s);
     find_runs(&s);
     form_groups(&s);
@@ -290,7 +301,6 @@ struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank
     vec_each (variants, &s.variants)
         vec_free(variants);
     map_free(&s.variants);
-    xfree(s.contents);
     xfree(s.facts);
     return s.graph;
 }

@@ -202,6 +202,14 @@ void note_unmatched(struct inquiry *q, size_t operations, const struct mismatche
     add_number(note, "operations", (double)operations);
 }
 
+void note_host_may_wait(struct inquiry *q)
+{
+    add_remark(q, "host_may_wait", NONE,
+               xstrdup("The critical path runs through the host, though the device idles with work launched. "
+                       "The host may be waiting for device work that the profile lacks, so do not trust the "
+                       "path's host time."));
+}
+
 void note_cycles(struct inquiry *q, size_t count)
 {
     add_limit(

@@ -86,6 +86,7 @@ void note_no_device_work(struct inquiry *q, int64_t rank);
 void note_only_sums(struct inquiry *q, const int_vec *ranks);
 void note_cut_durations(struct inquiry *q, int64_t count);
 void note_unmatched(struct inquiry *q, size_t operations, const struct mismatches *mismatches);
+void note_host_may_wait(struct inquiry *q);
 void note_cycles(struct inquiry *q, size_t count);
 void note_marks_only(struct inquiry *q);
 void note_no_tick_rate(struct inquiry *q);

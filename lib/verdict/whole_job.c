@@ -62,6 +62,24 @@ static size_t only_idle_step(const struct inquiry *q, size_t place)
     return NO_SLOT;
 }
 
+/* Without the ranks' own graphs, a cost comes from the steps' sums, and the path that is shown may differ. */
+static bool path_lacks_idling(const struct inquiry *q, double cost)
+{
+    const struct verdict *v = q->verdict;
+    if (!q->graph->coarse || !v->detailed_graph)
+        return false;
+
+    struct mean_path path = mean_path_of(v->detailed_graph, v->detailed_timing);
+    double idle = 0, host = 0;
+    vec_each (sum, &path.sums) {
+        idle += sum->label.cost == COST_IDLE ? sum->time : 0;
+        host += sum->label.cost == COST_HOST ? sum->time : 0;
+    }
+
+    mean_path_free(&path);
+    return idle < cost / 2 && host > cost;
+}
+
 static void find_idling(struct inquiry *q)
 {
     struct job_idling found = {.typical = typical_measures(q), .rank = typical_rank(q, IDLE)};
@@ -98,6 +116,10 @@ static void find_idling(struct inquiry *q)
             demote_as_hidden(vec_last(&q->verdict->findings));
         else
             add_remedy(q, remedies[idling]);
+
+        if (idling == IDLING_UNEXPLAINED && costs[idling] >= smallest_cost(q) &&
+            path_lacks_idling(q, costs[idling]))
+            note_host_may_wait(q);
     }
 }
 

@@ -24,6 +24,8 @@ enum {
 #define HEAP_SHARE 0.75
 #define HEAP_SHARE_WHILE_SPILLING 0.3
 #define SPILL_SHARE 0.125
+/* Arrays that grow leave holes. Past this share, their memory goes back to the system. */
+#define HEAP_SHARE_WITH_HOLES 0.5
 
 static size_t budget; /* 0 when there is none */
 static pthread_once_t spill_tried = PTHREAD_ONCE_INIT;
@@ -100,16 +102,19 @@ static void begin_spilling(void)
     is_spilling = true;
 }
 
-/* A new array of zeros in the temporary file, or NULL if it belongs on the heap. `freed` bytes of the heap
- * would go if it came there. */
-static void *spill_if_over_budget(size_t count, size_t size, size_t freed)
+/* A new array of zeros in the temporary file, or NULL if it belongs on the heap. One that replaces an array
+ * of `old_size` bytes needs room beside that. */
+static void *spill_if_over_budget(size_t count, size_t size, size_t old_size)
 {
     size_t bytes;
-    if (!budget || size == 1 || __builtin_mul_overflow(count, size, &bytes) || bytes < SMALLEST_SPILLED)
+    if (!budget || size == 1 || __builtin_mul_overflow(count, size, &bytes) || bytes < SMALLEST_SPILLED ||
+        bytes <= old_size)
         return NULL;
 
-    double share = is_spilling ? HEAP_SHARE_WHILE_SPILLING : HEAP_SHARE;
-    if (bytes <= freed || (double)heap_bytes + (double)(bytes - freed) <= share * (double)budget)
+    double share = ((double)heap_bytes + (double)bytes) / (double)budget;
+    if (old_size && share > HEAP_SHARE_WITH_HOLES && !is_spilling)
+        malloc_trim(0);
+    if (share <= (is_spilling ? HEAP_SHARE_WHILE_SPILLING : HEAP_SHARE))
         return NULL;
 
     pthread_once(&spill_tried, begin_spilling);

@@ -60,6 +60,15 @@ else
     echo "read: without igzip (Debian: isal), gzip is not measured" >&2
 fi
 
+names=$work/names.json
+[[ -f $names ]] || awk 'BEGIN {
+    print "["
+    for (i = 0; i < 1000000; i++)
+        printf "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"kernel_%d_x\",\"pid\":1,\"tid\":7,\"ts\":%d,\"dur\":4},\n", i, 10 * i + 1
+    print "{}]" }' >"$names"
+row "A million distinct names: memory of trace-analyze, against the release" "$(analyzed_megabytes "$names")" \
+    "$(released analyzed_megabytes "$names")" MB
+
 for format in ${LARGE:+ascend kineto}; do
     large=$(sized_trace "$format" "$LARGE")
     row "$format, $LARGE MB: memory of trace-analyze, against 128 MB" "$(analyzed_megabytes "$large")" 128 MB 1

@@ -13,6 +13,27 @@ job() {
 }
 
 small_ranks() { job "$1" --steps 4 --layers 2; }
+
+# Prints the folder of 64 ranks that hold nothing but 20,000 collectives each.
+bare_collectives() {
+    local path=$work/collectives
+    [[ -d $path ]] || { mkdir -p "$path.part" && awk -v folder="$path.part" 'BEGIN {
+        for (rank = 0; rank < 64; rank++) {
+            file = folder "/rank-" rank ".json"
+            printf "{\"distributedInfo\":{\"rank\":%d,\"world_size\":64},\"traceEvents\":[\n", rank >file
+            for (i = 0; i < 20000; i++) {
+                late = (rank * 7 + i) % 50
+                printf "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"ncclDevKernel_AllReduce_Sum_bf16_RING_LL\",\"pid\":0,\"tid\":7," >file
+                printf "\"ts\":%d,\"dur\":%d,\"args\":{\"device\":0,\"Collective name\":\"allreduce\",", 1000 + 200 * i + late, 150 - late >file
+                printf "\"In msg nelems\":1024,\"Out msg nelems\":1024,\"dtype\":\"BFloat16\",\"Group size\":64," >file
+                printf "\"Process Group Name\":\"0\"}},\n" >file
+            }
+            print "{}]}" >file
+            close(file)
+        } }' && mv "$path.part" "$path"; }
+    echo "$path"
+}
+
 size() { du -sb --apparent-size "$1" | awk '{ print $1 / 1e6 }'; }
 
 # Speed counts only with the right answer.
@@ -33,6 +54,13 @@ row "the same: one core, against two" "$one_core" "$whole" s 'at least 1.7'
 row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$busy")" MB 1
 row "the same: the merge, against the whole" \
     "$(BEFORE="rm ${out@Q}/ranks/merged" seconds "trace-analyze -o ${out@Q} --step merge")" "$whole" s
+
+bare=$(bare_collectives)
+released analyzed "$bare" >/dev/null
+before=$(size "$out")
+analyzed "$bare" >/dev/null
+row "64 ranks of 20,000 bare collectives: OUT, against the release's" "$(size "$out")" "$before" MB
+row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$bare")" MB
 
 many=$(small_ranks 2048)
 before=$(released analyzed "$many") whole=$(analyzed "$many")

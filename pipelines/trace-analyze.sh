@@ -2,7 +2,7 @@
 # trace-analyze: a job's profiles in; the verdict on the terminal, and every table in a folder, out.
 #
 # It takes the three steps of trace-job(1). `plan` lists the files of each rank. `summarize` reads each rank that has changed,
-# as `trace-read | trace-summarize --tables` would. `merge` is trace-diagnose, trace-write and trace-report on the summaries.
+# as `trace-read | trace-summarize --tables --packed` would. `merge` is trace-diagnose, trace-write and trace-report on the summaries.
 # An earlier run is compared from its own folder of results, which is OUT/against if it is given as profiles.
 # shellcheck source=pipelines/common.sh
 . "$(dirname "$0")/common.sh"

@@ -15,7 +15,7 @@ struct excerpt_limits {
     range_list wanted_steps; /* empty for any */
 };
 
-/* Those of the file that is kept for each rank: about 3 MB of records at most. */
+/* Those of the file that is kept for each rank. */
 extern const struct excerpt_limits stored_excerpt_limits;
 
 enum { EXCERPT_SLICES = 100 };

@@ -54,12 +54,12 @@ static void find_step_ends(const struct job_graph *g, struct replay *replay, con
         replay->last_node[i] = NO_ID;
     }
 
-    for (uint32_t i = 0; i < g->nodes.n; i++) {
-        const struct job_node *node = &g->nodes.v[i];
-        int64_t end = replay->start[i] + (dur ? dur[i] : node->node.dur);
-        if (node->ends_step && end > replay->steps[node->node.step].end) {
-            replay->steps[node->node.step].end = end;
-            replay->last_node[node->node.step] = i;
+    vec_each (ender, &g->enders) {
+        uint32_t node = ender->node;
+        int64_t end = replay->start[node] + (dur ? dur[node] : g->nodes.v[node].node.dur);
+        if (end > replay->steps[ender->slot].end) {
+            replay->steps[ender->slot].end = end;
+            replay->last_node[ender->slot] = node;
         }
     }
 

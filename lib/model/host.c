@@ -2,6 +2,7 @@
 
 #include "base/nest.h"
 #include "base/sort.h"
+#include "base/thread.h"
 #include "model/job.h"
 
 /* What a thread has to do with the device's work. */
@@ -255,13 +256,17 @@ static bool cut_unclosed_frames(const struct rank *rank, nest *spans)
     return cut;
 }
 
-/* Frees `spans`. `overlay` may be NULL. */
-static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans, struct overlay *overlay)
+static void put_in_order(const struct rank *rank, nest *spans)
 {
-    struct slicer s = {.overlay = overlay};
     nest_sort(spans);
     if (cut_unclosed_frames(rank, spans))
         nest_sort(spans);
+}
+
+/* Frees `spans`, which must be in order. `overlay` may be NULL. */
+static slice_list slice_thread(struct job *job, const struct rank *rank, nest *spans, struct overlay *overlay)
+{
+    struct slicer s = {.overlay = overlay};
 
     /* A span begins one slice, and its end another, but neighbours often say the same. */
     vec_reserve(&s.slices, spans->n + spans->n / 2 + (overlay ? overlay->slices.n : 0));
@@ -356,6 +361,7 @@ static size_t main_thread(const struct rank *rank, const struct duties *duties)
 static struct overlay overlay_of(struct job *job, const struct rank *rank, nest *spans,
                                  const struct duties *duties)
 {
+    put_in_order(rank, spans);
     struct overlay overlay = {.slices = slice_thread(job, rank, spans, NULL), .done = INT64_MIN};
     size_t kept = 0;
 
@@ -422,38 +428,59 @@ static nest *spans_by_thread(const struct rank *rank, const struct duties *dutie
     return spans;
 }
 
-slice_list host_slices(struct job *job, const struct rank *rank)
+/* All that is needed before the main thread is sliced. */
+struct preparation {
+    struct job *job;
+    const struct rank *rank;
+    struct duties *duties; /* by thread */
+    nest *spans;           /* by thread */
+    size_t main;
+    VEC(struct overlay) overlays;
+};
+
+static void slice_helpers(void *preparation)
 {
-    if (!rank->host.n)
-        return (slice_list){0};
-
-    struct duties *duties = find_duties(rank);
-    size_t main = main_thread(rank, duties);
-    nest *spans = spans_by_thread(rank, duties, main);
-
-    VEC(struct overlay) overlays = {0};
-    for (size_t i = 0; i < rank->threads.n; i++) {
+    struct preparation *p = preparation;
+    for (size_t i = 0; i < p->rank->threads.n; i++) {
         struct overlay overlay = {0};
-        if (i != main && helps(&duties[i]))
-            overlay = overlay_of(job, rank, &spans[i], &duties[i]);
+        if (i != p->main && helps(&p->duties[i]))
+            overlay = overlay_of(p->job, p->rank, &p->spans[i], &p->duties[i]);
 
         if (overlay.slices.n)
-            vec_push(&overlays, overlay);
+            vec_push(&p->overlays, overlay);
         else
             vec_free(&overlay.slices);
     }
+}
+
+static void order_main_thread(void *preparation)
+{
+    const struct preparation *p = preparation;
+    put_in_order(p->rank, &p->spans[p->main]);
+}
+
+slice_list host_slices(struct job *job, const struct rank *rank)
+{
+    enum { FEWEST_FOR_THREAD = 20000 };
+    if (!rank->host.n)
+        return (slice_list){0};
+
+    struct preparation p = {job, rank, find_duties(rank)};
+    p.main = main_thread(rank, p.duties);
+    p.spans = spans_by_thread(rank, p.duties, p.main);
+    both_at_once(slice_helpers, order_main_thread, &p, rank->host.n >= FEWEST_FOR_THREAD);
 
     /* Mostly there is one helper, which goes over the main thread's slices as they are made. */
-    slice_list slices = slice_thread(job, rank, &spans[main], overlays.v);
-    vec_each (overlay, &overlays) {
-        if (overlay > overlays.v)
+    slice_list slices = slice_thread(job, rank, &p.spans[p.main], p.overlays.v);
+    vec_each (overlay, &p.overlays) {
+        if (overlay > p.overlays.v)
             lay_over(&slices, overlay);
         vec_free(&overlay->slices);
     }
     settle_backward(&slices, rank);
 
-    vec_free(&overlays);
-    xfree(spans);
-    xfree(duties);
+    vec_free(&p.overlays);
+    xfree(p.spans);
+    xfree(p.duties);
     return slices;
 }

@@ -13,6 +13,8 @@ struct job_graph job_graph_begin(const struct job *job, const struct matching *m
 
 uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool ends_step)
 {
+    if (ends_step)
+        vec_push(&g->enders, (struct step_ender){(uint32_t)g->nodes.n, node.step});
     vec_push(&g->nodes, (struct job_node){node, 0, (uint32_t)rank, ends_step});
     return (uint32_t)g->nodes.n - 1;
 }
@@ -202,6 +204,7 @@ void job_graph_free(struct job_graph *g)
     vec_free(&g->nodes);
     vec_free(&g->edges);
     vec_free(&g->absentees);
+    vec_free(&g->enders);
     xfree(g->first_edge);
     xfree(g->order);
     xfree(g->ranks);

@@ -12,6 +12,11 @@ struct job_node {
     bool ends_step; /* its step is not over before it is */
 };
 
+/* A node that `ends_step`. A list of these spares each replay a pass over all nodes. */
+struct step_ender {
+    uint32_t node, slot;
+};
+
 /* A member with no profile that a rank was seen to wait for. */
 struct absentee {
     uint32_t node;
@@ -39,6 +44,7 @@ struct job_graph {
     uint32_t *first_edge;   /* by node, and one more */
     uint32_t *order;        /* each node comes after all that it waits for */
     size_t broken_cycles;
+    VEC(struct step_ender) enders;
 
     struct graph_rank *ranks;
     struct graph_slot *slots;

@@ -214,8 +214,6 @@ static uint32_t add_absentee(struct joiner *j, const struct matched_member *witn
     return added;
 }
 
-typedef VEC(struct matched_member) member_list;
-
 /* A node that ends when the last of the members has arrived. */
 static uint32_t add_meeting_node(struct joiner *j, const member_list *members, uint32_t absentee)
 {

@@ -10,6 +10,8 @@ struct matched_member {
     uint32_t rank, op;
 };
 
+typedef VEC(struct matched_member) member_list;
+
 /* A collective with its profiled members, or a send with its receive. It may have a single member. */
 struct meeting {
     uint32_t first, count; /* among `members` */
@@ -36,7 +38,7 @@ struct matching {
     struct matched_rank *ranks; /* by place among the job's */
     size_t rank_count;
     VEC(struct meeting) meetings;
-    VEC(struct matched_member) members;
+    member_list members;
     struct mismatches mismatches;
     int64_t world_size; /* 0 when no profile gives it */
     int64_t stage_count;

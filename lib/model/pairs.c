@@ -18,8 +18,6 @@ enum { FEWEST_ENDS_FOR_CLOCK = 8, RANKS_TRIED_FOR_CLOCK = 2 };
 /* In a larger job, only a few ranks are tried against all others, and the rest at the distances found. */
 enum { MOST_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
 
-typedef VEC(struct matched_member) member_list;
-
 /* The sends from one rank to another in one step, and their receives. A batch of both may go either way, so
  * batches have a channel of their own, in which the lower rank counts as the sender. */
 struct channel {

@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "base/sort.h"
+#include "base/thread.h"
 #include "outdir/earlier.h"
 #include "outdir/results.h"
 #include "outdir/steps.h"
@@ -155,6 +156,8 @@ static int note_merged(struct merging *m)
 
 static int merge(struct merging *m, const struct job_options *options)
 {
+    thread_limit = options->jobs;
+
     /* The replay of many ranks hops between them, and takes several times as long on spilled arrays. */
     if (options->memory || m->made_from.units.n == 1)
         memory_set_budget((size_t)(options->memory ? options->memory : USUAL_MEMORY));

@@ -93,7 +93,6 @@ long_trace() {
 }
 
 @test "a rank that is larger than -S gives the same results in less memory" {
-    [[ -z ${QEMU_LD_PREFIX-} ]] || skip "qemu leaves no addresses for the temporary file"
     long_trace
     trace-analyze -S 1G -o whole trace.json
     mkdir scratch

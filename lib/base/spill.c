@@ -31,6 +31,7 @@ enum {
 
 /* All of the file but what is written is a hole. */
 #define LONGEST_RANGE ((size_t)1 << 40)
+#define NARROWEST_GAP ((size_t)1 << 34)
 
 enum window_state { UNUSED, CLOSED, OPEN };
 
@@ -157,13 +158,18 @@ static void handle_fault(int number, siginfo_t *fault, void *context)
 }
 
 /* Linux leaves terabytes free between the heap, which grows up, and the stack and the mappings under it,
- * which grow down. The range lies in the middle of that. */
+ * which grow down. The range lies in the middle of that. Emulators put the stack next to the heap, and leave
+ * the room below it. */
 static void choose_range(void)
 {
-    uintptr_t heap = (uintptr_t)sbrk(0), stack = getauxval(AT_RANDOM); /* those bytes are on the stack */
-    size_t gap = stack > heap ? stack - heap : 0;
-    uintptr_t middle = (heap + gap / 2) / WINDOW_SIZE * WINDOW_SIZE;
+    uintptr_t low = (uintptr_t)sbrk(0), high = getauxval(AT_RANDOM); /* those bytes are on the stack */
+    if (high < low + NARROWEST_GAP) {
+        high = LEAST(low, high);
+        low = 0;
+    }
 
+    size_t gap = high - low;
+    uintptr_t middle = (low + gap / 2) / WINDOW_SIZE * WINDOW_SIZE;
     spill.start = (char *)middle; /* NOLINT(performance-no-int-to-ptr): nothing is there to point to yet */
     spill.length = LEAST(gap / 4, LONGEST_RANGE) / WINDOW_SIZE;
 }

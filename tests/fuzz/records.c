@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                        &chrome_exporter, &folded_exporter, &dot_exporter,
                                                        &svg_exporter};
     const struct exporter *exporter = exporters[size % COUNT_OF(exporters)];
-    struct stream stream = {0};
+    struct stream stream = {.gives_packs = size % 3 == 0};
     struct record r = {0};
     struct summary_run *summary_run = summary_run_new();
     struct verdict_run *of_input = verdict_run_new();

@@ -4,14 +4,15 @@ load helpers
 
 # pack FORMS ROWS
 pack() { printf '{"type":"packed","rank":0,"of":"span","forms":[%s],"rows":[%s]}\n' "$1" "$2"; }
-KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{},"dur":{}}'
+KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"hole":1}}'
 
 @test "a filter reads the records in place of their pack" {
-    pack "$KERNEL"', {"type":"note","step":{},"evidence":{"a":{}}}' '0,5,2, 1,null, 0, 9 ,1e3' >pack.ndjson
+    pack "$KERNEL"', {"type":"note","step":{"hole":0},"evidence":{"a":{}}}' '0,5,2, 1,null, 0, 9 ,1e3' >pack.ndjson
     same "$(trace-write --to ndjson pack.ndjson | jq -c .)" '{"type":"span","kind":"compute","name":"a {} b","ts":5,"dur":2}
 {"type":"note","step":null,"evidence":{"a":{}}}
 {"type":"span","kind":"compute","name":"a {} b","ts":9,"dur":1000}'
     same "$(trace-overlap pack.ndjson | pick overlap .computing)" 1002
+    same "$(jq -cS . pack.ndjson | trace-overlap | pick overlap .computing)" 1002
 }
 
 @test "a record of the user's that is called packed stays as it is" {
@@ -23,6 +24,8 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{},"dur":{}}'
         { span compute k 1 1 && pack "$KERNEL" "$rows"; } >pack.ndjson
         fails 1 "pack.ndjson:2: the rows of a packed record do not fit" trace-overlap pack.ndjson
     done
+    pack "${KERNEL/1/2}" 0,5,2 >pack.ndjson
+    fails 1 "do not fit" trace-overlap pack.ndjson
     pack "$KERNEL" 0,5,2,0,9,-1 >pack.ndjson
     fails 1 "pack.ndjson:1: the field dur is -1" trace-overlap pack.ndjson
 }

@@ -65,7 +65,16 @@ struct buf *pack_row(struct packer *p, struct str key)
     if (known)
         buf_text(&p->forms, "},");
     put_begin(&p->forms, p->type, p->rank);
+    p->holes = 0;
     return &p->forms;
+}
+
+void pack_hole(struct packer *p, const char *key)
+{
+    put_key(&p->forms, key);
+    buf_text(&p->forms, "{\"hole\":");
+    buf_int(&p->forms, p->holes++);
+    buf_char(&p->forms, '}');
 }
 
 void pack_ratio(struct packer *p, double part, double whole)
@@ -87,11 +96,17 @@ static void add_form(struct unpacker *u, const struct json_value *object)
     struct pack_form form = {.text = object->text, .first_hole = u->holes.n};
     struct json_value key, value;
 
-    for (struct json_walk walk = json_walk(object); walk.object && json_step(&walk, &key, &value);)
-        if (value.type == JSON_OBJECT && str_is(value.text, "{}"))
-            vec_push(&u->holes, (struct hole){value.text.p, field_named(key.text).field});
+    for (struct json_walk walk = json_walk(object); walk.object && json_step(&walk, &key, &value);) {
+        struct json_value number = json_member(&value, "hole");
+        if (number.type != JSON_NULL)
+            vec_push(&u->holes,
+                     (struct hole){value.text, (size_t)parse_int(number.text), field_named(key.text).field});
+    }
 
     form.hole_count = u->holes.n - form.first_hole;
+    form.is_sound = true;
+    for (size_t i = form.first_hole; i < u->holes.n; i++)
+        form.is_sound &= u->holes.v[i].number < form.hole_count;
     vec_push(&u->forms, form);
 }
 
@@ -132,7 +147,7 @@ int unpack_row(struct unpacker *u)
         u->numbers.n = 0;
         while (u->rows.n && u->numbers.n < u->form->hole_count)
             vec_push(&u->numbers, take_number(&u->rows));
-        fits = u->numbers.n == u->form->hole_count;
+        fits = u->form->is_sound && u->numbers.n == u->form->hole_count;
     }
     if (fits)
         return 1;
@@ -147,10 +162,10 @@ struct str unpack_line(struct unpacker *u)
     u->line.n = 0;
 
     for (size_t i = 0; i < u->numbers.n; i++) {
-        const char *hole = u->holes.v[u->form->first_hole + i].at;
-        buf_add(&u->line, str_between(from, hole));
-        buf_add(&u->line, u->numbers.v[i]);
-        from = hole + strlen("{}");
+        const struct hole *hole = &u->holes.v[u->form->first_hole + i];
+        buf_add(&u->line, str_between(from, hole->text.p));
+        buf_add(&u->line, u->numbers.v[hole->number]);
+        from = hole->text.p + hole->text.n;
     }
     buf_add(&u->line, str_between(from, end));
 

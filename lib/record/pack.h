@@ -1,9 +1,11 @@
 /* Many like records in one `packed` record, which says only once what they have in common:
  *
- *     {"type":"packed","rank":0,"of":"span","forms":[{"type":"span","ts":{},"dur":{}}],"rows":[0,5,2,0,9,1]}
+ *     {"type":"packed","of":"span","forms":[{"type":"span","ts":{"hole":0},"dur":{"hole":1}}],
+ *      "rows":[0,5,2,0,9,1]}
  *
- * A form is a record with holes, each written as {}. A row is the place of a form, then a number for each of
- * its holes. A stream gives the records in place of the pack, so no filter need know of it. */
+ * A form is a record with holes. They are numbered, since a tool may change the order of its fields. A row is
+ * the place of a form, then a value for each of its holes. A stream gives the records in place of the pack,
+ * so no filter need know of it. */
 #ifndef RECORD_PACK_H
 #define RECORD_PACK_H
 
@@ -18,6 +20,7 @@ struct packer {
 
     struct intern keys; /* of the forms */
     struct buf forms, rows;
+    int64_t holes; /* in the newest form */
 };
 
 /* Begins a row. Rows with equal keys have one form. If the key is new, this returns where the caller writes
@@ -26,10 +29,8 @@ struct buf *pack_row(struct packer *p, struct str key);
 /* Writes what is held, and frees the packer. */
 void pack_finish(struct packer *p);
 
-static inline void put_hole(struct buf *form, const char *key)
-{
-    put_json(form, key, STR("{}"));
-}
+/* Adds a field to the form that is being written. */
+void pack_hole(struct packer *p, const char *key);
 
 /* Each fills the row's next hole. */
 
@@ -46,13 +47,15 @@ HOT_INLINE void pack_int(struct packer *p, int64_t value)
 void pack_ratio(struct packer *p, double part, double whole);
 
 struct hole {
-    const char *at; /* in its form's text */
+    struct str text; /* a part of its form's */
+    size_t number;
     enum field field;
 };
 
 struct pack_form {
     struct str text;
     size_t first_hole, hole_count;
+    bool is_sound; /* each hole has a number below that count */
 };
 
 /* Walks over the rows of a pack. All zero has none. It points into the pack's line. */
@@ -62,7 +65,7 @@ struct unpacker {
     struct str rows; /* those that are left */
 
     const struct pack_form *form; /* of the current row */
-    VEC(struct str) numbers;      /* for its holes */
+    VEC(struct str) numbers;      /* by the number of their hole */
     struct buf line;
 };
 

@@ -34,8 +34,9 @@ static int64_t *member_of(struct span *span, enum field field)
 static bool fill_holes(struct span *span, const struct unpacker *u)
 {
     for (size_t i = 0; i < u->numbers.n; i++) {
-        int64_t *member = member_of(span, u->holes.v[u->form->first_hole + i].field);
-        int64_t number = parse_int(u->numbers.v[i]);
+        const struct hole *hole = &u->holes.v[u->form->first_hole + i];
+        int64_t *member = member_of(span, hole->field);
+        int64_t number = parse_int(u->numbers.v[hole->number]);
         if (!member || number == NONE)
             return false;
         *member = number;

@@ -95,16 +95,16 @@ static void pack_collective(struct packer *p, const struct job *job, const struc
 {
     struct buf *form = pack_row(p, KEY(span->name, span->group_name, span->collective, span->group_size));
     if (form) {
-        put_hole(form, "step");
+        pack_hole(p, "step");
         put_name(form, "op_name", &job->names, span->name);
         put_name(form, "group_name", &job->names, span->group_name);
-        put_hole(form, "ts");
+        pack_hole(p, "ts");
         put_name(form, "collective", &job->names, span->collective);
         put_int(form, "group_size", span->group_size);
-        put_hole(form, "size");
-        put_hole(form, "dur");
-        put_hole(form, "bandwidth");
-        put_hole(form, "bus_bandwidth");
+        pack_hole(p, "size");
+        pack_hole(p, "dur");
+        pack_hole(p, "bandwidth");
+        pack_hole(p, "bus_bandwidth");
     }
 
     pack_int(p, span->step);
@@ -161,13 +161,13 @@ static void pack_wait(struct packer *p, const struct job *job, const struct comm
 {
     struct buf *form = pack_row(p, KEY(wait->op_name, wait->group_name, wait->peer_in_group));
     if (form) {
-        put_hole(form, "step");
+        pack_hole(p, "step");
         put_name(form, "op_name", &job->names, wait->op_name);
         put_name(form, "group_name", &job->names, wait->group_name);
-        put_hole(form, "ts");
-        put_hole(form, "peer");
+        pack_hole(p, "ts");
+        pack_hole(p, "peer");
         put_text(form, "peer_scope", wait->peer_in_group ? "group" : "job");
-        put_hole(form, "wait");
+        pack_hole(p, "wait");
     }
 
     pack_int(p, wait->step);

@@ -15,10 +15,10 @@ static void put_name_if(struct buf *out, const char *key, const struct job *job,
 
 /* These two make a field that differs from span to span, and that is left out when it is NONE. */
 
-static void put_hole_if(struct buf *form, const char *key, int64_t value)
+static void pack_hole_if(struct packer *p, const char *key, int64_t value)
 {
     if (value != NONE)
-        put_hole(form, key);
+        pack_hole(p, key);
 }
 
 static void pack_int_if(struct packer *p, int64_t value)
@@ -27,13 +27,14 @@ static void pack_int_if(struct packer *p, int64_t value)
         pack_int(p, value);
 }
 
-static void begin_form(struct buf *form, const struct job *job, const struct span *span)
+static void begin_form(struct packer *p, const struct job *job, const struct span *span)
 {
+    struct buf *form = &p->forms;
     put_text(form, "kind", kind_names[span->kind]);
     put_str(form, "name", job_text(job, span->name));
-    put_hole(form, "ts");
-    put_hole(form, "dur");
-    put_hole_if(form, "step", span->step);
+    pack_hole(p, "ts");
+    pack_hole(p, "dur");
+    pack_hole_if(p, "step", span->step);
     put_text(form, "role", role_names[span->role]);
 }
 
@@ -44,8 +45,9 @@ static void pack_times(struct packer *p, const struct span *span)
     pack_int_if(p, span->step);
 }
 
-static void put_communication(struct buf *form, const struct job *job, const struct span *span)
+static void put_communication(struct packer *p, const struct job *job, const struct span *span)
 {
+    struct buf *form = &p->forms;
     put_name_if(form, "family", job, span->family);
     put_name_if(form, "group_name", job, span->group_name);
     if (span->group_ranks)
@@ -56,7 +58,7 @@ static void put_communication(struct buf *form, const struct job *job, const str
     if (span->operation)
         put_text(form, "operation", operation_names[span->operation]);
     put_int_if(form, "size", span->size);
-    put_hole_if(form, "seq", span->seq);
+    pack_hole_if(p, "seq", span->seq);
     put_int_if(form, "peer", span->peer);
 }
 
@@ -65,26 +67,26 @@ static void put_communication(struct buf *form, const struct job *job, const str
     (span)->family, (span)->group_name, (span)->group_ranks, (span)->group_size, (span)->group_id, \
         (span)->collective, (span)->operation, (span)->size, (span)->seq == NONE, (span)->peer
 
+static void pack_comm_span(struct packer *p, const struct job *job, const struct span *work)
+{
+    if (pack_row(p, KEY(work->name, work->role, work->step == NONE, work->issue == NONE,
+                        COMMUNICATION_OF(work)))) {
+        begin_form(p, job, work);
+        pack_hole_if(p, "issue", work->issue);
+        put_communication(p, job, work);
+    }
+
+    pack_times(p, work);
+    pack_int_if(p, work->issue);
+    pack_int_if(p, work->seq);
+}
+
 void comm_spans_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out)
 {
     struct packer p = {out, "span", rank->rank, packed};
-
-    vec_each (work, &rank->work) {
-        if (work->kind != KIND_COMM)
-            continue;
-
-        struct buf *form = pack_row(
-            &p, KEY(work->name, work->role, work->step == NONE, work->issue == NONE, COMMUNICATION_OF(work)));
-        if (form) {
-            begin_form(form, job, work);
-            put_hole_if(form, "issue", work->issue);
-            put_communication(form, job, work);
-        }
-
-        pack_times(&p, work);
-        pack_int_if(&p, work->issue);
-        pack_int_if(&p, work->seq);
-    }
+    vec_each (work, &rank->work)
+        if (work->kind == KIND_COMM)
+            pack_comm_span(&p, job, work);
     pack_finish(&p);
 }
 
@@ -120,15 +122,15 @@ static void pack_work(struct packer *p, const struct job *job, const struct span
                                        work->shapes, work->step == NONE, work->launch == NONE,
                                        work->issue == NONE, COMMUNICATION_OF(work)));
     if (form) {
-        begin_form(form, job, work);
+        begin_form(p, job, work);
         put_name(form, "lane", &job->names, lane);
-        put_hole_if(form, "launch", work->launch);
-        put_hole_if(form, "issue", work->issue);
+        pack_hole_if(p, "launch", work->launch);
+        pack_hole_if(p, "issue", work->issue);
         put_name_if(form, "op", job, work->op);
         put_name_if(form, "site", job, work->site);
         put_name_if(form, "shapes", job, work->shapes);
         if (work->kind == KIND_COMM)
-            put_communication(form, job, work);
+            put_communication(p, job, work);
     }
 
     pack_times(p, work);
@@ -151,7 +153,7 @@ static void pack_host_span(struct packer *p, const struct job *job, const struct
     struct buf *form = pack_row(p, KEY(host->kind, host->name, host->role, host->thread, host->shapes,
                                        host->author, host->step == NONE));
     if (form) {
-        begin_form(form, job, &span);
+        begin_form(p, job, &span);
         put_name(form, "lane", &job->names, rank->threads.v[host->thread]);
         put_int(form, "tid", host->thread);
         put_name_if(form, "shapes", job, host->shapes);
@@ -190,8 +192,8 @@ static void pack_task(struct packer *p, const struct job *job, const struct task
 
         put_text(form, "kind", kind_names[KIND_OTHER]);
         put_task_name(form, job, task);
-        put_hole(form, "ts");
-        put_hole(form, "dur");
+        pack_hole(p, "ts");
+        pack_hole(p, "dur");
         put_text(form, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
         put_text(form, "tid", lane);
     }

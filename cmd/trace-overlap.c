@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 
     bool found = false;
     vec_each (rank, &job.ranks) {
-        overlap_list rows = overlaps_of(rank, whole);
+        overlap_list rows = overlaps_of(rank, whole, lanes);
         found |= rows.n > 0;
         if (lanes)
             overlap_lanes_write(rank, &rows, &cli_out);

@@ -29,7 +29,7 @@ static void add_kernel(launch_map *steps, const struct span *work, int64_t busy_
     struct step_launches *step = step_at(steps, work->step);
     step->kernels++;
     if (work->launch != NONE) {
-        vec_push(&step->delays, (double)(work->ts - work->launch));
+        step->launches++;
         step->found_idle += busy_until <= LEAST(work->launch, work->ts);
     }
 }
@@ -56,6 +56,28 @@ static void gather_work(struct launch_table *table, launch_map *steps, const str
         *busy_until = MOST(*busy_until, span_end(work));
     }
     map_free(&ends);
+}
+
+/* The steps' delays share one array, since only large arrays can be spilled. */
+static void gather_delays(struct launch_table *table, launch_map *steps, const struct rank *rank)
+{
+    size_t count = 0;
+    vec_each (step, steps)
+        count += step->launches;
+
+    double *next = table->all_delays = xcalloc(count, sizeof *next);
+    vec_each (step, steps) {
+        step->delays = next;
+        next += step->launches;
+        step->launches = 0; /* counted again as its part is filled */
+    }
+
+    vec_each (work, &rank->work) {
+        if (!is_busy(work) || work->launch == NONE)
+            continue;
+        struct step_launches *step = step_at(steps, work->step);
+        step->delays[step->launches++] = (double)(work->ts - work->launch);
+    }
 }
 
 static void gather_syncs(launch_map *steps, const struct rank *rank)
@@ -132,11 +154,12 @@ struct launch_table launches_of(const struct rank *rank, const struct device_tim
     struct launch_table table = {0};
     launch_map steps = {0};
     gather_work(&table, &steps, rank, limits.shortest);
+    gather_delays(&table, &steps, rank);
     if (steps.n)
         gather_syncs(&steps, rank);
 
     vec_each (step, &steps) {
-        sort_doubles(step->delays.v, step->delays.n);
+        sort_doubles(step->delays, step->launches);
         vec_push(&table.steps, *step);
     }
     map_free(&steps);
@@ -153,8 +176,7 @@ struct launch_table launches_of(const struct rank *rank, const struct device_tim
 
 void launch_table_free(struct launch_table *table)
 {
-    vec_each (step, &table->steps)
-        vec_free(&step->delays);
+    xfree(table->all_delays);
     vec_free(&table->steps);
     vec_free(&table->gaps);
 }

@@ -8,7 +8,8 @@
 struct step_launches {
     int64_t step;
     int64_t kernels, found_idle;
-    double_vec delays; /* from launch to start, sorted; one for each kernel whose launch is known */
+    size_t launches; /* the kernels whose launch is known */
+    double *delays;  /* for each of those, from launch to start; sorted */
     int64_t uploads, upload_bytes;
     bool uploads_sized;
     int64_t syncs, sync_time;
@@ -32,6 +33,7 @@ struct gap_limits {
 };
 
 struct launch_table {
+    double *all_delays;              /* the steps' `delays` are parts of this */
     VEC(struct step_launches) steps; /* empty when the rank has no device work */
     VEC(struct gap) gaps;            /* in time order, or with a `most` the longest first */
 };

@@ -1,6 +1,31 @@
 #include "analysis/overlap.h"
 
-static overlap_list gather(const struct rank *rank, bool whole)
+static void add_interval(struct covered *c, struct interval time, bool with_intervals)
+{
+    if (time.end > c->reach) {
+        c->length += time.end - MOST(time.start, c->reach);
+        c->reach = time.end;
+    }
+    if (with_intervals)
+        cover_add(&c->intervals, time.start, time.end);
+}
+
+static struct overlap empty_row(int64_t device, int64_t step, int64_t start)
+{
+    const struct covered nothing = {.reach = start};
+    return (struct overlap){
+        .device = device,
+        .step = step,
+        .extent = {start, start},
+        .computing = nothing,
+        .communication = nothing,
+        .busy = nothing,
+        .preparing = NONE,
+        .gap_before = NONE,
+    };
+}
+
+static overlap_list gather(const struct rank *rank, bool whole, bool with_intervals)
 {
     MAP(struct overlap) rows = {0};
 
@@ -12,12 +37,12 @@ static overlap_list gather(const struct rank *rank, bool whole)
         size_t known = rows.n;
         struct overlap *row = map_at(&rows, KEY(work->device, step));
         if (rows.n > known)
-            *row =
-                (struct overlap){work->device, step, {work->ts, end}, .preparing = NONE, .gap_before = NONE};
+            *row = empty_row(work->device, step, work->ts);
 
         row->extent.end = MOST(row->extent.end, end);
-        cover_add(work->kind == KIND_COMM ? &row->communication : &row->computing, work->ts, end);
-        cover_add(&row->busy, work->ts, end);
+        struct interval time = {work->ts, end};
+        add_interval(work->kind == KIND_COMM ? &row->communication : &row->computing, time, with_intervals);
+        add_interval(&row->busy, time, with_intervals);
         if (work->operation == OPERATION_RECEIVE)
             row->receiving += work->dur;
     }
@@ -59,9 +84,9 @@ static void relate_steps(overlap_list *rows, const struct rank *rank)
     map_free(&ends);
 }
 
-overlap_list overlaps_of(const struct rank *rank, bool whole)
+overlap_list overlaps_of(const struct rank *rank, bool whole, bool with_intervals)
 {
-    overlap_list rows = gather(rank, whole);
+    overlap_list rows = gather(rank, whole, with_intervals);
     relate_steps(&rows, rank);
     return rows;
 }
@@ -69,9 +94,9 @@ overlap_list overlaps_of(const struct rank *rank, bool whole)
 void overlaps_free(overlap_list *rows)
 {
     vec_each (row, rows) {
-        vec_free(&row->computing);
-        vec_free(&row->communication);
-        vec_free(&row->busy);
+        vec_free(&row->computing.intervals);
+        vec_free(&row->communication.intervals);
+        vec_free(&row->busy.intervals);
     }
     vec_free(rows);
 }

@@ -6,11 +6,18 @@
 
 enum { OVERLAP_WANTS = WANT_COMPUTE | WANT_COMM | WANT_STEPS };
 
+/* The union of intervals that come in the order of their starts. */
+struct covered {
+    int64_t length;
+    int64_t reach;   /* the latest end so far */
+    cover intervals; /* empty unless they were asked for */
+};
+
 /* One step of one device. */
 struct overlap {
     int64_t device, step;
     struct interval extent; /* from the first start to the last end */
-    cover computing, communication, busy;
+    struct covered computing, communication, busy;
     int64_t receiving;  /* the sum of its receives */
     int64_t preparing;  /* from the start of the host's step to the first start, or NONE */
     int64_t gap_before; /* the idle time since the step before, or NONE */
@@ -18,8 +25,9 @@ struct overlap {
 
 typedef VEC(struct overlap) overlap_list;
 
-/* A rank's steps in time order; with `whole`, one row for each device. Free the result with overlaps_free. */
-overlap_list overlaps_of(const struct rank *rank, bool whole);
+/* A rank's steps in time order; with `whole`, one row for each device. Only lanes need the intervals. Free
+ * the result with overlaps_free. */
+overlap_list overlaps_of(const struct rank *rank, bool whole, bool with_intervals);
 void overlaps_free(overlap_list *rows);
 
 #endif

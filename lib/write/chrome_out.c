@@ -159,7 +159,7 @@ static void shift_by_collectives(struct chrome *c)
 static int hold_overlap(struct chrome *c, const struct rank *rank)
 {
     struct buf lanes = {0};
-    overlap_list rows = overlaps_of(rank, true);
+    overlap_list rows = overlaps_of(rank, true, true);
     overlap_lanes_write(rank, &rows, &lanes);
     overlaps_free(&rows);
 

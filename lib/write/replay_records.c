@@ -68,19 +68,21 @@ static void put_pieces(struct buf *out, const struct job_graph *g, const piece_l
     }
 }
 
+void step_path_write(const struct job_graph *g, const struct timing *timing, const struct replay *replay,
+                     size_t slot, struct buf *out)
+{
+    piece_list pieces = {0};
+    if (g->slots[slot].counts)
+        add_critical_path(&pieces, g, timing, replay, slot);
+    put_pieces(out, g, &pieces);
+    vec_free(&pieces);
+}
+
 void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out)
 {
     struct replay replay = replay_for_paths(g, timing);
-    piece_list pieces = {0};
-
-    for (size_t slot = 0; slot < g->matching->slots.n; slot++) {
-        pieces.n = 0;
-        if (g->slots[slot].counts)
-            add_critical_path(&pieces, g, timing, &replay, slot);
-        put_pieces(out, g, &pieces);
-    }
-
-    vec_free(&pieces);
+    for (size_t slot = 0; slot < g->matching->slots.n; slot++)
+        step_path_write(g, timing, &replay, slot, out);
     replay_free(&replay);
 }
 

@@ -9,6 +9,9 @@ struct replayed_step replay_steps_write(const struct job_graph *g, const struct 
                                         struct buf *out);
 /* Writes the critical path of each step that counts as `path` records. */
 void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out);
+/* The same for one slot. `replay` is that of replay_for_paths. */
+void step_path_write(const struct job_graph *g, const struct timing *timing, const struct replay *replay,
+                     size_t slot, struct buf *out);
 /* Writes the largest parts of that path by kernel, operator and line as `path_part` records. */
 void path_parts_write(const struct job_graph *g, const struct timing *timing, struct buf *out);
 

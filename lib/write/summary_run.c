@@ -93,7 +93,7 @@ struct summarizing {
 
 static void put_device_tables(const struct summarizing *s)
 {
-    overlap_list rows = overlaps_of(s->rank, false);
+    overlap_list rows = overlaps_of(s->rank, false, false);
     overlaps_write(s->rank, &rows, s->out);
     overlaps_free(&rows);
 

@@ -6,8 +6,8 @@
 void overlaps_write(const struct rank *rank, const overlap_list *rows, struct buf *out)
 {
     vec_each (row, rows) {
-        int64_t computing = cover_length(&row->computing), communication = cover_length(&row->communication);
-        int64_t busy = cover_length(&row->busy), length = row->extent.end - row->extent.start;
+        int64_t computing = row->computing.length, communication = row->communication.length;
+        int64_t busy = row->busy.length, length = row->extent.end - row->extent.start;
 
         put_begin(out, "overlap", rank->rank);
         put_int(out, "device", row->device);
@@ -50,11 +50,11 @@ void overlap_lanes_write(const struct rank *rank, const overlap_list *rows, stru
 {
     vec_each (row, rows) {
         struct interval extent = row->extent;
-        cover exposed = cover_minus(&row->communication, &row->computing);
-        cover idle = cover_minus(&(cover){&extent, 1, 1}, &row->busy);
+        cover exposed = cover_minus(&row->communication.intervals, &row->computing.intervals);
+        cover idle = cover_minus(&(cover){&extent, 1, 1}, &row->busy.intervals);
 
-        put_lane(out, rank, row, 0, "Computing", &row->computing);
-        put_lane(out, rank, row, 1, "Communication", &row->communication);
+        put_lane(out, rank, row, 0, "Computing", &row->computing.intervals);
+        put_lane(out, rank, row, 1, "Communication", &row->communication.intervals);
         put_lane(out, rank, row, 2, "Communication(Not Overlapped)", &exposed);
         put_lane(out, rank, row, 3, "Free", &idle);
 
@@ -70,15 +70,15 @@ static void put_launch(struct buf *out, const struct rank *rank, const struct st
         double place;
     } quantiles[] = {{"delay_min", 0},    {"delay_p25", 0.25}, {"delay_median", 0.5},
                      {"delay_p75", 0.75}, {"delay_p99", 0.99}, {"delay_max", 1}};
-    const double_vec *delays = &step->delays;
 
     put_begin(out, "launch", rank->rank);
     put_int(out, "step", step->step);
     put_int(out, "kernels", step->kernels);
     for (size_t i = 0; i < COUNT_OF(quantiles); i++)
         put_int(out, quantiles[i].field,
-                delays->n ? round_to_int(quantile(delays->v, delays->n, quantiles[i].place)) : NONE);
-    put_ratio(out, "found_idle", (double)step->found_idle, (double)delays->n);
+                step->launches ? round_to_int(quantile(step->delays, step->launches, quantiles[i].place))
+                               : NONE);
+    put_ratio(out, "found_idle", (double)step->found_idle, (double)step->launches);
     put_int(out, "h2d_copies", step->uploads);
     put_int(out, "h2d_bytes", step->uploads_sized || !step->uploads ? step->upload_bytes : NONE);
     put_int(out, "syncs", step->syncs);

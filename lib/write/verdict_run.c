@@ -46,6 +46,17 @@ static void put_matched_waits(const struct job *job, const struct matching *matc
     xfree(last);
 }
 
+/* Step by step, so that the text of all steps is never held. */
+static void put_critical_path(const struct job_graph *g, const struct timing *timing, struct relay *tables)
+{
+    struct replay replay = replay_for_paths(g, timing);
+    for (size_t slot = 0; slot < g->matching->slots.n; slot++)
+        step_path_write(g, timing, &replay, slot, relay_text(tables));
+
+    relay_flush(tables);
+    replay_free(&replay);
+}
+
 /* Spans with no summary beside them have not been through trace-summarize. */
 static bool holds_summaries(const struct job *job)
 {
@@ -70,10 +81,8 @@ bool verdict_run_judge(struct verdict_run *run, bool details, struct relay *tabl
     }
 
     verdict_complete(v);
-    if (tables && v->detailed_graph) {
-        critical_path_write(v->detailed_graph, v->detailed_timing, relay_text(tables));
-        relay_flush(tables);
-    }
+    if (tables && v->detailed_graph)
+        put_critical_path(v->detailed_graph, v->detailed_timing, tables);
 
     verdict_write(v, out);
     if (v->detailed_graph)

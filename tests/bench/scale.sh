@@ -73,6 +73,7 @@ row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$many
 
 if [[ -n ${RANKS:-} ]]; then
     most=$(small_ranks "$RANKS")
+    WARMUP=1 # so that both jobs are in the page cache
     row "$RANKS small ranks, against $((RANKS / 4))" "$(analyzed "$most")" "$(analyzed "$(small_ranks $((RANKS / 4)))")" s 4.4
     row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$most")" 256 MB 1
     check_verdict "$RANKS ranks"

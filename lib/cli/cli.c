@@ -28,6 +28,18 @@ static const struct option_row common[] = {
     {0},
 };
 
+static bool stopped_midway;
+
+#ifdef __SANITIZE_ADDRESS__
+/* A command that stops midway leaves its memory to the system. LeakSanitizer would call that a leak in some
+ * runs and not in others, by what is left on the stack. So it checks only the runs that reach their end. */
+int __lsan_is_turned_off(void);
+__attribute__((weak)) int __lsan_is_turned_off(void)
+{
+    return stopped_midway;
+}
+#endif
+
 void cli_misuse(const char *format, ...)
 {
     char text[1024];
@@ -37,6 +49,7 @@ void cli_misuse(const char *format, ...)
     va_end(args);
 
     say("%s; see %s --help", text, message_command);
+    stopped_midway = true;
     exit(EXIT_MISUSE);
 }
 
@@ -82,6 +95,7 @@ void cli_die(void)
 {
     if (!cli_out.error)
         cli_complain();
+    stopped_midway = true;
     exit(cli_finish());
 }
 

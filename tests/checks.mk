@@ -51,6 +51,7 @@ $(BUILD)/tidy/%.log: %.c .clang-tidy $(filter %.h,$(C_FILES)) | $(AFTER_DEPS)
 strict: ## compile the source with warnings as errors, with gcc and clang
 	for cc in gcc clang; do $(MAKE) all BUILD=$(BUILD)/strict-$$cc CC=$$cc CFLAGS='-O2 -Werror' || exit; done
 
+# Leaks are not looked for in a command that stops midway on an error: lib/cli/cli.c says why.
 test-sanitized: ## run the tests under ASan and UBSan, with zlib in place of ISA-L
 	SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' ISAL=no

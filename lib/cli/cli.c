@@ -32,7 +32,8 @@ static bool stopped_midway;
 
 #ifdef __SANITIZE_ADDRESS__
 /* A command that stops midway leaves its memory to the system. LeakSanitizer would call that a leak in some
- * runs and not in others, by what is left on the stack. So it checks only the runs that reach their end. */
+ * runs and not in others, by what is left on the stack. So it checks only the runs that reach their end.
+ * LeakSanitizer calls this hook at exit. It is weak because tests/fuzz/records.c defines its own. */
 int __lsan_is_turned_off(void);
 __attribute__((weak)) int __lsan_is_turned_off(void)
 {

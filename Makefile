@@ -1,11 +1,12 @@
 # Everything is built under $(BUILD). `make help` lists the targets, and V=1 shows the commands.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 PREFIX ?= /usr/local
 # Link-time optimization takes a quarter off the filters' time. Only gcc is sure to bring its own plugin for it.
 LTO_PLUGIN = $(if $(findstring clang,$(shell $(CC) --version 2>/dev/null)),,$(shell $(CC) -print-file-name=liblto_plugin.so))
 LTO = $(eval LTO := $(if $(filter /%,$(LTO_PLUGIN)),-flto=auto))$(LTO)
-CFLAGS ?= -O3 -g $(LTO)
+# -g1 is enough for backtraces and perf, and builds faster than -g.
+CFLAGS ?= -O3 -g1 $(LTO)
 SUDO ?= $(if $(filter 0,$(shell id -u)),,sudo)
 
 # A build prints a line for each file. V=1 shows the commands instead, and -s shows neither.
@@ -35,6 +36,8 @@ WARNINGS := -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-proto
 # -fwrapv: sums over times that a user made up may overflow, and must then stay defined.
 OWN_CFLAGS = -std=c11 -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' $(if $(filter yes,$(ISAL)),-DHAVE_ISAL) \
 	$(if $(PROFILE),-DTP_PROFILE) -Ilib -Iinclude -fwrapv -fno-math-errno -pthread $(WARNINGS)
+# The library is private to the commands and loaded at their start. So its calls and thread-local variables can be direct.
+LIBRARY_CFLAGS := -fPIC -fno-semantic-interposition -ftls-model=initial-exec
 # libstdc++ only for its demangler, by the name of the library itself, so that no C++ compiler is needed.
 LIBS = -Wl,--as-needed -lcsv -lcjson -lsqlite3 -lz -l:libstdc++.so.6 $(if $(filter yes,$(ISAL)),-lisal) -lm -pthread $(LDLIBS)
 
@@ -44,7 +47,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 COMMANDS := $(CMD_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 PIPELINES := $(patsubst pipelines/%.sh,$(BUILD)/bin/%,$(filter-out %/common.sh,$(wildcard pipelines/*.sh)))
 UNITS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
-LIBRARY := $(BUILD)/libtracepipe.a
+LIBRARY := $(BUILD)/lib/tracepipe/libtracepipe.so
 SCHEMAS := $(sort $(wildcard schemas/*.json))
 MAN_PAGES := $(filter-out man/tracepipe.5,$(wildcard man/*)) $(BUILD)/man/tracepipe.5
 AFTER_DEPS := $(filter deps deps-dev,$(MAKECMDGOALS))
@@ -65,10 +68,11 @@ deps: ## install what the build and the tests need (Debian, Ubuntu)
 deps-dev: ## the same, and the linters, fuzzers and peers
 	$(SUDO) tests/install-packages build dev
 
+# A list of headers names its object through the variable, so it holds whether BUILD is given as relative or as absolute.
 $(BUILD)/obj/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(call show,CC,$<)
-	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -MT '$$(BUILD)/obj/$*.o' -c -o $@ $<
 
 # The page's modules become one script, with main.js last. They share one scope there, and so need no imports.
 PAGE_MODULES := $(filter-out %/main.js %/types.js,$(sort $(wildcard lib/report/script/*.js))) lib/report/script/main.js
@@ -96,19 +100,22 @@ $(BUILD)/man/tracepipe.5: man/tracepipe.5 $(BUILD)/man/types.mdoc
 	sed -e '/The build puts the types here/{r $(BUILD)/man/types.mdoc' -e 'd}' $< >$@
 
 $(BUILD)/assets.o $(BUILD)/field_units.o: %.o: %.c lib/record/units.h
-	$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) $(OWN_CFLAGS) $(LIBRARY_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o $(BUILD)/field_units.o
-	@rm -f $@
-	$(AR) $(if $(and $(LTO),$(filter -flto%,$(CFLAGS))),--plugin $(LTO_PLUGIN)) rcs $@ $^
+$(LIBRARY): $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/assets.o $(BUILD)/field_units.o \
+		$(if $(PROFILE),$(BUILD)/lib/libtracepipe-points.a)
+	@mkdir -p $(@D)
+	$(call show,LINK,$@)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-Bsymbolic-functions -o $@ $^ $(LIBS)
 
+# A program finds the library from where it stands itself: in the build folder, and under any PREFIX.
 define link
 @mkdir -p $(@D)
 $(call show,LINK,$@)
-$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-rpath,'$$ORIGIN/../lib/tracepipe' -o $@ $^ $(LIBS)
 endef
 
-$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY) $(if $(PROFILE),$(BUILD)/lib/libtracepipe-points.a)
+$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
 	$(link)
 
 $(UNITS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY)

@@ -3,8 +3,9 @@
  *
  *     trace-read PROFILE_DIR | comm-bw --total | trace-write
  */
+#include "analysis/wait.h"
 #include "cli/filter.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/comm_records.h"
 
 static struct filter filter;
@@ -12,7 +13,7 @@ static struct job job = {.wants = WANT_TASKS | WANT_COMM};
 static bool total;
 
 static const struct option_row options[] = {
-    {"total", 0, NULL, "sum over the operators", .flag = &total},
+    {"total", 0, NULL, "sum over the operators, and leave waiting out of the bandwidth", .flag = &total},
     {0},
 };
 
@@ -24,19 +25,49 @@ static const struct command command = {"comm-bw",
                                        options,
                                        filter_options};
 
+static size_t write_ranks(const struct arrivals *arrivals)
+{
+    size_t rows = 0;
+    vec_each (rank, &job.ranks) {
+        rows += bandwidth_write(&job, rank, total, &cli_out);
+        rows += collectives_write(&job, rank, arrivals, &cli_out);
+    }
+    return rows;
+}
+
+static size_t write_totals(void)
+{
+    struct matching matching = match_job(&job);
+    struct arrivals arrivals = {&matching, last_arrivals(&job, &matching)};
+    size_t rows = write_ranks(&arrivals);
+
+    bool may_hold_waiting = false;
+    vec_each (rank, &job.ranks) {
+        for (size_t i = 0; i < rank->comm_ops.n && !rank->tasks.n; i++) {
+            uint32_t meeting = matching.ranks[rank_index(&job, rank)].meeting_of[i];
+            if (kind_of(&job, &rank->comm_ops.v[i])->size > 0)
+                may_hold_waiting |= meeting == NO_ID || !matching.meetings.v[meeting].complete;
+        }
+    }
+    if (rows && may_hold_waiting)
+        say("some collectives are not seen on all their members, so their transfer may hold waiting, and "
+            "the links may be faster than shown; give all ranks of a group");
+
+    xfree(arrivals.last);
+    matching_free(&matching);
+    return rows;
+}
+
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+    if (total)
+        job.wants |= WANT_COMM_OPS | WANT_STEPS;
     while (filter_next(&filter))
         filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
 
-    size_t rows = 0;
-    vec_each (rank, &job.ranks) {
-        rows += bandwidth_write(&job, rank, total, &cli_out);
-        rows += collectives_write(&job, rank, total, false, &cli_out);
-    }
-
+    size_t rows = total ? write_totals() : write_ranks(NULL);
     if (!rows)
         say("no communication with sizes in the input: it takes Ascend's sub-tasks (level 1), or NCCL "
             "kernels with their metadata");

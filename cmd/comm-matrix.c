@@ -4,7 +4,7 @@
  *     trace-read PROFILE_DIR | comm-matrix --total | trace-write
  */
 #include "cli/filter.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/comm_records.h"
 
 static struct filter filter;

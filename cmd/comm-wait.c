@@ -4,7 +4,7 @@
  *     trace-read PROFILE_DIR | comm-wait | trace-write
  */
 #include "cli/filter.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/comm_records.h"
 
 static struct filter filter;
@@ -36,7 +36,7 @@ int main(int argc, char **argv)
     struct matched_member *last = last_arrivals(&job, &matching);
     vec_each (rank, &job.ranks) {
         wait_list waits = rank->tasks.n ? own_waits(rank) : matched_waits(&job, &matching, last, rank);
-        waits_write(&job, &waits, false, &cli_out);
+        comm_waits_write(&job, &waits, &cli_out);
         vec_free(&waits);
     }
 

@@ -141,7 +141,7 @@ static void keep_named(void)
 
 static void keep_close(void)
 {
-    /* Means are turned so that lower is better. */
+    /* Means are negated if need be, so that lower is better. */
     double sign = how.higher_is_better ? -1 : 1;
     double best = INFINITY;
     vec_each (v, &variants)
@@ -172,7 +172,7 @@ static size_t choose_fast_side(void)
 {
     if (top != NONE) {
         sort_variants(variants.v, variants.n, &how, false);
-        return LEAST((size_t)top, variants.n);
+        return MIN((size_t)top, variants.n);
     }
 
     size_t fast = 0;
@@ -223,6 +223,7 @@ static void write_ranking(void)
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+    filter.takes_any_type = true;
     apply_ranking_options();
     apply_measuring_options(&measured.how);
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "cli/filter.h"
-#include "outdir/earlier.h"
-#include "write/comparison_run.h"
+#include "job/comparison.h"
+#include "job/earlier.h"
 
 static struct filter filter;
 static struct comparison_run run;

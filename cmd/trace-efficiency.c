@@ -1,6 +1,6 @@
 /* trace-efficiency: spans in; an `efficiency` record for each rank, operator, shapes and data type out, the
- * longest first, and a `utilization` record for each rank. It holds a sum for each of those, and for the
- * replay that gives the headroom, the device work and the runtime's calls of each rank's first three steps.
+ * longest first, and a `utilization` record for each rank. It holds a sum for each of those. Spans
+ * that pass its memory budget wait in a temporary file.
  *
  *     trace-read PROFILE_DIR | trace-efficiency | trace-write
  */
@@ -9,31 +9,23 @@
 #include "analysis/headroom.h"
 #include "cli/filter.h"
 #include "cli/peak_options.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/efficiency_records.h"
 
 /* Kernels with no operator are worth a word from this share of the time on. */
 #define MUCH_WITHOUT_OPERATOR 0.1
 
-/* A kernel takes a launch, and a few more calls of the runtime or the task queue. */
-enum { CALLS_A_KERNEL = 4 };
-
-struct rank_input {
-    struct efficiency efficiency;
-
-    /* What is held for the replay: the first steps of one file. */
-    bool has_begun;
-    size_t replayed_file;
-    int_vec replayed_steps;
-    size_t held[KIND_COUNT];
-};
+/* The host's operators and frames would only put names to its time, which the replay leaves as it is. */
+enum { NAMES_ONLY = 1 << KIND_OP | 1 << KIND_PYTHON | 1 << KIND_ANNOTATION | 1 << KIND_OTHER };
 
 static struct filter filter;
-static struct job job = {.wants = WANT_GRAPH};
-static MAP(struct rank_input) inputs; /* by rank */
+static struct job job = {.wants = WANT_GRAPH & ~NAMES_ONLY, .streams = true};
+static int64_t budget = 100 << 20;
 
 static const struct option_row options[] = {
     PEAK_OPTIONS,
+    {"buffer-size", 'S', "SIZE", "the memory for spans; more goes to TMPDIR (default: 100M)",
+     .size = &budget},
     {"peaks", 0, "FILE", "a table of the peaks of more devices", .text = &peak_choice.path},
     {0},
 };
@@ -47,68 +39,9 @@ static const struct command command = {
     options,
     filter_options};
 
-static bool is_replayed_step(struct rank_input *input, size_t file, int64_t step)
-{
-    int_vec *steps = &input->replayed_steps;
-    if (!input->has_begun)
-        input->replayed_file = file;
-    input->has_begun = true;
-    if (file != input->replayed_file)
-        return false;
-    if (step == NONE)
-        return true;
-
-    vec_each (known, steps)
-        if (*known == step)
-            return true;
-    if (steps->n == REPLAYED_STEPS)
-        return false;
-
-    vec_push(steps, step);
-    return true;
-}
-
-/* The host's operators and frames would only put names to its time, which the replay leaves as it is. */
-static int take_span(struct record *r)
-{
-    enum kind kind = record_kind(r);
-    if (!kind_on_device(kind) && kind != KIND_STEP && kind != KIND_RUNTIME && kind != KIND_QUEUE)
-        return 0;
-
-    int64_t number = record_rank(r), step = record_int(r, F_step);
-    if (record_check(r))
-        return -1;
-
-    struct rank *rank = job_rank_at(&job, number);
-    struct rank_input *input = map_at(&inputs, KEY(number));
-    size_t most_held = kind_on_device(kind) ? REPLAYED_KERNELS + 1 : CALLS_A_KERNEL * REPLAYED_KERNELS;
-    bool is_held = input->held[kind] < most_held && is_replayed_step(input, rank->origin.files, step);
-    if (!is_held && kind != KIND_STEP && !kind_on_device(kind))
-        return 0;
-
-    /* Each kernel has measures of its own, which would fill the names. */
-    struct json_value pipes = *record_get(r, F_pipes);
-    record_forget(r, F_pipes);
-
-    struct span span;
-    if (span_of(r, &job.names, &span))
-        return -1;
-    span_complete(&job.span_rules, &job.names, &span);
-    efficiency_add(&input->efficiency, &job.names, &span, record_text(r, &pipes),
-                   (int64_t)rank->origin.files);
-
-    if (is_held && job_wants_span(&job, rank, kind)) {
-        input->held[kind]++;
-        job_add_span(&job, rank, &span);
-    }
-    return 0;
-}
-
 static int take(struct record *r)
 {
-    if (record_is(r, "span"))
-        return take_span(r);
-    return record_is(r, "source") ? job_add_record(&job, r) : 0;
+    return record_is(r, "span") || record_is(r, "source") ? job_add_record(&job, r) : 0;
 }
 
 /* What all ranks together lack. */
@@ -159,6 +92,24 @@ static void say_lacks(const struct lacks *lacks)
             "--peak-gbps");
 }
 
+static void measure_rank(struct efficiency *e, struct rank *rank, const struct peak_table *peaks)
+{
+    struct kernel_table kernels = {0};
+    struct rank head = {0};
+    rank_load(&job, rank);
+    sum_kernels(&kernels, &job, rank, false);
+
+    for (struct window_pass pass = {&job, rank, NEED_HOST}; window_next(&pass);) {
+        efficiency_add(e, &job, rank);
+        headroom_keep(&head, rank);
+    }
+    cli_check(rank_unload(&job, rank));
+
+    efficiency_finish(e, &job, rank, &kernels, peaks_of(peaks, job_text(&job, rank->origin.hardware).p));
+    find_headroom(e, &job, rank, &head);
+    kernel_table_free(&kernels);
+}
+
 /* Returns whether any rank had work. */
 static bool write_ranks(const struct peak_table *peaks)
 {
@@ -166,15 +117,14 @@ static bool write_ranks(const struct peak_table *peaks)
     bool found = false;
 
     vec_each (rank, &job.ranks) {
-        struct efficiency *e = &map_at(&inputs, KEY(rank->rank))->efficiency;
-        if (!e->uses.n)
-            continue;
-
-        efficiency_finish(e, &job.names, peaks_of(peaks, job_text(&job, rank->origin.hardware).p));
-        find_headroom(e, &job, rank);
-        efficiency_write(&job, rank, e, false, &cli_out);
-        note_lacks(&lacks, rank, e);
-        found = true;
+        struct efficiency e = {0};
+        measure_rank(&e, rank, peaks);
+        if (e.uses.n) {
+            efficiency_write(&job, rank, &e, &cli_out);
+            note_lacks(&lacks, rank, &e);
+            found = true;
+        }
+        efficiency_free(&e);
     }
 
     say_lacks(&lacks);
@@ -186,6 +136,7 @@ int main(int argc, char **argv)
     static struct peak_table peaks;
     filter_start(&filter, &command, argc, argv);
     peak_options_check();
+    memory_set_budget((size_t)budget);
     cli_check(peak_table_load(&peaks, peak_choice));
 
     while (filter_next(&filter))

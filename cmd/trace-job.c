@@ -8,9 +8,9 @@
 
 #include "cli/peak_options.h"
 #include "cli/read_options.h"
+#include "job/comparison.h"
+#include "job/steps.h"
 #include "outdir/hold.h"
-#include "outdir/steps.h"
-#include "write/comparison_run.h"
 
 enum step { PLAN, SUMMARIZE, MERGE, PENDING };
 static const char *const step_names[] = {"plan", "summarize", "merge", "pending"};
@@ -25,7 +25,7 @@ static const char *fail_above;
 static const struct option_row options[] = {
     {"output", 'o', "OUT", "the folder of results", .text = &out.path},
     {"jobs", 'j', "N", "summarize N ranks at a time (default: the cores, up to 16)", .count = &job.jobs},
-    {"buffer-size", 'S', "SIZE", "the memory of a process; more goes to TMPDIR (default: 120M for a rank)",
+    {"buffer-size", 'S', "SIZE", "summarize: the memory for a rank; more goes to TMPDIR (default: 120M)",
      .size = &job.memory},
     {"keep-going", 0, NULL, "plan: leave it to merge to fail over a file that is not read",
      .flag = &keep_going},
@@ -86,9 +86,7 @@ static double check_comparison(void)
     if (fail_above && !job.against)
         cli_misuse("--fail-above needs --against");
 
-    struct stat old, new;
-    if (job.against && stat(job.against, &old) == 0 && stat(out.path, &new) == 0 &&
-        old.st_dev == new.st_dev &&old.st_ino == new.st_ino)
+    if (job.against && is_same_folder(job.against, out.path))
         cli_misuse("%s: the earlier run would be replaced by this one; choose another folder with -o",
                    job.against);
     return limit;

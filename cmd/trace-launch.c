@@ -4,16 +4,17 @@
  *     trace-read PROFILE_DIR | trace-launch --top 5 | trace-write
  */
 #include "cli/filter.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
+#include "model/borders.h"
 #include "write/timeline_records.h"
 
 static struct filter filter;
-static struct job job = {.wants = IDLE_WANTS};
+static struct job job = {.wants = IDLE_WANTS | WANT_COMM_OPS};
 static struct gap_limits limits = {0, NONE};
 
 static const struct option_row options[] = {
     {"min", 0, "TIME", "leave out gaps shorter than this, such as 50us", .time = &limits.shortest},
-    {"top", 0, "N", "write only each rank's N longest gaps, longest first", .count = &limits.most},
+    {"top", 0, "N", "write only each rank's N longest gaps, longest first", .count = &limits.count},
     {0},
 };
 
@@ -32,11 +33,16 @@ int main(int argc, char **argv)
     while (filter_next(&filter))
         filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
+    stretch_steps_to_job(&job);
 
     bool found = false;
     vec_each (rank, &job.ranks) {
-        struct device_time time = device_time_of(rank);
-        struct launch_table table = launches_of(rank, &time, limits);
+        struct device_time time = {0};
+        struct launch_table table = {limits};
+        device_time_advance(&time, rank);
+        launches_add(&table, rank, &time);
+        cli_check(launches_finish(&table, rank));
+
         found |= table.steps.n > 0;
         launches_write(&job, rank, &table, &cli_out);
         launch_table_free(&table);

@@ -4,7 +4,7 @@
  *     trace-read PROFILE_DIR | trace-overlap | trace-write
  */
 #include "cli/filter.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/timeline_records.h"
 
 static struct filter filter;

@@ -1,5 +1,6 @@
 /* trace-read: profiles, tables and records in; `source`, then `span`, `comm_task`, `counter`, `mark`, `event`
- * or `row` records out. It holds one file's events, 40 bytes each; marks and rows stream.
+ * or `row` records out. It holds one file's events, 40 bytes each, and past -S puts them in a temporary file;
+ * marks and rows stream.
  *
  *     trace-read PROFILE_DIR | trace-overlap
  */
@@ -9,7 +10,7 @@
 #include "record/put.h"
 
 static struct reading run = {.out = &cli_out, .epoch = NONE, .keep = KEEP_ALL};
-static int64_t as_rank = NONE;
+static int64_t as_rank = NONE, memory = 1 << 30;
 static const char *keep;
 static bool list, null_separated;
 
@@ -20,6 +21,8 @@ static const struct option_row options[] = {
     {"epoch", 0, "NS", "count times from here, in nanoseconds since 1970", .count = &run.epoch},
     {"list", 0, NULL, "only list the files that would be read, with their ranks", .flag = &list},
     {"null", 'z', NULL, "with --list: rank, stamp and path, each ended by a NUL", .flag = &null_separated},
+    {"buffer-size", 'S', "SIZE", "the memory for a file's events; more goes to TMPDIR (default: 1G)",
+     .size = &memory},
     {"jobs", 'j', "N", "use N threads (default: the cores, up to 8)", .count = &thread_limit},
     {0},
 };
@@ -93,10 +96,16 @@ int main(int argc, char **argv)
 {
     struct operands operands = cli_start(&command, argc, argv);
     read_options_apply(&run);
+    memory_set_budget((size_t)memory);
     if (keep)
         run.keep = parse_keep(keep);
 
     struct plan plan = plan_make(operands.v, operands.n, as_rank, list);
+
+    /* Dumps are many and alike, so each can use the memory of the one before. */
+    if (plan.units.n && plan.units.v[0].files.v[0].format->content == HOLDS_DUMP)
+        memory_keep_freed();
+
     vec_each (unit, &plan.units) {
         if (list) {
             vec_each (file, &unit->files)

@@ -3,14 +3,15 @@
  *
  *     trace-read PROFILE_DIR | trace-replay --scale 'gemm=0.5' | trace-write
  */
+#include "analysis/breakdown.h"
 #include "analysis/peers.h"
 #include "analysis/selection.h"
 #include "analysis/summarize.h"
 #include "analysis/wait.h"
 #include "analysis/what_if.h"
 #include "cli/filter.h"
+#include "load/from_records.h"
 #include "model/build_graph.h"
-#include "model/from_records.h"
 #include "write/replay_records.h"
 
 /* A replay that explains less of a step than this is worth a word. */
@@ -19,14 +20,16 @@
 static struct filter filter;
 static struct job job = {.wants = WANT_GRAPH | WANT_TASKS | WANT_SUMMARIES};
 static text_list scales;
-static struct pattern patterns[MOST_RULES];
-static double factors[MOST_RULES];
+static struct pattern patterns[MAX_RULES];
+static double factors[MAX_RULES];
+static uint32_t class_rules[CLASS_COUNT], phase_rules[PHASE_COUNT]; /* a bit for each --scale that names it */
 static const char *fix;
 static range_list fixed_ranks;
 static bool even, wants_path;
 
 static const struct option_row options[] = {
-    {"scale", 0, "REGEX=FACTOR", "multiply the time of all that matches; may be repeated", .texts = &scales},
+    {"scale", 0, "REGEX=FACTOR",
+     "multiply the time of matching names, a class or phase:PHASE; may be repeated", .texts = &scales},
     {"fix", 0, "RANKS", "make these ranks like their peers, such as 2,8-15", .text = &fix},
     {"even", 0, NULL, "share the work evenly among all ranks and stages", .flag = &even},
     {"path", 0, NULL, "also write the critical path, after the changes", .flag = &wants_path},
@@ -42,24 +45,58 @@ static const struct command command = {
     options,
     filter_options};
 
-static void parse_scale(const char *given, size_t place)
+/* Takes "class:gemm" or "phase:backward". Returns false if the text does not start with `prefix`. */
+static bool parse_group(struct str text, const char *prefix, const char *const *names, size_t count,
+                        uint32_t *rules, size_t index)
+{
+    if (!str_starts(text, prefix) || str_starts(str_after(text, strlen(prefix)), ":"))
+        return false;
+
+    int group = str_choose(str_after(text, strlen(prefix)), names, count);
+    if (group <= 0) {
+        struct buf known = {0};
+        for (size_t i = 1; i < count; i++)
+            buf_printf(&known, "%s%s", i > 1 ? ", " : "", names[i]);
+        cli_misuse("--scale: '%s' is followed by one of %s", prefix, buf_str(&known).p);
+    }
+
+    rules[group] |= UINT32_C(1) << index;
+    return true;
+}
+
+/* A bare word names its class besides the names that it matches. Not so a phase: "forward" is the name of
+ * many Python frames. */
+static void parse_groups(struct str text, size_t index)
+{
+    if (parse_group(text, "class:", class_names, CLASS_COUNT, class_rules, index) ||
+        parse_group(text, "phase:", phase_names, PHASE_COUNT, phase_rules, index))
+        return;
+
+    int work_class = str_choose(text, class_names, CLASS_COUNT);
+    if (work_class > 0)
+        class_rules[work_class] |= UINT32_C(1) << index;
+}
+
+static void parse_scale(const char *given, size_t index)
 {
     const char *sign = strrchr(given, '=');
-    if (!sign || sign == given || !parse_double(str_of(sign + 1), &factors[place]) || factors[place] < 0)
+    if (!sign || sign == given || !parse_double(str_of(sign + 1), &factors[index]) || factors[index] < 0)
         cli_misuse("--scale takes REGEX=FACTOR with a factor of 0 or more, such as 'gemm=0.5', not '%s'",
                    given);
 
+    parse_groups(str_between(given, sign), index);
+
     char *regex = str_copy(str_between(given, sign));
-    if (pattern_compile(&patterns[place], regex))
+    if (pattern_compile(&patterns[index], regex))
         cli_misuse("--scale: %s", failure());
-    vec_push(&job.rules, &patterns[place]);
+    vec_push(&job.rules, &patterns[index]);
     xfree(regex);
 }
 
 static void parse_changes(void)
 {
-    if (scales.n > MOST_RULES)
-        cli_misuse("--scale can be given up to %d times", MOST_RULES);
+    if (scales.n > MAX_RULES)
+        cli_misuse("--scale can be given up to %d times", MAX_RULES);
     for (size_t i = 0; i < scales.n; i++)
         parse_scale(scales.v[i], i);
 
@@ -81,6 +118,14 @@ static void build_graphs(void)
             rank->summary.waits = own_waits(rank);
         rank->summary.graph = build_graph(&job, rank);
     }
+}
+
+static void match_groups(void)
+{
+    classify_labels(&job);
+    vec_each (label, &job.palette.labels)
+        if (label->cost == COST_COMPUTE)
+            label->rules |= class_rules[label->work_class] | phase_rules[label->phase];
 }
 
 static void fix_ranks(const struct job_graph *graph, struct timing *timing)
@@ -157,8 +202,8 @@ static void replay(const struct job_graph *graph)
 {
     struct timing timing = changed_timing(graph);
     struct replayed_step mean = replay_steps_write(graph, &timing, &cli_out);
-    if (wants_path)
-        critical_path_write(graph, &timing, &cli_out);
+    for (struct path_walk walk = {graph, &timing}; wants_path && path_next(&walk);)
+        path_step_write(&walk, &cli_out);
 
     warn_of_idle_rules();
     warn_of_limits(graph, &mean);
@@ -173,6 +218,7 @@ int main(int argc, char **argv)
         filter_check(&filter, job_add_record(&job, &filter.record));
     job_finish(&job);
     build_graphs();
+    match_groups();
 
     struct matching matching = match_job(&job);
     struct job_graph graph = join_graphs(&job, &matching);

@@ -41,7 +41,8 @@ int main(int argc, char **argv)
     while (filter_next(&filter))
         filter_check(&filter, report_add(&report, &filter.record));
 
-    if (!report_write(&report, path ? &file.buf : &cli_out))
+    cli_check(report_write(&report, path ? &file.buf : &cli_out));
+    if (!report.body.n)
         say("no findings, tables, tiers or spans in the input");
     if (path)
         cli_check(outfile_close(&file));

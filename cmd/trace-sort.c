@@ -18,10 +18,10 @@ enum {
     MEMORY_PARTS = 4,
     /* A quarter of the budget, and no less than a page, goes to finding repeats. */
     REPEATS_PARTS = 4,
-    LEAST_FOR_REPEATS = 4096,
+    MIN_FOR_REPEATS = 4096,
     /* After the sort, that holds only the lines of one key. More would make the sort spill sooner, and a sort
      * that spills takes up to twice as long. */
-    MOST_FOR_ONE_KEY = 64 << 20,
+    MAX_FOR_ONE_KEY = 64 << 20,
 };
 
 static struct filter filter;
@@ -86,8 +86,8 @@ static size_t default_budget(void)
     struct rlimit limit;
 
     if (getrlimit(RLIMIT_AS, &limit) == 0)
-        memory = LEAST(memory, limit.rlim_cur);
-    return LEAST(memory / MEMORY_PARTS, LARGEST_DEFAULT_BUDGET);
+        memory = MIN(memory, limit.rlim_cur);
+    return MIN(memory / MEMORY_PARTS, LARGEST_DEFAULT_BUDGET);
 }
 
 /* A mark's identity cannot be taken for a line: no line holds the NULs that it does. */
@@ -135,7 +135,7 @@ static int release_waiting(bool next_shares_key)
     if (alone)
         return write_line(NULL, STR(""), line);
 
-    memset(buf_reserve(&waiting.line, INPUT_PADDING), 0, INPUT_PADDING);
+    pad_for_parsing(&waiting.line);
     if (record_parse(&filter.record, buf_str(&waiting.line)) || add_unique(&filter.record, STR("")))
         return -1;
     return next_shares_key ? 0 : unique_finish(&repeats);
@@ -157,11 +157,11 @@ static void share_budget(bool drops_after)
     size_t size = budget ? (size_t)budget : default_budget();
 
     if (drop_repeats)
-        repeats.budget = MOST(size / REPEATS_PARTS, (size_t)LEAST_FOR_REPEATS);
+        repeats.budget = MAX(size / REPEATS_PARTS, (size_t)MIN_FOR_REPEATS);
     if (drops_after)
-        repeats.budget = LEAST(repeats.budget, (size_t)MOST_FOR_ONE_KEY);
+        repeats.budget = MIN(repeats.budget, (size_t)MAX_FOR_ONE_KEY);
 
-    sorter = sorter_new(size - LEAST(size, repeats.budget), repeats.folder);
+    sorter = sorter_new(size - MIN(size, repeats.budget), repeats.folder);
 }
 
 static struct str key_of(struct record *r)
@@ -177,6 +177,7 @@ static struct str key_of(struct record *r)
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+    filter.takes_any_type = true;
     parse_keys();
 
     bool drops_after = drop_repeats && repeats_meet();

@@ -1,31 +1,32 @@
-/* trace-summarize: a rank's records in; its summary out, which is all that trace-diagnose reads. It holds the
- * rank's spans and sub-tasks.
+/* trace-summarize: a rank's records in; its summary out, which is all that trace-diagnose reads. Spans that
+ * pass its memory budget wait in a temporary file.
  *
  *     trace-read PROFILE_DIR | trace-summarize | trace-diagnose
  */
 #include "base/file.h"
 #include "cli/filter.h"
 #include "cli/peak_options.h"
-#include "write/job_records.h"
+#include "job/summarize.h"
 
 static struct filter filter;
 static struct summary_run *run;
 static struct summary_form form;
 static const char *timeline_path;
 static struct outfile timeline;
+static int64_t budget = INT64_C(1) << 30;
 
 static const struct option_row options[] = {
     {"tables", 0, NULL, "add the tables of the other filters, from the same pass", .flag = &form.tables},
-    {"packed", 0, NULL, "put many like records in one, as trace-analyze stores them", .flag = &form.packed},
     {"timeline", 0, "FILE", "write the longest spans of each step into FILE, for trace-report",
      .text = &timeline_path},
+    {"buffer-size", 'S', "SIZE", "the memory for spans; more goes to TMPDIR (default: 1G)", .size = &budget},
     PEAK_OPTIONS,
     {0},
 };
 
 static const struct command command = {"trace-summarize",
                                        "[FILE]...",
-                                       "Boil each rank down to the small summary that trace-diagnose reads.",
+                                       "Reduce each rank to the small summary that trace-diagnose reads.",
                                        "trace-read PROFILE_DIR | trace-summarize | trace-diagnose",
                                        "records from trace-read",
                                        options,
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
     filter_start(&filter, &command, argc, argv);
     filter_protect(&filter, timeline_path);
     peak_options_check();
+    memory_set_budget((size_t)budget);
 
     run = summary_run_new();
     while (filter_next(&filter))
@@ -45,7 +47,8 @@ int main(int argc, char **argv)
         cli_check(outfile_open(&timeline, timeline_path));
         form.timeline = &timeline.buf;
     }
-    bool found = summary_run_finish(run, form, &cli_out);
+    int found = summary_run_finish(run, form, &cli_out);
+    cli_check(found < 0 ? -1 : 0);
     if (timeline_path)
         cli_check(outfile_close(&timeline));
 

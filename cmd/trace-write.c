@@ -50,6 +50,7 @@ static void say_nothing_found(const struct exporter *exporter)
 int main(int argc, char **argv)
 {
     filter_start(&filter, &command, argc, argv);
+    filter.takes_any_type = true;
     const struct exporter *exporter = exporter_at(format);
     check_options(exporter);
 

@@ -4,7 +4,7 @@ ROOT = $(call quoted,$(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX)))
 NAMES = $(notdir $(COMMANDS) $(PIPELINES))
 COMPLETIONS := share/bash-completion/completions
 OWN_FOLDERS := include/tracepipe lib/tracepipe share/tracepipe share/doc/tracepipe
-SOURCE_TREE := Makefile README.md LICENSE .ci .clang-format .clang-tidy cmd docs examples include lib man packaging pipelines schemas tests
+SOURCE_TREE := Makefile README.md CHANGELOG.md LICENSE .ci .clang-format .clang-tidy cmd docs examples include lib man packaging pipelines schemas tests
 
 .PHONY: install uninstall dist deb
 
@@ -25,7 +25,7 @@ install: all ## install under PREFIX (/usr/local), inside DESTDIR
 	for file in $$(find schemas examples -name __pycache__ -prune -o -type f -print); do \
 		install -D -m "$$([ -x $$file ] && echo 755 || echo 644)" $$file $(ROOT)/share/tracepipe/$$file || exit; \
 	done
-	install -D -m 644 -t $(ROOT)/share/doc/tracepipe README.md LICENSE
+	install -D -m 644 -t $(ROOT)/share/doc/tracepipe README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t $(ROOT)/share/doc/tracepipe/docs docs/*
 	for page in $(MAN_PAGES); do install -D -m 644 -t $(ROOT)/share/man/man$${page##*.} $$page || exit; done
 	install -d $(ROOT)/$(COMPLETIONS)

@@ -2,7 +2,8 @@
 # trace-analyze: a job's profiles in; the verdict on the terminal, and every table in a folder, out.
 #
 # It takes the three steps of trace-job(1). `plan` lists the files of each rank. `summarize` reads each rank that has changed,
-# as `trace-read | trace-summarize --tables --packed` would. `merge` is trace-diagnose, trace-write and trace-report on the summaries.
+# as `trace-read | trace-summarize --tables` would. `merge` is `trace-diagnose --tables` on the summaries, then trace-write and
+# trace-report on its records; trace-analyze(1) has those pipes.
 # An earlier run is compared from its own folder of results, which is OUT/against if it is given as profiles.
 # shellcheck source=pipelines/common.sh
 . "$(dirname "$0")/common.sh"
@@ -10,11 +11,11 @@
 . "$(dirname "$0")/slurm.bash"
 
 command=trace-analyze operands_help='-o OUT PROFILE...'
-summary='Say which rank holds a job back, why, at which line, and what that costs.'
+summary='Say why a job is slow: which rank, which cause, which line, and at what cost.'
 example='trace-analyze -o out PROFILE_DIR'
 option output o OUT 'write the results into the folder OUT'
 option jobs j N 'read N ranks at a time (default: the cores, up to 16)'
-option buffer-size S SIZE 'the memory of a process; more goes to TMPDIR (default: 120M for a rank)'
+option buffer-size S SIZE 'the memory for reading a rank; more goes to TMPDIR (default: 120M)'
 option against '' OLD 'compare with an earlier run: its profiles, or its OUT folder'
 option fail-above '' PERCENT 'with --against: end with status 3 if a step is slower by more, such as 5%'
 option salvage '' '' 'accept files that are cut short'

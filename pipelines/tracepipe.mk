@@ -57,10 +57,10 @@ $(foreach job,$(TRACEPIPE_JOBS),$(foreach other,$(filter-out $(job),$(TRACEPIPE_
 # Your own rules can depend on the results. It takes a folder and the target that fills it.
 define tracepipe_results
 ifeq ($$(words $(1)),1)
-$(1)/findings.ndjson $(1)/report.html: $(2) ;
+$(1)/findings.ndjson $(1)/report.html $(1)/verdict.md: $(2) ;
 $(1)/%.csv: $(2) ;
 $(1)/%.ndjson: $(2) ;
-.PRECIOUS: $(1)/findings.ndjson $(1)/report.html $(1)/%.csv $(1)/%.ndjson
+.PRECIOUS: $(1)/findings.ndjson $(1)/report.html $(1)/verdict.md $(1)/%.csv $(1)/%.ndjson
 endif
 endef
 

@@ -33,6 +33,12 @@ source_file() {
     same "$output" ''
 }
 
+@test "a changed header is noticed, however BUILD was spelled before" {
+    project "$PWD/build/obj/lib/base/mem.o"
+    relative=$(realpath --relative-to "$ROOT" build)
+    same "$(project BUILD="$relative" -W lib/base/mem.h "$relative/obj/lib/base/mem.o")" '  CC     lib/base/mem.c'
+}
+
 @test "clean comes before the goals after it" {
     object=$PWD/build/obj/lib/base/mem.o
     project "$object"
@@ -62,4 +68,27 @@ source_file() {
     source_file analysis/c.c '/* a wait */ strstr(name, "Notify_Wait");' 'bool ascend;' 'is("Memcpy HtoD");'
     fails 1 "lib/analysis/c.c:1: a vendor's word, notify_wait" "$ROOT/tests/layers" lib
     same "$(wc -l <err)" 3
+}
+
+@test "fields: C code spells only what a schema declares, and writes only the fields of its type" {
+    mkdir schemas
+    echo '{"title":"gap","properties":{"dur":{}}}' >schemas/gap.json
+    echo '{"title":"tier","properties":{"median":{}}}' >schemas/tier.json
+    source_file write/a.c 'put_begin(out, "gap", rank);' 'put_int(out, "dur", 1);' '}' 'put_int(out, "median", record_real(r, "dur"));'
+    "$ROOT/tests/fields" schemas lib
+
+    source_file write/b.c 'put_type(out, "gap");' 'put_int(out, "median", 1);' '}' 'record_is(r, "gaps") && record_real(r, "dru");'
+    fails 1 'lib/write/b.c:2: the schema of gap has no field median' "$ROOT/tests/fields" schemas lib
+    has "$(<err)" 'b.c:4: no schema has the type gaps'
+    has "$(<err)" 'b.c:4: no schema has the field dru'
+}
+
+@test "words: a refused word is found in a name and in a sentence, and not inside another word" {
+    source_file verdict/a.c '/* We recommend it: at most its likely cost. */ ALMOST'
+    "$ROOT/tests/words" lib
+
+    # In two parts, so that this file passes the check itself.
+    source_file verdict/b.c 'void me''nd_rank(void);' '/* Slower than its'' like. */' 'enum { TP_MO''ST_NAMES };'
+    fails 1 'write fix' "$ROOT/tests/words" lib
+    same "$(cut -d : -f 1,2 err | paste -sd ' ')" 'lib/verdict/b.c:1 lib/verdict/b.c:2 lib/verdict/b.c:3'
 }

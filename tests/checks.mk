@@ -6,28 +6,26 @@ SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-san
 
 C_FILES := $(shell find $(wildcard cmd lib tests examples include) -name '*.[ch]' -o -name '*.cc')
 SHELL_FILES = $(wildcard pipelines/*.sh tests/*.bats tests/*/*.bats tests/bench/*.sh */*.bash tests/*/*.bash tests/fixtures/*/*.bash) \
-	tests/install-packages tests/layers tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
+	tests/install-packages tests/layers tests/fields tests/words tests/arm64 tests/slurm/cluster packaging/make-deb .ci/run
 TIDIED := $(patsubst %.c,$(BUILD)/tidy/%.log,$(filter %.c,$(C_FILES)))
 FUZZERS := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 
-.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-names lint-free lint-format lint-shell lint-man lint-script
-.PHONY: strict test-sanitized fuzzers fuzz fuzz-replay bench deps-conda
+.PHONY: test-browser test-slurm test-arm64 lint lint-layers lint-fields lint-format lint-shell lint-man lint-script lint-words
+.PHONY: strict test-sanitized test-threads fuzzers fuzz fuzz-replay bench deps-conda
 
 deps-conda: ## install DuckDB and the ITT and NVTX headers from conda-forge, with micromamba
 	test -x $(CONDA)/bin/duckdb -a -f $(CONDA)/include/ittnotify.h || micromamba create -y -q -p $(abspath $(CONDA)) -c conda-forge duckdb-cli ittapi-static cuda-nvtx-dev
 
-lint: lint-layers lint-names lint-free lint-format lint-shell lint-man lint-script $(TIDIED) ## check the layers; run clang-format, shellcheck, mandoc, tsc and clang-tidy
+lint: lint-layers lint-fields lint-words lint-format lint-shell lint-man lint-script $(TIDIED) ## check the layers, fields and words; run clang-format, shellcheck, mandoc, tsc and clang-tidy
 
 lint-layers:
 	tests/layers lib
 
-# The library is an archive, so the linker would silently take the first of two functions with one name.
-lint-names: $(LIBRARY)
-	nm -g --defined-only $< | awk '$$2 == "T" && seen[$$3]++ { print "defined twice: " $$3; bad = 1 } END { exit bad }'
+lint-fields: | $(AFTER_DEPS)
+	tests/fields schemas cmd lib
 
-# free() does not know the arrays that were spilled.
-lint-free:
-	! grep -rnE '(^|[^_[:alnum:].>])free\([^)]' cmd lib --include='*.[ch]' --exclude-dir=points --exclude=mem.c
+lint-words:
+	tests/words README.md CHANGELOG.md Makefile cmd docs examples include lib man packaging pipelines schemas tests
 
 lint-format: | $(AFTER_DEPS)
 	clang-format --dry-run --Werror $(C_FILES)
@@ -56,6 +54,12 @@ test-sanitized: ## run the tests under ASan and UBSan, with zlib in place of ISA
 	SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
 		$(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' ISAL=no
 
+# ThreadSanitizer needs addresses in a fixed range, which setarch -R ensures.
+test-threads: ## run the threaded paths under ThreadSanitizer
+	$(MAKE) all $(BUILD)/threads/unit/threads BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' ISAL=no
+	PATH="$(abspath $(BUILD))/threads/bin:$$PATH" BUILD="$(abspath $(BUILD))/threads" TSAN_OPTIONS='halt_on_error=1 exitcode=99' \
+		setarch -R bats tests/threads
+
 test-browser: all ## test the report in headless Chromium
 	$(WITH_BIN) bats tests/browser
 
@@ -82,7 +86,7 @@ fuzz-run-%: fuzzers
 fuzz-replay: fuzzers ## run each fuzzer once on the corpus
 	for name in $(FUZZERS); do $(BUILD)/fuzz/fuzzer/$$name -runs=0 -close_fd_mask=2 -verbosity=0 tests/fuzz/corpus tests/fixtures || exit; done
 
-bench: all ## measure against the peers; BENCH=name picks a part, TRACE=file a trace
+bench: all ## measure against the peers; BENCH=name picks a part, TRACE=file a trace, BASELINE=commit adds that build
 	for part in $(or $(BENCH),$(filter-out common,$(basename $(notdir $(wildcard tests/bench/*.sh))))); do \
 		PATH="$(abspath $(BUILD))/bin:$$PATH:$(abspath $(CONDA))/bin" BUILD="$(abspath $(BUILD))" bash tests/bench/$$part.sh || exit; \
 	done

@@ -420,3 +420,11 @@ marks_db() {
     has "$(<err)" "profiler_1.db: the database has no tables"
     has "$(<err)" "profiler_2.db: the database has none of the tables of a profile"
 }
+
+@test "in a folder of summaries, the bulky records are read once" {
+    trace-analyze -o result "$FIXTURES/kineto.json" >verdict
+    mkdir kept
+    cp result/ranks/2.{ndjson,bulk.ndjson.gz} kept
+    same "$(trace-read kept | pick span .name)" "$(gunzip <kept/2.bulk.ndjson.gz | pick span .name)"
+    has "$(trace-read kept | pick span .kind)" comm
+}

@@ -22,6 +22,15 @@ main_job() (
     same "$(<left)" ''
 }
 
+@test "the commands find their own library under any PREFIX, and through a link" {
+    project install PREFIX="$PWD/a b:c,d"
+    mkdir linked && ln -s "$PWD/a b:c,d"/bin/* linked
+    PATH=$PWD/linked:/usr/bin:/bin trace-synth -o job --ranks 2
+    PATH=$PWD/linked:/usr/bin:/bin trace-analyze -o out job
+    same "$(pick job .ranks <out/job.ndjson)" 2
+    has "$(ldd "a b:c,d/bin/trace-read")" "$PWD/a b:c,d/bin/../lib/tracepipe/libtracepipe.so"
+}
+
 @test "the Debian package names its libraries, and runs" {
     [[ -z ${SANITIZED-} ]] || skip 'it is packed from the plain build'
     project deb >/dev/null

@@ -102,11 +102,92 @@ long_trace() {
     [[ -n ${SANITIZED-} ]] || fails 1 "out of memory" capped 80 trace-analyze -j 2 -S 1G -o refused trace.json
 }
 
-@test "with no room for a temporary file, all stays in memory" {
+@test "a temporary file that cannot be made or written is an error that names the cause" {
     long_trace
-    trace-analyze -S 1G -o whole trace.json
-    TMPDIR=$PWD/missing trace-analyze -S 20M -o without trace.json
-    diff -r whole without
-    (ulimit -f 100000 && trace-analyze -S 20M -o limited trace.json)
-    diff -r whole limited
+    trace-read trace.json >records
+    TMPDIR=$PWD/missing fails 1 "missing: cannot make a temporary file: No such file" trace-analyze -S 20M -o result trace.json
+    TMPDIR=$PWD/missing fails 1 "missing: cannot make a temporary file: No such file" trace-summarize -S 20M records
+    TMPDIR=$PWD/missing fails 1 "missing: cannot make a temporary file: No such file" trace-efficiency -S 20M records
+    TMPDIR=$PWD/missing trace-summarize -S 4G records >/dev/null
+}
+
+# spans RANKS COUNT PROGRAM: records in which the awk PROGRAM calls span() for each i, in turn for each rank
+spans() {
+    awk -v ranks="$1" -v count="$2" 'function span(kind, name, tid, ts, dur, more) {
+        printf "{\"type\":\"span\",\"rank\":%d,\"kind\":\"%s\",\"name\":\"%s\",\"tid\":%d,", rank, kind, name, tid
+        printf "\"ts\":%.0f,\"dur\":%.0f%s}\n", ts, dur, more
+    }
+    function launched(at) { return sprintf(",\"launch\":%.0f", at) }
+    BEGIN { for (i = 0; i < count; i++) for (rank = 0; rank < ranks; rank++) { '"$3"' } }'
+}
+
+# Rounds of 1 ms, the latest first. The host loads data for 400 us, and launches nine kernels of 50 us and an
+# all-reduce of 100 us, which run while it goes on. Then it waits for them. One frame is open throughout.
+rounds() {
+    spans "$1" "$2" 't = (count - 1 - i) * 1000000
+        if (!i) span("python", "train.py(1): main", 1, 0, count * 1000000)
+        span("annotation", "enumerate(DataLoader)", 1, t, 400000)
+        for (k = 0; k < 10; k++) {
+            at = t + 400000 + 2000 * k
+            span("runtime", "cudaLaunchKernel", 1, at, 1000)
+            if (k < 9) span("compute", "k" k, 7, t + 410000 + 50000 * k, 50000, launched(at))
+            else span("comm", "ncclKernel_AllReduce", 8, t + 860000, 100000, launched(at))
+        }
+        span("runtime", "cudaDeviceSynchronize", 1, t + 430000, 535000)'
+}
+
+@test "a rank of many windows has exact sums, gaps and replay, in any order and with any budget" {
+    rounds 1 7000 >records
+    trace-summarize --tables -S 1M --timeline small.timeline records >small
+    trace-summarize --tables -S 1G --timeline large.timeline records >large
+    cmp small large
+    cmp small.timeline large.timeline
+
+    # The step runs from the first wait for data to the last kernel: 410 us, and then 6,999 gaps of 450 us.
+    same "$(pick rank_step '[.computing, .exposed, .idle, .idle_data, .idle_sync, .longest_gap, .kernels]' <small)" \
+        "[$((7000 * 450000)),$((7000 * 100000)),$((410000 + 6999 * 450000)),$((7000 * 400000)),$((6999 * 5000)),450000,70000]"
+    same "$(pick rank_idle 'select(.host == "data") | [.frame, .idle]' <small)" "[\"train.py(1): main\",$((7000 * 400000))]"
+    same "$(pick stat 'select(.name == "k3") | [.count, .total, .median]' <small)" '[7000,350000000,50000]'
+    same "$(grep -E '"type":"(launch|gap)"' small)" "$(trace-launch --top 50 records)"
+
+    for change in 'k[0-8]=0.5' 'AllReduce=2'; do
+        same "$(trace-replay --scale "$change" small | pick replay '[.recorded, .predicted, .unexplained]')" \
+            "$(trace-replay --scale "$change" records | pick replay '[.recorded, .predicted, .unexplained]')"
+    done
+}
+
+@test "ranks that are mixed in one file get the summaries that they get alone" {
+    { rounds 3 1000 | grep -v '"rank":1' && rounds 2 3000 | grep '"rank":1'; } >records
+    for rank in 0 1 2; do grep "\"rank\":$rank" records | trace-summarize --tables; done >apart
+    trace-summarize --tables -S 1M records | cmp - apart
+}
+
+@test "an operator on the host is not split by the end of a window" {
+    spans 1 150000 'span("op", "aten::mm", 1, 100 * i, 90); span("op", "aten::empty", 1, 100 * i + 10, 20)' >records
+    same "$(trace-summarize records | pick rank_kernel '[.name, .count, .total]')" '["aten::mm",150000,13500000]'
+}
+
+@test "the graph grows with the kernels, and not with the streams" {
+    # Each kernel starts late, after work on all other streams has ended.
+    for streams in 8 2000; do
+        spans 1 20000 'span("compute", "k", i % '$streams', 100000 * i, 30000)' >records
+        capped 400 trace-summarize records >summary
+        edges=$(pick rank_graph '.edges | length / 4' <summary | tr ' ' +)
+        ((edges <= 5 * 20000))
+        same "$(trace-replay --scale k=0.5 summary | pick replay '.recorded - .predicted' | cut -d ' ' -f 1)" $((20000 * 15000))
+    done
+}
+
+@test "30,000 streams, each of which the host waits for" {
+    spans 1 90000 't = 100000 * i; span("runtime", "cudaLaunchKernel", 1, t, 1000)
+        span("compute", "k", 7 + i % 30000, t + 10000, 50000, launched(t)); span("runtime", "cudaDeviceSynchronize", 1, t + 2000, 60000)' >records
+    capped 400 trace-summarize records >summary
+    same "$(trace-replay --scale '^k$=0.5' summary | pick replay '.recorded - .predicted' | cut -d ' ' -f 1)" $((90000 * 25000))
+}
+
+@test "30,000 threads that launch in turn" {
+    spans 1 90000 't = 100000 * i; span("python", "train.py(" i % 2 "): f", i % 30000, t, 100000)
+        span("runtime", "cudaLaunchKernel", i % 30000, t + 80000, 1000); span("compute", "k", 7, t + 90000, 10000, launched(t + 80000))' >records
+    # The step begins with the first launch, 10 us before its kernel.
+    same "$(capped 400 trace-summarize records | pick rank_idle .idle)" "$((45000 * 90000)) $((10000 + 44999 * 90000))"
 }

@@ -40,7 +40,7 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     same "$(<lines)" "$(wc -l <made/overlap.csv)"
 }
 
-@test "Make fails for a cut profile until it is mended, and for none at all" {
+@test "Make fails for a cut profile until it is fixed, and for none at all" {
     trace-synth -o job --ranks 4
     file=$(find job -name '*.json' | sort | tail -1)
     cp "$file" whole && truncate -s 20000 "$file"
@@ -58,7 +58,7 @@ changed() { find "$1" -newer stamp -name '*.ndjson' -printf '%f\n' | sort | past
     same "$(<said)" '-o made --if-changed -j2 --salvage -- job'
 
     mkdir made && echo mine >made/report.html
-    fails 2 'made/report.html: was not written by' user_make job made
+    fails 2 'made/report.html: would be replaced' user_make job made
     same "$(ls -A made) $(<made/report.html)" 'report.html mine'
 }
 

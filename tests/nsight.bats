@@ -71,7 +71,7 @@ ranks() {
     export_to b.sqlite "update StringIds set value = 'ncclAllGather' where id = 10"
     same "$(trace-read b.sqlite | first comm '[.operation, .size]')" '["all_gather",8192]'
     sqlite3 b.sqlite 'delete from NVTX_EVENTS where textId = 13'
-    same "$(trace-read b.sqlite | first comm '[.operation, .size, .group_size]')" '["all_gather",null,null]'
+    same "$(trace-read b.sqlite | first comm '[.operation, .size, .group_size]')" '["all_gather",8192,2]'
 }
 
 @test "the calls of a group belong to the kernel that its end launches" {

@@ -13,9 +13,6 @@ refuses() {
     same "$(snapshot "$2")" "$before"
 }
 
-# A folder for each pipeline, as release 0.1.0 left it. Its job was of two ranks, with rank 1 slow.
-unpack_release() { tar -xzf "$FIXTURES/results-0.1.0.tar.gz"; }
-
 inputs() {
     trace-synth -o job --ranks 3 --steps 3 --layers 1 >/dev/null
     trace-synth -o prof --format ascend --ranks 2 --only 1 --steps 2 --layers 1 >/dev/null
@@ -62,12 +59,20 @@ start_stuck() {
     same "$(cat run/ranks/list)" $'0\n1\n2'
     rm run/ranks/2.json
     trace-analyze -o run run/ranks
-    same "$(cd run/ranks && echo *)" '0.job 0.json 0.ndjson 0.timeline 0.txt 1.job 1.json 1.ndjson 1.timeline 7.job digest list merged name train.job train.py'
+    same "$(cd run/ranks && echo *)" '0.bulk.ndjson.gz 0.job 0.json 0.ndjson 0.timeline 0.txt 1.bulk.ndjson.gz 1.job 1.json 1.ndjson 1.timeline 7.job digest list merged name train.job train.py'
+}
+
+@test "the results of another run are refused as profiles" {
+    inputs
+    trace-analyze -o earlier job
+    for operand in earlier earlier/ranks/; do
+        fails 1 'earlier: holds the results of an earlier run' trace-analyze -o again $operand
+    done
 }
 
 @test "a user's file of any name that trace-analyze writes is refused before anything changes" {
     inputs
-    for name in job.csv report.html findings.ndjson ranks ranks/list ranks/1.job ranks/1.ndjson ranks/2.failed ranks/merged; do
+    for name in job.csv report.html findings.ndjson ranks ranks/list ranks/1.job ranks/1.ndjson ranks/1.bulk.ndjson.gz ranks/2.failed ranks/merged; do
         rm -rf result && mkdir -p "$(dirname "result/$name")"
         echo mine >"result/$name"
         refuses "result/$name: " result trace-analyze -o result job
@@ -90,6 +95,13 @@ start_stuck() {
     rm job/rank-2*
     trace-analyze -o result job
     same "$(echo result/ranks/2.*)" result/ranks/2.ndjson
+}
+
+@test "a user's file beside the results is refused as not written by the pipeline" {
+    inputs
+    trace-analyze -o result job
+    echo mine >result/differences.csv
+    refuses 'differences.csv: was not written by trace-analyze' result trace-analyze -o result --against job job
 }
 
 @test "a copy of OUT is still ours" {
@@ -138,7 +150,7 @@ start_stuck() {
     sqlite3 steps/device_0/trace.db 'create table training_trace(device_id)'
     echo mine >ranked/tiers.csv
 
-    refuses 'prof/analyze/communication.json: was not written by comm-analyze' prof comm-analyze --clear -o prof
+    refuses 'prof/analyze/communication.json: would be replaced' prof comm-analyze --clear -o prof
     refuses steps/device_0/trace.db steps step-tables -o steps marks.csv
     refuses ranked/tiers.csv ranked rank-analyze -o ranked times.csv
 
@@ -159,50 +171,45 @@ start_stuck() {
     same "$(echo ranked/graph.*)" ranked/graph.dot
 }
 
-@test "the release's summaries still merge" {
-    unpack_release
-    has "$(trace-analyze -o trace-analyze --step merge)" 'Rank 1'
-    same "$(pick finding '[.rank, .cause]' <trace-analyze/findings.ndjson)" '[1,"slow_compute"]'
-}
-
-@test "every pipeline takes over a folder that the release made" {
+@test "no pipeline replaces a file in a folder that has no manifest" {
     inputs
-    unpack_release
-    refuses mistyped trace-analyze trace-analyze -o trace-analyze mistyped
-    trace-analyze -o trace-analyze job
-    trace-analyze -o fresh job
-    diff -r trace-analyze fresh
-
-    rank-analyze -o rank-analyze times.csv
-    same "$(cd rank-analyze && echo *)" 'ranking.ndjson report.html tiers.csv tiers.svg'
-    step-tables --tick-mhz 1 -o step-tables marks.csv
-    has "$(<step-tables/device_0/step_trace.csv)" ,300,
+    tar -xzf "$FIXTURES/results-0.1.0.tar.gz"
     cp -r comm-analyze prof/analyze
-    comm-analyze -o prof
-    same "$(cmp -s {comm-analyze,prof/analyze}/communication.json || echo replaced)" replaced
+    part='would be replaced, and the folder has no manifest'
+    refuses "$part" trace-analyze trace-analyze -o trace-analyze job
+    refuses "$part" trace-analyze trace-analyze -o trace-analyze --step merge
+    refuses "$part" rank-analyze rank-analyze -o rank-analyze times.csv
+    refuses "$part" step-tables step-tables --tick-mhz 1 -o step-tables marks.csv
+    refuses "$part" prof comm-analyze -o prof
 }
 
-@test "what a user changed in a folder of the release is theirs" {
+@test "OUT/against goes when the results no longer use it, but for the user's files" {
     inputs
-    for name in job.csv overlap.ndjson report.html; do
-        unpack_release
-        echo mine >>trace-analyze/$name
-        touch -r trace-analyze/ranks/tables trace-analyze/$name
-        refuses "trace-analyze/$name" trace-analyze trace-analyze -o trace-analyze job
-    done
+    trace-analyze -o fresh job
+    trace-analyze -o result --against job job
+    trace-analyze -o result --against result/against --title again job
+    [[ -f result/against/ranks/digest ]]
+    trace-analyze -o result job
+    diff -r fresh result
 
-    unpack_release
-    touch -r rank-analyze/tiers.csv -d '+1 hour' rank-analyze/tiers.csv
-    refuses rank-analyze/tiers.csv rank-analyze rank-analyze -o rank-analyze times.csv
-    sqlite3 step-tables/device_0/trace.db 'delete from training_trace'
-    refuses device_0/trace.db step-tables step-tables -o step-tables marks.csv
+    trace-analyze -o result --against job job
+    echo mine | tee result/against/ranks/notes >>result/against/job.csv
+    trace-analyze -o result --against fresh job
+    same "$(cd result/against && find . -mindepth 1 | sort | paste -sd ' ')" './job.csv ./ranks ./ranks/notes'
 }
 
-@test "what a user made with the filters is not taken for the release's" {
+@test "a folder of the user's that is called against stays" {
     inputs
-    mkdir ranked
-    trace-read "$FIXTURES/log.csv" | rank-partial --by case | tee ranked/ranking.ndjson | trace-report -o ranked/report.html
-    refuses ranked/ranking.ndjson ranked rank-analyze -o ranked times.csv
+    trace-analyze -o result/against job
+    before=$(snapshot result/against)
+    trace-analyze -o result job
+    same "$(snapshot result/against)" "$before"
+
+    mv result/against baseline && ln -s ../baseline result/against
+    before=$(snapshot baseline)
+    trace-analyze -o result --against baseline job
+    trace-analyze -o result job
+    same "$(snapshot baseline)" "$before"
 }
 
 @test "a second run on one folder is refused, and the lock ends with the first" {

@@ -117,7 +117,7 @@ still_gives() {
 
     make -n -C "$ROOT" install BUILD="$PWD/b" CC=my-cc CPPFLAGS=-DMY CFLAGS=-Omy LDFLAGS=-Lmy LDLIBS=-lmy ISAL=no PREFIX=/my DESTDIR=/staged >commands
     grep -q "^my-cc .* -DMY -Omy .* -o $PWD/b/obj/cmd/trace-read.o" commands
-    grep -q "^my-cc -Omy -Lmy -o $PWD/b/bin/trace-read .* -lmy" commands
+    grep -q "^my-cc -Omy -Lmy .*-o $PWD/b/bin/trace-read .* -lmy" commands
     grep -q "/staged/my'/bin" commands
     run -1 grep -e -lisal commands
 }

@@ -32,7 +32,7 @@ load helpers
     same "$(find result/ranks -name '[0-9].ndjson' -mmin -60)" result/ranks/1.ndjson
     trace-synth -o other --ranks 2
     trace-analyze -o result other
-    [[ ! -e result/comm_link.csv && ! -e result/ranks/3.ndjson ]]
+    [[ ! -s result/comm_link.ndjson && ! -e result/ranks/3.ndjson ]]
 }
 
 @test "the number of workers and the spelling of paths change nothing" {
@@ -43,14 +43,17 @@ load helpers
     diff -r -- "$name.1" three
 }
 
-@test "a summary from one process is the pipe's, byte for byte" {
+# by_type FILE...    The records, each type in its own order. A stored summary has its bulky types last.
+by_type() { trace-write --to ndjson "$@" | LC_ALL=C sort -s -t '"' -k 4,4; }
+
+@test "a summary from one process has the records of the pipe, byte for byte" {
     for format in kineto ascend ascend-db; do
         trace-synth -o $format --format $format --ranks 4 --tensor 2 --steps 3 --fault slow_data:1
         trace-analyze -j 1 -o $format.out $format
         for rank in 0 3; do
             mapfile -t files < <(trace-read --list "$PWD/$format" | jq -r "select(.rank == $rank).path")
-            trace-read "${files[@]}" | trace-summarize --tables --packed --timeline timeline | cmp - $format.out/ranks/$rank.ndjson
-            cmp timeline $format.out/ranks/$rank.timeline
+            trace-read "${files[@]}" | trace-summarize --tables --timeline timeline | by_type | cmp - <(by_type $format.out/ranks/$rank.ndjson)
+            zcat $format.out/ranks/$rank.timeline | cmp - timeline
         done
     done
 }
@@ -60,8 +63,8 @@ load helpers
     trace-read job >records
     random_marks 1 5000 7 >marks
     trace-analyze -j 1 -o result records marks
-    trace-read "$PWD/records" | trace-summarize --tables --packed | cmp - result/ranks/other0.ndjson
-    trace-read "$PWD/marks" | trace-summarize --tables --packed | cmp - result/ranks/other1.ndjson
+    trace-read "$PWD/records" | trace-summarize --tables | by_type | cmp - <(by_type result/ranks/other0.ndjson)
+    trace-read "$PWD/marks" | trace-summarize --tables | by_type | cmp - <(by_type result/ranks/other1.ndjson)
 }
 
 @test "a run with nothing to do prints the same and writes nothing, unless a table is gone" {
@@ -76,17 +79,29 @@ load helpers
     cmp overlap.csv result/overlap.csv
 }
 
+@test "results are merged again by another build of the library" {
+    trace-synth -o job --ranks 2 --steps 2 --layers 1
+    mkdir bin lib
+    cp "$(command -v trace-job)" bin
+    cp -r "$BUILD/lib/tracepipe" lib
+    bin/trace-job -o result plan job && bin/trace-job -o result summarize && bin/trace-job -o result merge
+    same "$(bin/trace-job -o result pending)" ''
+
+    touch -d yesterday lib/tracepipe/*
+    same "$(bin/trace-job -o result pending)" merge
+}
+
 @test "a summary is made again when a side file comes, or an option changes" {
     trace-synth -o job --format ascend --ranks 2 --tensor 2
     metadata=$(echo job/rank1*/profiler_metadata.json)
     mv "$metadata" aside
     trace-analyze -o result job
-    cp result/ranks/1.ndjson without
+    by_type result/ranks/1.ndjson >without
     mv aside "$metadata"
     trace-analyze -o result job
     trace-analyze -o fresh job
     diff -r fresh result
-    same "$(cmp -s without result/ranks/1.ndjson || echo differs)" differs
+    same "$(by_type result/ranks/1.ndjson | cmp -s - without || echo differs)" differs
 
     trace-synth -o torch --ranks 2
     trace-analyze -o result torch

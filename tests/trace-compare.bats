@@ -75,20 +75,31 @@ edited() { trace-read "$1" | jq -c "$3" | trace-summarize >"$2.ndjson"; }
     same "$(named .kind)" '"comm"'
 }
 
+@test "a cost in every second step fails the gate" {
+    summarized old --steps 20
+    summarized new --steps 20 --seed 2 --fault slow_data:1:3:2
+    fails 3 "slower than in the earlier run" trace-compare --fail-above 5% old.ndjson new.ndjson
+}
+
 @test "a fault in every third step is named, although most steps are the same" {
     summarized old
     summarized new --seed 2 --fault garbage_collection:3:0.5:3
     compared old.ndjson new.ndjson
     same "$(first '[.site, .rank]')" '["train.py(57): collect_garbage",3]'
-    has "$(pick comparison .summary <got)" 'but a few are not'
+    same "$(pick comparison .change <got)" '"slower"'
 }
 
 @test "a stall in one step is left in the rest, with a note" {
     summarized old --stalls 1
-    summarized new --seed 2 --scale gemm_nt=1.5
+    summarized new --seed 2 --scale gemm_nt=3
     compared old.ndjson new.ndjson
     same "$(pick comparison .change <got) $(named .name)" '"slower" "gemm_nt"'
     has "$(notes)" 'A single step of the earlier run loses'
+
+    # A regression that costs less than the stall leaves the mean where it was, and is still named.
+    summarized slight --seed 2 --scale gemm_nt=1.5
+    compared old.ndjson slight.ndjson
+    same "$(pick comparison .change <got) $(named .name)" '"same" "gemm_nt"'
 }
 
 @test "renamed kernels, moved lines and another checkout are the same work" {

@@ -51,14 +51,14 @@ named() {
     same "$(named <(diagnose heavy))" '[[2,"load_imbalance"],[3,"load_imbalance"]]'
 }
 
-@test "a slow link, from sub-tasks and from like groups" {
+@test "a slow link, from sub-tasks and from comparable groups" {
     simulate --format ascend --fault slow_link:2:6
     same "$(pick finding '[.cause, .rank, .src_rank, .dst_rank]' <verdict)" '["slow_link",null,2,3]'
     simulate --tensor 2 --fault slow_link:4:2
     same "$(pick finding '[.cause, .rank, .src_rank, .dst_rank]' <verdict)" '["slow_link",null,4,5]'
 }
 
-@test "a late peer with no profile, from like groups too" {
+@test "a late peer with no profile, from comparable groups too" {
     simulate --tensor 2 --fault slow_compute:3 --only 0-2,4-7
     same "$(named)" '[[3,"late_peer"]]'
     simulate --format ascend --level 0 --fault slow_compute:3:1 --only 0
@@ -100,7 +100,7 @@ named() {
     same "$(diagnose marks.ndjson | pick finding '[.cause, .rank, .lost, .share]')" '["slow_data",1,2000,0.2]'
 }
 
-@test "the plan mends what hides a fault first, and its gains add up" {
+@test "the plan fixes what hides a fault first, and its gains add up" {
     simulate --fault slow_data:1:0.5,slow_compute:2:0.2
     same "$(pick finding '[.rank, .fix]' <verdict)" '[1,1] [2,2]'
     jq -se 'map(select(.type == "finding").gain) as $gains | .[] | select(.type == "job")
@@ -171,7 +171,7 @@ named() {
             span comm "send_$rank" $((at + 9900000)) 50000 "$own,\"tid\":7,\"launch\":$((at + 9890000))"
         done
     done | trace-summarize | trace-diagnose >verdict
-    same "$(pick finding .cause <verdict | cut -d ' ' -f 1)" '"unexplained_idle"'
+    same "$(pick finding .cause <verdict)" '"slow_dispatch" "unexplained_idle"'
     has "$(pick note .cause <verdict)" host_may_wait
 
     simulate --ranks 2 --fault slow_dispatch:all

@@ -165,13 +165,13 @@ two_products() {
     same "$({ two_products && span comm beside 0 6000000 '"tid":2,"step":1'; } | gain)" '[3000000,0]'
 }
 
-@test "the verdict names operators with much headroom, and the tables are the filter's" {
+@test "the verdict puts a gain on a slow operator, and the tables are the filter's" {
     { echo '{"type":"source","hardware":"Tesla T4"}' && two_products | sed 's/c10::BFloat16/c10::Half/g'; } >in
-    same "$(trace-summarize in | trace-diagnose | pick note 'select(.cause == "headroom") | .lost')" 3000000
+    same "$(trace-summarize in | trace-diagnose | pick opportunity 'select(.cause == "slow_kernel") | .lost')" 3000000
     same "$(trace-summarize --tables in | grep -E '^\{"type":"(efficiency|utilization)"')" "$(trace-efficiency in | tail -n +2)"
 
     span compute rest 5000000 95000000 '"tid":1,"step":1' >>in
-    same "$(trace-summarize in | trace-diagnose | pick note 'select(.cause == "headroom")')" ''
+    same "$(trace-summarize in | trace-diagnose | pick opportunity 'select(.limits_verdict)')" ''
 }
 
 @test "trace-analyze takes the peaks, and works the tables out again when they change" {

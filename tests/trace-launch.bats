@@ -28,7 +28,28 @@ timeline() {
     same "$(timeline | trace-launch --top 2 | pick gap .dur)" '90 70'
 }
 
-@test "the gaps add up to the free time" {
+@test "the gaps of a step add up to its idle time" {
     trace-synth -o job --ranks 2 --only 1 --format ascend --fault sync_copy:1 >/dev/null
-    same "$(trace-read job | trace-launch | jq -s 'map(select(.type == "gap").dur) | add')" "$(trace-read job | trace-overlap --whole | pick overlap .free)"
+    same "$(trace-read job | trace-launch | jq -sc 'map(select(.type == "gap" and .step != null)) | group_by(.step)[] | map(.dur) | add' | xargs)" \
+        "$(trace-read job | trace-summarize | pick rank_step .idle)"
+}
+
+@test "the time before a step's first kernel is a gap, and that between two recordings is in no step" {
+    {
+        span step 'ProfilerStep#1' 0 100 '"tid":1,"step":1'
+        span annotation 'enumerate(DataLoader)' 0 80 '"tid":1,"step":1'
+        span compute first 90 10 '"tid":7,"step":1,"launch":85'
+        span step 'ProfilerStep#9' 1000 100 '"tid":1,"step":9'
+        span compute later 1030 70 '"tid":7,"step":9,"launch":1025'
+    } >spans
+    same "$(trace-launch spans | pick gap '[.step, .ts, .dur, .kernel, .host]')" \
+        '[1,0,90,"first","data"] [null,100,900,null,null] [9,1000,30,"later",null]'
+}
+
+@test "each device of a rank has its own gaps" {
+    {
+        span compute a 0 100 '"tid":7,"device":0'
+        span compute b 20 30 '"tid":7,"device":1'
+    } >spans
+    same "$(trace-launch spans | pick gap '[.device, .ts, .dur, .kernel]')" '[1,0,20,"b"] [1,50,50,null]'
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 load helpers
 
-# trace EVENT...: these events between two sound ones
+# trace EVENT...: these events between two valid ones
 trace() {
     printf '{"traceEvents":[{"ph":"X","name":"first","ts":1,"dur":1}'
     printf ',%s' "$@"
@@ -80,9 +80,9 @@ trace() {
     fails 1 "rounded.csv:2: the column 'start time(us)'" trace-read rounded.csv
 }
 
-@test "flaws are mended, with one counted warning" {
+@test "flaws are repaired, with one counted warning" {
     trace $'{"ph":"X","name":"a\x01\xff","ts":2}' '{"ph":"X","name":"C:\tmp\x\","ts":3}' '{"ph":"X","name":"n","ts":4,"args":{"a":-inf,"b":,"c":not set}}' >t.json
-    warns "t.json: mended JSON" trace-read --args t.json
+    warns "t.json: repaired JSON" trace-read --args t.json
     has "$(<err)" "(3 times)"
     same "$(pick span .name <out)" '"first" "a\u0001�" "C:\\tmp\\x\\" "n" "last"'
     has "$(<out)" '"args":{"a":null,"b":null,"c":null}'

@@ -54,3 +54,45 @@ END
     done | trace-report | sed -n '/<section id="waits"/,$p' >waits.html
     grep -E '20 others, mean<td[^>]*>1.00$' waits.html
 }
+
+@test "a step that is not counted is marked, is in no rank's mean, and is not the first one shown" {
+    rank_step() { printf '{"type":"rank_step","rank":0,"step":%d,"wall":%d,"computing":%d,"exposed":0,"idle":0%s}\n' "$1" "$2" "$2" "${3-}"; }
+    {
+        span compute gemm 0 9000 '"step":1' && span compute gemm 9000 2000 '"step":2' && span compute gemm 11000 4000 '"step":3'
+        span step step 0 9000 '"step":1' && span step step 9000 2000 '"step":2' && span step step 11000 4000 '"step":3'
+        rank_step 1 9000 ',"counted":false' && rank_step 1 9000
+        rank_step 2 2000 && rank_step 3 4000 && rank_step 3 4000 ',"counted":true'
+    } | trace-report >page.html
+
+    same "$(scene .firstStep <page.html)" 3
+    sed -n '/<section id="time"/,/<.section>/{s/<[^>]*>/ /g;p}' page.html | tr -s ' ' >bars
+    grep 'rank 0 3.00 µs' bars
+    same "$(grep -o 'step [0-9] (not counted)' bars)" 'step 1 (not counted)'
+}
+
+@test "memory does not grow with the waits, path pieces and samples that the page does not show" {
+    [[ -z ${SANITIZED-} ]] || skip 'the sanitizers hold memory of their own'
+    records() {
+        awk -v count="$1" 'BEGIN { for (i = 0; i < count; i++) {
+            printf "{\"type\":\"comm_wait\",\"step\":%d,\"ts\":%d,\"wait\":%d,\"peer\":1}\n", (i == 5000), i, i % 700
+            printf "{\"type\":\"path\",\"step\":%d,\"ts\":%d,\"dur\":1,\"kind\":\"comm\",\"name\":\"a\"}\n", (i == 5000), i
+            printf "{\"type\":\"counter\",\"name\":\"memory allocated\",\"device\":0,\"ts\":%d,\"value\":%d}\n", i, i == 777 ? 9999 : i % 9 } }'
+        span step step 4000 3000 '"step":1'
+        span comm allreduce 5000 1000 '"step":1,"operation":"all_reduce","group_name":"all","group_size":2'
+    }
+    for count in 300000 800000; do
+        records $count | /usr/bin/time -f %M -o kilobytes.$count trace-report >page.html
+        same "$(scene '[.collectives[0] | .awaited, .members[3]] + [(.path | length) / 8]' <page.html)" '[1,100,1]'
+        same "$(scene '.ranks[0].allocated | [.[range(1; length; 2)]] | max' <page.html)" 9999
+    done
+    (($(<kilobytes.800000) < $(<kilobytes.300000) + 2000))
+
+    records 300000 >long.ndjson
+    TMPDIR=$PWD/absent fails 1 'cannot make a temporary file' trace-report long.ndjson
+}
+
+@test "the sum of the other peers is not shown as an unknown peer" {
+    printf '{"type":"rank_wait","rank":0,%s}\n' '"peer":1,"exposed":3e6' '"other_peers":5,"exposed":2e6' '"exposed":1e6' |
+        trace-report | sed -n '/<section id="waits"/,/<.section>/{s/<[^>]*>/ /g;p}' | tr -s ' \n' ' ' >waits
+    has "$(<waits)" 'unknown others 1 rank 0 1.00 2.00 3.00'
+}

@@ -116,6 +116,18 @@ near() {
     [ "$(sort tokens1 tokens2 | xargs)" = '[4096,5325,4096,5325] [5325,4096,5325,4096]' ]
 }
 
+@test "scattered stalls that rotate strike another rank and another line in each step" {
+    trace-synth -o job --ranks 4 --steps 8 --fault scattered_stalls:rotating:2 >planted
+    [ "$(pick truth '[.rank, .cause, .site, .rotating, .share > 0.4]' <planted)" = '[null,"slow_dispatch",null,true,true]' ]
+
+    for rank in 0 1 2 3; do
+        events $rank '.cat == "python_function" and .dur > 5000 and (.name | test("^[a-z]+[.]py")) and (.name | test("^train") | not)' |
+            jq -r '.[].name' >lines$rank
+        [ "$(wc -l <lines$rank)" = 2 ]
+    done
+    [ "$(sort -u lines? | wc -l)" = 8 ]
+}
+
 @test "a heavy stage holds more layers, and the others keep their noise" {
     lengths() { events "$1" '.name == "gemm_nt"' | jq '.[].dur' | sort; }
     mean_step --ranks 4 --pipeline 2 --steps 2
@@ -165,4 +177,32 @@ near() {
     fails 2 "regular expression" trace-synth -o job --scale '(=1'
     fails 2 "need --format kineto" trace-synth -o job --format ascend --sync-events
     [ ! -e job ]
+}
+
+@test "a server's decodes replay a graph, unless they miss it, and its prefills do not" {
+    trace-synth -o job --server --ranks 2 --steps 40 --prefills 0.3
+    decodes=$(events 0 '.name | startswith("execute_context_0(0)")' | jq length)
+    ((decodes > 20 && decodes < 36))
+    [ "$(events 1 '.name == "cudaGraphLaunch"' | jq length)" = "$decodes" ]
+    [ "$(events 1 '.name == "cudaLaunchKernel"' | jq length)" = $(((40 - decodes) * 16)) ]
+
+    trace-synth -o job --server --ranks 2 --steps 40 --prefills 0 --fault missed_graph:all:1:4
+    [ "$(events 0 '.name == "cudaGraphLaunch"' | jq length)" = 30 ]
+}
+
+@test "a server's fault costs what its truth says, which is about its strength" {
+    server=(--server --ranks 2 --steps 40 --prefills 0)
+    healthy=$(mean_step "${server[@]}")
+    for fault in slow_compute:1:0.5 slow_scheduler:all:0.5 missed_graph:all:0.5; do
+        lost=$(trace-synth -o truth "${server[@]}" --fault $fault | jq .lost)
+        near "$lost" $(($(mean_step "${server[@]}" --fault $fault) - healthy)) 2
+        near "$lost" $((healthy / 2)) $((healthy / 10))
+    done
+}
+
+@test "a server takes no fault or option of training, and training none of a server" {
+    for options in '--server --fault slow_data:0' '--fault missed_graph:0' '--server --pipeline 2' '--server --batch 0'; do
+        # shellcheck disable=SC2086
+        run -2 trace-synth -o job $options
+    done
 }

@@ -63,3 +63,11 @@ records() {
     jq -nc '{type: "row", name: ("通" * 40)}' | trace-write | tail -n 1 >out
     same "$(<out)" "$(jq -nr '"通" * 31 + "…"')"
 }
+
+@test "a type with no rows has a header, from its schema or from --fields" {
+    span compute k 1 1 >records
+    warns 'no leak records' trace-write --to csv --type leak records
+    same "$(<out)" rank,pid,pool,count,size
+    same "$(trace-write --to tsv --type leak --fields size,pool records)" $'size\tpool'
+    same "$(trace-write --to csv --type mine records)" ''
+}

@@ -6,5 +6,5 @@ load helpers
 @test "unions and nesting equal a count of every instant" { "$BUILD/unit/intervals"; }
 @test "the ranking methods equal their all-pairs definitions" { "$BUILD/unit/ranking"; }
 @test "the verdict tells faults from noise, stalls, turns and warm-up" { "$BUILD/unit/verdict"; }
-@test "spilled arrays hold what plain ones do" { "$BUILD/unit/spill"; }
+@test "a spool equals a stable sort, whatever its budget" { "$BUILD/unit/spool"; }
 @test "work that threads share keeps its order" { "$BUILD/unit/threads"; }

@@ -6,6 +6,11 @@
 The job runs twice: healthy, and then with the fault. The folder gets the second run's rankN.json.gz, and a
 truth.json with what was planted and the step times of both runs, in nanoseconds. The ranks talk over Gloo on
 the loopback interface only. It needs PyTorch (tried with 2.13), and an idle core for each rank for steady times.
+
+With --hang the job hangs after its steps, and the folder gets the flight recorder's trace_rank_N in place of profiles:
+
+    python examples/record_job -o hung --ranks 4 --hang loader --fault-ranks 2
+    trace-analyze -o out hung
 """
 
 import argparse
@@ -16,11 +21,15 @@ import os
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from faults import FAULTS
+from hangs import HANGS, hang_rank
 from job import MODELS, PARALLELISMS, Job
 from training import record_rank
+
+FORK = multiprocessing.get_context("fork")
 
 
 def positive_int(text: str) -> int:
@@ -35,7 +44,9 @@ def rank_list(text: str) -> list[int]:
 
 def make_parser() -> argparse.ArgumentParser:
     faults = "\n".join(f"  {name:12}{fault.planted}" for name, fault in FAULTS.items())
-    parser = argparse.ArgumentParser(prog="record_job", description=__doc__, epilog=f"faults:\n{faults}",
+    hangs = "\n".join(f"  {name:12}{planted}" for name, (planted, _) in HANGS.items())
+    parser = argparse.ArgumentParser(prog="record_job", description=__doc__,
+                                     epilog=f"faults:\n{faults}\n\nhangs:\n{hangs}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
@@ -48,6 +59,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--seed", type=int, default=1)
     add("--worker", action="store_true", help="load the data in a worker process")
     add("--fault", choices=FAULTS, default="none")
+    add("--hang", choices=HANGS, help="hang on the --fault-ranks, and write the flight recorder's dumps")
     add("--strength", type=float, default=1.0, help="about how much of a healthy step it adds (default 1.0)")
 
     where = parser.add_mutually_exclusive_group()
@@ -72,6 +84,10 @@ def find_misuse(job: Job) -> str | None:
         return f"--fault {job.fault} cannot rotate"
     if job.fault == "dataset" and job.worker:
         return "a worker would hide --fault dataset; use --fault storage"
+    if job.hang and (job.fault != "none" or job.rotating or job.worker or job.parallelism != "ddp"):
+        return "--hang needs --parallelism ddp, and cannot go with --fault, --rotating or --worker"
+    if job.hang == "barrier" and 2 * len(job.fault_ranks) >= job.ranks:
+        return "--hang barrier needs most of the --ranks to be healthy"
     return None
 
 
@@ -84,13 +100,9 @@ def assign_cores(ranks: int) -> list[int]:
     return [cores[rank % used] for rank in range(ranks)]
 
 
-def run_ranks(job: Job, cores: list[int]) -> tuple[list[int], list[int]]:
-    """Returns rank 0's step times without the fault, and with it."""
-    context = multiprocessing.get_context("fork")
-    results = context.SimpleQueue()
-
+def run_ranks(job: Job, cores: list[int], run_rank: Callable[..., None], shared: object) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        running = [context.Process(target=record_rank, args=(job, rank, core, Path(scratch), results))
+        running = [FORK.Process(target=run_rank, args=(job, rank, core, Path(scratch), shared))
                    for rank, core in enumerate(cores)]
         for process in running:
             process.start()
@@ -103,8 +115,6 @@ def run_ranks(job: Job, cores: list[int]) -> tuple[list[int], list[int]]:
                 for process in running:
                     process.kill()
                 sys.exit("record_job: a rank failed")
-
-    return results.get()
 
 
 def describe(job: Job, cores: list[int], healthy: list[int], faulty: list[int]) -> dict[str, object]:
@@ -129,6 +139,19 @@ def describe(job: Job, cores: list[int], healthy: list[int], faulty: list[int]) 
     return truth
 
 
+def record_profiles(job: Job) -> dict[str, object]:
+    cores = assign_cores(job.ranks)
+    results = FORK.SimpleQueue()
+    run_ranks(job, cores, record_rank, results)
+    return describe(job, cores, *results.get())
+
+
+def record_hang(job: Job) -> dict[str, object]:
+    run_ranks(job, assign_cores(job.ranks), hang_rank, FORK.Barrier(job.ranks))
+    planted, how = HANGS[job.hang]
+    return {"planted": planted, "cause": "hang", "how": how, "ranks": job.fault_ranks}
+
+
 def main() -> None:
     parser = make_parser()
     job = Job(**vars(parser.parse_args()))
@@ -136,10 +159,7 @@ def main() -> None:
         parser.error(misuse)
 
     job.output.mkdir(parents=True, exist_ok=True)
-    cores = assign_cores(job.ranks)
-    healthy, faulty = run_ranks(job, cores)
-
-    truth = json.dumps(describe(job, cores, healthy, faulty))
+    truth = json.dumps(record_hang(job) if job.hang else record_profiles(job))
     (job.output / "truth.json").write_text(truth + "\n")
     print(truth)
 

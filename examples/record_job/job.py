@@ -25,6 +25,7 @@ class Job:
     strength: float
     fault_ranks: list[int]
     rotating: bool
+    hang: str | None = None
 
     def is_faulty(self, rank: int, step: int) -> bool:
         if self.rotating:

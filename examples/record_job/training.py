@@ -82,13 +82,17 @@ def run_profiled(job: Job, trainer: Trainer) -> tuple[profile, list[int]]:
     return profiler, times[WARM_UP:]
 
 
-def record_rank(job: Job, rank: int, core: int, scratch: Path, results: SimpleQueue) -> None:
-    """Writes the rank's profile. Rank 0 also puts its step times, without the fault and with it, in `results`."""
+def join_job(job: Job, rank: int, core: int, scratch: Path) -> None:
     os.sched_setaffinity(0, {core})
     torch.set_num_threads(1)
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     store = dist.FileStore(str(scratch / "store"), job.ranks)
     dist.init_process_group("gloo", store=store, rank=rank, world_size=job.ranks, timeout=timedelta(minutes=2))
+
+
+def record_rank(job: Job, rank: int, core: int, scratch: Path, results: SimpleQueue) -> None:
+    """Writes the rank's profile. Rank 0 also puts its step times, without the fault and with it, in `results`."""
+    join_job(job, rank, core, scratch)
 
     # The healthy run is profiled too, because the profiler itself lengthens a step.
     steps = range(WARM_UP + job.steps)

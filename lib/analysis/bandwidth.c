@@ -1,8 +1,11 @@
 #include "analysis/bandwidth.h"
 
+#include <math.h>
+
 #include "analysis/transfers.h"
 #include "base/message.h"
 #include "base/sort.h"
+#include "model/window.h"
 
 /* The vendor's tables call a transfer large past these sizes. */
 enum { LARGE_WITHIN_HOST = 32000000, LARGE_REMOTE = 500000 };
@@ -42,22 +45,22 @@ static void add_extent(struct operator_time *time, const struct operator_pass *p
     int64_t start = INT64_MAX, end = INT64_MIN;
     for (const struct task *task = pass->first; task < pass->end; task++) {
         if (task->plane >= planes.lowest && task->plane <= planes.main) {
-            start = LEAST(start, task->ts);
-            end = MOST(end, task->ts + task->dur);
+            start = MIN(start, task->ts);
+            end = MAX(end, task->ts + task->dur);
         }
     }
 
-    time->start = LEAST(time->start, start);
+    time->start = MIN(time->start, start);
     time->elapse += end - start;
 }
 
 static void add_packet(packet_map *packets, const struct action *transfer)
 {
-    struct packets *like = map_at(packets, KEY(transfer->task->transport, transfer->size));
-    like->transport = transfer->task->transport;
-    like->packet_size = transfer->size;
-    like->large = transfer->size > (transfer->task->role == TASK_PAYLOAD ? LARGE_REMOTE : LARGE_WITHIN_HOST);
-    add_traffic(&like->traffic, transfer);
+    struct packets *sized = map_at(packets, KEY(transfer->task->transport, transfer->size));
+    sized->transport = transfer->task->transport;
+    sized->packet_size = transfer->size;
+    sized->large = transfer->size > (transfer->task->role == TASK_PAYLOAD ? LARGE_REMOTE : LARGE_WITHIN_HOST);
+    add_traffic(&sized->traffic, transfer);
 }
 
 static void add_operator(struct operator_time *time, packet_map *packets, const struct operator_pass *pass)
@@ -85,8 +88,8 @@ static void add_operator(struct operator_time *time, packet_map *packets, const 
 
 static void close_operator(operator_times *times, struct operator_time *time, packet_map *packets)
 {
-    vec_each (like, packets)
-        vec_push(&time->packets, *like);
+    vec_each (sized, packets)
+        vec_push(&time->packets, *sized);
     map_free(packets);
 
     vec_push(times, *time);
@@ -119,31 +122,47 @@ void operator_times_free(operator_times *times)
     vec_free(times);
 }
 
-/* As nccl-tests counts it. */
-static double bus_factor(enum operation operation, int64_t members)
+double bus_factor(enum operation operation, int64_t members)
 {
-    double others = (double)(members - 1) / (double)members;
+    double others = members > 0 ? (double)(members - 1) / (double)members : NAN;
     switch (operation) {
     case OPERATION_ALL_REDUCE:
         return 2 * others;
     case OPERATION_ALL_GATHER:
     case OPERATION_REDUCE_SCATTER:
     case OPERATION_ALL_TO_ALL:
+    case OPERATION_GATHER:
+    case OPERATION_SCATTER:
         return others;
     default:
         return 1;
     }
 }
 
-collective_list collectives_of(const struct rank *rank, bool total)
+/* All members end together, so the shortest of them holds the least waiting. */
+static int64_t transfer_of(const struct job *job, const struct arrivals *arrivals, const struct rank *rank,
+                           const struct span *work)
+{
+    size_t i;
+    FIRST_WHERE(i, rank->comm_ops.n, rank->comm_ops.v[i].ts >= work->ts);
+    for (; i < rank->comm_ops.n && rank->comm_ops.v[i].ts == work->ts; i++) {
+        uint32_t meeting = arrivals->matching->ranks[rank_index(job, rank)].meeting_of[i];
+        if (rank->comm_ops.v[i].dur == work->dur && meeting != NO_ID)
+            return op_of(job, &arrivals->last[meeting])->dur;
+    }
+    return work->dur;
+}
+
+collective_list collectives_of(const struct job *job, const struct rank *rank, const struct arrivals *total)
 {
     collective_list list = {0};
-    MAP(size_t) sums = {0}; /* their places in the list */
+    MAP(size_t) sums = {0}; /* their indexes in the list */
 
-    vec_each (work, &rank->work) {
+    started_each (work, rank) {
         if (work->kind != KIND_COMM || work->size < 0 || work->group_size < 1)
             continue;
 
+        int64_t transfer = total ? transfer_of(job, total, rank, work) : work->dur;
         size_t known = sums.n;
         size_t *sum =
             total ? map_at(&sums, KEY(work->collective ? work->collective : work->name, work->group_size))
@@ -151,12 +170,13 @@ collective_list collectives_of(const struct rank *rank, bool total)
         if (sum && sums.n == known) {
             list.v[*sum].size += work->size;
             list.v[*sum].dur += work->dur;
+            list.v[*sum].transfer += transfer;
             continue;
         }
 
         if (sum)
             *sum = list.n;
-        vec_push(&list, (struct collective_traffic){work, work->size, work->dur,
+        vec_push(&list, (struct collective_traffic){work, work->size, work->dur, transfer,
                                                     bus_factor(work->operation, work->group_size)});
     }
 

@@ -6,13 +6,13 @@
 #include "ranking/ranking.h"
 
 /* Two healthy runs differ by a percent or two throughout, with their clocks and temperatures. */
-static const double LEAST_TIME_CHANGE = 0.03;
+static const double MIN_TIME_CHANGE = 0.03;
 /* Polling calls, and steps that the recording cut, make counts vary a little. */
-static const double LEAST_COUNT_CHANGE = 0.10;
+static const double MIN_COUNT_CHANGE = 0.10;
 /* A step's total holds the longest calls and the waits, and healthy runs differ in it by up to a third. So
  * it must move by the first share, or where it passes both tests below, by the second. */
 static const double LARGE_TOTAL_CHANGE = 0.5;
-static const double LEAST_TOTAL_CHANGE = 0.10;
+static const double MIN_TOTAL_CHANGE = 0.10;
 
 /* Six values fall into another tier by chance in one group of thirty, and a job has hundreds of groups. So a
  * change must also come to this share of the run, */
@@ -20,6 +20,13 @@ static const double NOTABLE_SHARE = 0.01;
 /* or the medians must lie this many notches apart. A notch is the interquartile range over the root of the
  * count; a box plot takes 1.6 of them for a single comparison. */
 static const double SURE_NOTCHES = 5;
+
+/* Calls on many shapes spread too widely for tiers. They have changed if all their quartiles and their mean
+ * moved by this share, and there are at least so many of them. */
+static const double MIN_SHIFT = 0.15;
+enum { MIN_SHIFTED_CALLS = 8 };
+/* Medians or totals that lie this far apart are never called the same. */
+static const double MAX_SAME_CHANGE = 0.25;
 
 enum trend { TREND_NONE, TREND_UP, TREND_DOWN };
 
@@ -81,7 +88,7 @@ static void sum_steps(struct stat_group *group, double_vec *counts, double_vec *
 /* Adds zeros for the steps without calls. Once they are four in five, more would not move a quartile. */
 static void add_idle_steps(double_vec *values, int64_t steps)
 {
-    size_t count = LEAST((size_t)steps, 5 * values->n + 1);
+    size_t count = MIN((size_t)steps, 5 * values->n + 1);
 
     while (values->n < count)
         vec_push(values, 0);
@@ -155,13 +162,27 @@ static bool is_notable(const struct variant *before, const struct variant *now, 
     return fabs(now->median - before->median) * (double)times >= NOTABLE_SHARE * (double)run_length;
 }
 
+static bool is_shifted_up(const struct variant *from, const struct variant *to)
+{
+    double factor = 1 + MIN_SHIFT;
+    return MIN(from->n, to->n) >= MIN_SHIFTED_CALLS && to->low >= factor * from->low &&
+           to->median > factor * from->median && to->high >= factor * from->high &&
+           variant_mean(to) >= factor * variant_mean(from);
+}
+
 static enum trend call_trend(const struct figures *before, const struct figures *now, int64_t run_length)
 {
     const struct variant *old_calls = &before->calls, *new_calls = &now->calls;
 
-    if (is_notable(old_calls, new_calls, now->means.count, run_length) || beyond_doubt(old_calls, new_calls))
-        return trend_between(old_calls, new_calls, LEAST_TIME_CHANGE);
-    return TREND_NONE;
+    if (!is_notable(old_calls, new_calls, now->means.count, run_length) &&
+        !beyond_doubt(old_calls, new_calls))
+        return TREND_NONE;
+
+    if (is_shifted_up(old_calls, new_calls))
+        return TREND_UP;
+    if (is_shifted_up(new_calls, old_calls))
+        return TREND_DOWN;
+    return trend_between(old_calls, new_calls, MIN_TIME_CHANGE);
 }
 
 static enum trend total_trend(const struct figures *before, const struct figures *now, int64_t run_length)
@@ -171,7 +192,7 @@ static enum trend total_trend(const struct figures *before, const struct figures
     bool sure = beyond_doubt(old_totals, new_totals);
 
     if (notable && sure)
-        return trend_between(old_totals, new_totals, LEAST_TOTAL_CHANGE);
+        return trend_between(old_totals, new_totals, MIN_TOTAL_CHANGE);
     if (notable || sure)
         return trend_between(old_totals, new_totals, LARGE_TOTAL_CHANGE);
     return TREND_NONE;
@@ -187,6 +208,11 @@ static bool time_follows(enum trend trend, const struct figures *before, const s
     return (trend == TREND_UP && growth > 0) || (trend == TREND_DOWN && growth < 0);
 }
 
+static bool far_apart(double a, double b)
+{
+    return fmax(a, b) > (1 + MAX_SAME_CHANGE) * fmin(a, b);
+}
+
 static enum change_kind judge(const struct figures *before, const struct figures *now, int64_t run_length)
 {
     if (!now->calls.n)
@@ -195,7 +221,7 @@ static enum change_kind judge(const struct figures *before, const struct figures
         return CHANGE_NEW;
 
     bool enough = before->calls.n >= ENOUGH_VALUES && now->calls.n >= ENOUGH_VALUES;
-    enum trend count = trend_between(&before->step_counts, &now->step_counts, LEAST_COUNT_CHANGE);
+    enum trend count = trend_between(&before->step_counts, &now->step_counts, MIN_COUNT_CHANGE);
     enum trend call = TREND_NONE;
     if (enough)
         call = call_trend(before, now, run_length);
@@ -210,7 +236,10 @@ static enum change_kind judge(const struct figures *before, const struct figures
         return count == TREND_UP ? CHANGE_MORE_CALLS : CHANGE_FEWER_CALLS;
     if (call != TREND_NONE)
         return CHANGE_MIXED;
-    return enough ? CHANGE_SAME : CHANGE_TOO_FEW;
+    if (!enough || far_apart(before->means.median, now->means.median) ||
+        far_apart(before->means.total_per_step, now->means.total_per_step))
+        return CHANGE_TOO_FEW;
+    return CHANGE_SAME;
 }
 
 static double effect_of(const struct group_in_run *before, const struct group_in_run *now)

@@ -8,6 +8,10 @@
  * come. */
 enum { CALLS_KEPT = 2048 };
 
+/* Calls in a precision with no known peak cannot take longer at that peak than they did. Up to this share of
+ * the time of all calls with FLOPs, they therefore move the MFU by about a point at most. */
+#define MAX_SHARE_WITH_NO_PEAK 0.01
+
 static void sort_and_merge(int_vec *starts)
 {
     size_t kept = 0;
@@ -33,26 +37,26 @@ static void count_call(struct call_counter *calls, int64_t start)
         return;
 
     sort_and_merge(starts);
-    size_t forgotten = starts->n - LEAST(starts->n, (size_t)CALLS_KEPT);
+    size_t forgotten = starts->n - MIN(starts->n, (size_t)CALLS_KEPT);
     starts->n -= forgotten;
     memmove(starts->v, starts->v + forgotten, starts->n * sizeof *starts->v);
     calls->earlier += (int64_t)forgotten;
 }
 
-bool uses_device(const struct span *span)
+/* Whether the device's own speed decides how long a span or a kernel_row takes: it is no communication, and
+ * no copy to or from the host. */
+#define USES_DEVICE(work) uses_device((work)->kind, (work)->role, (work)->direction)
+
+static bool uses_device(enum kind kind, enum role role, enum direction direction)
 {
-    if (span->kind == KIND_COPY)
-        return span->direction != DIRECTION_TO_DEVICE && span->direction != DIRECTION_TO_HOST;
-    return span->kind == KIND_COMPUTE && !is_fetch(span);
+    if (kind == KIND_COPY)
+        return direction != DIRECTION_TO_DEVICE && direction != DIRECTION_TO_HOST;
+    return kind == KIND_COMPUTE && role != ROLE_DATA;
 }
 
-/* Work that says nothing of an operator goes by its kernel. */
-static uint32_t lone_kernel(const struct span *span)
-{
-    return span->op || span->operands ? 0 : lasting_name(span);
-}
-
-#define SIGNATURE_KEY(span) KEY((span)->op, (span)->shapes, (span)->operands, lone_kernel(span))
+/* Of a span or a kernel_row. Work that says nothing of an operator goes by the name of its kernel. */
+#define SIGNATURE_KEY(work, name) \
+    KEY((work)->op, (work)->shapes, (work)->operands, (work)->op || (work)->operands ? 0 : (name))
 
 /* Calls that differ only in a value that does not change their work are one use. */
 static struct signature describe(struct efficiency *e, struct intern *names, const struct span *span)
@@ -91,7 +95,7 @@ static struct pipe_sum *pipe_named(struct operator_use *use, struct intern *name
 /* `pipes` is a flat object of numbers, with plain keys. */
 static void add_pipes(struct operator_use *use, struct intern *names, struct str pipes, int64_t dur)
 {
-    enum { MOST_PIPES = 64 }; /* a core has about a dozen */
+    enum { MAX_PIPES = 64 }; /* a core has about a dozen */
     if (!str_starts(pipes, "{") || !str_ends(pipes, "}"))
         return;
     use->dur_with_pipes += dur;
@@ -99,161 +103,91 @@ static void add_pipes(struct operator_use *use, struct intern *names, struct str
     struct str members = {pipes.p + 1, pipes.n - 2}, member, key;
     while (str_split(&members, ",", &member) && str_split(&member, "\":", &key)) {
         double value;
-        if (key.n > 1 && member.n && use->pipes.n < MOST_PIPES && parse_double(member, &value))
+        if (key.n > 1 && member.n && use->pipes.n < MAX_PIPES && parse_double(member, &value))
             pipe_named(use, names, str_after(key, 1))->sum += value * (double)dur;
     }
 }
 
-static void extend_step(struct efficiency *e, const struct span *span, int64_t file)
+void efficiency_add(struct efficiency *e, struct job *job, const struct rank *rank)
 {
-    size_t known = e->steps.n;
-    struct step_extent *step = map_at(&e->steps, KEY(file, span->step));
-    if (e->steps.n > known)
-        *step = (struct step_extent){file, span->step, NONE, {INT64_MAX, INT64_MIN}};
+    started_each (work, rank) {
+        if (!USES_DEVICE(work))
+            continue;
 
-    if (span->kind == KIND_STEP) {
-        if (step->host_start == NONE || span->ts < step->host_start)
-            step->host_start = span->ts;
-        return;
+        size_t known = e->signatures.n;
+        struct signature *signature = map_at(&e->signatures, SIGNATURE_KEY(work, lasting_name(work)));
+        if (e->signatures.n > known)
+            *signature = describe(e, &job->names, work);
+
+        struct operator_use *use = &e->uses.v[signature->use];
+        count_call(&use->calls, signature->is_one_kernel || !use->op ? NONE : work->op_ts);
+        use->lacks_starts |= use->op && !signature->is_one_kernel && work->op_ts == NONE;
+        add_pipes(use, &job->names, job_text(job, work->pipes), work->dur);
     }
-
-    step->has_work = true;
-    step->work.start = LEAST(step->work.start, span->ts);
-    step->work.end = MOST(step->work.end, span_end(span));
-}
-
-void efficiency_add(struct efficiency *e, struct intern *names, const struct span *span, struct str pipes,
-                    int64_t file)
-{
-    if (span->kind == KIND_STEP || (is_busy(span) && !is_fetch(span)))
-        extend_step(e, span, file);
-    if (!uses_device(span))
-        return;
-
-    size_t known = e->signatures.n;
-    struct signature *signature = map_at(&e->signatures, SIGNATURE_KEY(span));
-    if (e->signatures.n > known)
-        *signature = describe(e, names, span);
-
-    struct operator_use *use = &e->uses.v[signature->use];
-    count_call(&use->calls, signature->is_one_kernel || !use->op ? NONE : span->op_ts);
-    use->lacks_starts |= use->op && !signature->is_one_kernel && span->op_ts == NONE;
-    use->kernels++;
-    use->dur += span->dur;
-    if (span->step != NONE)
-        use->dur_in_steps += span->dur;
-    add_pipes(use, names, pipes, span->dur);
-
-    *map_at(&e->kernel_times, KEY(signature->use, lasting_name(span))) += span->dur;
-    if (span->site)
-        *map_at(&e->site_times, KEY(signature->use, span->site)) += span->dur;
-}
-
-/* A job does not keep which file a step came from, so that with several, each step stands alone. */
-static int64_t file_of_step(const struct rank *rank, int64_t step)
-{
-    return rank->origin.files > 1 ? step : 0;
-}
-
-void efficiency_add_rank(struct efficiency *e, struct job *job, const struct rank *rank)
-{
-    vec_each (work, &rank->work)
-        efficiency_add(e, &job->names, work, job_text(job, work->pipes), file_of_step(rank, work->step));
-
-    landmark_each (host, rank)
-        if (host->kind == KIND_STEP)
-            extend_step(e, &(struct span){.ts = host->ts, .step = host->step, .kind = KIND_STEP},
-                        file_of_step(rank, host->step));
 }
 
 struct operator_use *efficiency_use_of(const struct efficiency *e, const struct span *span)
 {
-    const struct signature *signature =
-        uses_device(span) ? map_find(&e->signatures, SIGNATURE_KEY(span)) : NULL;
-    return signature ? &e->uses.v[signature->use] : NULL;
+    const struct signature *signature = map_find(&e->signatures, SIGNATURE_KEY(span, lasting_name(span)));
+    return signature && USES_DEVICE(span) ? &e->uses.v[signature->use] : NULL;
+}
+
+static void add_times(struct efficiency *e, const struct kernel_table *kernels)
+{
+    vec_each (row, &kernels->rows) {
+        const struct signature *signature = map_find(&e->signatures, SIGNATURE_KEY(row, row->name));
+        if (!signature || !USES_DEVICE(row))
+            continue;
+
+        struct operator_use *use = &e->uses.v[signature->use];
+        use->kernels += row->all.count;
+        use->dur += row->all.total;
+        use->dur_in_steps += row->in_steps.total;
+
+        *map_at(&e->kernel_times, KEY(signature->use, row->name)) += row->all.total;
+        if (row->site)
+            *map_at(&e->site_times, KEY(signature->use, row->site)) += row->all.total;
+    }
 }
 
 /* Of two with the same time, the first in the alphabet counts, so that the order of the input does not
  * matter. */
 static void keep_longest(const struct intern *names, uint32_t name, int64_t time, uint32_t *longest,
-                         int64_t *most)
+                         int64_t *max_time)
 {
     bool is_earlier = str_compare(name_text(names, name), name_text(names, *longest)) < 0;
-    if (!*longest || time > *most || (time == *most && is_earlier)) {
+    if (!*longest || time > *max_time || (time == *max_time && is_earlier)) {
         *longest = name;
-        *most = time;
+        *max_time = time;
     }
 }
 
 static void name_kernels_and_sites(struct efficiency *e, const struct intern *names)
 {
     enum { USE, NAME }; /* in the keys */
-    int64_t *most = xcalloc(e->uses.n, sizeof *most);
+    int64_t *max_time = xcalloc(e->uses.n, sizeof *max_time);
 
     vec_each (time, &e->kernel_times) {
         const int64_t *key = map_ints(&e->kernel_times, time);
-        keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].kernel, &most[key[USE]]);
+        keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].kernel, &max_time[key[USE]]);
         e->uses.v[key[USE]].kernel_names++;
+        e->uses.v[key[USE]].rounds_fp32 |= kernel_rounds_fp32(name_text(names, (uint32_t)key[NAME]));
     }
 
     vec_each (time, &e->site_times) {
         const int64_t *key = map_ints(&e->site_times, time);
-        keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].site, &most[key[USE]]);
+        keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].site, &max_time[key[USE]]);
         e->uses.v[key[USE]].sites++;
     }
-    xfree(most);
+    xfree(max_time);
 }
 
-SORT_DEFINE(sort_by_end, struct step_extent, a->work.end < b->work.end)
-
-/* A device that still runs what was launched before the recording has not begun the step, whatever its host
- * does. */
-static int64_t fresh_start(const struct step_extent *step, struct interval outside_steps)
+static void measure_wall(struct utilization *whole, const struct rank *rank)
 {
-    if (step->host_start == NONE)
-        return step->work.start;
-
-    int64_t start = step->host_start;
-    if (outside_steps.start < step->work.start)
-        start = MOST(start, outside_steps.end);
-    return LEAST(start, step->work.start);
-}
-
-/* As in the job's model, a step ends with its last work and begins where the one before it ended; failing
- * that, where the host began it. Work outside the steps counts only where there are none. */
-static void measure_wall(struct efficiency *e)
-{
-    struct interval outside_steps = {INT64_MAX, INT64_MIN};
-    bool has_steps = false;
-    vec_each (step, &e->steps) {
-        has_steps |= step->has_work && step->number != NONE;
-        if (step->number == NONE && step->work.start < outside_steps.start)
-            outside_steps = step->work;
-    }
-    if (!has_steps)
-        vec_each (use, &e->uses)
-            use->dur_in_steps = use->dur;
-
-    const struct step_extent *before = NULL;
-    double wall = 0;
-    sort_by_end(e->steps.v, e->steps.n);
-
-    vec_each (step, &e->steps) {
-        if (!step->has_work || (has_steps && step->number == NONE))
-            continue;
-
-        int64_t start = fresh_start(step, outside_steps);
-        bool follows = before && before->file == step->file && before->number + 1 == step->number;
-        if (follows || (before && start < before->work.end))
-            start = before->work.end;
-
-        wall += (double)(step->work.end - start);
-        e->whole.steps++;
-        before = step;
-    }
-
-    e->whole.steps = MOST(e->whole.steps, 1);
-    e->whole.wall = wall / (double)e->whole.steps;
+    whole->steps = MAX((int64_t)rank->steps.n, 1);
+    vec_each (step, &rank->steps)
+        whole->wall += (double)step->wall;
+    whole->wall /= (double)whole->steps;
 }
 
 static void sum_times(struct efficiency *e)
@@ -273,12 +207,13 @@ static void sum_times(struct efficiency *e)
     }
 }
 
-/* A step may mix precisions, so its share of the peak is the share of it that they would take at their peaks.
+/* A step may mix precisions, so its MFU is the share of it that they would take at their peaks.
  */
 static void sum_flops(struct efficiency *e)
 {
     struct utilization *whole = &e->whole;
-    double flops = 0, time_at_peak = 0;
+    double flops = 0, time_at_peak = 0, flops_with_peak = 0;
+    int64_t dur = 0, dur_with_no_peak = 0;
 
     vec_each (use, &e->uses) {
         if (!(use->flops > 0) || !use->dur_in_steps)
@@ -287,18 +222,31 @@ static void sum_flops(struct efficiency *e)
         double calls =
             (double)use->count * (double)use->dur_in_steps / (double)use->dur / (double)whole->steps;
         flops += use->flops * calls;
-        time_at_peak += use->flops * calls / (e->peaks.tflops[use->precision] * FLOPS_A_NS_IN_TFLOPS);
+        dur += use->dur_in_steps;
+
+        double peak = e->peaks.tflops[use->precision];
+        if (isnan(peak)) {
+            dur_with_no_peak += use->dur_in_steps;
+        } else {
+            flops_with_peak += use->flops * calls;
+            time_at_peak += use->flops * calls / (peak * FLOPS_A_NS_IN_TFLOPS);
+        }
     }
 
     whole->flops = flops > 0 ? flops : NAN;
     whole->tflops = whole->flops / whole->wall / FLOPS_A_NS_IN_TFLOPS;
-    whole->peak_tflops = whole->flops / time_at_peak / FLOPS_A_NS_IN_TFLOPS;
+    whole->peak_tflops = flops_with_peak / time_at_peak / FLOPS_A_NS_IN_TFLOPS;
+    if ((double)dur_with_no_peak > MAX_SHARE_WITH_NO_PEAK * (double)dur)
+        whole->peak_tflops = NAN;
     whole->of_peak = whole->tflops / whole->peak_tflops;
 }
 
-void efficiency_finish(struct efficiency *e, const struct intern *names, struct peaks peaks)
+void efficiency_finish(struct efficiency *e, const struct job *job, const struct rank *rank,
+                       const struct kernel_table *kernels, struct peaks peaks)
 {
+    const struct intern *names = &job->names;
     e->peaks = peaks;
+    add_times(e, kernels);
     vec_each (use, &e->uses) {
         sort_and_merge(&use->calls.starts);
         use->count = use->calls.earlier + (int64_t)use->calls.starts.n;
@@ -313,8 +261,8 @@ void efficiency_finish(struct efficiency *e, const struct intern *names, struct 
         }
     }
 
-    measure_wall(e);
-    place_under_roofline(e, names);
+    measure_wall(&e->whole, rank);
+    apply_roofline(e);
     sum_times(e);
     sum_flops(e);
 }
@@ -329,5 +277,4 @@ void efficiency_free(struct efficiency *e)
     map_free(&e->signatures);
     map_free(&e->kernel_times);
     map_free(&e->site_times);
-    map_free(&e->steps);
 }

@@ -3,11 +3,17 @@
 #ifndef ANALYSIS_EFFICIENCY_H
 #define ANALYSIS_EFFICIENCY_H
 
-#include "model/job.h"
+#include "analysis/kernels.h"
 #include "read/peaks.h"
 
 /* And a byte a nanosecond is a GB/s. */
 #define FLOPS_A_NS_IN_TFLOPS 1000.0
+/* A shorter call is mostly its start and its end, and says little of what the device can do. */
+#define LARGE_CALL 20000.0
+/* No kernel is shorter, however little it has to do. */
+#define SHORTEST_KERNEL 2000.0
+/* In bytes. A call that moves less may run from a cache, at a rate that larger ones cannot have. */
+#define LARGEST_CACHE 256e6
 
 enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY };
 
@@ -23,7 +29,7 @@ struct pipe_sum {
     double sum;
 };
 
-/* All calls of one operator on like inputs; or all of one kernel that has no operator. */
+/* All calls of one operator on the same inputs; or all of one kernel that has no operator. */
 struct operator_use {
     uint32_t op, shapes, dtype;
     bool shapes_are_list;
@@ -43,6 +49,7 @@ struct operator_use {
     int64_t count;
     uint32_t kernel, site; /* those with the most time */
     int64_t kernel_names, sites;
+    bool rounds_fp32; /* any of its kernels does: the longest may only change the layout */
     double tflops, gbps;
     enum bound bound;
     double of_peak;
@@ -65,48 +72,32 @@ struct utilization {
 
 /* The kernels of one signature, which is an operator, its shapes and its operands. */
 struct signature {
-    uint32_t use; /* its place among the `uses` */
+    uint32_t use; /* its index among the `uses` */
     bool is_one_kernel;
-};
-
-struct step_extent {
-    int64_t file, number;
-    int64_t host_start; /* or NONE */
-    struct interval work;
-    bool has_work;
 };
 
 /* All zero is empty. */
 struct efficiency {
     MAP(struct signature) signatures;
     MAP(struct operator_use) uses;
-    MAP(int64_t) kernel_times, site_times; /* by the place of a use, and a name */
-    MAP(struct step_extent) steps;
+    MAP(int64_t) kernel_times, site_times; /* by the index of a use, and a name */
 
     struct peaks peaks;
     struct utilization whole;
 };
 
-/* Whether a span is work that the device's own speed decides: no communication, and no copy to or from the
- * host. */
-bool uses_device(const struct span *span);
-
-/* Takes any span of the rank, in any order, but for its `pipes`, which are given as text. `file` tells apart
- * the steps of two files that have one number. */
-void efficiency_add(struct efficiency *e, struct intern *names, const struct span *span, struct str pipes,
-                    int64_t file);
-/* Adds all that a rank of a finished job holds. */
-void efficiency_add_rank(struct efficiency *e, struct job *job, const struct rank *rank);
+/* Notes the calls and the vendor's measures in the rank's current window. It adds to the job's names. */
+void efficiency_add(struct efficiency *e, struct job *job, const struct rank *rank);
 /* The use to which a span was added, or NULL. */
 struct operator_use *efficiency_use_of(const struct efficiency *e, const struct span *span);
-
-/* Works out all but the headroom. Nothing can be added afterwards. */
-void efficiency_finish(struct efficiency *e, const struct intern *names, struct peaks peaks);
+/* Takes the times from `kernels` and the rank's steps, and works out all but the headroom. */
+void efficiency_finish(struct efficiency *e, const struct job *job, const struct rank *rank,
+                       const struct kernel_table *kernels, struct peaks peaks);
 void efficiency_free(struct efficiency *e);
 
 /* The floating-point operations of a call, in which a multiply-add is 2; NAN when not known. In flops.c. */
 double flops_of(const struct call_work *work);
 /* The part of efficiency_finish that holds the uses against the peaks and each other. In roofline.c. */
-void place_under_roofline(struct efficiency *e, const struct intern *names);
+void apply_roofline(struct efficiency *e);
 
 #endif

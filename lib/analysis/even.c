@@ -29,15 +29,15 @@ static double mean_of(const struct sum *sum)
 struct evener {
     const struct job_graph *g;
     struct timing *timing;
-    bool by_slot;
-    sum_map calls;       /* by slot and label */
-    sum_map rank_totals; /* by slot and rank, with each kernel at its mean; `count` is the rank's steps */
-    sum_map job_totals;  /* by slot */
+    bool by_step;
+    sum_map calls;       /* by step and label */
+    sum_map rank_totals; /* by step and rank, with each kernel at its mean; `count` is the rank's steps */
+    sum_map job_totals;  /* by step */
 };
 
-static int64_t slot_key(const struct evener *e, uint32_t node)
+static int64_t step_key(const struct evener *e, uint32_t node)
 {
-    return e->by_slot ? e->g->nodes.v[node].node.step : NONE;
+    return e->by_step ? e->g->nodes.v[node].node.step : NONE;
 }
 
 static bool computes(const struct job_graph *g, const struct portion *portion)
@@ -50,7 +50,7 @@ static void count_calls(struct evener *e, uint32_t node)
     const struct mix *mix = mix_of(e->g, node);
     mix_each (portion, &e->g->job->palette, mix)
         if (computes(e->g, portion))
-            add_to(map_at(&e->calls, KEY(slot_key(e, node), portion->label)),
+            add_to(map_at(&e->calls, KEY(step_key(e, node), portion->label)),
                    (double)e->timing->dur[node] * portion_share(mix, portion), portion->calls);
 }
 
@@ -68,7 +68,7 @@ static struct computing computing_of(const struct evener *e, uint32_t node)
         if (computes(e->g, portion)) {
             time.now += (double)e->timing->dur[node] * portion_share(mix, portion);
             time.at_mean +=
-                portion->calls * mean_of(map_find(&e->calls, KEY(slot_key(e, node), portion->label)));
+                portion->calls * mean_of(map_find(&e->calls, KEY(step_key(e, node), portion->label)));
         }
     }
     return time;
@@ -78,10 +78,10 @@ static void total_rank(struct evener *e, uint32_t rank)
 {
     size_t first = e->rank_totals.n;
     rank_nodes_each (node, e->g, rank)
-        map_at(&e->rank_totals, KEY(slot_key(e, node), rank))->time += computing_of(e, node).at_mean;
+        map_at(&e->rank_totals, KEY(step_key(e, node), rank))->time += computing_of(e, node).at_mean;
 
     for (struct sum *total = e->rank_totals.v + first; total < e->rank_totals.v + e->rank_totals.n; total++) {
-        total->count = e->by_slot ? 1 : (double)e->g->job->ranks.v[rank].steps.n;
+        total->count = e->by_step ? 1 : (double)e->g->job->ranks.v[rank].steps.n;
         add_to(map_at(&e->job_totals, KEY(map_ints(&e->rank_totals, total)[0])), total->time, total->count);
     }
 }
@@ -92,15 +92,15 @@ static void even_node(struct evener *e, uint32_t rank, uint32_t node)
     if (time.at_mean <= 0)
         return;
 
-    double own = mean_of(map_find(&e->rank_totals, KEY(slot_key(e, node), rank)));
-    double all = mean_of(map_find(&e->job_totals, KEY(slot_key(e, node))));
+    double own = mean_of(map_find(&e->rank_totals, KEY(step_key(e, node), rank)));
+    double all = mean_of(map_find(&e->job_totals, KEY(step_key(e, node))));
     e->timing->dur[node] =
         round_to_int(fmax((double)e->timing->dur[node] - time.now + time.at_mean * all / own, 0));
 }
 
-static void even_kernels(const struct job_graph *g, struct timing *timing, const id_vec *ranks, bool by_slot)
+static void even_kernels(const struct job_graph *g, struct timing *timing, const id_vec *ranks, bool by_step)
 {
-    struct evener e = {g, timing, by_slot};
+    struct evener e = {g, timing, by_step};
     vec_each (rank, ranks)
         rank_nodes_each (node, g, *rank)
             count_calls(&e, node);
@@ -137,11 +137,11 @@ static void value_map_free(value_map *map)
 
 /* The values of the nodes that are like this one: in their work, or in their operation, size and group size.
  */
-static double_vec *like_values(value_map *map, const struct job_graph *g, uint32_t place)
+static double_vec *comparable_values(value_map *map, const struct job_graph *g, uint32_t index)
 {
-    const struct job_node *node = &g->nodes.v[place];
+    const struct job_node *node = &g->nodes.v[index];
     if (node->node.type != NODE_ARRIVAL && node->node.type != NODE_TRANSFER)
-        return map_at(map, KEY(node->node.type, g->job->palette.portions.v[mix_of(g, place)->first].label));
+        return map_at(map, KEY(node->node.type, g->job->palette.portions.v[mix_of(g, index)->first].label));
 
     const struct comm_kind *kind = kind_of(g->job, comm_of(g, node));
     return map_at(map, KEY(node->node.type, kind->operation, kind->family, kind->size, kind->group_size));
@@ -151,10 +151,10 @@ static void even_transfers_and_gaps(const struct job_graph *g, struct timing *ti
 {
     value_map transfers = {0}, gaps = {0};
     for (uint32_t i = 0; i < g->nodes.n; i++) {
-        double_vec *like = like_values(&gaps, g, i);
+        double_vec *like = comparable_values(&gaps, g, i);
         vec_push(like, (double)timing->gap[i]);
         if (g->nodes.v[i].node.type == NODE_TRANSFER) {
-            like = like_values(&transfers, g, i);
+            like = comparable_values(&transfers, g, i);
             vec_push(like, (double)timing->dur[i]);
         }
     }
@@ -162,9 +162,9 @@ static void even_transfers_and_gaps(const struct job_graph *g, struct timing *ti
     take_medians(&transfers);
     take_medians(&gaps);
     for (uint32_t i = 0; i < g->nodes.n; i++) {
-        timing->gap[i] = round_to_int(like_values(&gaps, g, i)->v[0]);
+        timing->gap[i] = round_to_int(comparable_values(&gaps, g, i)->v[0]);
         if (g->nodes.v[i].node.type == NODE_TRANSFER)
-            timing->dur[i] = round_to_int(like_values(&transfers, g, i)->v[0]);
+            timing->dur[i] = round_to_int(comparable_values(&transfers, g, i)->v[0]);
     }
 
     value_map_free(&transfers);
@@ -183,11 +183,11 @@ static int64_t stage_of(const struct job_graph *g, size_t rank)
     return g->matching->ranks[rank].stage;
 }
 
-static double host_factor(const void *context, size_t rank, size_t slot, uint32_t label)
+static double host_factor(const void *context, size_t rank, size_t job_step, uint32_t label)
 {
     const struct host_times *h = context;
     const double_vec *like = map_find(&h->by_label, KEY(stage_of(h->g, rank), label));
-    const struct label_time *own = map_find(&h->by_rank[rank], KEY((int64_t)slot, label));
+    const struct label_time *own = map_find(&h->by_rank[rank], KEY((int64_t)job_step, label));
     return like && own && own->time > 0 ? like->v[0] / own->time : 1;
 }
 

@@ -1,6 +1,5 @@
 #include "analysis/excerpt.h"
 
-#include "analysis/idle.h"
 #include "base/sort.h"
 
 const struct excerpt_limits stored_excerpt_limits = {
@@ -16,21 +15,32 @@ enum {
     LENGTH_CLASSES = 64 << CLASS_BITS,
 };
 
-/* Picks the longest spans of one sort in one step. */
+/* Picks the longest spans of one sort in one step. Later windows only make it finer, so a span that it has
+ * dropped is never missed. */
 struct sieve {
     size_t by_class[LENGTH_CLASSES];
     size_t count, allowed;
+    bool has_dropped;
     size_t last_class, room_in_last_class;
+};
+
+/* The nanoseconds in each equal slice of a step. */
+struct sliced_time {
+    int64_t computing[EXCERPT_SLICES], busy[EXCERPT_SLICES];
 };
 
 /* An excerpt in the making. */
 struct cutting {
     struct excerpt excerpt;
     const struct rank *rank;
-    id_vec slowest_first;  /* places among the excerpt's steps */
+    id_vec slowest_first;  /* indexes among the excerpt's steps */
     struct interval reach; /* from the start of the rank's first step to the end of its last */
-    size_t last_place;     /* that step_of found */
-    struct sieve *sieves;  /* one for each of the excerpt's steps */
+    size_t last_index;     /* that step_of found */
+    const struct excerpt_limits *limits;
+
+    /* Each has one for each of the excerpt's steps. */
+    struct sieve *work_sieves, *host_sieves, *task_sieves;
+    struct sliced_time *times;
 };
 
 struct candidate {
@@ -40,15 +50,15 @@ struct candidate {
 
 SORT_DEFINE(sort_slowest_first, struct candidate, a->step->wall > b->step->wall)
 SORT_DEFINE(sort_in_time, struct candidate, a->step->ts < b->step->ts)
-SORT_DEFINE_WITH(sort_places_slowest_first, uint32_t, struct excerpt_step,
+SORT_DEFINE_WITH(sort_indexes_slowest_first, uint32_t, struct excerpt_step,
                  context[*a].time.end - context[*a].time.start >
                      context[*b].time.end - context[*b].time.start)
 
 static size_t operations_before(const struct rank *rank, int64_t time)
 {
-    size_t place;
-    FIRST_WHERE(place, rank->comm_ops.n, rank->comm_ops.v[place].ts >= time);
-    return place;
+    size_t index;
+    FIRST_WHERE(index, rank->comm_ops.n, rank->comm_ops.v[index].ts >= time);
+    return index;
 }
 
 static void choose_steps(struct cutting *c, const struct excerpt_limits *limits)
@@ -62,7 +72,7 @@ static void choose_steps(struct cutting *c, const struct excerpt_limits *limits)
     sort_slowest_first(steps.v, steps.n);
 
     size_t count = 0, communication = 0;
-    for (; count < LEAST(steps.n, limits->steps); count++) {
+    for (; count < MIN(steps.n, limits->steps); count++) {
         communication += steps.v[count].communication;
         if (limits->communication && communication > limits->communication && count >= DETAILED_STEPS)
             break;
@@ -76,77 +86,65 @@ static void choose_steps(struct cutting *c, const struct excerpt_limits *limits)
     vec_free(&steps);
 }
 
-static struct interval extent_of_host(const struct rank *rank)
-{
-    struct interval all = {INT64_MAX, INT64_MIN};
-    vec_each (span, &rank->host) {
-        all.start = LEAST(all.start, span->ts);
-        all.end = MOST(all.end, span->ts + span->dur);
-    }
-    return all;
-}
-
-/* The place of the first held step that the span reaches into, or NO_ID. What comes before the rank's first
+/* The index of the first held step that the span reaches into, or NO_ID. What comes before the rank's first
  * step goes with that, since the host runs ahead of the device; what comes after its last step, with that. */
 static uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
 {
     const struct excerpt_step *steps = c->excerpt.steps.v;
-    int64_t start = LEAST(MOST(ts, c->reach.start), c->reach.end - 1);
+    int64_t start = MIN(MAX(ts, c->reach.start), c->reach.end - 1);
 
     /* Spans mostly come in order, so the last answer mostly holds. */
-    size_t place = c->last_place, count = c->excerpt.steps.n;
-    if ((place && steps[place - 1].time.end > start) || (place < count && steps[place].time.end <= start))
-        FIRST_WHERE(place, count, steps[place].time.end > start);
-    c->last_place = place;
+    size_t index = c->last_index, count = c->excerpt.steps.n;
+    if ((index && steps[index - 1].time.end > start) || (index < count && steps[index].time.end <= start))
+        FIRST_WHERE(index, count, steps[index].time.end > start);
+    c->last_index = index;
 
-    if (place == count || MOST(ts + dur - 1, start) < steps[place].time.start)
+    if (index == count || MAX(ts + dur - 1, start) < steps[index].time.start)
         return NO_ID;
-    return (uint32_t)place;
+    return (uint32_t)index;
 }
 
 static size_t length_class(int64_t dur)
 {
     if (dur < 1 << CLASS_BITS)
-        return (size_t)MOST(dur, 0);
+        return (size_t)MAX(dur, 0);
 
     int shift = 63 - __builtin_clzll((uint64_t)dur) - CLASS_BITS;
     return ((size_t)shift << CLASS_BITS) + (size_t)(dur >> shift);
 }
 
-static void clear_sieves(struct cutting *c)
-{
-    memset(c->sieves, 0, c->excerpt.steps.n * sizeof *c->sieves);
-}
-
-static void count_span(struct cutting *c, int64_t ts, int64_t dur)
+static void count_span(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
 {
     uint32_t step = step_of(c, ts, dur);
     if (step == NO_ID)
         return;
 
-    c->sieves[step].by_class[length_class(dur)]++;
-    c->sieves[step].count++;
+    sieves[step].by_class[length_class(dur)]++;
+    sieves[step].count++;
 }
 
 /* Gives each step, the slowest first, up to `each` more spans out of the budget. */
-static void allow_more(struct cutting *c, size_t each, size_t *budget)
+static void allow_more(struct cutting *c, struct sieve *sieves, size_t each, size_t *budget)
 {
-    vec_each (place, &c->slowest_first) {
-        struct sieve *sieve = &c->sieves[*place];
-        size_t more = LEAST(LEAST(each, *budget), sieve->count - sieve->allowed);
+    vec_each (index, &c->slowest_first) {
+        struct sieve *sieve = &sieves[*index];
+        size_t more = MIN(MIN(each, *budget), sieve->count - sieve->allowed);
         sieve->allowed += more;
         *budget -= more;
     }
 }
 
-static void share_budget(struct cutting *c, size_t budget)
+static void share_budget(struct cutting *c, struct sieve *sieves, size_t budget)
 {
-    size_t part = budget / (DETAILED_STEPS + 1);
-    allow_more(c, part / c->excerpt.steps.n, &budget);
-    allow_more(c, part, &budget);
-    allow_more(c, budget, &budget);
+    for (size_t i = 0; i < c->excerpt.steps.n; i++)
+        sieves[i].allowed = 0;
 
-    for (struct sieve *sieve = c->sieves; sieve < c->sieves + c->excerpt.steps.n; sieve++) {
+    size_t part = budget / (DETAILED_STEPS + 1);
+    allow_more(c, sieves, part / c->excerpt.steps.n, &budget);
+    allow_more(c, sieves, part, &budget);
+    allow_more(c, sieves, budget, &budget);
+
+    for (struct sieve *sieve = sieves; sieve < sieves + c->excerpt.steps.n; sieve++) {
         size_t room = sieve->allowed, last = LENGTH_CLASSES - 1;
         for (; last && sieve->by_class[last] <= room; last--)
             room -= sieve->by_class[last];
@@ -156,13 +154,13 @@ static void share_budget(struct cutting *c, size_t budget)
 }
 
 /* Whether the span is held. One that is too short is counted in its step. */
-static bool sift(struct cutting *c, int64_t ts, int64_t dur)
+static bool sift(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
 {
-    uint32_t place = step_of(c, ts, dur);
-    if (place == NO_ID)
+    uint32_t index = step_of(c, ts, dur);
+    if (index == NO_ID)
         return false;
 
-    struct sieve *sieve = &c->sieves[place];
+    struct sieve *sieve = &sieves[index];
     size_t class = length_class(dur);
     if (class > sieve->last_class)
         return true;
@@ -171,109 +169,173 @@ static bool sift(struct cutting *c, int64_t ts, int64_t dur)
         return true;
     }
 
-    struct excerpt_step *step = &c->excerpt.steps.v[place];
+    struct excerpt_step *step = &c->excerpt.steps.v[index];
+    sieve->has_dropped = true;
     step->left_out++;
-    step->longest_left_out = MOST(step->longest_left_out, dur);
+    step->longest_left_out = MAX(step->longest_left_out, dur);
     return false;
 }
 
-static void add_work(struct cutting *c, const struct excerpt_limits *limits)
-{
-    clear_sieves(c);
-    vec_each (work, &c->rank->work)
-        if (work->kind != KIND_COMM || !limits->communication)
-            count_span(c, work->ts, work->dur);
-    share_budget(c, limits->work);
+/* Keeps the items of a list for which `stays`, an expression in `it`, is true. */
+#define KEEP_WHERE(it, list, stays) \
+    do { \
+        size_t kept_ = 0; \
+        vec_each (it, list) \
+            if (stays) \
+                (list)->v[kept_++] = *it; \
+        (list)->n = kept_; \
+    } while (0)
 
-    vec_each (work, &c->rank->work) {
-        bool exempt = work->kind == KIND_COMM && limits->communication;
-        if (exempt ? step_of(c, work->ts, 0) != NO_ID : sift(c, work->ts, work->dur))
-            vec_push(&c->excerpt.work, work);
-    }
+static bool is_exempt(const struct cutting *c, const struct span *work)
+{
+    return work->kind == KIND_COMM && c->limits->communication;
 }
 
-static void add_host(struct cutting *c, size_t budget)
+static bool sift_work(struct cutting *c, const struct span *work)
 {
-    clear_sieves(c);
+    if (is_exempt(c, work))
+        return step_of(c, work->ts, 0) != NO_ID;
+    return sift(c, c->work_sieves, work->ts, work->dur);
+}
+
+static void add_work(struct cutting *c)
+{
+    started_each (work, c->rank)
+        if (!is_exempt(c, work))
+            count_span(c, c->work_sieves, work->ts, work->dur);
+    share_budget(c, c->work_sieves, c->limits->work);
+
+    KEEP_WHERE(work, &c->excerpt.work, sift_work(c, work));
+    started_each (work, c->rank)
+        if (sift_work(c, work))
+            vec_push(&c->excerpt.work, *work);
+}
+
+static void add_host(struct cutting *c)
+{
     vec_each (span, &c->rank->host)
-        count_span(c, span->ts, span->dur);
-    share_budget(c, budget);
+        count_span(c, c->host_sieves, span->ts, span->dur);
+    share_budget(c, c->host_sieves, c->limits->host);
 
+    KEEP_WHERE(span, &c->excerpt.host, sift(c, c->host_sieves, span->ts, span->dur));
     vec_each (span, &c->rank->host)
-        if (sift(c, span->ts, span->dur))
-            vec_push(&c->excerpt.host, span);
+        if (sift(c, c->host_sieves, span->ts, span->dur))
+            vec_push(&c->excerpt.host, *span);
 }
 
-static void add_tasks(struct cutting *c, size_t budget)
+static void add_tasks(struct cutting *c)
 {
-    clear_sieves(c);
     vec_each (task, &c->rank->tasks)
-        count_span(c, task->ts, task->dur);
-    share_budget(c, budget);
+        count_span(c, c->task_sieves, task->ts, task->dur);
+    share_budget(c, c->task_sieves, c->limits->tasks);
 
+    KEEP_WHERE(task, &c->excerpt.tasks, sift(c, c->task_sieves, task->ts, task->dur));
     vec_each (task, &c->rank->tasks)
-        if (sift(c, task->ts, task->dur))
-            vec_push(&c->excerpt.tasks, task);
+        if (sift(c, c->task_sieves, task->ts, task->dur))
+            vec_push(&c->excerpt.tasks, *task);
 }
 
-static void measure_slices(const cover *covered, struct interval time, uint8_t percentages[EXCERPT_SLICES])
+static struct interval slice_of(struct interval time, int index)
 {
     double length = (double)(time.end - time.start) / EXCERPT_SLICES;
+    return (struct interval){time.start + round_to_int(index * length),
+                             time.start + round_to_int((index + 1) * length)};
+}
+
+static void measure_slices(const struct cutting *c, size_t step, const struct device_time *time)
+{
+    struct interval whole = c->excerpt.steps.v[step].time;
+    if (whole.end <= c->rank->window.start || whole.start >= c->rank->window.end)
+        return;
 
     for (int i = 0; i < EXCERPT_SLICES; i++) {
-        struct interval slice = {time.start + round_to_int(i * length),
-                                 time.start + round_to_int((i + 1) * length)};
-        double share = (double)cover_within(covered, slice) / (double)MOST(slice.end - slice.start, 1);
-        percentages[i] = (uint8_t)round_to_int(100 * share);
+        struct interval part = window_clip(c->rank, slice_of(whole, i));
+        c->times[step].computing[i] += cover_within(&time->computing, part);
+        c->times[step].busy[i] += cover_within(&time->busy, part);
     }
 }
 
-/* Call it while only work has been left out. */
-static void sum_up_thinned_steps(struct cutting *c)
+static uint8_t percentage(int64_t time, struct interval slice)
 {
-    if (c->excerpt.work.n == c->rank->work.n)
+    return (uint8_t)round_to_int(100 * ((double)time / (double)MAX(slice.end - slice.start, 1)));
+}
+
+struct cutting *excerpt_begin(const struct rank *rank, const struct excerpt_limits *limits)
+{
+    struct cutting *c = xcalloc(1, sizeof *c);
+    c->rank = rank;
+    c->limits = limits;
+
+    /* Steps from marks have a length, but no start on a timeline. */
+    if (rank->steps.n && rank->steps.v->ts != NONE) {
+        c->reach = (struct interval){rank->steps.v->ts, step_end(vec_last(&rank->steps))};
+        choose_steps(c, limits);
+    } else if (rank->threads.n) {
+        c->reach = rank->host_extent;
+        c->reach.end = MAX(c->reach.end, c->reach.start + 1);
+        vec_push(&c->excerpt.steps, (struct excerpt_step){.number = NONE, .time = c->reach});
+    }
+
+    size_t count = c->excerpt.steps.n;
+    for (uint32_t i = 0; i < count; i++)
+        vec_push(&c->slowest_first, i);
+    sort_indexes_slowest_first(c->slowest_first.v, count, c->excerpt.steps.v);
+
+    c->work_sieves = xcalloc(count, sizeof *c->work_sieves);
+    c->host_sieves = xcalloc(count, sizeof *c->host_sieves);
+    c->task_sieves = xcalloc(count, sizeof *c->task_sieves);
+    c->times = xcalloc(count, sizeof *c->times);
+    return c;
+}
+
+void excerpt_add(struct cutting *c, const struct device_time *time)
+{
+    if (!c->excerpt.steps.n)
         return;
 
-    struct device_time time = device_time_of(c->rank);
-    vec_each (step, &c->excerpt.steps) {
-        step->lacks_kernels = step->left_out > 0;
-        if (step->lacks_kernels) {
-            measure_slices(&time.computing, step->time, step->computing);
-            measure_slices(&time.busy, step->time, step->busy);
+    add_work(c);
+    add_host(c);
+    if (c->rank->tasks.n)
+        add_tasks(c);
+
+    /* A later window may drop kernels of this one. */
+    bool goes_on = c->rank->window.end != INT64_MAX;
+    for (size_t i = 0; i < c->excerpt.steps.n; i++)
+        if (goes_on || c->work_sieves[i].has_dropped)
+            measure_slices(c, i, time);
+}
+
+struct excerpt excerpt_finish(struct cutting *c)
+{
+    struct excerpt excerpt = c->excerpt;
+
+    for (size_t index = 0; index < excerpt.steps.n; index++) {
+        struct excerpt_step *step = &excerpt.steps.v[index];
+        step->lacks_kernels = c->work_sieves[index].has_dropped;
+        for (int i = 0; step->lacks_kernels && i < EXCERPT_SLICES; i++) {
+            step->computing[i] = percentage(c->times[index].computing[i], slice_of(step->time, i));
+            step->busy[i] = percentage(c->times[index].busy[i], slice_of(step->time, i));
         }
     }
-    device_time_free(&time);
+
+    xfree(c->work_sieves);
+    xfree(c->host_sieves);
+    xfree(c->task_sieves);
+    xfree(c->times);
+    vec_free(&c->slowest_first);
+    xfree(c);
+    return excerpt;
 }
 
 struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *limits)
 {
-    struct cutting c = {.rank = rank};
+    struct cutting *c = excerpt_begin(rank, limits);
+    struct device_time time = {0};
 
-    /* Steps from marks have a length, but no place on a timeline. */
-    if (rank->steps.n && rank->steps.v->ts != NONE) {
-        c.reach = (struct interval){rank->steps.v->ts, step_end(vec_last(&rank->steps))};
-        choose_steps(&c, limits);
-    } else if (rank->host.n) {
-        c.reach = extent_of_host(rank);
-        c.reach.end = MOST(c.reach.end, c.reach.start + 1);
-        vec_push(&c.excerpt.steps, (struct excerpt_step){.number = NONE, .time = c.reach});
-    }
-    if (!c.excerpt.steps.n)
-        return c.excerpt;
-
-    for (uint32_t i = 0; i < c.excerpt.steps.n; i++)
-        vec_push(&c.slowest_first, i);
-    sort_places_slowest_first(c.slowest_first.v, c.slowest_first.n, c.excerpt.steps.v);
-    c.sieves = xcalloc(c.excerpt.steps.n, sizeof *c.sieves);
-
-    add_work(&c, limits);
-    sum_up_thinned_steps(&c);
-    add_host(&c, limits->host);
-    add_tasks(&c, limits->tasks);
-
-    xfree(c.sieves);
-    vec_free(&c.slowest_first);
-    return c.excerpt;
+    device_time_advance(&time, rank);
+    excerpt_add(c, &time);
+    device_time_free(&time);
+    return excerpt_finish(c);
 }
 
 void excerpt_free(struct excerpt *excerpt)
@@ -284,17 +346,18 @@ void excerpt_free(struct excerpt *excerpt)
     vec_free(&excerpt->tasks);
 }
 
-void thin_samples(sample_list *samples, size_t most)
+void thin_samples(sample_list *samples, size_t max_count)
 {
-    if (samples->n <= most)
+    if (samples->n <= max_count)
         return;
 
-    /* Each run of samples leaves three: its least, its greatest, and its last, which holds until the next. */
-    size_t run = samples->n / MOST(most / 3, 1U) + 1, kept = 0;
+    /* Each run of samples leaves three: its minimum, its maximum, and its last, which holds until the next.
+     */
+    size_t run = samples->n / MAX(max_count / 3, 1U) + 1, kept = 0;
     struct sample *all = samples->v;
 
     for (size_t first = 0; first < samples->n; first += run) {
-        size_t last = LEAST(first + run, samples->n) - 1, low = first, high = first;
+        size_t last = MIN(first + run, samples->n) - 1, low = first, high = first;
         for (size_t i = first; i <= last; i++) {
             if (all[i].value < all[low].value)
                 low = i;

@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_EXCERPT_H
 #define ANALYSIS_EXCERPT_H
 
+#include "analysis/idle.h"
 #include "analysis/selection.h"
-#include "model/steps.h"
 
 /* How many there may be of each, over all steps. */
 struct excerpt_limits {
@@ -31,14 +31,21 @@ struct excerpt_step {
     uint8_t computing[EXCERPT_SLICES], busy[EXCERPT_SLICES];
 };
 
-/* The spans point into the rank, and each comes once. A rank with no steps gets one, with no number. */
+/* Each span comes once. A rank with no steps gets one, with no number. */
 struct excerpt {
     VEC(struct excerpt_step) steps; /* in time order */
-    VEC(const struct span *) work;
-    VEC(const struct host_span *) host;
-    VEC(const struct task *) tasks;
+    VEC(struct span) work;
+    VEC(struct host_span) host;
+    VEC(struct task) tasks;
 };
 
+/* Chooses the steps of a loaded rank. `limits` must last until the end. */
+struct cutting *excerpt_begin(const struct rank *rank, const struct excerpt_limits *limits);
+/* Adds the rank's current window. */
+void excerpt_add(struct cutting *c, const struct device_time *time);
+/* Frees `c`. */
+struct excerpt excerpt_finish(struct cutting *c);
+/* All three, for a rank that is one window. */
 struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *limits);
 void excerpt_free(struct excerpt *excerpt);
 
@@ -50,7 +57,7 @@ struct sample {
 
 typedef VEC(struct sample) sample_list;
 
-/* Cuts a curve in time order down to about `most` samples. Its peaks and troughs stay. */
-void thin_samples(sample_list *samples, size_t most);
+/* Cuts a curve in time order down to about `max_count` samples. Its peaks and troughs stay. */
+void thin_samples(sample_list *samples, size_t max_count);
 
 #endif

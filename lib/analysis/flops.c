@@ -3,9 +3,9 @@
 
 #include "analysis/efficiency.h"
 
-static double matmul_flops(const struct matmul_work *product)
+static double matmul_flops(const struct matmul_work *gemm)
 {
-    return 2 * product->batch * product->m * product->n * product->k + product->additions;
+    return 2 * gemm->batch * gemm->m * gemm->n * gemm->k + gemm->additions;
 }
 
 /* The pairs of a query and a key. A causal mask leaves a triangle, which counts as half its square. */
@@ -28,7 +28,7 @@ static double attention_flops(const struct attention_work *attention)
     if (!attention->backward)
         return scores + values;
 
-    /* Each product has two gradients, and the scores are worked out again. Heads that share their keys then
+    /* Each GEMM has two gradients, and the scores are worked out again. Heads that share their keys then
      * add up their gradients. */
     double shared = attention->batch * attention->keys * (attention->depth + attention->value_depth) *
                     (attention->heads / attention->key_heads - 1);

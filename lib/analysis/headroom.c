@@ -2,10 +2,12 @@
 
 #include <math.h>
 
-#include "analysis/replay.h"
+#include "analysis/path.h"
 #include "base/sort.h"
 #include "model/build_graph.h"
 
+/* The replay takes no more of a rank than this. A kernel comes with a few calls of the runtime. */
+enum { REPLAYED_STEPS = 3, REPLAYED_KERNELS = 30000, REPLAYED_SLICES = 8 * REPLAYED_KERNELS };
 /* So many of the uses with the most to gain get a replay each. The others share one. */
 enum { REPLAYED_ALONE = 12 };
 
@@ -23,6 +25,7 @@ struct trial {
     struct rank rank;
     struct job job;
     struct rank_step steps[REPLAYED_STEPS];
+    struct job_step job_steps[REPLAYED_STEPS];
     struct matching matching;
     struct job_graph graph;
 
@@ -32,26 +35,53 @@ struct trial {
     struct stake **stake_of; /* by node, or NULL */
 };
 
-/* Borrows all but the steps from `rank`. */
-static void cut_rank(struct trial *t, const struct rank *rank)
+void headroom_keep(struct rank *head, const struct rank *rank)
+{
+    if (!rank->steps.n || head->work.n == REPLAYED_KERNELS || head->slices.n >= REPLAYED_SLICES)
+        return;
+
+    int64_t end = step_end(&rank->steps.v[MIN(rank->steps.n, (size_t)REPLAYED_STEPS) - 1]);
+    started_each (work, rank) {
+        if (head->work.n == REPLAYED_KERNELS)
+            end = MIN(end, work->ts);
+        if (work->ts >= end)
+            break;
+        vec_push(&head->work, *work);
+    }
+    if (rank->window.start >= end)
+        return;
+
+    /* Operators and frames would only put names to the host's time, which the replay leaves as it is. */
+    vec_each (slice, &rank->slices)
+        if (slice->time.start < end && (slice->state.in_runtime || slice->state.role != ROLE_WORK))
+            vec_push(&head->slices, *slice);
+    vec_each (span, &rank->host)
+        if (span->ts < end && span->role == ROLE_STREAM_WAIT)
+            vec_push(&head->host, *span);
+    vec_each (wait, &rank->recorded_waits)
+        if (wait->at < end)
+            vec_push(&head->recorded_waits, *wait);
+}
+
+/* Borrows the spans from `head` as one window, and all else but the steps from `rank`. */
+static void cut_rank(struct trial *t, const struct rank *rank, const struct rank *head)
 {
     t->rank = *rank;
+    t->rank.spools = NULL;
+    t->rank.window = (struct interval){INT64_MIN, INT64_MAX};
+    t->rank.work = head->work;
+    t->rank.slices = head->slices;
+    t->rank.host = head->host;
+    t->rank.recorded_waits = head->recorded_waits;
+
     t->rank.steps.v = t->steps;
-    t->rank.steps.n = LEAST(rank->steps.n, (size_t)REPLAYED_STEPS);
+    t->rank.steps.n = MIN(rank->steps.n, (size_t)REPLAYED_STEPS);
     for (size_t i = 0; i < t->rank.steps.n; i++) {
         t->steps[i] = rank->steps.v[i];
-        t->steps[i].slot = i;
+        t->steps[i].job_step = i;
+        t->job_steps[i] = (struct job_step){
+            .time = step_time(&t->steps[i]), .continues = t->steps[i].continues, .counted = true};
     }
-
-    int64_t end = step_end(vec_last(&t->rank.steps));
-    if (rank->work.n > REPLAYED_KERNELS)
-        end = LEAST(end, rank->work.v[REPLAYED_KERNELS].ts);
-
-    size_t count;
-    FIRST_WHERE(count, rank->work.n, rank->work.v[count].ts >= end);
-    t->rank.work.n = count;
-    FIRST_WHERE(count, rank->slices.n, rank->slices.v[count].time.start >= end);
-    t->rank.slices.n = count;
 }
 
 static void make_graph(struct trial *t, struct job *job)
@@ -61,7 +91,7 @@ static void make_graph(struct trial *t, struct job *job)
     t->job = *job;
     t->job.ranks.v = &t->rank;
     t->job.ranks.n = 1;
-    t->matching.slots.n = t->rank.steps.n;
+    t->matching.steps = (job_step_list){t->job_steps, t->rank.steps.n};
     t->graph = job_graph_begin(&t->job, &t->matching);
 
     vec_each (node, &own.nodes) {
@@ -101,40 +131,15 @@ static void find_stakes(struct trial *t, struct efficiency *e)
     }
 }
 
-/* The node that `node` waited for last, or NO_ID. */
-static uint32_t deciding_node(const struct job_graph *g, uint32_t node)
+static void find_stakes_on_path(struct trial *t)
 {
-    uint32_t deciding = NO_ID;
-    int64_t latest = NONE;
-
-    edges_into (edge, g, node) {
-        int64_t ready = node_end(&g->nodes.v[edge->from].node) + edge->lag;
-        if (ready > latest) {
-            latest = ready;
-            deciding = edge->from;
+    for (struct path_walk walk = {&t->graph, &t->timing}; path_next(&walk);) {
+        vec_each (piece, &walk.pieces) {
+            struct stake *stake = piece->node == NO_ID ? NULL : t->stake_of[piece->node];
+            if (stake)
+                stake->on_path += stake->use->spare * (double)piece->dur;
         }
     }
-    return deciding;
-}
-
-/* Steps that follow each other are as long as the last of them ends late, so their path is that of the last.
- */
-static void walk_critical_path(struct trial *t)
-{
-    const struct job_graph *g = &t->graph;
-    struct replay recorded = recorded_times(g);
-    size_t slots = t->rank.steps.n;
-
-    for (size_t slot = 0; slot < slots; slot++) {
-        if (slot + 1 < slots && g->slots[slot + 1].continues && recorded.last_node[slot + 1] != NO_ID)
-            continue;
-
-        for (uint32_t node = recorded.last_node[slot]; node != NO_ID; node = deciding_node(g, node))
-            if (t->stake_of[node])
-                t->stake_of[node]->on_path +=
-                    t->stake_of[node]->use->spare * (double)g->nodes.v[node].node.dur;
-    }
-    replay_free(&recorded);
 }
 
 /* The length of all steps, with the spare time taken from the chosen stakes. */
@@ -147,10 +152,7 @@ static double replay_chosen(struct trial *t)
         t->timing.dur[i] = spare > 0 ? round_to_int((double)dur * (1 - spare)) : dur;
     }
 
-    struct replay replay = replay_job(&t->graph, &t->timing);
-    double length = mean_step(&t->graph, &replay) * (double)t->rank.steps.n;
-    replay_free(&replay);
-    return length;
+    return replayed_mean_step(&t->graph, &t->timing) * (double)t->rank.steps.n;
 }
 
 /* They share what they gain together by their time on the path. */
@@ -179,7 +181,7 @@ static void try_stakes(struct trial *t, size_t count)
             vec_push(&on_path, &t->stakes[i]);
     sort_by_stake(on_path.v, on_path.n);
 
-    size_t alone = LEAST(on_path.n, (size_t)REPLAYED_ALONE);
+    size_t alone = MIN(on_path.n, (size_t)REPLAYED_ALONE);
     for (size_t i = 0; i < alone; i++)
         try_together(t, &on_path.v[i], 1);
     if (on_path.n > alone)
@@ -205,7 +207,8 @@ static void set_headroom(const struct trial *t, size_t count)
     }
 }
 
-void find_headroom(struct efficiency *e, struct job *job, const struct rank *rank)
+static void replay_head(struct efficiency *e, struct job *job, const struct rank *rank,
+                        const struct rank *head)
 {
     bool has_excess = false;
     vec_each (use, &e->uses) {
@@ -217,13 +220,13 @@ void find_headroom(struct efficiency *e, struct job *job, const struct rank *ran
         return;
 
     struct trial t = {0};
-    cut_rank(&t, rank);
+    cut_rank(&t, rank, head);
     make_graph(&t, job);
     find_stakes(&t, e);
 
     t.timing = recorded_timing(&t.graph);
     t.length = replay_chosen(&t);
-    walk_critical_path(&t);
+    find_stakes_on_path(&t);
     try_stakes(&t, e->uses.n);
     set_headroom(&t, e->uses.n);
 
@@ -231,4 +234,10 @@ void find_headroom(struct efficiency *e, struct job *job, const struct rank *ran
     job_graph_free(&t.graph);
     xfree(t.stakes);
     xfree(t.stake_of);
+}
+
+void find_headroom(struct efficiency *e, struct job *job, const struct rank *rank, struct rank *head)
+{
+    replay_head(e, job, rank, head);
+    rank_free_window(head);
 }

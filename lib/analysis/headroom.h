@@ -9,11 +9,11 @@
 
 #include "analysis/efficiency.h"
 
-/* The replay needs no more of a rank than this, so that a long profile costs no more than a short one. */
-enum { REPLAYED_STEPS = 3, REPLAYED_KERNELS = 50000 };
+/* Copies what the replay needs of the rank's current window into `head`, which began all zero. That is only
+ * the rank's first steps, so that a long profile costs no more than a short one. The job holds WANT_GRAPH. */
+void headroom_keep(struct rank *head, const struct rank *rank);
 
-/* Sets `headroom` in the uses of a finished `e` whose `spare` is known. `rank` is of a finished job that
- * holds WANT_GRAPH, and all its work was added to `e`. */
-void find_headroom(struct efficiency *e, struct job *job, const struct rank *rank);
+/* Sets `headroom` in the uses of a finished `e` whose `spare` is known, and frees `head`. */
+void find_headroom(struct efficiency *e, struct job *job, const struct rank *rank, struct rank *head);
 
 #endif

@@ -3,25 +3,28 @@
 #define ANALYSIS_LAUNCH_H
 
 #include "analysis/idle.h"
+#include "analysis/quantiles.h"
 
 /* One step of a rank. */
 struct step_launches {
     int64_t step;
     int64_t kernels, found_idle;
-    size_t launches; /* the kernels whose launch is known */
-    double *delays;  /* for each of those, from launch to start; sorted */
     int64_t uploads, upload_bytes;
     bool uploads_sized;
     int64_t syncs, sync_time;
 };
 
-/* One idle stretch of a device. */
+/* One idle stretch of a device, within one step or outside all. */
 struct gap {
     struct interval time;
-    const struct span *next; /* the work that ended it */
+    int64_t device, step;
+
+    /* Of the kernel that ended it. With none, as at the end of a step, these are 0 and NONE. */
+    uint32_t kernel, op, site;
+    int64_t issue, launch;
 
     /* What the host did most meanwhile, unless the profile shows nothing. */
-    bool host_is_seen;
+    bool is_explained, host_is_seen;
     enum idle_cause activity;
     int64_t activity_time;
     uint32_t frame, host_op; /* the Python frame and the operator with the most time in it, or 0 */
@@ -29,18 +32,24 @@ struct gap {
 
 struct gap_limits {
     int64_t shortest;
-    int64_t most; /* the longest so many, or NONE for all */
+    int64_t count; /* the longest so many, or NONE for all */
 };
 
+/* Set `limits` in one that is otherwise zero. */
 struct launch_table {
-    double *all_delays;              /* the steps' `delays` are parts of this */
-    VEC(struct step_launches) steps; /* empty when the rank has no device work */
-    VEC(struct gap) gaps;            /* in time order, or with a `most` the longest first */
+    struct gap_limits limits;
+    MAP(struct step_launches) steps; /* empty when the rank has no device work */
+    struct quantiles delays;         /* from launch to start; a set for each of the `steps` */
+    VEC(struct gap) gaps;            /* by device and time, or with a `count` the longest first */
+
+    struct device_feed *devices; /* as the rank's */
 };
 
-/* The result points into the rank. Free it with launch_table_free. */
-struct launch_table launches_of(const struct rank *rank, const struct device_time *time,
-                                struct gap_limits limits);
+/* Adds the rank's current window. */
+void launches_add(struct launch_table *table, const struct rank *rank, const struct device_time *time);
+/* Returns -1 if a temporary file failed. */
+MUST_CHECK int launches_finish(struct launch_table *table, const struct rank *rank);
+/* For a finished table. */
 void launch_table_free(struct launch_table *table);
 
 #endif

@@ -7,7 +7,7 @@
 #include "timeline/resolve.h"
 
 /* A curve with up to twice as many points is as fine as a plot can show. */
-enum { MOST_STRETCHES = 256 };
+enum { MAX_STRETCHES = 256 };
 
 /* No block is larger, so that sums of them cannot overflow. It is a petabyte. */
 #define LARGEST_SIZE (INT64_C(1) << 50)
@@ -15,7 +15,7 @@ enum { MOST_STRETCHES = 256 };
 struct block {
     uint64_t address;
     int64_t size;
-    uint32_t holder; /* its place */
+    uint32_t holder; /* its index */
 };
 
 static int compare_blocks(const void *a, const void *b)
@@ -44,7 +44,7 @@ static struct memory_pool *pool_at(struct memory_use *memory, int64_t rank, int6
                                  .device = device,
                                  .latest = {NONE, NONE, NONE, NONE},
                                  .peak = {.ts = NONE, .step = NONE, .size = NONE, .allocated = NONE},
-                                 .most_reserved = NONE,
+                                 .max_reserved = NONE,
                                  .stretch_length = 1};
     struct rank_memory *own = rank_memory_at(memory, rank);
     vec_push(&own->pools, (uint32_t)known);
@@ -145,7 +145,7 @@ static void follow_step(struct memory_pool *pool, const struct allocation *alloc
 
     struct memory_step *step = vec_last(&pool->steps);
     step->end = allocation->allocated;
-    step->peak = MOST(step->peak, allocation->allocated);
+    step->peak = MAX(step->peak, allocation->allocated);
 }
 
 static void widen(struct memory_stretch *stretch, const struct memory_stretch *later)
@@ -166,7 +166,7 @@ static void follow_curve(struct memory_pool *pool)
         return;
     }
 
-    if (pool->curve.n == MOST_STRETCHES) {
+    if (pool->curve.n == MAX_STRETCHES) {
         pool->curve.n /= 2;
         pool->stretch_length *= 2;
         for (size_t i = 0; i < pool->curve.n; i++) {
@@ -188,7 +188,7 @@ static void memory_add(struct memory_use *memory, int64_t rank, const struct all
 
     if (allocation->reserved != NONE)
         pool->latest.reserved = allocation->reserved;
-    pool->most_reserved = MOST(pool->most_reserved, allocation->reserved);
+    pool->max_reserved = MAX(pool->max_reserved, allocation->reserved);
 
     bool repeats = allocation->size == NONE && allocation->allocated == pool->latest.allocated;
     if (allocation->allocated == NONE || repeats)
@@ -221,14 +221,14 @@ static int take_source(struct memory_use *memory, struct record *r)
     struct rank_memory *own = rank_memory_at(memory, rank);
     if (capacity > 0)
         own->capacity = capacity;
-    vec_each (place, &own->pools)
-        forget_blocks(&memory->pools.v[*place]);
+    vec_each (index, &own->pools)
+        forget_blocks(&memory->pools.v[*index]);
     return 0;
 }
 
-static void check_size(struct record *r, enum field field, const char *name, int64_t size, int64_t least)
+static void check_size(struct record *r, enum field field, const char *name, int64_t size, int64_t min_size)
 {
-    if (size != NONE && (size < least || size > LARGEST_SIZE))
+    if (size != NONE && (size < min_size || size > LARGEST_SIZE))
         record_refuse(r, str_of(name), record_get(r, field), "a size that memory can have");
 }
 
@@ -294,9 +294,9 @@ void memory_take_timeline(struct memory_use *memory, const struct timeline *t, c
 
     vec_each (event, &t->memory) {
         struct allocation allocation = timeline_allocation(t, event, how);
-        bool is_sound = allocation.allocated <= LARGEST_SIZE &&
+        bool is_valid = allocation.allocated <= LARGEST_SIZE &&
                         (allocation.size == NONE || llabs(allocation.size) <= LARGEST_SIZE);
-        if (!is_sound || (how->lanes && !how->lanes[event->lane]))
+        if (!is_valid || (how->lanes && !how->lanes[event->lane]))
             continue;
 
         allocation.op = own_name(memory, t, allocation.op, &plain);
@@ -325,6 +325,19 @@ void memory_free(struct memory_use *memory)
 int64_t pool_capacity(const struct memory_use *memory, const struct memory_pool *pool)
 {
     return pool->device == NONE ? NONE : map_find(&memory->ranks, KEY(pool->rank))->capacity;
+}
+
+int64_t memory_to_spare(const struct memory_use *memory, int64_t rank)
+{
+    const struct rank_memory *own = map_find(&memory->ranks, KEY(rank));
+    if (!own || own->capacity == NONE)
+        return NONE;
+
+    int64_t peak = 0;
+    vec_each (index, &own->pools)
+        if (memory->pools.v[*index].device != NONE)
+            peak = MAX(peak, memory->pools.v[*index].peak.allocated);
+    return peak ? MAX(own->capacity - peak, 0) : NONE;
 }
 
 SORT_DEFINE(sort_by_bytes, struct live_row, a->held.bytes > b->held.bytes)

@@ -41,7 +41,7 @@ struct memory_pool {
 
     struct allocation peak; /* the event that first reached it */
     uint64_t peak_serial;
-    int64_t most_reserved;
+    int64_t max_reserved;
 
     void *blocks; /* the live ones, as a tree of search.h */
     MAP(struct holder) holders;
@@ -57,7 +57,7 @@ struct memory_pool {
 
 struct rank_memory {
     int64_t capacity;
-    id_vec pools; /* their places */
+    id_vec pools; /* their indexes */
 };
 
 /* All zero is empty. */
@@ -76,6 +76,8 @@ void memory_free(struct memory_use *memory);
 
 /* Of a device; NONE for the host, and where the profile does not say. */
 int64_t pool_capacity(const struct memory_use *memory, const struct memory_pool *pool);
+/* What the rank's fullest device has beyond its allocated peak; NONE where the profile does not say. */
+int64_t memory_to_spare(const struct memory_use *memory, int64_t rank);
 
 struct live_row {
     uint32_t op, site;

@@ -3,7 +3,7 @@
 static void add_interval(struct covered *c, struct interval time, bool with_intervals)
 {
     if (time.end > c->reach) {
-        c->length += time.end - MOST(time.start, c->reach);
+        c->length += time.end - MAX(time.start, c->reach);
         c->reach = time.end;
     }
     if (with_intervals)
@@ -25,38 +25,32 @@ static struct overlap empty_row(int64_t device, int64_t step, int64_t start)
     };
 }
 
-static overlap_list gather(const struct rank *rank, bool whole, bool with_intervals)
+void overlaps_add(overlap_list *rows, const struct rank *rank, bool whole, bool with_intervals)
 {
-    MAP(struct overlap) rows = {0};
 
-    vec_each (work, &rank->work) {
+    started_each (work, rank) {
         if (!is_busy(work))
             continue;
 
         int64_t step = whole ? NONE : work->step, end = span_end(work);
-        size_t known = rows.n;
-        struct overlap *row = map_at(&rows, KEY(work->device, step));
-        if (rows.n > known)
+        size_t known = rows->n;
+        struct overlap *row = map_at(rows, KEY(work->device, step));
+        if (rows->n > known)
             *row = empty_row(work->device, step, work->ts);
 
-        row->extent.end = MOST(row->extent.end, end);
+        row->extent.end = MAX(row->extent.end, end);
         struct interval time = {work->ts, end};
         add_interval(work->kind == KIND_COMM ? &row->communication : &row->computing, time, with_intervals);
         add_interval(&row->busy, time, with_intervals);
         if (work->operation == OPERATION_RECEIVE)
             row->receiving += work->dur;
     }
-
-    intern_free(&rows.keys);
-    return (overlap_list){rows.v, rows.n, rows.cap};
 }
 
-static void relate_steps(overlap_list *rows, const struct rank *rank)
+void overlaps_finish(overlap_list *rows, const struct rank *rank)
 {
     MAP(int64_t) host_starts = {0}; /* by step */
-    landmark_each (span, rank) {
-        if (span->kind != KIND_STEP)
-            continue;
+    vec_each (span, &rank->step_spans) {
         const int64_t *known = map_find(&host_starts, KEY(span->step));
         if (!known || span->ts < *known)
             *map_at(&host_starts, KEY(span->step)) = span->ts;
@@ -74,8 +68,8 @@ static void relate_steps(overlap_list *rows, const struct rank *rank)
         const int64_t *end_before = map_find(&ends, KEY(row->device));
         int64_t end = row->extent.end;
         if (end_before) {
-            row->gap_before = MOST(row->extent.start - *end_before, 0);
-            end = MOST(end, *end_before);
+            row->gap_before = MAX(row->extent.start - *end_before, 0);
+            end = MAX(end, *end_before);
         }
         *map_at(&ends, KEY(row->device)) = end;
     }
@@ -86,8 +80,9 @@ static void relate_steps(overlap_list *rows, const struct rank *rank)
 
 overlap_list overlaps_of(const struct rank *rank, bool whole, bool with_intervals)
 {
-    overlap_list rows = gather(rank, whole, with_intervals);
-    relate_steps(&rows, rank);
+    overlap_list rows = {0};
+    overlaps_add(&rows, rank, whole, with_intervals);
+    overlaps_finish(&rows, rank);
     return rows;
 }
 
@@ -98,5 +93,5 @@ void overlaps_free(overlap_list *rows)
         vec_free(&row->communication.intervals);
         vec_free(&row->busy.intervals);
     }
-    vec_free(rows);
+    map_free(rows);
 }

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_OVERLAP_H
 #define ANALYSIS_OVERLAP_H
 
-#include "model/job.h"
+#include "model/window.h"
 
 enum { OVERLAP_WANTS = WANT_COMPUTE | WANT_COMM | WANT_STEPS };
 
@@ -23,10 +23,13 @@ struct overlap {
     int64_t gap_before; /* the idle time since the step before, or NONE */
 };
 
-typedef VEC(struct overlap) overlap_list;
+typedef MAP(struct overlap) overlap_list;
 
-/* A rank's steps in time order; with `whole`, one row for each device. Only lanes need the intervals. Free
- * the result with overlaps_free. */
+/* Adds the rank's current window to rows that began all zero. They are its steps in time order; with `whole`,
+ * one row for each device. Only lanes need the intervals. */
+void overlaps_add(overlap_list *rows, const struct rank *rank, bool whole, bool with_intervals);
+void overlaps_finish(overlap_list *rows, const struct rank *rank);
+/* Both, for a rank that is one window. */
 overlap_list overlaps_of(const struct rank *rank, bool whole, bool with_intervals);
 void overlaps_free(overlap_list *rows);
 

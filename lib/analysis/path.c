@@ -6,18 +6,18 @@
 struct tracer {
     piece_list *pieces;
     const struct job_graph *g;
-    size_t slot;
+    size_t job_step;
     int64_t begin, now; /* the step's start, and how far back the pieces reach */
 };
 
 /* Adds a piece from `start` up to those that follow it, as far as that lies in the step. */
 static void add_piece(struct tracer *t, size_t rank, int64_t start, struct path_piece piece)
 {
-    start = MOST(start, t->begin);
+    start = MAX(start, t->begin);
     if (start >= t->now)
         return;
 
-    piece.slot = t->slot;
+    piece.job_step = t->job_step;
     piece.rank = rank;
     piece.ts = start - t->g->ranks[rank].shift;
     piece.dur = t->now - start;
@@ -28,7 +28,7 @@ static void add_piece(struct tracer *t, size_t rank, int64_t start, struct path_
 static void add_pause(struct tracer *t, size_t rank, int64_t start, enum pause pause)
 {
     add_piece(t, rank, start,
-              (struct path_piece){.label = {.cost = COST_IDLE}, .pause = pause, .peer = NONE});
+              (struct path_piece){.label = {.cost = COST_IDLE}, .node = NO_ID, .pause = pause, .peer = NONE});
 }
 
 static enum pause pause_of(const struct label *label)
@@ -49,14 +49,17 @@ static void add_node(struct tracer *t, uint32_t node, int64_t start, int64_t dur
 
     for (size_t i = mix->count; i--;) {
         const struct label *label = label_at(g, portions[i].label);
-        struct path_piece piece = {
-            .label = *label, .calls = portions[i].calls, .pause = pause_of(label), .peer = NONE};
+        struct path_piece piece = {.label = *label,
+                                   .node = node,
+                                   .calls = portions[i].calls,
+                                   .pause = pause_of(label),
+                                   .peer = NONE};
         if (piece.pause == PAUSE_ABSENT)
             piece.peer = absent_peer(g, node);
 
         before -= portion_share(mix, &portions[i]);
         int64_t offset = i ? round_to_int((double)dur * before) : 0;
-        add_piece(t, g->nodes.v[node].rank, start + MOST(offset, 0), piece);
+        add_piece(t, g->nodes.v[node].rank, start + MAX(offset, 0), piece);
     }
 }
 
@@ -78,28 +81,33 @@ static const struct edge *deciding_edge(const struct job_graph *g, const struct 
     return deciding;
 }
 
-/* The node in which, or before which, a slot's path begins; NO_ID if it begins with nothing. */
+/* The node in which, or before which, a step's path begins; NO_ID if it begins with nothing. */
 static uint32_t first_node_of_path(const struct job_graph *g, const struct timing *timing,
-                                   const struct replay *replay, size_t slot)
+                                   const struct replay *replay, size_t job_step)
 {
-    for (uint32_t node = replay->last_node[slot]; node != NO_ID;) {
+    for (uint32_t node = replay->last_node[job_step]; node != NO_ID;) {
         const struct edge *edge = deciding_edge(g, timing, replay, node);
         int64_t awaited_end =
             edge ? replay->start[edge->from] + timing->dur[edge->from] : replay->start[node];
-        if (awaited_end < replay->steps[slot].start)
+        if (awaited_end < replay->steps[job_step].start)
             return edge ? node : NO_ID;
         node = edge ? edge->from : NO_ID;
     }
     return NO_ID;
 }
 
-struct replay replay_for_paths(const struct job_graph *g, const struct timing *timing)
+/* A replay in which each step's path leads into that of the next. A rank may begin a step while others still
+ * end the last one, and then the job waits for that rank, not for them. */
+static struct replay replay_for_paths(const struct job_graph *g, const struct timing *timing)
 {
     struct replay replay = replay_job(g, timing);
-    for (size_t slot = g->matching->slots.n; slot-- > 1;) {
-        uint32_t node = g->slots[slot].continues ? first_node_of_path(g, timing, &replay, slot) : NO_ID;
+    for (size_t job_step = g->matching->steps.n; job_step-- > 1;) {
+        if (g->coarse || !g->matching->steps.v[job_step].continues)
+            continue;
+
+        uint32_t node = first_node_of_path(g, timing, &replay, job_step);
         if (node != NO_ID)
-            replay.last_node[slot - 1] = node;
+            replay.last_node[job_step - 1] = node;
     }
     return replay;
 }
@@ -113,13 +121,13 @@ static void reverse(struct path_piece *pieces, size_t count)
     }
 }
 
-void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
-                       const struct replay *replay, size_t slot)
+static void trace_step(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
+                       const struct replay *replay, size_t job_step)
 {
-    struct tracer t = {pieces, g, slot, replay->steps[slot].start, replay->steps[slot].end};
-    size_t first = pieces->n;
+    struct tracer t = {pieces, g, job_step, replay->steps[job_step].start, replay->steps[job_step].end};
+    pieces->n = 0;
 
-    for (uint32_t node = replay->last_node[slot]; node != NO_ID && t.now > t.begin;) {
+    for (uint32_t node = replay->last_node[job_step]; node != NO_ID && t.now > t.begin;) {
         size_t rank = g->nodes.v[node].rank;
         int64_t start = replay->start[node], gap = timing->gap[node];
         add_node(&t, node, start, timing->dur[node]);
@@ -135,88 +143,101 @@ void add_critical_path(piece_list *pieces, const struct job_graph *g, const stru
         node = edge->from;
     }
 
-    if (pieces->n > first)
-        reverse(pieces->v + first, pieces->n - first);
+    reverse(pieces->v, pieces->n);
 }
 
-static double unexplained_time(const struct job_graph *g, const struct timing *timing,
-                               const struct replay *replay, size_t slot)
+bool path_next(struct path_walk *walk)
 {
-    piece_list pieces = {0};
-    add_critical_path(&pieces, g, timing, replay, slot);
+    size_t count = walk->g->matching->steps.n;
+    if (walk->replay.start)
+        walk->job_step++;
+    else
+        walk->replay = replay_for_paths(walk->g, walk->timing);
 
+    while (walk->job_step < count && !is_counted(walk->g, walk->job_step))
+        walk->job_step++;
+    if (walk->job_step < count) {
+        trace_step(&walk->pieces, walk->g, walk->timing, &walk->replay, walk->job_step);
+        return true;
+    }
+
+    vec_free(&walk->pieces);
+    replay_free(&walk->replay);
+    return false;
+}
+
+static double unexplained_time(const piece_list *pieces)
+{
     double time = 0;
-    vec_each (piece, &pieces)
+    vec_each (piece, pieces)
         if (piece->pause == PAUSE_UNEXPLAINED)
             time += (double)piece->dur;
-    vec_free(&pieces);
     return time;
 }
 
 replayed_steps replay_steps(const struct job_graph *g, const struct timing *changed)
 {
     struct timing unchanged = recorded_timing(g);
-    struct replay recorded = recorded_times(g), replayed = replay_for_paths(g, &unchanged),
-                  predicted = replay_job(g, changed);
-    struct replayed_step mean = {NONE, mean_step(g, &recorded), mean_step(g, &replayed),
-                                 mean_step(g, &predicted)};
+    struct replay recorded = recorded_times(g), predicted = replay_job(g, changed);
+    struct replayed_step mean = {NONE, mean_step(g, &recorded), .predicted = mean_step(g, &predicted)};
     replayed_steps steps = {0};
-    size_t count = 0;
+    double count = 0;
 
-    for (size_t slot = 0; slot < g->matching->slots.n; slot++) {
-        if (!g->slots[slot].counts)
-            continue;
-
-        struct replayed_step step = {
-            g->matching->slots.v[slot].number, (double)replayed_length(&recorded, slot),
-            (double)replayed_length(&replayed, slot), (double)replayed_length(&predicted, slot),
-            unexplained_time(g, &unchanged, &replayed, slot)};
+    for (struct path_walk walk = {g, &unchanged}; path_next(&walk); count++) {
+        struct replayed_step step = {.step = g->matching->steps.v[walk.job_step].number,
+                                     .recorded = (double)replayed_length(&recorded, walk.job_step),
+                                     .replayed = (double)replayed_length(&walk.replay, walk.job_step),
+                                     .predicted = (double)replayed_length(&predicted, walk.job_step),
+                                     .unexplained = unexplained_time(&walk.pieces)};
+        mean.replayed += step.replayed;
         mean.unexplained += step.unexplained;
-        count++;
         if (step.step != NONE)
             vec_push(&steps, step);
     }
-    mean.unexplained /= (double)MOST(count, 1U);
+    mean.replayed /= MAX(count, 1);
+    mean.unexplained /= MAX(count, 1);
     vec_push(&steps, mean);
 
     replay_free(&recorded);
-    replay_free(&replayed);
     replay_free(&predicted);
     timing_free(&unchanged);
     return steps;
 }
 
-struct mean_path mean_path_of(const struct job_graph *g, const struct timing *timing)
+struct mean_path phase_path_of(const struct job_graph *g, const struct timing *timing,
+                               const enum phase *phases, enum phase phase)
 {
-    struct replay replay = replay_for_paths(g, timing);
-    struct mean_path mean = {.length = mean_step(g, &replay)};
-    piece_list pieces = {0};
+    struct mean_path mean = {0};
     double steps = 0;
 
-    for (size_t slot = 0; slot < g->matching->slots.n; slot++) {
-        if (!g->slots[slot].counts)
+    for (struct path_walk walk = {g, timing}; path_next(&walk);) {
+        if (phases && phases[walk.job_step] != phase)
             continue;
-        steps++;
-        pieces.n = 0;
-        add_critical_path(&pieces, g, timing, &replay, slot);
 
-        vec_each (piece, &pieces) {
+        steps++;
+        mean.length += (double)replayed_length(&walk.replay, walk.job_step);
+
+        vec_each (piece, &walk.pieces) {
             const struct label *label = &piece->label;
             struct path_sum *sum =
                 map_at(&mean.sums, KEY((int64_t)piece->rank, label->name, label->op, label->site, label->cost,
-                                       label->role, piece->pause));
+                                       label->role, piece->pause, label->work_class));
             *sum = (struct path_sum){piece->rank, *label, piece->pause, sum->time + (double)piece->dur,
                                      sum->calls + piece->calls};
         }
     }
 
+    mean.length /= MAX(steps, 1);
     vec_each (sum, &mean.sums) {
         sum->time /= steps;
         sum->calls /= steps;
     }
-    vec_free(&pieces);
-    replay_free(&replay);
     return mean;
+}
+
+struct mean_path mean_path_of(const struct job_graph *g, const struct timing *timing)
+{
+    return phase_path_of(g, timing, NULL, PHASE_NONE);
 }
 
 void mean_path_free(struct mean_path *mean)
@@ -235,10 +256,12 @@ path_parts largest_parts(const struct mean_path *mean, enum path_grouping by)
         struct path_part part = {.text = by == BY_OPERATOR ? label->op : label->site};
         if (by == BY_KERNEL)
             part = (struct path_part){label->cost, piece->pause, label->cost == COST_HOST ? 0 : label->name};
-        else if (!part.text)
+        if (by == BY_CLASS)
+            part = (struct path_part){.work_class = label->work_class};
+        if (by != BY_KERNEL && !part.text && !part.work_class)
             continue;
 
-        struct path_part *sum = map_at(&parts, KEY(part.cost, part.pause, part.text));
+        struct path_part *sum = map_at(&parts, KEY(part.cost, part.pause, part.text, part.work_class));
         part.time = sum->time + piece->time;
         *sum = part;
     }

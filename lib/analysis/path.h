@@ -13,9 +13,10 @@ enum pause {
 };
 
 struct path_piece {
-    size_t slot, rank; /* places */
-    int64_t ts, dur;   /* on the rank's own clock */
+    size_t job_step, rank; /* indexes */
+    int64_t ts, dur;       /* on the rank's own clock */
     struct label label;
+    uint32_t node; /* NO_ID for the time between two nodes */
     uint32_t calls;
     enum pause pause;
     int64_t peer; /* with PAUSE_ABSENT, where it is known; else NONE */
@@ -23,14 +24,20 @@ struct path_piece {
 
 typedef VEC(struct path_piece) piece_list;
 
-/* A replay in which each step's path leads into that of the next. A rank may begin a step while others still
- * end the last one, and then the job waits for that rank, not for them. */
-struct replay replay_for_paths(const struct job_graph *g, const struct timing *timing);
+/* A walk along the critical path, one counted step at a time. Set `g` and `timing` in one that is otherwise
+ * zero, and call path_next until it returns false, which also frees it. */
+struct path_walk {
+    const struct job_graph *g;
+    const struct timing *timing;
 
-/* Adds a slot's path, from such a replay, in time order. Its pieces add up to the slot's length. Within a run
- * of a short graph, they stand in the order in which their labels first came. */
-void add_critical_path(piece_list *pieces, const struct job_graph *g, const struct timing *timing,
-                       const struct replay *replay, size_t slot);
+    size_t job_step;
+    /* The step's path in time order. The pieces add up to its length. Within a run of a short graph, they
+     * stand in the order in which their labels first came. */
+    piece_list pieces;
+    struct replay replay;
+};
+
+bool path_next(struct path_walk *walk);
 
 /* One step, or the mean of those that count. Times are nanoseconds. */
 struct replayed_step {
@@ -59,17 +66,21 @@ struct mean_path {
 };
 
 struct mean_path mean_path_of(const struct job_graph *g, const struct timing *timing);
+/* The same for the steps of one phase; `phases` is by step. Its length is 0 if no such step counts. */
+struct mean_path phase_path_of(const struct job_graph *g, const struct timing *timing,
+                               const enum phase *phases, enum phase phase);
 void mean_path_free(struct mean_path *mean);
 
-/* Like pieces of a path together, for a mean step. */
+/* The pieces of a path with one name together, for a mean step. */
 struct path_part {
     enum cost cost;
     enum pause pause;
     uint32_t text; /* a name, an operator or a line */
     double time;
+    enum work_class work_class; /* by class */
 };
 
-enum path_grouping { BY_KERNEL, BY_OPERATOR, BY_LINE, PATH_GROUPINGS };
+enum path_grouping { BY_KERNEL, BY_OPERATOR, BY_LINE, BY_CLASS, PATH_GROUPINGS };
 
 typedef VEC(struct path_part) path_parts;
 

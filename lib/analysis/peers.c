@@ -1,9 +1,9 @@
 #include "analysis/peers.h"
 
 /* The median of so many peers is as good as that of all. */
-enum { MOST_PEERS = 8 };
+enum { MAX_PEERS = 8 };
 /* A rank is compared with the first ranks of so many cohorts, which keeps the time linear. */
-enum { MOST_LEADERS = 64 };
+enum { MAX_LEADERS = 64 };
 /* Two ranks are alike if each spends this share of its time in kernels that the other runs too. A rank that
  * is left alone joins the nearest cohort, if that reaches the second share. */
 #define ALIKE 0.97
@@ -35,20 +35,20 @@ static double share_in_common(const struct rank *a, const struct rank *b, bool *
 }
 
 /* The most alike cohort but the rank's own, if it passes `least`; else NO_COHORT. */
-static size_t most_alike(const struct sorter_of_ranks *s, size_t place, double least)
+static size_t most_alike(const struct sorter_of_ranks *s, size_t index, double least)
 {
-    const struct rank *rank = &s->job->ranks.v[place];
-    size_t best = NO_COHORT, end = LEAST(s->cohorts.members.n, s->first_by_kernels + MOST_LEADERS);
+    const struct rank *rank = &s->job->ranks.v[index];
+    size_t best = NO_COHORT, end = MIN(s->cohorts.members.n, s->first_by_kernels + MAX_LEADERS);
 
     for (size_t i = s->first_by_kernels; i < end; i++) {
         const id_vec *members = &s->cohorts.members.v[i];
-        if (!members->n || members->v[0] == place)
+        if (!members->n || members->v[0] == index)
             continue;
 
         const struct rank *leader = &s->job->ranks.v[members->v[0]];
         double alike = share_in_common(rank, leader, s->runs), back = share_in_common(leader, rank, s->runs);
-        if (LEAST(alike, back) > least) {
-            least = LEAST(alike, back);
+        if (MIN(alike, back) > least) {
+            least = MIN(alike, back);
             best = i;
         }
     }
@@ -113,13 +113,13 @@ id_vec peers_of(const struct cohorts *cohorts, size_t rank, const bool *excluded
 {
     id_vec peers = {0};
     if (cohorts->of_rank[rank] != NO_COHORT)
-        add_peers(&peers, &cohorts->members.v[cohorts->of_rank[rank]], rank, excluded, MOST_PEERS);
+        add_peers(&peers, &cohorts->members.v[cohorts->of_rank[rank]], rank, excluded, MAX_PEERS);
     if (peers.n)
         return peers;
 
     /* Each of the other cohorts gives about as many. */
-    size_t from_each = MOST(MOST_PEERS / MOST(cohorts->members.n, 1U), 1U);
+    size_t from_each = MAX(MAX_PEERS / MAX(cohorts->members.n, 1U), 1U);
     vec_each (members, &cohorts->members)
-        add_peers(&peers, members, rank, excluded, LEAST(peers.n + from_each, (size_t)MOST_PEERS));
+        add_peers(&peers, members, rank, excluded, MIN(peers.n + from_each, (size_t)MAX_PEERS));
     return peers;
 }

@@ -1,4 +1,4 @@
-/* Like with like: which ranks do the same work. Ranks are places among the job's. */
+/* Peers: which ranks do the same work. Ranks are indexes among the job's. */
 #ifndef ANALYSIS_PEERS_H
 #define ANALYSIS_PEERS_H
 

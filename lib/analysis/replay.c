@@ -46,10 +46,10 @@ void timing_free(struct timing *timing)
  * the recorded lengths. */
 static void find_step_ends(const struct job_graph *g, struct replay *replay, const int64_t *dur)
 {
-    size_t slots = g->matching->slots.n;
-    replay->steps = xcalloc(slots, sizeof *replay->steps);
-    replay->last_node = xcalloc(slots, sizeof *replay->last_node);
-    for (size_t i = 0; i < slots; i++) {
+    size_t job_steps = g->matching->steps.n;
+    replay->steps = xcalloc(job_steps, sizeof *replay->steps);
+    replay->last_node = xcalloc(job_steps, sizeof *replay->last_node);
+    for (size_t i = 0; i < job_steps; i++) {
         replay->steps[i].end = NONE;
         replay->last_node[i] = NO_ID;
     }
@@ -57,16 +57,18 @@ static void find_step_ends(const struct job_graph *g, struct replay *replay, con
     vec_each (ender, &g->enders) {
         uint32_t node = ender->node;
         int64_t end = replay->start[node] + (dur ? dur[node] : g->nodes.v[node].node.dur);
-        if (end > replay->steps[ender->slot].end) {
-            replay->steps[ender->slot].end = end;
-            replay->last_node[ender->slot] = node;
+        if (end > replay->steps[ender->job_step].end) {
+            replay->steps[ender->job_step].end = end;
+            replay->last_node[ender->job_step] = node;
         }
     }
 
-    for (size_t i = 0; i < slots; i++) {
+    for (size_t i = 0; i < job_steps; i++) {
         struct interval *step = &replay->steps[i];
-        step->start = i && g->slots[i].continues ? step[-1].end : g->slots[i].begin;
-        step->end = MOST(step->end, step->start);
+        const struct job_step *recorded = &g->matching->steps.v[i];
+        if (!g->coarse)
+            step->start = recorded->continues ? step[-1].end : recorded->time.start;
+        step->end = MAX(step->end, step->start);
     }
 }
 
@@ -91,9 +93,29 @@ HOT_INLINE void fetch_ahead(const struct job_graph *g, const struct timing *timi
     __builtin_prefetch(&timing->dropped[edge]);
 }
 
+/* By step: when its series of consecutive steps began. Until then a device may have run work that the profile
+ * does not hold, so a faster host does not let it begin sooner. */
+static int_vec starts_of_series(const struct job_graph *g)
+{
+    int_vec starts = {0};
+    vec_each (step, &g->matching->steps) {
+        int64_t start = step->continues ? *vec_last(&starts) : step->time.start;
+        vec_push(&starts, start);
+    }
+    return starts;
+}
+
+static int64_t earliest_start(const struct node *node, const int_vec *series)
+{
+    bool is_held = (node->type == NODE_DEVICE || node->type == NODE_ARRIVAL) && node->step < series->n;
+    return is_held ? MIN(node->ts, series->v[node->step]) : NONE;
+}
+
 struct replay replay_job(const struct job_graph *g, const struct timing *timing)
 {
     struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
+    int_vec series = starts_of_series(g);
+    int64_t last_series = series.n && !g->coarse ? *vec_last(&series) : NONE;
 
     for (size_t i = 0; i < g->nodes.n; i++) {
         uint32_t node = g->order[i];
@@ -102,11 +124,14 @@ struct replay replay_job(const struct job_graph *g, const struct timing *timing)
 
         edges_into (edge, g, node)
             if (!timing->dropped[edge - g->edges.v])
-                ready = MOST(ready, replay.start[edge->from] + timing->dur[edge->from] + edge->lag);
+                ready = MAX(ready, replay.start[edge->from] + timing->dur[edge->from] + edge->lag);
 
         replay.start[node] = ready == NONE ? g->nodes.v[node].node.ts : ready + timing->gap[node];
+        if (replay.start[node] < last_series)
+            replay.start[node] = MAX(replay.start[node], earliest_start(&g->nodes.v[node].node, &series));
     }
 
+    vec_free(&series);
     find_step_ends(g, &replay, timing->dur);
     return replay;
 }
@@ -132,11 +157,19 @@ double mean_step(const struct job_graph *g, const struct replay *replay)
 {
     double sum = 0;
     size_t count = 0;
-    for (size_t i = 0; i < g->matching->slots.n; i++) {
-        if (g->slots[i].counts) {
+    for (size_t i = 0; i < g->matching->steps.n; i++) {
+        if (is_counted(g, i)) {
             sum += (double)replayed_length(replay, i);
             count++;
         }
     }
     return count ? sum / (double)count : 0;
+}
+
+double replayed_mean_step(const struct job_graph *g, const struct timing *timing)
+{
+    struct replay replay = replay_job(g, timing);
+    double step = mean_step(g, &replay);
+    replay_free(&replay);
+    return step;
 }

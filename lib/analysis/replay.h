@@ -20,8 +20,8 @@ void timing_free(struct timing *timing);
 /* The times that a timing leads to, on the graph's clock. */
 struct replay {
     int64_t *start;         /* by node */
-    struct interval *steps; /* by slot */
-    uint32_t *last_node;    /* by slot: the one that ends it or its path, or NO_ID for a slot with no nodes */
+    struct interval *steps; /* by step */
+    uint32_t *last_node;    /* by step: the one that ends it or its path, or NO_ID for a step with no nodes */
 };
 
 struct replay replay_job(const struct job_graph *g, const struct timing *timing);
@@ -29,12 +29,14 @@ struct replay replay_job(const struct job_graph *g, const struct timing *timing)
 struct replay recorded_times(const struct job_graph *g);
 void replay_free(struct replay *replay);
 
-static inline int64_t replayed_length(const struct replay *replay, size_t slot)
+static inline int64_t replayed_length(const struct replay *replay, size_t job_step)
 {
-    return replay->steps[slot].end - replay->steps[slot].start;
+    return replay->steps[job_step].end - replay->steps[job_step].start;
 }
 
-/* Over the slots that count; 0 when none does. */
+/* Over the counted steps; 0 when there is none. */
 double mean_step(const struct job_graph *g, const struct replay *replay);
+/* The same of a new replay. */
+double replayed_mean_step(const struct job_graph *g, const struct timing *timing);
 
 #endif

@@ -4,13 +4,6 @@
 
 #include "analysis/efficiency.h"
 
-/* A shorter call is mostly its start and its end, and says little of what the device can do. */
-#define LARGE_CALL 20000.0
-/* In bytes. A call that moves less may run from a cache, at a rate that larger ones cannot have. */
-#define LARGEST_CACHE 256e6
-/* No kernel is shorter, however little it has to do. */
-#define SHORTEST_KERNEL 2000.0
-
 enum call_size { CALL_NONE, CALL_SMALL, CALL_LARGE, CALL_PAST_CACHES };
 
 /* The best among the largest calls that there are; NAN where there is none. */
@@ -24,10 +17,10 @@ struct best_rates {
 };
 
 /* The data type is the same for both, but only matrix cores can pass the peak of true fp32. */
-static void settle_fp32(struct operator_use *use, const struct peaks *peaks, struct str kernel)
+static void settle_fp32(struct operator_use *use, const struct peaks *peaks)
 {
     bool is_too_fast = use->tflops > peaks->tflops[PRECISION_FP32] && !isnan(peaks->tflops[PRECISION_TF32]);
-    if (use->precision == PRECISION_FP32 && (kernel_rounds_fp32(kernel) || is_too_fast))
+    if (use->precision == PRECISION_FP32 && (use->rounds_fp32 || is_too_fast))
         use->precision = PRECISION_TF32;
 }
 
@@ -112,11 +105,11 @@ static double needed_share(const struct operator_use *use, const struct best_rat
     return isnan(computing) || isnan(moving) ? NAN : fmax(computing, moving);
 }
 
-void place_under_roofline(struct efficiency *e, const struct intern *names)
+void apply_roofline(struct efficiency *e)
 {
     vec_each (use, &e->uses) {
         measure_rates(use);
-        settle_fp32(use, &e->peaks, name_text(names, use->kernel));
+        settle_fp32(use, &e->peaks);
     }
     find_bounds(e);
 
@@ -126,10 +119,10 @@ void place_under_roofline(struct efficiency *e, const struct intern *names)
 
     vec_each (use, &e->uses) {
         double needed = needed_share(use, &best[use->bound]);
-        double least = SHORTEST_KERNEL * (double)use->kernels / (double)use->dur;
+        double min_share = SHORTEST_KERNEL * (double)use->kernels / (double)use->dur;
 
         use->of_peak = share_of_peak(use, &e->peaks);
-        use->spare = isnan(needed) ? NAN : 1 - fmin(fmax(needed, least), 1);
+        use->spare = isnan(needed) ? NAN : 1 - fmin(fmax(needed, min_share), 1);
         use->excess = use->spare * (double)use->dur_in_steps / (double)e->whole.steps;
         use->headroom = NAN;
     }

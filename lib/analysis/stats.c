@@ -98,8 +98,8 @@ static uint32_t extend(struct stats *s, struct record *r, int64_t ts, int64_t du
     struct extent *extent = map_at(&s->extents, KEY(rank));
     if (s->extents.n > known_ranks)
         extent->start = extent->end = ts;
-    extent->start = LEAST(extent->start, ts);
-    extent->end = MOST(extent->end, ts + dur);
+    extent->start = MIN(extent->start, ts);
+    extent->end = MAX(extent->end, ts + dur);
     if (step == NONE)
         return NO_ID;
 

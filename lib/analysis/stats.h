@@ -66,7 +66,7 @@ struct stats {
     struct intern texts;
     MAP(struct stat_group) groups; /* by rank and the number of its values among `texts` */
     MAP(struct counter_series) counters;
-    MAP(nest) threads;          /* every host span, chosen or not; an item is a group's place, or NO_ID */
+    MAP(nest) threads;          /* every host span, chosen or not; an item is a group's index, or NO_ID */
     struct intern steps;        /* pairs of rank and step */
     MAP(struct extent) extents; /* by rank */
     struct buf scratch;

@@ -23,43 +23,51 @@ static occurrence_list occurrences_of(const struct rank *rank)
             vec_push(&list, (struct occurrence){span->ts, span->dur, span->name});
     }
 
+    /* The time of the work comes from its sums. */
     vec_each (work, &rank->work)
-        if (work->name)
-            vec_push(&list, (struct occurrence){work->issue != NONE ? work->issue : work->ts, work->dur,
+        if (work->name && window_holds(rank, issue_time(work)))
+            vec_push(&list, (struct occurrence){work->issue != NONE ? work->issue : work->ts, 0,
                                                 summary_name(rank, lasting_name(work))});
 
     sort_occurrences(list.v, list.n);
     return list;
 }
 
-void summarize_activities(struct rank *rank)
+void activities_add(struct activity_graph *graph, const struct rank *rank)
 {
     occurrence_list occurrences = occurrences_of(rank);
-    MAP(struct activity) activities = {0};
-    MAP(struct succession) successions = {0};
-    uint32_t last = NO_ID;
 
     vec_each (occurrence, &occurrences) {
-        struct activity *activity = map_at(&activities, KEY(occurrence->name));
+        bool is_first = !graph->activities.n;
+        struct activity *activity = map_at(&graph->activities, KEY(occurrence->name));
         activity->name = occurrence->name;
         activity->count++;
         activity->total += occurrence->dur;
 
-        uint32_t place = (uint32_t)(activity - activities.v);
-        if (last != NO_ID) {
-            struct succession *succession = map_at(&successions, KEY(last, place));
-            *succession = (struct succession){last, place, succession->count + 1};
+        uint32_t index = (uint32_t)(activity - graph->activities.v);
+        if (!is_first) {
+            struct succession *succession = map_at(&graph->successions, KEY(graph->last, index));
+            *succession = (struct succession){graph->last, index, succession->count + 1};
         }
-        last = place;
+        graph->last = index;
+    }
+    vec_free(&occurrences);
+}
+
+void activities_finish(struct activity_graph *graph, struct rank *rank, const struct kernel_table *kernels)
+{
+    vec_each (row, &kernels->rows) {
+        struct activity *activity = map_find(&graph->activities, KEY(summary_name(rank, row->name)));
+        if (activity)
+            activity->total += row->all.total;
     }
 
-    sort_successions(successions.v, successions.n);
-    vec_each (activity, &activities)
+    sort_successions(graph->successions.v, graph->successions.n);
+    vec_each (activity, &graph->activities)
         vec_push(&rank->summary.activities, *activity);
-    vec_each (succession, &successions)
+    vec_each (succession, &graph->successions)
         vec_push(&rank->summary.successions, *succession);
 
-    map_free(&activities);
-    map_free(&successions);
-    vec_free(&occurrences);
+    map_free(&graph->activities);
+    map_free(&graph->successions);
 }

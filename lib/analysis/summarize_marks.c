@@ -7,12 +7,12 @@
 static uint64_t main_model(const struct step_tables *marks)
 {
     MAP(uint64_t) times = {0};
-    uint64_t model = 0, most = 0;
+    uint64_t model = 0, max_time = 0;
 
     vec_each (iteration, &marks->iterations) {
         uint64_t time = *map_at(&times, KEY((int64_t)iteration->model)) += iteration->end - iteration->start;
-        if (time > most) {
-            most = time;
+        if (time > max_time) {
+            max_time = time;
             model = iteration->model;
         }
     }
@@ -59,9 +59,9 @@ void summarize_marks(struct rank *rank, const struct step_tables *marks)
         if (last_end != UNMARKED) {
             int64_t wall = (int64_t)(iteration->end - last_end);
             struct rank_step step = {
-                .number = (int64_t)iteration->index, .ts = NONE, .slot = NO_SLOT, .mhz = NAN};
+                .number = (int64_t)iteration->index, .ts = NONE, .job_step = NO_JOB_STEP, .mhz = NAN};
             step.wall = in_nanoseconds(rank, wall);
-            step.idle = in_nanoseconds(rank, LEAST(MOST(iteration->data_bound, fetching), wall));
+            step.idle = in_nanoseconds(rank, MIN(MAX(iteration->data_bound, fetching), wall));
             step.idle_by[IDLE_DATA] = step.idle;
             vec_push(&rank->steps, step);
         }

@@ -1,21 +1,16 @@
-/* The part of a summary that says where each step's time went. */
+/* The one place where a rank's step is split: into computing, exposed communication, and idle time by cause.
+ */
 #include <math.h>
 
 #include "analysis/summarize.h"
 #include "base/sort.h"
 
 /* The lines with the most idle time. The verdict takes its lines from the graph, so a few do for users. */
-enum { MOST_IDLE_SITES = 24 };
-
-struct idle_counter {
-    struct rank_step *step;
-    bool after_sync; /* the host has waited for the device in this gap, so nothing was queued */
-    MAP(struct idle_site) sites;
-};
+enum { MAX_IDLE_SITES = 24 };
 
 SORT_DEFINE(sort_sites, struct idle_site, a->time > b->time)
 
-static void add_site(struct idle_counter *c, const struct idle_piece *piece)
+static void add_site(struct step_split *split, const struct idle_piece *piece)
 {
     struct idle_site site = {.cause = piece->cause};
     if (piece->host) {
@@ -31,50 +26,77 @@ static void add_site(struct idle_counter *c, const struct idle_piece *piece)
     if (!site.frame && !site.op)
         return;
 
-    struct idle_site *sum = map_at(&c->sites, KEY(site.cause, site.frame, site.op));
+    struct idle_site *sum = map_at(&split->sites, KEY(site.cause, site.frame, site.op));
     site.time = sum->time + piece->length;
     *sum = site;
 }
 
+static void count_piece(struct step_split *split, const struct idle_piece *piece)
+{
+    struct rank_step *step = split->gap.step;
+    step->idle_by[piece->cause] += piece->length;
+
+    split->after_sync |= piece->cause == IDLE_SYNC || piece->cause == IDLE_COPY;
+    if (split->after_sync && piece->cause == IDLE_PYTHON)
+        step->after_sync += piece->length;
+    if (piece->cause != IDLE_UNEXPLAINED)
+        add_site(split, piece);
+}
+
+/* Dispatch would have run beside the device's work, had the host not been held. So as much of it as the hold
+ * lasted is charged to the call that held it. A wait that the program asks for would have lost that lead
+ * anyway.
+ */
 static void add_piece(void *context, const struct idle_piece *piece)
 {
-    struct idle_counter *c = context;
-    c->step->idle_by[piece->cause] += piece->length;
-    c->after_sync |= piece->cause == IDLE_SYNC || piece->cause == IDLE_COPY;
-    if (c->after_sync && piece->cause == IDLE_PYTHON)
-        c->step->after_sync += piece->length;
-    if (piece->cause != IDLE_UNEXPLAINED)
-        add_site(c, piece);
+    struct step_split *split = context;
+    struct idle_piece rest = *piece;
+    if (piece->host && piece->host->role == ROLE_SYNC)
+        split->lost_lead = 0;
+
+    if (piece->cause == IDLE_PYTHON && split->lost_lead) {
+        enum idle_cause cause = split->holder.role == ROLE_TRANSFER ? IDLE_COPY : IDLE_SYNC;
+        int64_t length = MIN(piece->length, split->lost_lead);
+        count_piece(split, &(struct idle_piece){cause, piece->activity, length, &split->holder});
+        split->lost_lead -= length;
+        rest.length -= length;
+    }
+    if (rest.length)
+        count_piece(split, &rest);
 }
 
-static void add_idle_time(struct idle_counter *c, const struct rank *rank, const struct device_time *time)
+static void begin_gap(struct step_split *split, const struct rank *rank, int64_t start)
 {
-    struct interval whole = step_time(c->step);
-    cover idle = cover_minus(&(cover){&whole, 1, 1}, &time->busy);
+    const struct slice *host = slice_at(&rank->slices, start);
+    split->after_sync = host && (host->state.role == ROLE_SYNC || host->state.role == ROLE_TRANSFER);
+    split->lost_lead = 0;
 
-    vec_each (gap, &idle) {
-        const struct slice *host = slice_at(&rank->slices, gap->start);
-        c->after_sync = host && (host->state.role == ROLE_SYNC || host->state.role == ROLE_TRANSFER);
-        c->step->longest_gap = MOST(c->step->longest_gap, gap->end - gap->start);
-        explain_idle_time(rank, time, *gap, add_piece, c);
+    if (host && held_until_dry(rank, host, start)) {
+        split->holder = host->state;
+        split->lost_lead = start - host->time.start;
     }
-    vec_free(&idle);
 }
 
-static void count_calls(struct rank *rank)
+static void add_idle_time(struct step_split *split, const struct rank *rank, const struct device_time *time,
+                          const struct idle_stretch *stretch)
 {
-    vec_each (work, &rank->work) {
-        struct rank_step *step = step_holding(rank, work->ts);
-        if (!step)
-            continue;
-
-        bool involves_host = work->direction == DIRECTION_TO_DEVICE || work->direction == DIRECTION_TO_HOST;
-        step->kernels += is_busy(work);
-        step->blocking_calls += work->kind == KIND_COPY && involves_host;
+    if (idle_goes_on(&split->gap, stretch)) {
+        split->gap.time.end = stretch->time.end;
+    } else {
+        begin_gap(split, rank, stretch->time.start);
+        split->gap = *stretch;
     }
 
-    landmark_each (span, rank) {
-        /* A call that copies is counted already, by its copy. */
+    struct rank_step *step = stretch->step;
+    step->idle += stretch->time.end - stretch->time.start;
+    step->longest_gap = MAX(step->longest_gap, split->gap.time.end - split->gap.time.start);
+    explain_idle_time(rank, time, stretch->time, add_piece, split);
+}
+
+/* A call that copies is counted by its copy, in sum_kernels. */
+static void count_blocking_calls(const struct rank *rank)
+{
+    vec_each (span, &rank->host) {
         bool blocks = span->kind == KIND_RUNTIME && span->role == ROLE_SYNC && !span->direction;
         struct rank_step *step = blocks ? step_holding(rank, span->ts) : NULL;
         if (step)
@@ -82,52 +104,60 @@ static void count_calls(struct rank *rank)
     }
 }
 
-/* The mean core clock while the device computes. The first sample also stands for the time before it. */
-static double clock_while_computing(const struct rank *rank, const cover *computing, struct interval time)
+/* The core clock times the computing time. The first sample also stands for the time before it. */
+static double clock_sum(const struct rank *rank, const cover *computing, struct interval time)
 {
     const struct clock_sample *samples = rank->clock.v;
     size_t count = rank->clock.n, next;
-    double sum = 0, weight = 0;
-    FIRST_WHERE(next, count, samples[next].ts > time.start);
+    double sum = 0;
 
-    for (int64_t from = time.start; count && from < time.end; next++) {
-        int64_t until = next < count ? LEAST(samples[next].ts, time.end) : time.end;
-        double busy = (double)cover_within(computing, (struct interval){from, until});
-        sum += busy * samples[next ? next - 1 : 0].mhz;
-        weight += busy;
+    FIRST_WHERE(next, count, samples[next].ts > time.start);
+    for (int64_t from = time.start; from < time.end; next++) {
+        int64_t until = next < count ? MIN(samples[next].ts, time.end) : time.end;
+        sum += (double)cover_within(computing, (struct interval){from, until}) *
+               samples[next ? next - 1 : 0].mhz;
         from = until;
     }
-    return weight > 0 ? round_to_places(sum / weight, 1) : NAN;
+    return sum;
 }
 
-/* Steps may have been derived from the device's work alone. */
-static bool sees_host(const struct rank *rank)
+void step_split_add(struct step_split *split, struct rank *rank, const struct device_time *time)
 {
-    vec_each (span, &rank->host)
-        if (span->kind != KIND_STEP)
-            return true;
-    return false;
-}
+    for (size_t i = step_search(rank, rank->window.start);
+         i < rank->steps.n && rank->steps.v[i].ts < rank->window.end; i++) {
+        struct rank_step *step = &rank->steps.v[i];
+        struct interval part = window_clip(rank, step_time(step));
+        step->computing += cover_within(&time->computing, part);
 
-void summarize_steps(struct rank *rank, const struct device_time *time)
-{
-    struct idle_counter counter = {0};
-    rank->summary.sees_host = sees_host(rank);
-    count_calls(rank);
-
-    vec_each (step, &rank->steps) {
-        int64_t busy = cover_within(&time->busy, step_time(step));
-        step->computing = cover_within(&time->computing, step_time(step));
-        step->exposed = busy - step->computing;
-        step->idle = step->wall - busy;
-        step->mhz = clock_while_computing(rank, &time->computing, step_time(step));
-
-        counter.step = step;
-        add_idle_time(&counter, rank, time);
+        while (split->clock_sums.n <= i)
+            vec_push(&split->clock_sums, 0);
+        if (rank->clock.n)
+            split->clock_sums.v[i] += clock_sum(rank, &time->computing, part);
     }
 
-    sort_sites(counter.sites.v, counter.sites.n);
-    for (size_t i = 0; i < LEAST(counter.sites.n, (size_t)MOST_IDLE_SITES); i++)
-        vec_push(&rank->summary.idle_sites, counter.sites.v[i]);
-    map_free(&counter.sites);
+    idle_list idle = idle_stretches(rank, &time->busy, NULL);
+    vec_each (stretch, &idle)
+        if (stretch->step)
+            add_idle_time(split, rank, time, stretch);
+    vec_free(&idle);
+
+    count_blocking_calls(rank);
+}
+
+void step_split_finish(struct step_split *split, struct rank *rank)
+{
+    for (size_t i = 0; i < split->clock_sums.n; i++) {
+        struct rank_step *step = &rank->steps.v[i];
+        step->exposed = step->wall - step->computing - step->idle;
+        if (rank->clock.n && step->computing)
+            step->mhz = round_to_places(split->clock_sums.v[i] / (double)step->computing, 1);
+    }
+
+    rank->summary.sees_host = rank->has.host;
+    sort_sites(split->sites.v, split->sites.n);
+    for (size_t i = 0; i < MIN(split->sites.n, (size_t)MAX_IDLE_SITES); i++)
+        vec_push(&rank->summary.idle_sites, split->sites.v[i]);
+
+    map_free(&split->sites);
+    vec_free(&split->clock_sums);
 }

@@ -62,7 +62,7 @@ wait_list matched_waits(const struct job *job, const struct matching *m, const s
     for (size_t i = 0; i < rank->comm_ops.n; i++) {
         const struct comm_op *op = &rank->comm_ops.v[i];
         const struct comm_kind *kind = kind_of(job, op);
-        uint32_t meeting = m->ranks[place_of(job, rank)].meeting_of[i];
+        uint32_t meeting = m->ranks[rank_index(job, rank)].meeting_of[i];
         if (meeting == NO_ID || is_point_to_point_operation(kind->operation))
             continue;
 

@@ -27,6 +27,13 @@ struct buf buf_on_file(int fd, const char *name, size_t size)
 
 static void drain(struct buf *b)
 {
+    if (b->sink) {
+        if (!b->error)
+            b->error = b->sink->write(b->sink, (struct str){b->p, b->n});
+        b->n = 0;
+        return;
+    }
+
     TP_TASK_SCOPE(WriteOutput);
 
     for (size_t done = 0; done < b->n && !b->error;) {

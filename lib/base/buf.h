@@ -4,12 +4,18 @@
 
 #include "base/number.h"
 
+/* Takes a buffer's bytes on their way to its file, as gzip does. */
+struct buf_sink {
+    int (*write)(struct buf_sink *self, struct str bytes); /* returns 0 or an errno */
+};
+
 struct buf {
     char *p;
     size_t n, cap;
     const char *name; /* of the file, for messages; NULL in memory */
     int fd;
-    int error; /* errno of the first failed write; later bytes are dropped */
+    int error;             /* errno of the first failed write; later bytes are dropped */
+    struct buf_sink *sink; /* or NULL */
 };
 
 /* Puts the open file `fd` behind a new buffer of `size` bytes. A pipe is made as large as the system allows.

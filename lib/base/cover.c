@@ -5,7 +5,7 @@
 void cover_add(cover *c, int64_t start, int64_t end)
 {
     if (c->n && start <= vec_last(c)->end)
-        vec_last(c)->end = MOST(vec_last(c)->end, end);
+        vec_last(c)->end = MAX(vec_last(c)->end, end);
     else if (end > start)
         vec_push(c, (struct interval){start, end});
 }
@@ -20,9 +20,9 @@ int64_t cover_length(const cover *c)
 
 size_t cover_search(const cover *c, int64_t time)
 {
-    size_t place;
-    FIRST_WHERE_NEAR(place, c, c->v[place].end > time);
-    return place;
+    size_t index;
+    FIRST_WHERE_NEAR(index, c, c->v[index].end > time);
+    return index;
 }
 
 int64_t cover_within(const cover *c, struct interval window)

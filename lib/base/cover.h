@@ -17,7 +17,7 @@ void cover_add(cover *c, int64_t start, int64_t end);
 
 int64_t cover_length(const cover *c);
 
-/* The place of the first interval that ends after `time`, or the count of intervals. */
+/* The index of the first interval that ends after `time`, or the count of intervals. */
 size_t cover_search(const cover *c, int64_t time);
 
 /* The length of what lies inside `window`. */
@@ -29,10 +29,10 @@ cover cover_minus(const cover *a, const cover *b);
 /* The length of what lies in both; 0 when they are apart. */
 static inline int64_t interval_overlap(struct interval a, struct interval b)
 {
-    int64_t start = MOST(a.start, b.start);
-    int64_t end = LEAST(a.end, b.end);
+    int64_t start = MAX(a.start, b.start);
+    int64_t end = MIN(a.end, b.end);
 
-    return MOST(end - start, 0);
+    return MAX(end - start, 0);
 }
 
 #endif

@@ -9,14 +9,14 @@
 
 #include "base/message.h"
 
-enum { MOST_DRAFTS = 256, OUTFILE_BUFFER = 64 << 10 };
+enum { MAX_DRAFTS = 256, OUTFILE_BUFFER = 64 << 10 };
 
 /* The paths to remove at an exit or a signal; NULL in a free place. */
-static char *volatile drafts[MOST_DRAFTS];
+static char *volatile drafts[MAX_DRAFTS];
 
 static void remove_drafts(void)
 {
-    for (size_t i = 0; i < MOST_DRAFTS; i++)
+    for (size_t i = 0; i < MAX_DRAFTS; i++)
         if (drafts[i])
             unlink(drafts[i]);
 }
@@ -77,16 +77,18 @@ int file_scratch(const char *folder)
     char *pattern = xprintf("%s/tracepipe.XXXXXX", folder);
 
     int fd = create(pattern, NULL);
+    int error = errno;
     if (fd < 0)
-        fail("%s: cannot make a temporary file: %s; set TMPDIR to another folder", folder, strerror(errno));
+        fail("%s: cannot make a temporary file: %s; set TMPDIR to another folder", folder, strerror(error));
 
     xfree(pattern);
+    errno = error;
     return fd;
 }
 
 static char *volatile *listing_of(const char *path)
 {
-    for (size_t i = 0; i < MOST_DRAFTS; i++)
+    for (size_t i = 0; i < MAX_DRAFTS; i++)
         if (drafts[i] == path)
             return &drafts[i];
     return NULL;
@@ -108,7 +110,7 @@ int draft_begin(struct draft *draft, const char *target)
     guard_drafts();
     char *volatile *listed = listing_of(NULL);
     if (!listed)
-        return fail("%s: more than %d files to write at once", target, MOST_DRAFTS);
+        return fail("%s: more than %d files to write at once", target, MAX_DRAFTS);
 
     struct stat info;
     if (stat(target, &info) == 0 && !S_ISREG(info.st_mode))

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-/* An open file with no name, in `folder`, else TMPDIR, else /tmp; or -1. */
+/* An open file with no name, in `folder`, else TMPDIR, else /tmp; or -1, with errno set. */
 MUST_CHECK int file_scratch(const char *folder);
 /* The folder that file_scratch would use. */
 const char *file_scratch_folder(const char *folder);

@@ -15,7 +15,9 @@ enum {
     /* A file that is only looked at, or small, is not worth a thread. */
     THREAD_AFTER = 1 << 20,
     /* The libraries count bytes in 32 bits. */
-    MOST_AT_ONCE = 1 << 30,
+    MAX_AT_ONCE = 1 << 30,
+    /* A header's extra field has 64 KiB at most, and a name or a comment is far shorter. */
+    MAX_HEADER = 1 << 20,
 };
 
 enum member { GOES_ON, ENDED, DAMAGED };
@@ -74,7 +76,8 @@ struct gunzip {
     struct decoder decoder;
     engine engine;
     bool done;
-    size_t made; /* bytes, so far */
+    bool in_member; /* the engine has been given its header */
+    size_t made;    /* bytes, so far */
 
     /* The ring between the two threads. */
     bool ahead; /* the thread runs */
@@ -96,7 +99,39 @@ static int next_member(struct gunzip *self)
 
     self->done = !str_starts(input_window(from), GZIP_MAGIC);
     self->decoder.cut = self->done && from->at < from->end && *from->at;
+    self->in_member = false;
     engine_restart(&self->engine);
+    return 0;
+}
+
+/* Whether the bytes hold all of a member's header, as RFC 1952 lays it out. */
+static bool holds_header(struct str bytes)
+{
+    enum { FLAGS_AT = 3, FIXED_SIZE = 10 };
+    enum { HAS_CRC = 2, HAS_EXTRA = 4, HAS_NAME = 8, HAS_COMMENT = 16 };
+    const unsigned char *p = (const unsigned char *)bytes.p;
+    size_t size = FIXED_SIZE;
+
+    if (bytes.n < FIXED_SIZE + 2)
+        return false;
+    if (p[FLAGS_AT] & HAS_EXTRA)
+        size += 2 + (size_t)(p[size] | p[size + 1] << 8);
+
+    for (int text = HAS_NAME; text <= HAS_COMMENT && size < bytes.n; text <<= 1)
+        if (p[FLAGS_AT] & text)
+            size += strnlen(bytes.p + size, bytes.n - size) + 1;
+
+    if (p[FLAGS_AT] & HAS_CRC)
+        size += 2;
+    return size < bytes.n;
+}
+
+/* ISA-L 2.30 forgets a header's flags between calls, so it must get the whole header in one. */
+static int want_header(struct input *from)
+{
+    while (!from->eof && input_window(from).n < MAX_HEADER && !holds_header(input_window(from)))
+        if (input_want(from, input_window(from).n + 1))
+            return -1;
     return 0;
 }
 
@@ -108,14 +143,15 @@ static ssize_t inflate_some(struct gunzip *self, char *to, size_t size)
     size_t made = 0;
 
     while (!made && !self->done) {
-        if (input_want(from, 1))
+        if (self->in_member ? input_want(from, 1) : want_header(from))
             return -1;
+        self->in_member = true;
         bool starved = from->at == from->end;
 
         e->next_in = (uint8_t *)from->at;
         e->avail_in = (uint32_t)input_window(from).n;
         e->next_out = (uint8_t *)to;
-        e->avail_out = (uint32_t)LEAST(size, (size_t)MOST_AT_ONCE);
+        e->avail_out = (uint32_t)MIN(size, (size_t)MAX_AT_ONCE);
         enum member member = engine_run(e);
         from->at = (const char *)e->next_in;
         made = (size_t)((char *)e->next_out - to);
@@ -167,7 +203,7 @@ static ssize_t take_from_ring(struct gunzip *self, char *to, size_t size)
     if (held == 0)
         return 0;
 
-    size = LEAST(size, (size_t)held - self->taken);
+    size = MIN(size, (size_t)held - self->taken);
     /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the ring is made before its thread */
     memcpy(to, self->blocks + self->block * BLOCK_SIZE + self->taken, size);
     self->taken += size;

@@ -18,7 +18,7 @@ struct board {
 /* Prepares the next part if that is allowed, and else waits for a change. Call it with the lock. */
 static void prepare_or_wait(struct board *b)
 {
-    if (b->begun >= LEAST(b->end, b->finished + AHEAD_BY_THREAD * b->work->threads)) {
+    if (b->begun >= MIN(b->end, b->finished + AHEAD_BY_THREAD * b->work->threads)) {
         pthread_cond_wait(&b->changed, &b->lock);
         return;
     }
@@ -70,7 +70,7 @@ void work_in_order(const struct ordered_work *work)
     size_t started = 0;
 
     pthread_mutex_lock(&b.lock);
-    while (started + 1 < LEAST(work->threads, work->parts) && thread_start(&helpers[started], help, &b))
+    while (started + 1 < MIN(work->threads, work->parts) && thread_start(&helpers[started], help, &b))
         started++;
     while (b.finished < b.end)
         finish_next(&b);

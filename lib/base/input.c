@@ -18,7 +18,7 @@ enum {
     FIRST_WINDOW = 32 << 10,
     USUAL_WINDOW = 256 << 10,
     /* Uploads and archives pack a packed file again; more layers than this are no accident. */
-    MOST_GZIP_LAYERS = 4,
+    MAX_GZIP_LAYERS = 4,
     LONGEST_BYTE_ORDER_MARK = 4,
 };
 
@@ -88,7 +88,7 @@ int input_open_bytes(struct input *in, const char *path)
     for (int layer = 0;; layer++) {
         if (input_want(in, LONGEST_BYTE_ORDER_MARK))
             return give_up(in);
-        if (layer == MOST_GZIP_LAYERS || !str_starts(input_window(in), GZIP_MAGIC))
+        if (layer == MAX_GZIP_LAYERS || !str_starts(input_window(in), GZIP_MAGIC))
             return 0;
         wrap(in, gunzip_new());
     }
@@ -206,7 +206,7 @@ int input_more(struct input *in)
     make_room(in);
     size_t kept = input_window(in).n;
     ssize_t got = read_some(in, in->window + kept, in->cap - kept);
-    struct str added = {in->window + kept, (size_t)MOST(got, 0)};
+    struct str added = {in->window + kept, (size_t)MAX(got, 0)};
 
     in->end = memset(in->window + kept + added.n, 0, INPUT_PADDING);
     in->end_offset += added.n;

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "base/str.h"
+#include "base/buf.h"
 
 enum {
     /* Scanners may read this far past the window's end, where they find NULs. */
@@ -12,6 +12,12 @@ enum {
     /* The longest line, event or stretch of blanks. */
     INPUT_LIMIT = 64 << 20,
 };
+
+/* Gives a text in memory the same padding, so that the tokenizer can read it. */
+static inline void pad_for_parsing(struct buf *text)
+{
+    memset(buf_reserve(text, INPUT_PADDING), 0, INPUT_PADDING);
+}
 
 /* The encoding of text that has no byte-order mark, by any name that iconv knows. NULL is UTF-8. */
 extern const char *input_encoding;
@@ -88,9 +94,9 @@ static inline struct str input_window(const struct input *in)
 }
 
 /* The offset of a place in the window, counted after decoding. */
-static inline uint64_t input_offset(const struct input *in, const char *place)
+static inline uint64_t input_offset(const struct input *in, const char *index)
 {
-    return in->end_offset - (uint64_t)(in->end - place);
+    return in->end_offset - (uint64_t)(in->end - index);
 }
 
 #endif

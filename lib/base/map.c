@@ -89,10 +89,9 @@ static void grow_slots(struct intern *set)
 {
     struct intern_slot *old = set->slots;
     size_t old_count = old ? set->mask + 1 : 0;
-    size_t count = MOST(old_count * 2, (size_t)FIRST_SLOTS);
+    size_t count = MAX(old_count * 2, (size_t)FIRST_SLOTS);
 
-    /* As bytes, which are never spilled: each question goes to another place. */
-    set->slots = xcalloc(count * sizeof *old, 1);
+    set->slots = xcalloc(count, sizeof *old);
     set->mask = count - 1;
 
     for (size_t i = 0; i < old_count; i++) {
@@ -113,8 +112,8 @@ static struct str keep(struct intern *set, struct str bytes)
 {
     size_t size = (bytes.n / ALIGNMENT + 1) * ALIGNMENT;
     if (size > set->free_size) {
-        size_t usual = (size_t)FIRST_BLOCK << LEAST(set->blocks.n, (size_t)BLOCK_DOUBLINGS);
-        set->free_size = MOST(size, usual);
+        size_t usual = (size_t)FIRST_BLOCK << MIN(set->blocks.n, (size_t)BLOCK_DOUBLINGS);
+        set->free_size = MAX(size, usual);
         set->free_at = xrealloc(NULL, set->free_size, 1);
         vec_push(&set->blocks, set->free_at);
     }

@@ -2,6 +2,7 @@
 #ifndef BASE_MEM_H
 #define BASE_MEM_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,8 +16,8 @@
 /* Under -std=c11 the compiler would not know it, and could not inline it. */
 #define mempcpy __builtin_mempcpy
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-#define LEAST(a, b) ((a) < (b) ? (a) : (b))
-#define MOST(a, b) ((a) > (b) ? (a) : (b))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 /* Running out of memory is the one error that the library does not return: it ends the process with status 1.
  */
@@ -24,15 +25,14 @@ __attribute__((returns_nonnull)) void *xrealloc(void *old, size_t count, size_t 
 __attribute__((returns_nonnull)) void *xcalloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xprintf(const char *format, ...) PRINTF(1, 2);
-/* Use it in place of free(), which does not know the arrays that were spilled. It takes the C library's
- * memory too. */
+__attribute__((returns_nonnull)) char *xvprintf(const char *format, va_list args) PRINTF(1, 0);
 void xfree(void *memory);
 _Noreturn void out_of_memory(void);
 
-/* From now on, the process is to take about this much memory at most. Large arrays that do not fit are
- * spilled to a temporary file (base/spill.h), and work as before. Arrays of single bytes are not, so only
- * they may be handed to a system call. Call it before any thread starts, and do not fork afterwards. */
+/* What -S allows this process, in bytes; SIZE_MAX until it is set. Nothing enforces it: what grows with the
+ * input goes into spools (base/spool.h), and each is given a share. */
 void memory_set_budget(size_t bytes);
+size_t memory_budget(void);
 
 /* For a process that frees much and then needs as much again: it keeps what it frees, which spares the system
  * clearing new pages. */

@@ -30,17 +30,17 @@ void nest_build(nest *set)
 
 size_t nest_count_until(const nest *set, int64_t time)
 {
-    size_t place;
-    FIRST_WHERE_NEAR(place, set, set->v[place].start > time);
-    return place;
+    size_t index;
+    FIRST_WHERE_NEAR(index, set, set->v[index].start > time);
+    return index;
 }
 
-/* The first that is still open at `time`, from this one outward. `place` counts from 1, as `outer` does. */
-static const struct nested *outward(const nest *set, size_t place, int64_t time)
+/* The first that is still open at `time`, from this one outward. `index` counts from 1, as `outer` does. */
+static const struct nested *outward(const nest *set, size_t index, int64_t time)
 {
-    while (place && set->v[place - 1].end <= time)
-        place = set->v[place - 1].outer;
-    return place ? &set->v[place - 1] : NULL;
+    while (index && set->v[index - 1].end <= time)
+        index = set->v[index - 1].outer;
+    return index ? &set->v[index - 1] : NULL;
 }
 
 const struct nested *nest_holder(const nest *set, int64_t time)
@@ -62,7 +62,7 @@ void nest_own_times(const nest *set, nest_visit *visit, void *context)
 
         for (const struct nested *open = outward(set, i + 1, now); open && now < until;
              open = nest_outer(set, open, now)) {
-            int64_t end = LEAST(open->end, until);
+            int64_t end = MIN(open->end, until);
             visit(context, open, now, end);
             now = end;
         }

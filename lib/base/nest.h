@@ -7,7 +7,7 @@
 struct nested {
     int64_t start, end;
     uint32_t item;  /* the caller's own number */
-    uint32_t outer; /* 1 + the place of the latest one still open at `start`, or 0 */
+    uint32_t outer; /* 1 + the index of the latest one still open at `start`, or 0 */
 };
 
 typedef VEC(struct nested) nest;

@@ -132,7 +132,7 @@ static bool take_exponent(struct decimal *d, struct str text)
         return false;
 
     /* Any exponent past this one gives the same result, and could overflow the sum. */
-    int64_t exponent = (int64_t)LEAST(size, tens[9]);
+    int64_t exponent = (int64_t)MIN(size, tens[9]);
     d->exponent += negative ? -exponent : exponent;
     return true;
 }
@@ -196,20 +196,20 @@ static int64_t parse_any_scaled(struct str text, int scale)
 /* Nearly all numbers are whole, or microseconds with up to three decimals. */
 int64_t parse_scaled(struct str text, int scale)
 {
-    enum { MOST_DECIMALS = 3, MOST_WHOLE_DIGITS = WORD_DIGITS - MOST_DECIMALS };
+    enum { MAX_DECIMALS = 3, MAX_WHOLE_DIGITS = WORD_DIGITS - MAX_DECIMALS };
     struct str whole = text;
     uint64_t units, fraction = 0;
-    bool usual = scale == 0 || scale == MOST_DECIMALS;
+    bool usual = scale == 0 || scale == MAX_DECIMALS;
 
-    for (size_t decimals = MOST_DECIMALS; scale == MOST_DECIMALS && decimals; decimals--) {
+    for (size_t decimals = MAX_DECIMALS; scale == MAX_DECIMALS && decimals; decimals--) {
         if (text.n > decimals && text.p[text.n - decimals - 1] == '.') {
             whole.n -= decimals + 1;
             usual = parse_word((struct str){text.p + whole.n + 1, decimals}, &fraction);
-            fraction *= tens[MOST_DECIMALS - decimals];
+            fraction *= tens[MAX_DECIMALS - decimals];
             break;
         }
     }
-    if (!usual || whole.n > MOST_WHOLE_DIGITS || !parse_word(whole, &units))
+    if (!usual || whole.n > MAX_WHOLE_DIGITS || !parse_word(whole, &units))
         return parse_any_scaled(text, scale);
 
     uint64_t size = units * tens[scale] + fraction;
@@ -412,14 +412,14 @@ char *format_scaled(char *to, int64_t value, int scale)
 char *format_double(char *to, double value)
 {
     /* Outside this range printf's %g takes an exponent. */
-    const double least_plain = 1e-4, beyond_plain = 1e15;
+    const double min_plain = 1e-4, beyond_plain = 1e15;
 
     double size = fabs(value);
     if (!isfinite(value))
         return mempcpy(to, "null", 4);
     if (size <= (double)EXACT_IN_DOUBLE && value == (double)(int64_t)value)
         return format_int(to, (int64_t)value);
-    if (size < least_plain || size >= beyond_plain)
+    if (size < min_plain || size >= beyond_plain)
         return to + snprintf(to, NUMBER_SIZE, "%.*g", DOUBLE_DIGITS, value);
 
     /* Most measurements have few decimals, and division by a constant is cheap. */

@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "base/thread.h"
 
-enum { USUAL_TEXT = 256 << 10, MOST_WAITING = 32 };
+enum { USUAL_TEXT = 256 << 10, MAX_WAITING = 32 };
 
 struct relay {
     int (*take)(void *context, struct buf *text);
@@ -15,7 +15,7 @@ struct relay {
     pthread_t thread;
     pthread_mutex_t lock; /* of all that follows */
     pthread_cond_t changed;
-    struct buf ring[MOST_WAITING];
+    struct buf ring[MAX_WAITING];
     size_t sent, taken; /* counts of texts */
     bool is_closed;
 };
@@ -37,7 +37,7 @@ static void *take_all(void *relay)
             continue;
         }
 
-        struct buf *text = &r->ring[r->taken % MOST_WAITING];
+        struct buf *text = &r->ring[r->taken % MAX_WAITING];
         pthread_mutex_unlock(&r->lock);
         take_text(r, text);
         buf_free(text);
@@ -70,9 +70,9 @@ void relay_flush(struct relay *r)
     }
 
     pthread_mutex_lock(&r->lock);
-    while (r->sent - r->taken == MOST_WAITING)
+    while (r->sent - r->taken == MAX_WAITING)
         pthread_cond_wait(&r->changed, &r->lock);
-    r->ring[r->sent++ % MOST_WAITING] = *text;
+    r->ring[r->sent++ % MAX_WAITING] = *text;
     pthread_cond_signal(&r->changed);
     pthread_mutex_unlock(&r->lock);
 

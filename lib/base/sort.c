@@ -1,8 +1,7 @@
 #include "base/sort.h"
 
-/* A radix sort writes to many places at once, which is slow in an array that is large enough to be spilled.
- */
-enum { FEWEST_BY_RADIX = 128, MOST_BY_RADIX = 100000 };
+/* For fewer values, counting their bytes costs more than merging. */
+enum { MIN_BY_RADIX = 128 };
 
 SORT_DEFINE(ints_up, int64_t, *a < *b)
 SORT_DEFINE(doubles_up, double, *a < *b)
@@ -20,8 +19,8 @@ static void sort_few_doubles(double *values, size_t count)
 
         for (size_t j = i; j; j--) {
             double before = values[j - 1];
-            values[j] = MOST(before, carried);
-            carried = LEAST(before, carried);
+            values[j] = MAX(before, carried);
+            carried = MIN(before, carried);
         }
         values[0] = carried;
     }
@@ -74,7 +73,7 @@ void sort_doubles(double *values, size_t count)
 {
     if (count <= SORT_BY_INSERTION)
         sort_few_doubles(values, count);
-    else if (count >= FEWEST_BY_RADIX && count <= MOST_BY_RADIX)
+    else if (count >= MIN_BY_RADIX)
         sort_many_doubles(values, count);
     else
         doubles_up(values, count);
@@ -90,7 +89,7 @@ double quantile(const double *sorted, size_t count, double p)
     double part = position - (double)below;
 
     if (below + 1 >= count || part < rounding_error)
-        return sorted[LEAST(below, count - 1)];
+        return sorted[MIN(below, count - 1)];
     return sorted[below] + (sorted[below + 1] - sorted[below]) * part;
 }
 

@@ -68,19 +68,19 @@ enum { SORT_BY_INSERTION = 16 };
         xfree(spare); \
     }
 
-/* Binary search: sets `place` to the first below `count` for which `holds`, an expression in `place`, is
+/* Binary search: sets `index` to the first below `count` for which `holds`, an expression in `index`, is
  * true; else to `count`. */
-#define FIRST_WHERE(place, count, holds) \
+#define FIRST_WHERE(index, count, holds) \
     do { \
         size_t low_ = 0, high_ = (count); \
         while (low_ < high_) { \
-            (place) = low_ + (high_ - low_) / 2; \
+            (index) = low_ + (high_ - low_) / 2; \
             if (holds) \
-                high_ = (place); \
+                high_ = (index); \
             else \
-                low_ = (place) + 1; \
+                low_ = (index) + 1; \
         } \
-        (place) = low_; \
+        (index) = low_; \
     } while (0)
 
 enum { SEARCH_MEMORIES = 64 };
@@ -94,22 +94,22 @@ static inline size_t search_memory_of(const void *items)
 /* The same in a VEC, for questions that mostly come in order. It starts at its last answer for that list, and
  * takes ever longer strides from there. `holds` must stay true from the answer on, since only then does the
  * answer not depend on the start. */
-#define FIRST_WHERE_NEAR(place, list, holds) \
+#define FIRST_WHERE_NEAR(index, list, holds) \
     do { \
         static _Thread_local size_t answers_[SEARCH_MEMORIES]; \
         size_t *last_ = &answers_[search_memory_of((list)->v)]; \
-        size_t low_ = 0, high_ = (list)->n, next_ = LEAST(*last_, high_ - 1); \
+        size_t low_ = 0, high_ = (list)->n, next_ = MIN(*last_, high_ - 1); \
         for (size_t stride_ = 1; low_ < high_; stride_ *= 2) { \
-            (place) = next_ >= low_ && next_ < high_ ? next_ : low_ + (high_ - low_) / 2; \
+            (index) = next_ >= low_ && next_ < high_ ? next_ : low_ + (high_ - low_) / 2; \
             if (holds) { \
-                high_ = (place); \
-                next_ = (place)-stride_; \
+                high_ = (index); \
+                next_ = (index)-stride_; \
             } else { \
-                low_ = (place) + 1; \
-                next_ = (place) + stride_; \
+                low_ = (index) + 1; \
+                next_ = (index) + stride_; \
             } \
         } \
-        (place) = *last_ = low_; \
+        (index) = *last_ = low_; \
     } while (0)
 
 void sort_ints(int64_t *values, size_t count);

@@ -20,7 +20,7 @@ const char *str_find_nocase(struct str s, const char *part)
 
 int str_compare(struct str a, struct str b)
 {
-    int order = a.n && b.n ? memcmp(a.p, b.p, LEAST(a.n, b.n)) : 0;
+    int order = a.n && b.n ? memcmp(a.p, b.p, MIN(a.n, b.n)) : 0;
 
     if (order)
         return order;

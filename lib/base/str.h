@@ -74,7 +74,7 @@ int str_compare(struct str a, struct str b);
 struct str str_trim(struct str s);
 /* Takes what stands before the next separator off `rest`; false once all is taken. */
 bool str_split(struct str *rest, const char *separator, struct str *piece);
-/* The place of `s` among `count` words, or -1. */
+/* The index of `s` among `count` words, or -1. */
 int str_choose(struct str s, const char *const *words, size_t count);
 /* A copy with a final NUL, which the caller frees. */
 char *str_copy(struct str s);

@@ -4,11 +4,11 @@
 #include <sched.h>
 
 enum {
-    MOST_BY_DEFAULT = 8,
+    MAX_BY_DEFAULT = 8,
     /* Enough for the deepest nesting that the tokenizer takes. */
     STACK_SIZE = 1 << 20,
     /* Fewer items are done before a thread has started. */
-    FEWEST_TO_SHARE = 4096,
+    MIN_TO_SHARE = 4096,
 };
 
 int64_t thread_limit;
@@ -20,8 +20,8 @@ size_t thread_count(void)
 
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores))
-        return MOST_BY_DEFAULT; /* more cores than the set can hold */
-    return (size_t)LEAST(CPU_COUNT(&cores), MOST_BY_DEFAULT);
+        return MAX_BY_DEFAULT; /* more cores than the set can hold */
+    return (size_t)MIN(CPU_COUNT(&cores), MAX_BY_DEFAULT);
 }
 
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
@@ -83,8 +83,8 @@ static void *do_share(void *argument)
 void in_parallel(size_t count, void (*work)(void *context, size_t from, size_t to, size_t part),
                  void *context)
 {
-    struct share shares[MOST_PARTS];
-    size_t parts = count < FEWEST_TO_SHARE ? 1 : LEAST(thread_count(), (size_t)MOST_PARTS);
+    struct share shares[MAX_PARTS];
+    size_t parts = count < MIN_TO_SHARE ? 1 : MIN(thread_count(), (size_t)MAX_PARTS);
 
     /* The first share is this thread's own. */
     for (size_t i = 0; i < parts; i++) {

@@ -19,7 +19,7 @@ void both_at_once(void (*first)(void *context), void (*second)(void *context), v
 
 /* Calls `work` for ranges that make up 0 to `count`, side by side where that pays. `part` counts the ranges
  * from 0. */
-enum { MOST_PARTS = 8 };
+enum { MAX_PARTS = 8 };
 void in_parallel(size_t count, void (*work)(void *context, size_t from, size_t to, size_t part),
                  void *context);
 

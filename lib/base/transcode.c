@@ -50,7 +50,7 @@ static size_t unit_of(const char *encoding)
     iconv(converter, &from, &left, &to, &room);
     iconv_close(converter);
 
-    return MOST((size_t)(from - zeros), 1);
+    return MAX((size_t)(from - zeros), 1);
 }
 
 bool encoding_is_known(const char *name)
@@ -85,7 +85,7 @@ static ssize_t transcode(struct decoder *decoder, char *start, size_t size)
         if (misfit && size >= replacement.n) {
             to = mempcpy(to, replacement.p, replacement.n);
             size -= replacement.n;
-            in->at += LEAST(self->unit, left);
+            in->at += MIN(self->unit, left);
             decoder->misfits = true;
         }
     }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_OPTIONS = 64,
+    MAX_OPTIONS = 64,
     FIRST_LONG = 256, /* getopt's code for the first row: past all letters */
     HELP_COLUMN = 28,
     OUT_BUFFER = 64 << 10,
@@ -18,7 +18,7 @@ enum {
 
 struct buf cli_out;
 static bool strict, wants_help, wants_version, failed;
-static const struct option_row *rows[MOST_OPTIONS];
+static const struct option_row *rows[MAX_OPTIONS];
 static size_t row_count;
 
 static const struct option_row common[] = {
@@ -235,8 +235,8 @@ static void take_option(int code, const char *word)
 
 static void parse_options(int argc, char **argv, bool in_order)
 {
-    struct option longs[MOST_OPTIONS + 1] = {0};
-    char letters[2 * MOST_OPTIONS + 3] = {0};
+    struct option longs[MAX_OPTIONS + 1] = {0};
+    char letters[2 * MAX_OPTIONS + 3] = {0};
     char *letter = letters;
 
     /* "+" stops at the first operand, and ":" leaves the messages to us. */
@@ -261,7 +261,7 @@ static void parse_options(int argc, char **argv, bool in_order)
 
 static void add_rows(const struct option_row *table)
 {
-    while (table && table->name && row_count < MOST_OPTIONS)
+    while (table && table->name && row_count < MAX_OPTIONS)
         rows[row_count++] = table++;
 }
 

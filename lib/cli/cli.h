@@ -20,7 +20,7 @@ struct option_row {
     int64_t *size;    /* bytes, with K, M or G (of 1024) */
     int64_t *time;    /* nanoseconds, or with us, ms or s */
     double *real;
-    int *choice; /* the place of a word among those of `value`, which bars divide */
+    int *choice; /* the index of the given word in `value`, a list such as "a|b|c" */
 };
 
 struct command {
@@ -42,7 +42,7 @@ extern struct buf cli_out;
 /* Fills in the options, and returns the operands: "-" alone when there are none and the command reads input.
  */
 struct operands cli_start(const struct command *command, int argc, char **argv);
-/* Nanoseconds, as an option with `time` reads them; NONE for what is no time. */
+/* Nanoseconds, as an option with `time` reads them; NONE if the text is not a time. */
 int64_t cli_parse_time(struct str text);
 /* Whether --strict was given. */
 bool cli_strict(void);

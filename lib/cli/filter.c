@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "record/put.h"
+#include "record/units.h"
 
 static bool pass, skip_bad;
 
@@ -50,6 +51,19 @@ static void skip_or_stop(const struct filter *f)
     warning(1, "%s: skipped a bad record", f->stream.in.name);
 }
 
+/* A type that is misspelt would take its records out of every sum. */
+static void check_type(const struct filter *f)
+{
+    enum { SHOWN_BYTES = 40 };
+    struct str type = record_get(&f->record, F_type)->text;
+
+    if (!type.n)
+        warning(1, "%s: ignored a record that has no type", f->stream.in.name);
+    else if (!fields_of(type))
+        warning(1, "%s: ignored a record of the unknown type '%.*s'; tracepipe(5) lists the types",
+                f->stream.in.name, (int)MIN(type.n, SHOWN_BYTES), type.p);
+}
+
 bool filter_next(struct filter *f)
 {
     enum stream_result result;
@@ -61,6 +75,8 @@ bool filter_next(struct filter *f)
     if (result == STREAM_END)
         return false;
 
+    if (!record_is(&f->record, "span") && !f->takes_any_type && !f->passes_all)
+        check_type(f);
     if (f->passes_all || (f->passes_sources && record_is(&f->record, "source")))
         put_line(&cli_out, f->record.line);
     return true;

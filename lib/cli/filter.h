@@ -18,13 +18,14 @@ struct filter {
     struct record record;
     bool passes_sources; /* the default for a command with filter_options */
     bool passes_all;
+    bool takes_any_type; /* else a record of a type that has no schema gets a warning */
 };
 
 /* Does what cli_start does, and fills `f` to read the operands. */
 void filter_start(struct filter *f, const struct command *command, int argc, char **argv);
 /* Refuses an output that is one of the inputs. `path` may be NULL. */
 void filter_protect(const struct filter *f, const char *path);
-/* Refills the record, and passes it on where that is due. False after the last; an error ends the command. */
+/* Refills the record, and passes it on if it should be. False after the last; an error ends the command. */
 bool filter_next(struct filter *f);
 /* Stops at the current record because of failure(); with --skip-bad, a faulty one is only counted. */
 void filter_reject(struct filter *f);

@@ -16,7 +16,7 @@ void choose_within_homes(struct planner *plan)
     vec_each (entry, &plan->entries) {
         if (entry->where.home && may_be_dropped(entry)) {
             int *richness = map_at(&richest, HOME_KEY(entry));
-            *richness = MOST(*richness, entry->p.richness);
+            *richness = MAX(*richness, entry->p.richness);
         }
     }
 
@@ -71,7 +71,7 @@ static void drop_poorer(const entry_list *files)
 {
     int richest = 0;
     vec_each (file, files)
-        richest = MOST(richest, (*file)->p.richness);
+        richest = MAX(richest, (*file)->p.richness);
 
     vec_each (file, files) {
         if ((*file)->p.richness == richest || !may_be_dropped(*file))

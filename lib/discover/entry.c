@@ -23,8 +23,8 @@ bool entries_overlap(const struct entry *a, const struct entry *b)
 
     /* Tools that rewrite a trace drop its base and keep its times. */
     int64_t shift = one->base != NONE && other->base != NONE ? other->base - one->base : 0;
-    int64_t shared = LEAST(one->end, other->end + shift) - MOST(one->start, other->start + shift);
-    int64_t shorter = LEAST(one->end - one->start, other->end - other->start);
+    int64_t shared = MIN(one->end, other->end + shift) - MAX(one->start, other->start + shift);
+    int64_t shorter = MIN(one->end - one->start, other->end - other->start);
 
     if (shorter == 0)
         return shared >= 0;

@@ -139,6 +139,29 @@ static void drop_needless_notes(struct planner *plan)
     map_free(&homes);
 }
 
+/* A communicator's members may be in several files, and each file is read on its own. */
+static void share_members(struct planner *plan)
+{
+    struct memberships all = {0};
+    entry_list files = {0};
+
+    vec_each (entry, &plan->entries) {
+        if (!entry->is_dropped && entry->survey.memberships.list.n) {
+            memberships_add(&all, &entry->survey.memberships, entry->p.rank);
+            vec_push(&files, entry);
+        }
+    }
+
+    member_map members = members_find(&all);
+    vec_each (file, &files)
+        if (files.n > 1)
+            (*file)->p.members = members_format(&members, &(*file)->survey.memberships);
+
+    members_free(&members);
+    vec_free(&all.list);
+    vec_free(&files);
+}
+
 /* The unit takes the profile over. */
 static void move_file(struct unit *unit, struct entry *entry)
 {
@@ -176,6 +199,11 @@ static void make_units(struct planner *plan, struct plan *result)
             vec_push(&units, placed);
     }
 
+    vec_each (dump, &plan->dumps) {
+        vec_push(&units, (struct placed_unit){{.rank = dump->p.rank}, dump->operand, dump->p.rank});
+        vec_push(&vec_last(&units)->unit.files, dump->p);
+    }
+
     sort_units(units.v, units.n);
     vec_each (placed, &units)
         vec_push(&result->units, placed->unit);
@@ -211,9 +239,19 @@ static void planner_free(struct planner *plan)
 {
     vec_each (process, &plan->processes)
         vec_free(&process->files);
-    vec_each (entry, &plan->entries)
+    vec_each (entry, &plan->entries) {
         profile_free(&entry->p);
+        vec_free(&entry->survey.memberships.list);
+    }
 
+    vec_each (capture, &plan->captures) {
+        xfree(capture->path);
+        xfree(capture->home);
+    }
+
+    vec_free(&plan->captures);
+    vec_free(&plan->dumps);
+    path_list_free(&plan->possible_dumps);
     vec_free(&plan->processes);
     vec_free(&plan->entries);
     vec_free(&plan->reserved);
@@ -228,6 +266,7 @@ struct plan plan_make(char *const *operands, size_t count, int64_t as_rank, bool
 
     for (size_t i = 0; i < count; i++)
         search_operand(&plan, operands[i], i);
+    find_damaged_dumps(&plan);
 
     vec_each (entry, &plan.entries) {
         entry->claim = NONE;
@@ -248,7 +287,10 @@ struct plan plan_make(char *const *operands, size_t count, int64_t as_rank, bool
     if (as_rank == NONE) {
         drop_front_ends(&plan);
         assign_ranks(&plan);
+        share_members(&plan);
     }
+    give_captures(&plan);
+    choose_dumps(&plan);
     make_units(&plan, &result);
     if (as_rank != NONE)
         force_rank(&plan, &result, as_rank);

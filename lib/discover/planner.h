@@ -32,18 +32,34 @@ struct job_process {
     const struct entry *latest[CONTENT_COUNT]; /* the file of each content that ends last, or NULL */
     const struct entry *first;                 /* in the order of the paths */
     int64_t rank;                              /* NONE until it has one */
-    size_t replica; /* its place among the sets of processes that claim the same ranks */
+    size_t replica; /* its index among the sets of processes that claim the same ranks */
     bool is_merged; /* its files hold several ranks each */
     bool has_rival; /* another process claims the same rank at the same time */
 };
 
 typedef VEC(struct job_process) process_list;
 
+/* A trace of the capture of graphs. It owns its texts. */
+struct found_capture {
+    char *path;
+    char *home;   /* the real path of the folder of its server's traces, with a final slash */
+    int64_t rank; /* NONE if its name has none */
+};
+
+/* A dump of the flight recorder. Its richness is 0 if only its name says that it is one. */
+struct found_dump {
+    struct profile p;
+    size_t operand;
+};
+
 struct planner {
     struct layout layout;
     VEC(struct entry)
     entries; /* in the order of the operands and paths; they stay in place after the search */
     process_list processes;
+    VEC(struct found_capture) captures;
+    VEC(struct found_dump) dumps;
+    path_list possible_dumps;
     left_out_list left_out;
     int_vec reserved;           /* the ranks of files that cannot be read */
     struct intern raw_families; /* the raw files in slices that were met */
@@ -72,5 +88,23 @@ void find_processes(struct planner *plan);
 void drop_front_ends(struct planner *plan);
 /* Gives each process that has files its rank, and the files too. */
 void assign_ranks(struct planner *plan);
+
+/* Whether the file's name gives a rank, as that of a dump must. */
+bool name_has_rank(const char *path);
+/* Takes the profile of a dump over, and gives it the rank in its name. */
+void add_dump(struct planner *plan, struct profile *p, size_t operand);
+/* The same for a file that does not look like a dump. Reading it will say what is wrong. */
+void add_damaged_dump(struct planner *plan, const char *path, size_t operand);
+/* Notes a file that is passed over, unless it turns out to be named like the dumps. */
+void add_possible_dump(struct planner *plan, const char *path);
+/* After the search: takes each file that is no profile, and is named like the dumps, for a damaged one. */
+void find_damaged_dumps(struct planner *plan);
+/* Leaves one dump for each rank, in the order of the ranks. */
+void choose_dumps(struct planner *plan);
+
+/* Notes a capture, without opening it. */
+void add_capture(struct planner *plan, const char *path);
+/* Gives each trace the captures of its rank. */
+void give_captures(struct planner *plan);
 
 #endif

@@ -4,7 +4,7 @@
 #include "discover/planner.h"
 
 /* A file with no known forerunner tries this many processes, so that thousands of rivals cost linear time. */
-enum { MOST_TRIES = 64 };
+enum { MAX_TRIES = 64 };
 
 /* What the files of a group have in common. */
 enum bond { BY_CLAIM, BY_WORKER, BY_MERGING };
@@ -15,7 +15,7 @@ enum trait { SAME_SERIES, SAME_HOME, SAME_WORKER, SAME_PID, TRAIT_COUNT };
 /* Shares the files of one group among processes. */
 struct joiner {
     process_list processes;
-    MAP(size_t) holders; /* by trait: the place of the process that last had it */
+    MAP(size_t) holders; /* by trait: the index of the process that last had it */
     size_t next_try;
 };
 
@@ -54,7 +54,7 @@ static struct job_process *any_free_process(struct joiner *j, const struct entry
     if (entry->claim == NONE && entry->p.format->content == HOLDS_TIMELINE && !entry->where.has_one_process)
         return NULL;
 
-    for (size_t tries = 0; tries < LEAST(j->processes.n, (size_t)MOST_TRIES); tries++) {
+    for (size_t tries = 0; tries < MIN(j->processes.n, (size_t)MAX_TRIES); tries++) {
         struct job_process *process = &j->processes.v[j->next_try++ % j->processes.n];
         if (can_follow(process, entry))
             return process;

@@ -18,7 +18,7 @@ struct numbering {
 static void take(struct numbering *n, int64_t rank)
 {
     *map_at(&n->taken, KEY(rank)) = true;
-    n->end = MOST(n->end, rank + 1);
+    n->end = MAX(n->end, rank + 1);
 }
 
 static void set_rank(struct numbering *n, struct job_process *process, int64_t rank)
@@ -69,7 +69,7 @@ static bool has_communication(const struct job_process *process)
 static size_t likeness(const struct job_process *a, const struct job_process *b)
 {
     struct str one = str_of(a->first->p.path), other = str_of(b->first->p.path);
-    size_t length = LEAST(one.n, other.n), head = 0, tail = 0;
+    size_t length = MIN(one.n, other.n), head = 0, tail = 0;
 
     while (head < length && one.p[head] == other.p[head])
         head++;
@@ -145,7 +145,7 @@ static void place_replicas(struct numbering *n)
 
         rival_list *rivals = map_at(&n->claims, KEY(claim));
         vec_push(rivals, process);
-        width = MOST(width, MOST(claim + 1, process->first->p.world_size));
+        width = MAX(width, MAX(claim + 1, process->first->p.world_size));
     }
 
     /* Replicas of which one rank each is known have nothing to keep together. They take free numbers later.
@@ -166,7 +166,8 @@ static void place_replicas(struct numbering *n)
 static void take_merged_rank(void *context, const struct timeline *t, const struct emitting *how)
 {
     (void)t;
-    vec_push((int_vec *)context, how->rank);
+    if (!how->continues)
+        vec_push((int_vec *)context, how->rank);
 }
 
 /* Only reading tells which ranks a merged file holds. They come in ascending order. */
@@ -266,7 +267,7 @@ static void place_all_merged(struct numbering *n)
     int64_t replicas = 0;
 
     vec_each (entry, &n->plan->entries)
-        replicas = MOST(replicas, entry->p.replica);
+        replicas = MAX(replicas, entry->p.replica);
     vec_each (process, &n->plan->processes)
         if (process->is_merged && process->files.n)
             place_merged(n, process, &replicas);

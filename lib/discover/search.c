@@ -5,7 +5,9 @@
 #include "base/manifest.h"
 #include "base/message.h"
 #include "discover/planner.h"
+#include "read/captures.h"
 #include "read/database.h"
+#include "read/flight/tree.h"
 #include "read/unread.h"
 
 #define SEE_FORMATS "trace-read(1) lists the formats that it reads"
@@ -17,6 +19,7 @@ struct search {
     bool skips_results;    /* of our own pipelines */
     struct intern results; /* their paths */
     MAP(bool) seen;        /* folders, by device and inode: links may lead in circles */
+    path_list pickles;     /* with a rank in their names, but no sign of a dump at their starts */
     bool has_profile;      /* whether it can be read or not */
 };
 
@@ -127,27 +130,36 @@ static void add_entry(struct search *s, struct visit *visit, struct profile *p)
 static void add_open_file(struct search *s, struct visit *visit, struct profile *p)
 {
     const struct unread_format *unread = unread_format_of(p);
-    bool is_sound_database = p->db && database_has_like(p->db, "*");
-    bool is_expected = is_named_like_profile(p->path, is_sound_database);
+    bool is_valid_database = p->db && database_has_like(p->db, "*");
+    bool is_expected = is_named_like_profile(p->path, is_valid_database);
 
     /* A table that the user names gives rows. In a folder, it may be a damaged profile. */
     bool is_mere_table = p->format == &rows_format;
     bool is_damaged = is_mere_table && s->in_folder && is_expected;
 
-    if (unread)
+    if (p->format == &flight_format) {
+        s->has_profile = true;
+        add_dump(s->plan, p, s->operand);
+    } else if (starts_like_pickle(input_window(&p->in)) && name_has_rank(p->path))
+        vec_push(&s->pickles, xstrdup(p->path));
+    else if (unread)
         add_unread(visit, unread, p->path);
     else if (p->format && !is_damaged)
         add_entry(s, visit, p);
     else if (is_expected || !s->in_folder)
         note(s, unrecognized(p));
-    else if (!is_sound_database)
+    else if (!is_valid_database)
         vec_push(&visit->doubtful, unrecognized(p));
 }
 
 static void add_file(struct search *s, struct visit *visit, const char *path)
 {
-    struct profile p = profile_new(path);
+    if (is_capture_path(path)) {
+        add_capture(s->plan, path);
+        return;
+    }
 
+    struct profile p = profile_new(path);
     if (!profile_detect(&p, !s->in_folder))
         add_open_file(s, visit, &p);
     else if (!s->in_folder || is_named_like_profile(path, false))
@@ -177,6 +189,15 @@ static void note_unread(struct search *s, const struct unread_files *files)
     buf_free(&problem);
 }
 
+/* Logs, settings and checkpoints lie among profiles too, and are not worth a word. */
+static bool may_be_profile(const char *path)
+{
+    struct str name = str_of(path_base(path));
+    if (str_ends(name, ".json.gz"))
+        return true;
+    return str_ends(name, ".json") && str_find_nocase(name, "trace");
+}
+
 static void end_visit(struct search *s, struct visit *visit)
 {
     vec_each (files, &visit->unread)
@@ -184,10 +205,13 @@ static void end_visit(struct search *s, struct visit *visit)
 
     vec_each (item, &visit->doubtful) {
         bool is_last_resort = !visit->profile_names.items.n && is_named_like_last_resort(item->path);
-        if (is_last_resort || is_named_like_its_siblings(visit, item->path))
+        if (is_last_resort || is_named_like_its_siblings(visit, item->path)) {
             note(s, *item);
-        else
+        } else {
+            warning(may_be_profile(item->path), "skipped %s", item->problem);
+            add_possible_dump(s->plan, item->path);
             left_out_free(item);
+        }
     }
 
     map_free(&visit->unread);
@@ -201,6 +225,20 @@ static bool is_further_slice(struct planner *plan, const char *path)
 {
     size_t family = slice_family(path), known = plan->raw_families.items.n;
     return family && intern_add(&plan->raw_families, (struct str){path, family}) < known;
+}
+
+/* A summary's bulky records lie beside it, and are read with it. */
+static bool is_bulk_of_summary(const char *path)
+{
+    static const char suffix[] = ".bulk.ndjson.gz";
+    if (!str_ends(str_of(path), suffix))
+        return false;
+
+    struct stat info;
+    char *summary = xprintf("%.*s.ndjson", (int)(strlen(path) - strlen(suffix)), path);
+    bool exists = stat(summary, &info) == 0;
+    xfree(summary);
+    return exists;
 }
 
 static void add_folder(struct search *s, const char *folder, const struct stat *folder_info)
@@ -223,11 +261,11 @@ static void add_folder(struct search *s, const char *folder, const struct stat *
         char *path = folder_join(folder, *name);
         struct stat info;
         bool is_broken_link = stat(path, &info) != 0;
-        bool is_result = intern_find(&s->results, str_of(path)) != NO_ID;
+        bool is_skipped = intern_find(&s->results, str_of(path)) != NO_ID || is_bulk_of_summary(path);
 
         if (!is_broken_link && S_ISDIR(info.st_mode))
             add_folder(s, path, &info);
-        else if ((is_broken_link || S_ISREG(info.st_mode)) && !is_result && !is_further_slice(s->plan, path))
+        else if ((is_broken_link || S_ISREG(info.st_mode)) && !is_skipped && !is_further_slice(s->plan, path))
             add_file(s, &visit, path);
         xfree(path);
     }
@@ -240,10 +278,17 @@ static void drop_tables(struct planner *plan, size_t first)
     size_t kept = first;
 
     for (size_t i = first; i < plan->entries.n; i++) {
-        if (plan->entries.v[i].p.format->content == HOLDS_TABLE)
-            profile_free(&plan->entries.v[i].p);
-        else
+        struct profile *p = &plan->entries.v[i].p;
+        if (p->format->content != HOLDS_TABLE) {
             plan->entries.v[kept++] = plan->entries.v[i];
+            continue;
+        }
+
+        bool is_users = p->format == &event_log_format || str_find(str_of(path_base(p->path)), ".ndjson");
+        warning(is_users, "%s: skipped, because the folder holds profiles; name it on its own to read it",
+                p->path);
+        add_possible_dump(plan, p->path);
+        profile_free(p);
     }
     plan->entries.n = kept;
 }
@@ -252,12 +297,22 @@ static void search_folder(struct search *s, const char *folder, const struct sta
 {
     struct planner *plan = s->plan;
     size_t entries = plan->entries.n, notes = plan->left_out.n, families = plan->raw_families.items.n;
+    size_t captures = plan->captures.n, dumps = plan->dumps.n;
 
     s->in_folder = s->skips_results = true;
     add_folder(s, folder, info);
 
+    /* Beside a profile, a pickle is more likely a checkpoint. */
+    vec_each (path, &s->pickles) {
+        if (s->has_profile)
+            add_possible_dump(plan, *path);
+        else
+            add_damaged_dump(plan, *path, s->operand);
+    }
+
     /* A folder of results is read for what it holds. */
-    if (plan->entries.n == entries && plan->left_out.n == notes && s->results.items.n) {
+    if (plan->dumps.n == dumps && plan->entries.n == entries && plan->left_out.n == notes &&
+        s->results.items.n) {
         s->skips_results = false;
         intern_free(&s->results);
         map_free(&s->seen);
@@ -266,7 +321,8 @@ static void search_folder(struct search *s, const char *folder, const struct sta
 
     if (s->has_profile)
         drop_tables(plan, entries);
-    if (plan->entries.n == entries && plan->left_out.n == notes && plan->raw_families.items.n == families) {
+    if (plan->entries.n == entries && plan->left_out.n == notes && plan->raw_families.items.n == families &&
+        plan->captures.n == captures && plan->dumps.n == dumps) {
         fail("%s: found no profile in this folder; " SEE_FORMATS, folder);
         vec_push(&plan->left_out, unreadable(folder));
         vec_last(&plan->left_out)->rank = NONE;
@@ -275,12 +331,13 @@ static void search_folder(struct search *s, const char *folder, const struct sta
 
     intern_free(&s->results);
     map_free(&s->seen);
+    path_list_free(&s->pickles);
 }
 
 void search_operand(struct planner *plan, const char *path, size_t operand)
 {
     struct search s = {.plan = plan, .operand = operand};
-    size_t entries = plan->entries.n, notes = plan->left_out.n;
+    size_t entries = plan->entries.n, notes = plan->left_out.n, dumps = plan->dumps.n;
     struct stat info;
 
     if (strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISDIR(info.st_mode)) {
@@ -292,5 +349,5 @@ void search_operand(struct planner *plan, const char *path, size_t operand)
     }
 
     for (size_t i = notes; i < plan->left_out.n; i++)
-        plan->left_out.v[i].alone = plan->entries.n == entries;
+        plan->left_out.v[i].alone = plan->entries.n == entries && plan->dumps.n == dumps;
 }

@@ -22,11 +22,24 @@ static const struct stored_member {
     enum member_type type;
     size_t offset;
 } stored_members[] = {
-    STORED(rank, MEMBER_INT),           STORED(device, MEMBER_INT),          STORED(world_size, MEMBER_INT),
-    STORED(rank_is_guess, MEMBER_FLAG), STORED(rank_is_forced, MEMBER_FLAG), STORED(tick_mhz, MEMBER_REAL),
-    STORED(metadata, MEMBER_TEXT),      STORED(side_files, MEMBER_PATHS),    STORED(slices, MEMBER_PATHS),
-    STORED(replica, MEMBER_INT),        STORED(rank_offset, MEMBER_INT),     STORED(own_rank, MEMBER_INT),
-    STORED(level, MEMBER_INT),          STORED(stage, MEMBER_INT),           STORED(stage_count, MEMBER_INT),
+    STORED(rank, MEMBER_INT),
+    STORED(device, MEMBER_INT),
+    STORED(world_size, MEMBER_INT),
+    STORED(rank_is_guess, MEMBER_FLAG),
+    STORED(rank_is_forced, MEMBER_FLAG),
+    STORED(tick_mhz, MEMBER_REAL),
+    STORED(metadata, MEMBER_TEXT),
+    STORED(side_files, MEMBER_PATHS),
+    STORED(slices, MEMBER_PATHS),
+    STORED(replica, MEMBER_INT),
+    STORED(rank_offset, MEMBER_INT),
+    STORED(own_rank, MEMBER_INT),
+    STORED(level, MEMBER_INT),
+    STORED(stage, MEMBER_INT),
+    STORED(stage_count, MEMBER_INT),
+    STORED(members, MEMBER_TEXT),
+    STORED(captures, MEMBER_PATHS),
+    STORED(borrows_captures, MEMBER_FLAG),
 };
 
 static void note_failure(struct reading *run, const struct profile *p)
@@ -47,7 +60,8 @@ size_t unit_read(struct reading *run, struct unit *unit, void (*complain)(void))
     run->first_step = 0;
     vec_each (file, &unit->files) {
         if (!run->out->error && profile_read(run, file)) {
-            if (run->notes_left_out)
+            /* A rank whose dump cannot be read must not pass for one that left none. */
+            if (run->notes_left_out || file->format->content == HOLDS_DUMP)
                 note_failure(run, file);
             complain();
             failed++;
@@ -79,6 +93,7 @@ void profile_stamp(struct buf *out, const struct profile *p)
     stamp_file(out, p->path);
     stamp_others(out, &p->slices);
     stamp_others(out, &p->side_files);
+    stamp_others(out, &p->captures);
 }
 
 static void store_member(struct buf *out, const struct stored_member *member, const struct profile *p)

@@ -24,8 +24,8 @@ void unit_store(const struct unit *unit, struct buf *out);
 MUST_CHECK int unit_load(struct unit *unit, struct str words);
 void unit_free(struct unit *unit);
 
-/* Appends a word that changes when the file does, or when one of its slices, logs or side files changes,
- * comes or goes. */
+/* Appends a word that changes when the file does, or when one of its slices, logs, side files or captures
+ * changes, comes or goes. */
 void profile_stamp(struct buf *out, const struct profile *p);
 
 #endif

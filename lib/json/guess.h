@@ -41,18 +41,19 @@ HOT_INLINE bool guess_fits(const struct key_guess *guess, const char *p)
     return scan_first(differences) == SCAN_WIDTH && guess->length;
 }
 
-/* As json_key, but `*place` starts at the opening brace, and then stays right after each value:
+/* As json_key, but `*position` starts at the opening brace, and then stays right after each value:
  *
  *     while (json_guided_key(j, &g, &p, &key))
  *         p = json_value(j, p, &values[g.slot], depth);
  */
-HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **place, struct json_value *key)
+HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **position,
+                                struct json_value *key)
 {
-    const char *p = *place;
+    const char *p = *position;
     if (unlikely(!p))
         return false;
     if (*p == '}') {
-        *place = p + 1;
+        *position = p + 1;
         return false;
     }
 
@@ -65,7 +66,7 @@ HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **p
         struct guided slow = *g;
         bool found;
         struct json_value learned = {0};
-        *place = json_learn_key(j, &slow, p, &learned, &found);
+        *position = json_learn_key(j, &slow, p, &learned, &found);
         *key = learned;
         g->state = slow.state;
         g->slot = slow.slot;
@@ -77,7 +78,7 @@ HOT_INLINE bool json_guided_key(struct json *j, struct guided *g, const char **p
     g->slot = guess->slot;
 
     p += guess->length;
-    *place = unlikely((unsigned char)*p <= ' ') ? json_spaces(j, p) : p;
+    *position = unlikely((unsigned char)*p <= ' ') ? json_spaces(j, p) : p;
     return true;
 }
 

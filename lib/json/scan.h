@@ -31,7 +31,7 @@ HOT_INLINE size_t scan_first_portable(scan_bytes hits)
     return nibbles ? (size_t)__builtin_ctzll(nibbles) / 4 : SCAN_WIDTH;
 }
 
-/* The place of the first byte for which a comparison held, or SCAN_WIDTH. */
+/* The index of the first byte for which a comparison held, or SCAN_WIDTH. */
 HOT_INLINE size_t scan_first(scan_bytes hits)
 {
 #ifdef __SSE2__
@@ -58,10 +58,10 @@ HOT_INLINE scan_bytes scan_digits(scan_bytes bytes)
  * behind an input's window see to both. */
 HOT_INLINE const char *scan_plain(const char *p)
 {
-    size_t place;
-    while ((place = scan_first(scan_specials(p))) == SCAN_WIDTH)
+    size_t position;
+    while ((position = scan_first(scan_specials(p))) == SCAN_WIDTH)
         p += SCAN_WIDTH;
-    return p + place;
+    return p + position;
 }
 
 /* `p` is at an item of a list. Passes whole numbers that stand between bare commas, and returns the start of

@@ -135,7 +135,7 @@ void json_unescape(struct buf *out, struct str escaped)
     buf_add(out, escaped);
 }
 
-void json_mend(struct buf *out, const struct json_value *string)
+void json_repair(struct buf *out, const struct json_value *string)
 {
     escape(out, string->text, !(string->flags & JSON_BAD_ESCAPE));
 }
@@ -164,7 +164,7 @@ void json_compact(struct buf *out, const struct json_value *value)
         compact_container(out, value);
     } else if (value->type == JSON_STRING) {
         buf_char(out, '"');
-        json_mend(out, value);
+        json_repair(out, value);
         buf_char(out, '"');
     } else if (value->type == JSON_NULL) {
         buf_text(out, "null");

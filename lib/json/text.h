@@ -10,9 +10,9 @@ void json_escape(struct buf *out, struct str text);
 void json_quote(struct buf *out, struct str text);
 /* The inside of a valid string, as plain text. */
 void json_unescape(struct buf *out, struct str escaped);
-/* The inside of a tokenized string, with its flaws mended. */
-void json_mend(struct buf *out, const struct json_value *string);
-/* A tokenized value on one line, with its flaws mended. */
+/* The inside of a tokenized string, with its flaws repaired. */
+void json_repair(struct buf *out, const struct json_value *string);
+/* A tokenized value on one line, with its flaws repaired. */
 void json_compact(struct buf *out, const struct json_value *value);
 
 /* A string as plain text, null as nothing, anything else as compact JSON. It may stand in `scratch`. */

@@ -86,7 +86,7 @@ const char *json_string_rest(struct json *j, const char *p, struct json_value *v
         size_t length = take_special(j, p, &flags);
         if (!length && !j->lenient)
             return json_fault(j, p);
-        p = scan_plain(p + MOST(length, 1));
+        p = scan_plain(p + MAX(length, 1));
     }
 
     value->text = str_between(value->text.p, p);
@@ -198,7 +198,7 @@ const char *json_other(struct json *j, const char *p, struct json_value *value, 
     if (*p != '{' && *p != '[')
         return scalar(j, p, value);
 
-    if (depth >= JSON_MOST_DEPTH) {
+    if (depth >= JSON_MAX_DEPTH) {
         j->fault = JSON_TOO_DEEP;
         j->fault_at = p;
         return NULL;

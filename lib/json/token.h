@@ -9,7 +9,7 @@
 #include "json/scan.h"
 
 /* This many arrays and objects inside each other are taken, and one more is a fault. */
-enum { JSON_MOST_DEPTH = 256 };
+enum { JSON_MAX_DEPTH = 256 };
 
 enum json_type { JSON_NULL, JSON_BOOL, JSON_NUMBER, JSON_STRING, JSON_ARRAY, JSON_OBJECT };
 
@@ -62,10 +62,10 @@ HOT_INLINE const char *json_string(struct json *j, const char *p, struct json_va
 /* The end of the digits at `p`. */
 HOT_INLINE const char *json_digits(const char *p)
 {
-    size_t place;
-    while ((place = scan_first(~scan_digits(scan_load(p)))) == SCAN_WIDTH)
+    size_t position;
+    while ((position = scan_first(~scan_digits(scan_load(p)))) == SCAN_WIDTH)
         p += SCAN_WIDTH;
-    return p + place;
+    return p + position;
 }
 
 /* Any value. `depth` counts the arrays and objects around it. */
@@ -100,13 +100,13 @@ HOT_INLINE const char *json_enter(const struct json *j, const char *p)
     return json_space(j, p + 1);
 }
 
-HOT_INLINE bool json_key(struct json *j, const char **place, struct json_value *key)
+HOT_INLINE bool json_key(struct json *j, const char **position, struct json_value *key)
 {
-    const char *p = *place;
+    const char *p = *position;
     if (unlikely(!p))
         return false;
     if (*p != '"') {
-        *place = *p == '}' ? p + 1 : json_fault(j, p);
+        *position = *p == '}' ? p + 1 : json_fault(j, p);
         return false;
     }
 
@@ -117,7 +117,7 @@ HOT_INLINE bool json_key(struct json *j, const char **place, struct json_value *
             p = json_fault(j, p);
     }
 
-    *place = p ? json_space(j, p + 1) : NULL;
+    *position = p ? json_space(j, p + 1) : NULL;
     return p != NULL;
 }
 

@@ -99,7 +99,7 @@ static void add_collective_mark(struct tracker *t, const struct mark *mark)
         return;
     }
 
-    /* The place may be left from a row that was forgotten, and now belong to another stream. */
+    /* The index may be left over from a row that was dropped, and now belong to another stream. */
     bool in_iteration = *latest >= t->closed_collectives && *latest < t->tables.collectives.n;
     if (in_iteration && t->tables.collectives.v[*latest].stream == mark->stream)
         t->tables.collectives.v[*latest].end = mark->time;
@@ -228,8 +228,8 @@ static bool mark_before(const struct mark *a, const struct mark *b)
 
 SORT_DEFINE(sort_marks, struct mark, mark_before(a, b))
 
-/* Reorders sorted marks into `out`, as structs. Repeats share their model and time, and most marks share
- * those with no other, so only marks in such company are looked up. */
+/* Reorders sorted marks into `out`, as structs. Duplicates have the same model and time, so only marks that
+ * share those with a neighbour are looked up. */
 static void reorder_unique(const struct mark *marks, size_t count, struct buf *out)
 {
     struct reorder queue = {.out = out};

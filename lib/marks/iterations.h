@@ -67,7 +67,7 @@ struct tracker {
     struct iteration current;
     uint64_t last_times[TAG_ITERATION_END + 1];    /* by tag */
     size_t closed_collectives, closed_fetch_marks; /* those after belong to the current iteration */
-    MAP(size_t) latest_collective;                 /* by stream: its place among the collectives */
+    MAP(size_t) latest_collective;                 /* by stream: its index among the collectives */
 };
 
 /* Whether the mark begins another rank. The caller must then call tracker_finish_rank before it adds it. */

@@ -16,7 +16,7 @@ static bool same_fetch_group(const struct mark *a, const struct mark *b)
     return a->model == b->model && a->index == b->index && a->stream == b->stream && a->tag / 2 == b->tag / 2;
 }
 
-/* Group by group: its starts, then its ends. The sort is stable, so each stay in time order. */
+/* Group by group: its starts, then its ends. The sort is stable, so both stay in time order. */
 static bool fetch_mark_before(const struct mark *a, const struct mark *b)
 {
     if (a->model != b->model)
@@ -103,7 +103,7 @@ marked_span_list pair_user_steps(mark_list *marks)
             left_out++;
     }
 
-    warning(left_out, "rank %" PRId64 ": left out a user's step that has not exactly two marks",
+    warning(left_out, "rank %" PRId64 ": left out a user's step that does not have exactly two marks",
             marks->v[0].rank);
     return steps;
 }

@@ -7,11 +7,11 @@
 enum {
     ROOT = 1,
     FIRST_CAP = 8,
-    /* Most iterations fit, and it is a size that malloc keeps at hand. */
+    /* Most iterations fit, and it is a size that malloc serves from its cache. */
     USUAL_GROUP_BYTES = 896,
 };
 
-/* A place with no group takes no mark. */
+/* An entry with no group takes no mark. */
 static const struct group_range no_group = {.lowest_tag = UINT16_MAX, .unfinished = false};
 
 int fail_unsorted(const char *symptom, const struct mark *mark)
@@ -40,14 +40,14 @@ static struct group_range join_children(const struct group_range *tree, size_t n
     struct group_range left = tree[2 * node];
     struct group_range right = tree[2 * node + 1];
 
-    return (struct group_range){.lowest_tag = LEAST(left.lowest_tag, right.lowest_tag),
+    return (struct group_range){.lowest_tag = MIN(left.lowest_tag, right.lowest_tag),
                                 .unfinished = left.unfinished || right.unfinished};
 }
 
-static void set_leaf(struct reorder *q, size_t place, struct group_range leaf)
+static void set_leaf(struct reorder *q, size_t index, struct group_range leaf)
 {
-    q->tree[q->cap + place] = leaf;
-    for (size_t node = (q->cap + place) / 2; node >= ROOT; node /= 2)
+    q->tree[q->cap + index] = leaf;
+    for (size_t node = (q->cap + index) / 2; node >= ROOT; node /= 2)
         q->tree[node] = join_children(q->tree, node);
 }
 
@@ -119,14 +119,14 @@ static struct mark_group *oldest_for(const struct reorder *q, uint64_t tag)
     return &q->groups[node - q->cap];
 }
 
-/* Writes the groups from the front, up to the one that would begin a run beyond the first `most_runs`. */
-static void release(struct reorder *q, size_t most_runs)
+/* Writes the groups from the front, up to the one that would begin a run beyond the first `max_runs`. */
+static void release(struct reorder *q, size_t max_runs)
 {
     size_t runs = 0;
 
     for (; q->front < q->back; q->front++) {
         struct mark_group *group = &q->groups[q->front];
-        if (group->begins_run && ++runs > most_runs)
+        if (group->begins_run && ++runs > max_runs)
             return;
 
         buf_add(q->out, (struct str){group->bytes.p, group->bytes.n});

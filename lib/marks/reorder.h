@@ -33,7 +33,7 @@ struct mark_group {
     bool begins_run;
 };
 
-/* What the last tags of a range of groups come to. */
+/* A summary of the last tags of a range of groups. */
 struct group_range {
     uint16_t lowest_tag;
     bool unfinished; /* one of them is not TAG_ITERATION_END */
@@ -45,11 +45,11 @@ struct reorder {
     struct stretches stretches;
     size_t dropped;
 
-    /* The queue is groups[front..back), of `cap` places. */
+    /* The queue is groups[front..back), with room for `cap`. */
     struct mark_group *groups;
     size_t front, back, cap;
 
-    /* A binary tree over those places finds the oldest group that takes a mark, however many lost their end.
+    /* A binary tree over that array finds the oldest group that takes a mark, however many lost their end.
      * Node 1 is the root, node n has the children 2n and 2n + 1, and the leaves begin at `cap`. */
     struct group_range *tree;
 };

@@ -1,11 +1,11 @@
-/* A graph for summaries that carry none: those of the first release, of step marks, and of step tables. In
+/* A graph for summaries that carry none: those of version 0.1.0, of step marks, and of step tables. In
  * each step a rank idles, computes, and then meets all others. */
 #include "model/job_graph.h"
 
 typedef VEC(struct portion) portion_list;
 
-struct coarse_slot {
-    int64_t start, longest_own;
+struct coarse_step {
+    int64_t longest_own;
     int64_t transfer; /* the least that any rank spends in communication, or NONE */
     uint32_t meeting; /* its node, or NO_ID */
 };
@@ -37,10 +37,10 @@ static void add_cause(struct job *job, const struct rank *rank, enum idle_cause 
     vec_each (site, &rank->summary.idle_sites) {
         if (site->cause != cause || in_all_steps <= 0)
             continue;
-        int64_t part = LEAST(round_to_int((double)time * (double)site->time / (double)in_all_steps), left);
+        int64_t part = MIN(round_to_int((double)time * (double)site->time / (double)in_all_steps), left);
         label.site = site->site ? site->site : site->frame;
-        vec_push(portions, (struct portion){palette_label(&job->palette, label), 1, MOST(part, 0)});
-        left -= MOST(part, 0);
+        vec_push(portions, (struct portion){palette_label(&job->palette, label), 1, MAX(part, 0)});
+        left -= MAX(part, 0);
     }
 
     label.site = 0;
@@ -52,7 +52,7 @@ static uint32_t idle_mix(struct job *job, const struct rank *rank, const struct 
     portion_list portions = {0};
     int64_t left = step->idle;
     for (enum idle_cause cause = 0; cause < IDLE_UNEXPLAINED; cause++) {
-        int64_t time = LEAST(step->idle_by[cause], left);
+        int64_t time = MIN(step->idle_by[cause], left);
         if (time > 0)
             add_cause(job, rank, cause, time, &portions);
         left -= time;
@@ -64,73 +64,62 @@ static uint32_t idle_mix(struct job *job, const struct rank *rank, const struct 
     return mix;
 }
 
-static struct coarse_slot *measure_slots(const struct job *job, size_t count)
+static struct coarse_step *measure_coarse_steps(const struct job *job, size_t count)
 {
-    struct coarse_slot *slots = xcalloc(count, sizeof *slots);
+    struct coarse_step *job_steps = xcalloc(count, sizeof *job_steps);
     for (size_t i = 0; i < count; i++)
-        slots[i] = (struct coarse_slot){.transfer = NONE, .meeting = NO_ID};
+        job_steps[i] = (struct coarse_step){.transfer = NONE, .meeting = NO_ID};
 
     vec_each (rank, &job->ranks) {
         vec_each (step, &rank->steps) {
-            struct coarse_slot *slot = &slots[step->slot];
-            int64_t rest = MOST(step->wall - own_time(step), 0);
-            slot->longest_own = MOST(slot->longest_own, own_time(step));
-            if (slot->transfer == NONE || rest < slot->transfer)
-                slot->transfer = rest;
+            struct coarse_step *job_step = &job_steps[step->job_step];
+            int64_t rest = MAX(step->wall - own_time(step), 0);
+            job_step->longest_own = MAX(job_step->longest_own, own_time(step));
+            if (job_step->transfer == NONE || rest < job_step->transfer)
+                job_step->transfer = rest;
         }
     }
-
-    for (size_t i = 1; i < count; i++)
-        slots[i].start = slots[i - 1].start + slots[i - 1].longest_own + MOST(slots[i - 1].transfer, 0);
-    return slots;
+    return job_steps;
 }
 
 static void add_step(struct job_graph *g, struct job *job, const struct rank *rank,
-                     const struct rank_step *step, const struct coarse_slot *slot)
+                     const struct rank_step *step, const struct coarse_step *job_step)
 {
-    size_t place = place_of(job, rank);
-    uint32_t number = (uint32_t)step->slot;
+    size_t index = rank_index(job, rank);
+    uint32_t number = (uint32_t)step->job_step;
     uint32_t computing =
         palette_pure_mix(&job->palette, (struct label){.cost = COST_COMPUTE, .role = ROLE_WORK});
 
     uint32_t idle = job_graph_add(
-        g, (struct node){slot->start, step->idle, idle_mix(job, rank, step), number, 0, NODE_HOST}, place,
-        false);
+        g, (struct node){0, step->idle, idle_mix(job, rank, step), number, 0, NODE_HOST}, index, false);
     uint32_t work = job_graph_add(
-        g, (struct node){slot->start + step->idle, step->computing, computing, number, 0, NODE_DEVICE}, place,
-        false);
+        g, (struct node){step->idle, step->computing, computing, number, 0, NODE_DEVICE}, index, false);
     job_graph_join(g, idle, work, EDGE_ORDER);
-    job_graph_join(g, work, slot->meeting, EDGE_MEETING);
+    job_graph_join(g, work, job_step->meeting, EDGE_MEETING);
 }
 
 struct job_graph coarse_graph(struct job *job, const struct matching *matching)
 {
     struct job_graph g = job_graph_begin(job, matching);
-    struct coarse_slot *slots = measure_slots(job, matching->slots.n);
+    struct coarse_step *job_steps = measure_coarse_steps(job, matching->steps.n);
     uint32_t comm = palette_pure_mix(&job->palette, (struct label){.cost = COST_COMM, .role = ROLE_TRANSFER});
     g.coarse = true;
 
-    /* The steps are replayed apart, each from its own start. */
-    for (uint32_t i = 0; i < matching->slots.n; i++) {
-        struct node meeting = {
-            slots[i].start + slots[i].longest_own, slots[i].transfer, comm, i, 0, NODE_MEETING};
-        if (slots[i].transfer != NONE)
-            slots[i].meeting = job_graph_add(&g, meeting, 0, true);
+    for (uint32_t i = 0; i < matching->steps.n; i++) {
+        struct node meeting = {job_steps[i].longest_own, job_steps[i].transfer, comm, i, 0, NODE_MEETING};
+        if (job_steps[i].transfer != NONE)
+            job_steps[i].meeting = job_graph_add(&g, meeting, 0, true);
     }
 
     vec_each (rank, &job->ranks) {
-        struct graph_rank *part = &g.ranks[place_of(job, rank)];
+        struct graph_rank *part = &g.ranks[rank_index(job, rank)];
         part->first_node = (uint32_t)g.nodes.n;
         vec_each (step, &rank->steps)
-            add_step(&g, job, rank, step, &slots[step->slot]);
+            add_step(&g, job, rank, step, &job_steps[step->job_step]);
         part->end_node = (uint32_t)g.nodes.n;
     }
 
     job_graph_finish(&g);
-    for (size_t i = 0; i < matching->slots.n; i++) {
-        g.slots[i].continues = false;
-        g.slots[i].begin = slots[i].start;
-    }
-    xfree(slots);
+    xfree(job_steps);
     return g;
 }

@@ -6,8 +6,9 @@ uint32_t palette_label(struct palette *palette, struct label label)
 {
     size_t count = palette->labels.n;
     int64_t line = (int64_t)((uint64_t)label.op << 32 | label.site);
-    struct label *known = map_at(&palette->labels, KEY(label.name, line, label.rules,
-                                                       label.cost << 16 | label.role << 8 | label.direction));
+    int64_t flags =
+        label.phase << 28 | label.work_class << 24 | label.cost << 16 | label.role << 8 | label.direction;
+    struct label *known = map_at(&palette->labels, KEY(label.name, line, label.rules, flags));
 
     if (palette->labels.n > count)
         *known = label;
@@ -28,13 +29,13 @@ uint32_t palette_mix(struct palette *palette, const struct portion *portions, si
 
 uint32_t palette_pure_mix(struct palette *palette, struct label label)
 {
-    uint32_t place = palette_label(palette, label);
-    while (palette->pure_mixes.n <= place)
+    uint32_t index = palette_label(palette, label);
+    while (palette->pure_mixes.n <= index)
         vec_push(&palette->pure_mixes, NO_ID);
 
-    if (palette->pure_mixes.v[place] == NO_ID)
-        palette->pure_mixes.v[place] = palette_mix(palette, &(struct portion){place, 1, 1}, 1);
-    return palette->pure_mixes.v[place];
+    if (palette->pure_mixes.v[index] == NO_ID)
+        palette->pure_mixes.v[index] = palette_mix(palette, &(struct portion){index, 1, 1}, 1);
+    return palette->pure_mixes.v[index];
 }
 
 void palette_free(struct palette *palette)
@@ -47,22 +48,22 @@ void palette_free(struct palette *palette)
 
 void rank_graph_cut(struct rank_graph *graph, uint32_t step)
 {
-    uint32_t *places = xcalloc(graph->nodes.n, sizeof *places);
+    uint32_t *indexes = xcalloc(graph->nodes.n, sizeof *indexes);
     uint32_t nodes = 0;
     for (size_t i = 0; i < graph->nodes.n; i++) {
-        places[i] = graph->nodes.v[i].step < step ? nodes++ : NO_ID;
-        if (places[i] != NO_ID)
-            graph->nodes.v[places[i]] = graph->nodes.v[i];
+        indexes[i] = graph->nodes.v[i].step < step ? nodes++ : NO_ID;
+        if (indexes[i] != NO_ID)
+            graph->nodes.v[indexes[i]] = graph->nodes.v[i];
     }
     graph->nodes.n = nodes;
 
     size_t edges = 0;
     vec_each (edge, &graph->edges)
-        if (places[edge->from] != NO_ID && places[edge->to] != NO_ID)
+        if (indexes[edge->from] != NO_ID && indexes[edge->to] != NO_ID)
             graph->edges.v[edges++] =
-                (struct edge){places[edge->from], places[edge->to], edge->lag, edge->type};
+                (struct edge){indexes[edge->from], indexes[edge->to], edge->lag, edge->type};
     graph->edges.n = edges;
-    xfree(places);
+    xfree(indexes);
 }
 
 void rank_graph_free(struct rank_graph *graph)

@@ -13,17 +13,19 @@
 enum cost { COST_COMPUTE, COST_COMM, COST_COPY, COST_HOST, COST_IDLE, COST_COUNT };
 extern const char *const cost_names[COST_COUNT];
 
-/* Time with the same label is like work, on any rank. Idle time with ROLE_UNKNOWN is unexplained. */
+/* Time with the same label is the same work, on any rank. Idle time with ROLE_UNKNOWN is unexplained. */
 struct label {
     uint32_t name, op, site;
     uint32_t rules; /* a bit for each of the job's `rules` that applies */
     uint8_t cost, role, direction;
+    uint8_t work_class, phase; /* of work on a stream, where its span has them */
 };
 
 static inline bool same_label(const struct label *a, const struct label *b)
 {
     return a->name == b->name && a->op == b->op && a->site == b->site && a->rules == b->rules &&
-           a->cost == b->cost && a->role == b->role && a->direction == b->direction;
+           a->cost == b->cost && a->role == b->role && a->direction == b->direction &&
+           a->work_class == b->work_class && a->phase == b->phase;
 }
 
 /* One label's part of a mix. */
@@ -46,7 +48,7 @@ struct palette {
     id_vec pure_mixes; /* by label: the mix that holds nothing else, or NO_ID */
 };
 
-/* Each returns a place, which stays valid. */
+/* Each returns an index, which stays valid. */
 uint32_t palette_label(struct palette *palette, struct label label);
 uint32_t palette_pure_mix(struct palette *palette, struct label label);
 uint32_t palette_mix(struct palette *palette, const struct portion *portions, size_t count);
@@ -76,8 +78,8 @@ enum node_type {
 struct node {
     int64_t ts, dur; /* as recorded */
     uint32_t mix;
-    uint32_t step; /* its place among the rank's steps; in a job's graph, the slot */
-    uint32_t comm; /* of an arrival or a transfer: its place among the rank's `comm_ops` */
+    uint32_t step; /* its index among the rank's steps; in a job's graph, among the job's */
+    uint32_t comm; /* of an arrival or a transfer: its index among the rank's `comm_ops` */
     uint8_t type;
 };
 

@@ -8,7 +8,7 @@
 /* A graph that has not come whole yet. */
 struct open_graph {
     int64_t next_part, parts;
-    id_vec labels, mixes; /* their places in the job's palette */
+    id_vec labels, mixes; /* their indexes in the job's palette */
     int64_t comm_ops;     /* how many `comm` spans the rank had */
     bool whole, broken;
 };
@@ -43,10 +43,11 @@ static uint8_t word_of(const struct json_value *value, const char *const *words,
     return word < 0 ? 0 : (uint8_t)word;
 }
 
-/* A label is a list of its kind, role, direction, name, operator and site. */
+/* A label is a list of its kind, role, direction, name, operator and site; then its class and phase, if it
+ * has any. */
 static void read_labels(struct job *job, struct open_graph *open, struct record *r)
 {
-    enum { KIND, ROLE, DIRECTION, NAME, OP, SITE, WORDS };
+    enum { KIND, ROLE, DIRECTION, NAME, OP, SITE, CLASS, PHASE, WORDS };
     struct json_value list;
 
     for (struct json_walk labels = json_walk(record_field(r, "labels")); json_step(&labels, NULL, &list);) {
@@ -61,7 +62,9 @@ static void read_labels(struct job *job, struct open_graph *open, struct record 
                               .site = record_name(r, &words[SITE], &job->names),
                               .cost = word_of(&words[KIND], cost_names, COST_COUNT),
                               .role = word_of(&words[ROLE], role_names, ROLE_COUNT),
-                              .direction = word_of(&words[DIRECTION], direction_names, DIRECTION_COUNT)};
+                              .direction = word_of(&words[DIRECTION], direction_names, DIRECTION_COUNT),
+                              .work_class = word_of(&words[CLASS], class_names, CLASS_COUNT),
+                              .phase = word_of(&words[PHASE], phase_names, PHASE_COUNT)};
 
         /* Of the host's spans, a summary knows only the outermost operator and the user's line. */
         label.rules = job_rules_matching(job, label.name);
@@ -103,8 +106,8 @@ static bool read_mixes(struct job *job, struct open_graph *open, struct record *
 /* How many items a list will have in the end, if each part brings as many as the `first`. */
 static size_t expected_length(const struct open_graph *open, size_t first)
 {
-    enum { MOST_FORESEEN = 16 }; /* parts, since their count is only the record's word */
-    return first * (size_t)LEAST(MOST(open->parts, 1), MOST_FORESEEN);
+    enum { MAX_FORESEEN = 16 }; /* parts, since their count is only the record's word */
+    return first * (size_t)MIN(MAX(open->parts, 1), MAX_FORESEEN);
 }
 
 static bool read_nodes(struct rank_graph *graph, const struct open_graph *open, struct record *r,

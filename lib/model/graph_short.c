@@ -2,16 +2,20 @@
  *
  * A run is a stretch of one stream or thread that nothing else waits for, and that waits for nothing but its
  * launches. Of those launches, the one that comes nearest to holding it up decides when it ends. So the run
- * keeps that edge, loses the others, and becomes two nodes at most. */
+ * keeps that edge. However fast its kernels become, it cannot end before its last launch, so it keeps that
+ * one too. It loses the others, and becomes three nodes at most. */
 #include <math.h>
 
-#include "model/build_graph.h"
+#include "model/graph_builder.h"
 
-/* A wait for a launch that takes this share of a step ends a run, so that it keeps its place in the step. */
+/* A wait for a launch that takes this share of a step ends a run, so that it keeps its position in the step.
+ */
 #define LONG_WAIT_SHARE 0.005
+/* A last launch that comes within this share of a step after the deciding one is not worth a node. */
+#define LATE_LAUNCH_SHARE 0.02
 /* Runs of the same work share a mix while their time is divided alike, to within this share. */
 #define MIX_TOLERANCE 0.03
-enum { MOST_VARIANTS = 8 };
+enum { MAX_VARIANTS = 8 };
 
 struct node_facts {
     int64_t gap; /* how long it starts after its edges allow */
@@ -22,7 +26,7 @@ struct node_facts {
     uint32_t deciding; /* the node with that launch, or NO_ID */
 
     uint32_t before; /* the node before it on its stream or thread, or NO_ID */
-    uint32_t launch; /* the place of that edge, or NO_ID */
+    uint32_t launch; /* the index of that edge, or NO_ID */
     uint32_t group;  /* its node in the short graph */
     uint32_t next;   /* the next node of that group, or NO_ID */
 
@@ -40,8 +44,8 @@ struct shortener {
     struct node_facts *facts;
     uint32_t ordinary, unexplained; /* the labels of gaps */
 
-    struct rank_graph graph;
-    MAP(id_vec) variants; /* mixes, by their labels and calls */
+    uint32_t first; /* the nodes before this are copies from earlier windows */
+    struct short_form *brief;
 };
 
 static void read_edges(struct shortener *s)
@@ -60,7 +64,7 @@ static void read_edges(struct shortener *s)
             s->facts[edge->from].awaited = true;
         }
         s->facts[edge->to].gap =
-            LEAST(s->facts[edge->to].gap, nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
+            MIN(s->facts[edge->to].gap, nodes[edge->to].ts - node_end(&nodes[edge->from]) - edge->lag);
     }
 }
 
@@ -76,13 +80,13 @@ static void keep_launch(struct shortener *s, uint32_t node)
     s->facts[s->full->edges.v[s->facts[node].launch].from].awaited = true;
 }
 
-static bool continues_run(const struct shortener *s, uint32_t place)
+static bool continues_run(const struct shortener *s, uint32_t index)
 {
-    const struct node_facts *facts = &s->facts[place];
-    if (facts->before == NO_ID || facts->waits || s->facts[facts->before].awaited)
+    const struct node_facts *facts = &s->facts[index];
+    if (facts->before == NO_ID || facts->before < s->first || facts->waits || s->facts[facts->before].awaited)
         return false;
 
-    const struct node *node = &s->full->nodes.v[place], *before = &s->full->nodes.v[facts->before];
+    const struct node *node = &s->full->nodes.v[index], *before = &s->full->nodes.v[facts->before];
     if (node->type != before->type || node->type == NODE_ARRIVAL || node->step != before->step)
         return false;
     return (double)(node->ts - node_end(before)) <
@@ -90,43 +94,63 @@ static bool continues_run(const struct shortener *s, uint32_t place)
 }
 
 /* The time that a node adds to its run: its gap and its length, less any overlap with the node before. */
-static int64_t added_time(const struct shortener *s, uint32_t place)
+static int64_t added_time(const struct shortener *s, uint32_t index)
 {
-    const struct node *node = &s->full->nodes.v[place];
-    int64_t overlap = MOST(node_end(&s->full->nodes.v[s->facts[place].before]) - node->ts, 0);
-    return s->facts[place].gap + node->dur - overlap;
+    const struct node *node = &s->full->nodes.v[index];
+    int64_t overlap = MAX(node_end(&s->full->nodes.v[s->facts[index].before]) - node->ts, 0);
+    return s->facts[index].gap + node->dur - overlap;
 }
 
-static void follow_run(struct shortener *s, uint32_t place)
+static void follow_run(struct shortener *s, uint32_t index)
 {
-    struct node_facts *facts = &s->facts[place];
-    const struct node *node = &s->full->nodes.v[place];
+    struct node_facts *facts = &s->facts[index];
+    const struct node *node = &s->full->nodes.v[index];
 
-    if (!continues_run(s, place)) {
+    if (!continues_run(s, index)) {
         facts->begins_group = true;
         facts->busy = node->dur;
         facts->deciding = NO_ID;
         facts->latest = NONE;
-        if (facts->launch != NO_ID && launch_ready(s, facts) >= node->ts - s->facts[place].gap) {
-            keep_launch(s, place);
+        if (facts->launch != NO_ID && launch_ready(s, facts) >= node->ts - s->facts[index].gap) {
+            keep_launch(s, index);
             facts->latest = node->ts;
             return;
         }
     } else {
         struct node_facts *before = &s->facts[facts->before];
         before->continued = true;
-        facts->busy = before->busy + added_time(s, place);
+        facts->busy = before->busy + added_time(s, index);
         facts->deciding = before->deciding;
         facts->latest = before->latest;
     }
 
     if (facts->launch != NO_ID) {
-        int64_t implied_start = launch_ready(s, facts) + s->facts[place].gap + node->dur - facts->busy;
+        int64_t implied_start = launch_ready(s, facts) + s->facts[index].gap + node->dur - facts->busy;
         if (implied_start > facts->latest) {
             facts->latest = implied_start;
-            facts->deciding = place;
+            facts->deciding = index;
         }
     }
+}
+
+/* Of the run that ends with `last`. With no deciding launch, its first node has kept its own. */
+static void keep_launches(struct shortener *s, uint32_t last)
+{
+    const struct node_facts *facts = &s->facts[last];
+    uint32_t kept = facts->deciding;
+    if (kept != NO_ID)
+        keep_launch(s, kept);
+    if (facts->launch == NO_ID || facts->keeps_launch)
+        return;
+
+    if (kept == NO_ID)
+        for (kept = last; !s->facts[kept].begins_group;)
+            kept = s->facts[kept].before;
+    int64_t known =
+        s->facts[kept].keeps_launch ? launch_ready(s, &s->facts[kept]) : s->full->nodes.v[kept].ts;
+    double wall = (double)s->rank->steps.v[s->full->nodes.v[last].step].wall;
+    if ((double)(launch_ready(s, facts) - known) >= LATE_LAUNCH_SHARE * wall)
+        keep_launch(s, last);
 }
 
 /* The launches that streams keep cut the queue's runs, and those that the queue keeps cut the host's. */
@@ -135,16 +159,13 @@ static void find_runs(struct shortener *s)
     static const unsigned turns[] = {1 << NODE_DEVICE | 1 << NODE_ARRIVAL | 1 << NODE_TRANSFER,
                                      1 << NODE_QUEUE, 1 << NODE_HOST};
     for (size_t turn = 0; turn < COUNT_OF(turns); turn++) {
-        for (uint32_t i = 0; i < s->full->nodes.n; i++)
+        for (uint32_t i = s->first; i < s->full->nodes.n; i++)
             if (turns[turn] >> s->full->nodes.v[i].type & 1)
                 follow_run(s, i);
 
-        for (uint32_t i = 0; i < s->full->nodes.n; i++) {
-            const struct node_facts *facts = &s->facts[i];
-            if ((turns[turn] >> s->full->nodes.v[i].type & 1) && !facts->continued &&
-                facts->deciding != NO_ID)
-                keep_launch(s, facts->deciding);
-        }
+        for (uint32_t i = s->first; i < s->full->nodes.n; i++)
+            if ((turns[turn] >> s->full->nodes.v[i].type & 1) && !s->facts[i].continued)
+                keep_launches(s, i);
     }
 }
 
@@ -159,19 +180,20 @@ static void form_groups(struct shortener *s)
     for (size_t i = 0; i < s->full->nodes.n; i++)
         groups += s->facts[i].begins_group;
     uint32_t *lasts = xcalloc(groups, sizeof *lasts); /* by group: its last node so far */
-    vec_reserve(&s->graph.nodes, groups);
+    size_t first_group = s->brief->graph.nodes.n;
+    vec_reserve(&s->brief->graph.nodes, first_group + groups);
 
-    for (uint32_t i = 0; i < s->full->nodes.n; i++) {
+    for (uint32_t i = s->first; i < s->full->nodes.n; i++) {
         struct node_facts *facts = &s->facts[i];
         if (facts->begins_group) {
-            facts->group = (uint32_t)s->graph.nodes.n;
-            vec_push(&s->graph.nodes, s->full->nodes.v[i]);
+            facts->group = (uint32_t)s->brief->graph.nodes.n;
+            vec_push(&s->brief->graph.nodes, s->full->nodes.v[i]);
         } else {
             facts->group = s->facts[facts->before].group;
-            s->graph.nodes.v[facts->group].dur += added_time(s, i);
-            s->facts[lasts[facts->group]].next = i;
+            s->brief->graph.nodes.v[facts->group].dur += added_time(s, i);
+            s->facts[lasts[facts->group - first_group]].next = i;
         }
-        lasts[facts->group] = i;
+        lasts[facts->group - first_group] = i;
     }
     xfree(lasts);
 }
@@ -187,29 +209,29 @@ static void list_portions(const struct shortener *s, uint32_t first, portion_lis
         int64_t gap = s->facts[i].gap;
         if (gap > 0)
             vec_push(portions, (struct portion){gap > ORDINARY_GAP ? s->unexplained : s->ordinary, 0, gap});
-        vec_push(portions, (struct portion){label_of(s, &nodes[i]), 1, MOST(added_time(s, i) - gap, 0)});
+        vec_push(portions, (struct portion){label_of(s, &nodes[i]), 1, MAX(added_time(s, i) - gap, 0)});
     }
 }
 
-/* Leaves one portion for each label, where it first came. `places`, by label, is all NO_ID before and after.
+/* Leaves one portion for each label, where it first came. `indexes`, by label, is all NO_ID before and after.
  */
-static void sum_by_label(portion_list *portions, uint32_t *places)
+static void sum_by_label(portion_list *portions, uint32_t *indexes)
 {
     size_t kept = 0;
     for (size_t i = 0; i < portions->n; i++) {
         struct portion portion = portions->v[i];
-        if (places[portion.label] == NO_ID) {
-            places[portion.label] = (uint32_t)kept;
+        if (indexes[portion.label] == NO_ID) {
+            indexes[portion.label] = (uint32_t)kept;
             portions->v[kept++] = portion;
         } else {
-            portions->v[places[portion.label]].calls += portion.calls;
-            portions->v[places[portion.label]].time += portion.time;
+            portions->v[indexes[portion.label]].calls += portion.calls;
+            portions->v[indexes[portion.label]].time += portion.time;
         }
     }
 
     portions->n = kept;
     vec_each (portion, portions)
-        places[portion->label] = NO_ID;
+        indexes[portion->label] = NO_ID;
 }
 
 /* The share of the time that the mix would put under another label. */
@@ -230,19 +252,20 @@ static uint32_t mix_for(struct shortener *s, const portion_list *portions, int64
         vec_push(key, portion->label);
         vec_push(key, portion->calls);
     }
-    id_vec *variants = map_at(&s->variants, ((struct str){(const char *)key->v, key->n * sizeof *key->v}));
+    id_vec *variants =
+        map_at(&s->brief->variants, ((struct str){(const char *)key->v, key->n * sizeof *key->v}));
 
     uint32_t nearest = NO_ID;
-    double least = INFINITY;
+    double min_distance = INFINITY;
     vec_each (variant, variants) {
         double apart = distance(s->palette, &s->palette->mixes.v[*variant], portions, time);
-        if (apart < least) {
-            least = apart;
+        if (apart < min_distance) {
+            min_distance = apart;
             nearest = *variant;
         }
     }
 
-    if (least > MIX_TOLERANCE && variants->n < MOST_VARIANTS) {
+    if (min_distance > MIX_TOLERANCE && variants->n < MAX_VARIANTS) {
         vec_push(variants, palette_mix(s->palette, portions->v, portions->n));
         return *vec_last(variants);
     }
@@ -257,50 +280,67 @@ static uint32_t mix_for(struct shortener *s, const portion_list *portions, int64
 
 static void make_mixes(struct shortener *s)
 {
-    uint32_t *places = xcalloc(s->palette->labels.n, sizeof *places);
+    uint32_t *indexes = xcalloc(s->palette->labels.n, sizeof *indexes);
     id_vec key = {0};
     for (size_t i = 0; i < s->palette->labels.n; i++)
-        places[i] = NO_ID;
+        indexes[i] = NO_ID;
 
     portion_list portions = {0};
-    for (uint32_t i = 0; i < s->full->nodes.n; i++) {
+    for (uint32_t i = s->first; i < s->full->nodes.n; i++) {
         if (!s->facts[i].begins_group || s->facts[i].next == NO_ID)
             continue;
 
-        struct node *group = &s->graph.nodes.v[s->facts[i].group];
+        struct node *group = &s->brief->graph.nodes.v[s->facts[i].group];
         list_portions(s, i, &portions);
-        sum_by_label(&portions, places);
+        sum_by_label(&portions, indexes);
         group->mix = mix_for(s, &portions, group->dur, &key);
     }
 
     vec_free(&portions);
     vec_free(&key);
-    xfree(places);
+    xfree(indexes);
 }
 
-struct rank_graph shorten_graph(struct palette *palette, const struct rank *rank,
-                                const struct rank_graph *full)
+static void add_edges(const struct shortener *s)
 {
-    struct shortener s = {palette, rank, full, xrealloc(NULL, full->nodes.n, sizeof *s.facts)};
+    struct rank_graph *graph = &s->brief->graph;
+
+    vec_each (edge, &s->full->edges) {
+        const struct node_facts *to = &s->facts[edge->to];
+        if (!to->begins_group || (edge->type == EDGE_LAUNCH && !to->keeps_launch))
+            continue;
+
+        /* A node of an earlier window may lie inside its run, since nothing was known to wait for it then. */
+        struct edge kept = {s->facts[edge->from].group, to->group, edge->lag, edge->type};
+        if (edge->from < s->first)
+            kept.lag += node_end(&s->full->nodes.v[edge->from]) - node_end(&graph->nodes.v[kept.from]);
+        vec_push(&graph->edges, kept);
+    }
+}
+
+void shorten_window(struct graph_builder *b)
+{
+    struct palette *palette = &b->job->palette;
+    struct shortener s = {palette,
+                          b->rank,
+                          &b->graph,
+                          xrealloc(NULL, b->graph.nodes.n, sizeof *s.facts),
+                          .first = (uint32_t)b->copied.n,
+                          .brief = &b->brief};
     s.ordinary = palette_label(palette, (struct label){.cost = COST_IDLE, .role = ROLE_WORK});
     s.unexplained = palette_label(palette, (struct label){.cost = COST_IDLE, .role = ROLE_UNKNOWN});
 
     read_edges(&s);
+    for (size_t i = 0; i < b->copied.n; i++)
+        s.facts[i].group = b->brief.groups.v[b->copied.v[i]];
+
     find_runs(&s);
     form_groups(&s);
     make_mixes(&s);
+    add_edges(&s);
 
-    vec_reserve(&s.graph.edges, 2 * s.graph.nodes.n);
-    vec_each (edge, &full->edges) {
-        const struct node_facts *to = &s.facts[edge->to];
-        if (to->begins_group && (edge->type != EDGE_LAUNCH || to->keeps_launch))
-            vec_push(&s.graph.edges,
-                     (struct edge){s.facts[edge->from].group, to->group, edge->lag, edge->type});
-    }
-
-    vec_each (variants, &s.variants)
-        vec_free(variants);
-    map_free(&s.variants);
+    b->brief.groups.n = 0;
+    for (size_t i = 0; i < b->graph.nodes.n; i++)
+        vec_push(&b->brief.groups, s.facts[i].group);
     xfree(s.facts);
-    return s.graph;
 }

@@ -12,8 +12,8 @@
 struct host_span {
     int64_t ts, dur, step;
     uint32_t name, shapes;
-    uint32_t thread; /* its place among the rank's `threads` */
-    uint8_t kind, role, direction, author;
+    uint32_t thread; /* its index among the rank's `threads` */
+    uint8_t kind, role, direction, author, work_class;
 };
 
 /* What the spans that are open at a moment say together. Texts are 0 where no such span is open. */
@@ -21,12 +21,20 @@ struct host_state {
     uint32_t frame;   /* the innermost Python frame that has a line */
     uint32_t site;    /* the innermost frame of the user's, or the garbage collector */
     uint32_t op;      /* the outermost operator, but for wrappers with no shapes around one that has some */
-    uint32_t op_span; /* with `op`: the place of its span among the rank's `host` */
+    uint32_t op_span; /* with `op`: tells its calls apart */
     uint32_t call;    /* the span that gave the role, unless that is ROLE_WORK */
     uint32_t rules;   /* a bit for each of the job's `rules` that matches an open span */
     uint8_t role, direction;
-    bool in_runtime; /* inside a call of the device's runtime */
+    bool op_has_shapes;
+    bool in_runtime;   /* inside a call of the device's runtime */
+    bool is_role_only; /* laid over another state, it changes no more than the role */
 };
+
+/* The host is in a call that only waits: for the device, a peer or the data loader. */
+static inline bool is_waiting(const struct host_state *state)
+{
+    return state->role == ROLE_SYNC || state->role == ROLE_WAIT || state->role == ROLE_DATA;
+}
 
 struct slice {
     struct interval time;
@@ -36,13 +44,27 @@ struct slice {
 /* In time order. No two overlap, and where the host is in no span there is none. */
 typedef VEC(struct slice) slice_list;
 
+/* A call that no profile calls blocking is taken to block only if it lasts this long. */
+#define SHORTEST_HIDDEN_WAIT INT64_C(200000)
+
 struct job;
 struct rank;
 
-/* Cuts the rank's host spans into slices. Its work must be in time order. The caller frees the list. */
-slice_list host_slices(struct job *job, const struct rank *rank);
+/* What goes on from one window to the next. All zero is ready for the first. */
+struct host_slicer {
+    struct sliced_thread *threads; /* as the rank's */
+    size_t thread_count;
+    uint32_t earlier_spans; /* in the windows before */
+    int64_t last_issue;     /* of the work in the windows before */
+    int_vec step_starts;    /* of the steps that are marked, in order */
+};
 
-/* The place of the first slice that ends after `time`, or their count. */
+/* Cuts the host spans of the rank's window into its `slices`. Its work must be in time order. A rank with no
+ * device gets its operators added to that. */
+void slice_host(struct host_slicer *slicer, struct job *job, struct rank *rank);
+void host_slicer_free(struct host_slicer *slicer);
+
+/* The index of the first slice that ends after `time`, or their count. */
 size_t slice_search(const slice_list *slices, int64_t time);
 /* The slice that holds `time`, or NULL. */
 const struct slice *slice_at(const slice_list *slices, int64_t time);
@@ -50,6 +72,10 @@ const struct slice *slice_at(const slice_list *slices, int64_t time);
 /* When the work was on its way to the device, or NONE: at its launch, or at the end of a launching call that
  * took long, as one does that must load the kernel first. */
 int64_t launched_at(const struct rank *rank, const struct span *work);
+
+/* Whether a call that is not meant to wait held the host until the device ran dry at `dry`. An asynchronous
+ * copy does so where its memory is pageable, and so does freeing memory. */
+bool held_until_dry(const struct rank *rank, const struct slice *call, int64_t dry);
 
 /* The line to show for a state: the user's if there is one. */
 static inline uint32_t host_line(const struct host_state *state)

@@ -1,8 +1,10 @@
 #include "model/job.h"
 
 #include "base/sort.h"
+#include "model/edges.h"
 #include "model/steps.h"
 #include "model/summary_reader.h"
+#include "model/window.h"
 
 struct rank *job_rank_at(struct job *job, int64_t number)
 {
@@ -14,9 +16,12 @@ struct rank *job_rank_at(struct job *job, int64_t number)
     if (job->ranks.n > known) {
         rank->rank = number;
         rank->origin = (struct rank_origin){.epoch = NONE, .level = NONE, .stage = NONE};
+        rank->window = (struct interval){INT64_MIN, INT64_MAX};
+        rank->needed_from = INT64_MIN;
+        rank->host_extent = rank->host_work = (struct interval){INT64_MAX, INT64_MIN};
     }
 
-    job->last_rank = place_of(job, rank);
+    job->last_rank = rank_index(job, rank);
     return rank;
 }
 
@@ -49,23 +54,54 @@ static void add_work(struct job *job, struct rank *rank, const struct span *span
 {
     if (span->kind == KIND_COMM && (job->wants & WANT_COMM_OPS))
         add_comm_op(job, rank, span);
-    if (job->wants >> span->kind & 1)
-        vec_push(&rank->work, *span);
+    if (!(job->wants >> span->kind & 1))
+        return;
+
+    rank->has.kernels |= is_busy(span);
+    rank->has.launches |= span->launch != NONE;
+    vec_push(&rank->work, *span);
+    spools_count_item(job, rank, LIST_WORK);
 }
 
-static void add_host_span(struct rank *rank, const struct span *span)
+uint32_t rank_thread_of(struct rank *rank, const struct span *span)
 {
     /* By tid alone, since a profiler may show one thread in several processes. */
     uint32_t *lane = map_at(&rank->threads, KEY(span->tid));
     if (!*lane)
         *lane = span->lane ? span->lane : span->tid;
-
-    rank_add_host_span(rank, (struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
-                                                (uint32_t)(lane - rank->threads.v), span->kind, span->role,
-                                                span->direction, span->author});
+    return (uint32_t)(lane - rank->threads.v);
 }
 
-static void add_recorded_wait(struct rank *rank, const struct span *span)
+static void extend_host(struct rank *rank, const struct host_span *span)
+{
+    struct interval time = {span->ts, span->ts + span->dur};
+    rank->host_extent.start = MIN(rank->host_extent.start, time.start);
+    rank->host_extent.end = MAX(rank->host_extent.end, time.end);
+
+    /* Frames and runtime calls may be the profiler's own, or those of a thread that only polls. */
+    if (span->kind == KIND_OP || span->role == ROLE_DATA) {
+        rank->host_work.start = MIN(rank->host_work.start, time.start);
+        rank->host_work.end = MAX(rank->host_work.end, time.end);
+    }
+    if (span->role == ROLE_SYNC && span->dur >= MIN_UNSEEN_WORK && time.end > rank->last_long_sync.end)
+        rank->last_long_sync = time;
+}
+
+void job_add_host_span(struct job *job, struct rank *rank, const struct host_span *span)
+{
+    rank->has.host |= span->kind != KIND_STEP;
+    rank->has.operators |= span->kind == KIND_OP;
+    rank->has.sync_calls |= span->role == ROLE_SYNC;
+    rank->has.stream_wait_calls |= span->role == ROLE_STREAM_WAIT;
+    extend_host(rank, span);
+
+    if (span->kind == KIND_STEP)
+        vec_push(&rank->step_spans, *span);
+    vec_push(&rank->host, *span);
+    spools_count_item(job, rank, LIST_HOST);
+}
+
+static void add_recorded_wait(struct job *job, struct rank *rank, const struct span *span)
 {
     bool by_host = !kind_on_device(span->kind);
     int64_t at = by_host ? span->ts : span->issue;
@@ -75,21 +111,28 @@ static void add_recorded_wait(struct rank *rank, const struct span *span)
     int64_t until = span->awaits_until == NONE ? at : span->awaits_until;
     vec_push(&rank->recorded_waits,
              (struct recorded_wait){at, span->device, until, span->tid, span->awaits_tid, by_host});
+    rank->has.stream_waits |= !by_host;
+    spools_count_item(job, rank, LIST_WAITS);
 }
 
 void job_add_span(struct job *job, struct rank *rank, struct span *span)
 {
-    span_complete(&job->span_rules, &job->names, span);
     if (span->issue == NONE)
         span->issue = span->launch;
     if (span->launch == NONE)
         span->launch = span->issue;
 
     if (job->wants & WANT_STREAM_WAITS)
-        add_recorded_wait(rank, span);
+        add_recorded_wait(job, rank, span);
+    if (span->kind == KIND_STEP && (span->phase || span->requests))
+        *map_at(&rank->batches, KEY(span->ts)) =
+            (struct step_batch){span->requests, span->tokens, span->phase};
 
     if (!kind_on_device(span->kind)) {
-        add_host_span(rank, span);
+        job_add_host_span(job, rank,
+                          &(struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
+                                              rank_thread_of(rank, span), span->kind, span->role,
+                                              span->direction, span->author});
     } else if (span->kind == KIND_COMM && str_is(job_text(job, span->core), HOST_CORE)) {
         vec_push(&rank->host_comm, *span);
     } else if (span->kind != KIND_CONTROL) {
@@ -104,7 +147,7 @@ static int64_t valid_rank(int64_t rank)
 }
 
 /* An operator takes its step and its start from its earliest task. */
-static uint32_t owner_of(struct job *job, struct rank *rank, const struct subtask *task)
+static uint32_t owner_of(struct rank *rank, const struct subtask *task)
 {
     size_t known = rank->operators.n;
     struct comm_operator *owner =
@@ -112,136 +155,71 @@ static uint32_t owner_of(struct job *job, struct rank *rank, const struct subtas
     bool is_new = rank->operators.n > known;
 
     if (is_new) {
-        *owner = (struct comm_operator){task->op_name, task->group_name, task->iteration};
-        owner->point_to_point = is_point_to_point_operation(operation_named(job_text(job, task->op_name)));
+        *owner = (struct comm_operator){task->op_name, task->group_name, task->iteration, .end = NONE};
+        owner->point_to_point = is_point_to_point_operation(task->operation);
         rank->several_groups |= owner->group != rank->operators.v[0].group;
     }
     if (is_new || task->ts < owner->start) {
         owner->start = task->ts;
         owner->step = task->step;
     }
+    owner->end = MAX(owner->end, task->ts + task->dur);
     return (uint32_t)(owner - rank->operators.v);
 }
 
 void job_add_subtask(struct job *job, struct rank *rank, const struct subtask *task)
 {
-    struct task_meaning meaning = subtask_meaning(&job->names, task);
     struct task held = {.ts = task->ts,
                         .dur = task->dur,
-                        .size = MOST(task->size, 0),
+                        .size = MAX(task->size, 0),
                         .plane = task->plane,
                         .src = valid_rank(task->src_rank),
                         .dst = valid_rank(task->dst_rank),
                         .global_src = valid_rank(task->global_src_rank),
                         .global_dst = valid_rank(task->global_dst_rank),
-                        .owner = owner_of(job, rank, task),
-                        .transport = name_add(&job->names, str_of(meaning.via)),
-                        .role = meaning.role,
-                        .local = meaning.local,
+                        .owner = owner_of(rank, task),
+                        .transport = task->via,
+                        .role = task->role,
+                        .local = task->local,
                         .master = task->master > 0};
     vec_push(&rank->tasks, held);
+    spools_count_item(job, rank, LIST_TASKS);
 }
 
-/* Operators by their start, each with its planes in order. A task of no length comes before one that starts
- * with it. */
-static bool task_before(const struct task *a, const struct task *b, const struct comm_operator *operators)
-{
-    if (operators[a->owner].start != operators[b->owner].start)
-        return operators[a->owner].start < operators[b->owner].start;
-    if (a->owner != b->owner)
-        return a->owner < b->owner;
-    if (a->plane != b->plane)
-        return a->plane < b->plane;
-    if (a->ts != b->ts)
-        return a->ts < b->ts;
-    return !a->dur && b->dur;
-}
-
-#define EARLIER_THEN_LONGER (a->ts < b->ts || (a->ts == b->ts && a->dur > b->dur))
 SORT_DEFINE(sort_ranks, struct rank, a->rank < b->rank)
-SORT_DEFINE(sort_work, struct span, EARLIER_THEN_LONGER)
 SORT_DEFINE(sort_comm_ops, struct comm_op, EARLIER_THEN_LONGER)
-SORT_DEFINE(sort_recorded_waits, struct recorded_wait, a->at < b->at)
+SORT_DEFINE(sort_by_end, struct span, span_end(a) < span_end(b))
 SORT_DEFINE(sort_clock, struct clock_sample, a->ts < b->ts)
-SORT_DEFINE_WITH(sort_tasks, struct task, struct comm_operator, task_before(a, b, context))
 
-static bool has_operators(const struct rank *rank)
-{
-    vec_each (span, &rank->host)
-        if (span->kind == KIND_OP)
-            return true;
-    return false;
-}
-
-/* With no device, each call of an operator is computing, but for the time in which it waits. */
-static void add_operators_as_work(struct rank *rank)
-{
-    struct span *last = NULL;
-    uint32_t last_span = 0;
-
-    vec_each (slice, &rank->slices) {
-        const struct host_state *state = &slice->state;
-        if (!state->op || state->role != ROLE_WORK)
-            continue;
-        if (last && last_span == state->op_span && span_end(last) == slice->time.start) {
-            last->dur = slice->time.end - last->ts;
-            continue;
-        }
-
-        const struct host_span *op = &rank->host.v[state->op_span];
-        vec_push(&rank->work, (struct span){.ts = slice->time.start,
-                                            .dur = slice->time.end - slice->time.start,
-                                            .step = op->step,
-                                            .device = NONE,
-                                            .launch = NONE,
-                                            .issue = NONE,
-                                            .op_ts = NONE,
-                                            .size = NONE,
-                                            .name = op->name,
-                                            .lane = rank->threads.v[op->thread],
-                                            .op = op->name,
-                                            .site = host_line(state),
-                                            .shapes = op->shapes,
-                                            .kind = KIND_COMPUTE,
-                                            .role = ROLE_WORK});
-        last = vec_last(&rank->work);
-        last_span = state->op_span;
-    }
-    sort_work(rank->work.v, rank->work.n);
-}
-
-/* Beside a device, what the host communicates is a side matter, such as a barrier around a checkpoint. */
+/* Beside a device, what the host communicates is no work, but the ranks meet in it. */
 static void settle_host_communication(struct job *job, struct rank *rank)
 {
-    if (!rank->has_device && (job->wants & WANT_COMM_OPS))
-        vec_each (span, &rank->host_comm)
+    sort_by_end(rank->host_comm.v, rank->host_comm.n);
+    if (!(job->wants & WANT_COMM_OPS))
+        return;
+
+    vec_each (span, &rank->host_comm) {
+        if (!rank->has_device)
             add_work(job, rank, span);
-    vec_free(&rank->host_comm);
+        else if (meets_beside_device(span))
+            add_comm_op(job, rank, span);
+    }
 }
 
 static bool runs_on_host(const struct job *job, const struct rank *rank)
 {
     return (job->wants & WANT_GRAPH) == WANT_GRAPH && !rank->has_device && !rank->has_runtime &&
-           has_operators(rank);
+           rank->has.operators;
 }
 
 static void finish_rank(struct job *job, struct rank *rank)
 {
     settle_host_communication(job, rank);
-    sort_work(rank->work.v, rank->work.n);
-    sort_comm_ops(rank->comm_ops.v, rank->comm_ops.n);
-    sort_recorded_waits(rank->recorded_waits.v, rank->recorded_waits.n);
-    sort_clock(rank->clock.v, rank->clock.n);
-    sort_tasks(rank->tasks.v, rank->tasks.n, rank->operators.v);
-    renumber_repeated_steps(rank);
-
     rank->on_host |= runs_on_host(job, rank);
-    if (job->wants & WANT_SLICES)
-        rank->slices = host_slices(job, rank);
-    if (rank->on_host)
-        add_operators_as_work(rank);
 
-    measure_steps(rank);
+    sort_comm_ops(rank->comm_ops.v, rank->comm_ops.n);
+    sort_clock(rank->clock.v, rank->clock.n);
+    renumber_repeated_steps(rank);
 }
 
 void job_finish(struct job *job)
@@ -250,19 +228,33 @@ void job_finish(struct job *job)
     sort_ranks(job->ranks.v, job->ranks.n);
     vec_each (rank, &job->ranks)
         finish_rank(job, rank);
+    spools_close_input(job);
+
+    if (!job->streams)
+        vec_each (rank, &job->ranks)
+            rank_load(job, rank);
+}
+
+void rank_free_window(struct rank *rank)
+{
+    vec_free(&rank->work);
+    vec_free(&rank->host);
+    vec_free(&rank->recorded_waits);
+    vec_free(&rank->tasks);
+    vec_free(&rank->slices);
 }
 
 static void rank_free(struct rank *rank)
 {
-    vec_free(&rank->work);
+    rank_free_window(rank);
     vec_free(&rank->host_comm);
     vec_free(&rank->comm_ops);
-    vec_free(&rank->recorded_waits);
-    vec_free(&rank->host);
-    vec_free(&rank->landmarks);
+    vec_free(&rank->step_spans);
+    map_free(&rank->batches);
+    vec_free(&rank->renumberings);
+    map_free(&rank->devices);
+    spools_free(rank->spools);
     map_free(&rank->threads);
-    vec_free(&rank->slices);
-    vec_free(&rank->tasks);
     map_free(&rank->operators);
     vec_free(&rank->clock);
     vec_free(&rank->marks);
@@ -277,6 +269,7 @@ void job_free(struct job *job)
     vec_each (rank, &job->ranks)
         rank_free(rank);
     map_free(&job->ranks);
+    spools_free(job->spools);
 
     vec_free(&job->rules);
     intern_free(&job->names);
@@ -289,11 +282,11 @@ void job_free(struct job *job)
 
 struct rank *job_rank(const struct job *job, int64_t number)
 {
-    size_t place;
-    FIRST_WHERE(place, job->ranks.n, job->ranks.v[place].rank >= number);
-    if (place == job->ranks.n || job->ranks.v[place].rank != number)
+    size_t index;
+    FIRST_WHERE(index, job->ranks.n, job->ranks.v[index].rank >= number);
+    if (index == job->ranks.n || job->ranks.v[index].rank != number)
         return NULL;
-    return &job->ranks.v[place];
+    return &job->ranks.v[index];
 }
 
 uint32_t job_rules_matching(struct job *job, uint32_t name)

@@ -1,28 +1,26 @@
-/* What any graph of a job needs to be replayed: an order of its nodes, their gaps, and the steps' starts. */
+/* What any graph of a job needs to be replayed: an order of its nodes, and their gaps. */
 #include "model/job_graph.h"
 
 #include "base/sort.h"
 
 struct job_graph job_graph_begin(const struct job *job, const struct matching *matching)
 {
-    return (struct job_graph){.job = job,
-                              .matching = matching,
-                              .ranks = xcalloc(job->ranks.n, sizeof(struct graph_rank)),
-                              .slots = xcalloc(matching->slots.n, sizeof(struct graph_slot))};
+    return (struct job_graph){
+        .job = job, .matching = matching, .ranks = xcalloc(job->ranks.n, sizeof(struct graph_rank))};
 }
 
-uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool ends_step)
+uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool is_work)
 {
-    if (ends_step)
+    if (is_work)
         vec_push(&g->enders, (struct step_ender){(uint32_t)g->nodes.n, node.step});
-    vec_push(&g->nodes, (struct job_node){node, 0, (uint32_t)rank, ends_step});
+    vec_push(&g->nodes, (struct job_node){node, 0, (uint32_t)rank, is_work});
     return (uint32_t)g->nodes.n - 1;
 }
 
 void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type)
 {
     int64_t room = g->nodes.v[to].node.ts - node_end(&g->nodes.v[from].node);
-    vec_push(&g->edges, (struct edge){from, to, LEAST(room, 0), (uint8_t)type});
+    vec_push(&g->edges, (struct edge){from, to, MIN(room, 0), (uint8_t)type});
 }
 
 /* Sorts the edges by the node that they lead to, keeping their order otherwise. */
@@ -142,46 +140,9 @@ static void find_gaps(struct job_graph *g)
         struct job_node *node = &g->nodes.v[i];
         int64_t ready = NONE;
         edges_into (edge, g, i)
-            ready = MOST(ready, node_end(&g->nodes.v[edge->from].node) + edge->lag);
-        node->gap = ready == NONE ? 0 : MOST(node->node.ts - ready, 0);
+            ready = MAX(ready, node_end(&g->nodes.v[edge->from].node) + edge->lag);
+        node->gap = ready == NONE ? 0 : MAX(node->node.ts - ready, 0);
     }
-}
-
-struct slot_sums {
-    size_t ranks, continuing;
-    int64_t first_start;
-    double later; /* the sum of the starts, each less the first */
-};
-
-static void describe_slots(struct job_graph *g)
-{
-    size_t slot_count = g->matching->slots.n, ranks = 0, fullest = 0;
-    struct slot_sums *sums = xcalloc(slot_count, sizeof *sums);
-
-    vec_each (rank, &g->job->ranks) {
-        const struct graph_rank *part = &g->ranks[place_of(g->job, rank)];
-        if (part->first_node == part->end_node)
-            continue;
-
-        ranks++;
-        vec_each (step, &rank->steps) {
-            struct slot_sums *sum = &sums[step->slot];
-            if (!sum->ranks++)
-                sum->first_start = step->ts + part->shift;
-            sum->later += (double)(step->ts + part->shift - sum->first_start);
-            sum->continuing += step->continues && step > rank->steps.v && step[-1].slot + 1 == step->slot;
-            fullest = MOST(fullest, sum->ranks);
-        }
-    }
-
-    for (size_t i = 0; i < slot_count; i++) {
-        if (!sums[i].ranks)
-            continue;
-        g->slots[i].counts = sums[i].ranks == fullest || 2 * sums[i].ranks > ranks;
-        g->slots[i].continues = 2 * sums[i].continuing >= sums[i].ranks;
-        g->slots[i].begin = sums[i].first_start + round_to_int(sums[i].later / (double)sums[i].ranks);
-    }
-    xfree(sums);
 }
 
 void job_graph_finish(struct job_graph *g)
@@ -189,14 +150,13 @@ void job_graph_finish(struct job_graph *g)
     index_edges(g);
     order_nodes(g);
     find_gaps(g);
-    describe_slots(g);
 }
 
 int64_t absent_peer(const struct job_graph *g, uint32_t node)
 {
-    size_t place;
-    FIRST_WHERE(place, g->absentees.n, g->absentees.v[place].node >= node);
-    return place < g->absentees.n && g->absentees.v[place].node == node ? g->absentees.v[place].peer : NONE;
+    size_t index;
+    FIRST_WHERE(index, g->absentees.n, g->absentees.v[index].node >= node);
+    return index < g->absentees.n && g->absentees.v[index].node == node ? g->absentees.v[index].peer : NONE;
 }
 
 void job_graph_free(struct job_graph *g)
@@ -208,5 +168,4 @@ void job_graph_free(struct job_graph *g)
     xfree(g->first_edge);
     xfree(g->order);
     xfree(g->ranks);
-    xfree(g->slots);
 }

@@ -4,17 +4,17 @@
 
 #include "model/match.h"
 
-/* A node of the job. `node.step` is its slot. */
+/* A node of the job. `node.step` is an index among the job's steps. */
 struct job_node {
     struct node node;
-    int64_t gap;    /* how long it starts after its edges allow; one with no edges starts as recorded */
-    uint32_t rank;  /* the place of its rank; for a meeting or an absent member, of one that is there */
-    bool ends_step; /* its step is not over before it is */
+    int64_t gap;   /* how long it starts after its edges allow; one with no edges starts as recorded */
+    uint32_t rank; /* the index of its rank; for a meeting or an absent member, of one that is there */
+    bool is_work;  /* it computes or communicates */
 };
 
-/* A node that `ends_step`. A list of these spares each replay a pass over all nodes. */
+/* A node before whose end its step is not over. A list of these spares each replay a pass over all nodes. */
 struct step_ender {
-    uint32_t node, slot;
+    uint32_t node, job_step;
 };
 
 /* A member with no profile that a rank was seen to wait for. */
@@ -28,16 +28,12 @@ struct graph_rank {
     int64_t shift;                 /* from its own clock to the graph's */
 };
 
-struct graph_slot {
-    bool counts;    /* most ranks have it, so it counts towards the mean step */
-    bool continues; /* it begins where the slot before ended */
-    int64_t begin;  /* if it does not: the mean start of the ranks' steps */
-};
-
 struct job_graph {
     const struct job *job;
     const struct matching *matching;
-    bool coarse; /* made from the steps' sums alone, as if all ranks met once at the end of each step */
+    /* It is made from the steps' sums alone, as if all ranks met once at the end of each step. Each step is
+     * then replayed apart, from time 0. */
+    bool coarse;
 
     VEC(struct job_node) nodes;
     VEC(struct edge) edges; /* by `to` */
@@ -47,7 +43,6 @@ struct job_graph {
     VEC(struct step_ender) enders;
 
     struct graph_rank *ranks;
-    struct graph_slot *slots;
     VEC(struct absentee) absentees;
 };
 
@@ -64,6 +59,11 @@ int64_t absent_peer(const struct job_graph *g, uint32_t node);
     for (const struct edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
          edge < (graph)->edges.v + (graph)->first_edge[(node) + 1]; edge++)
 
+static inline bool is_counted(const struct job_graph *g, size_t job_step)
+{
+    return g->matching->steps.v[job_step].counted;
+}
+
 static inline const struct mix *mix_of(const struct job_graph *g, size_t node)
 {
     return &g->job->palette.mixes.v[g->nodes.v[node].node.mix];
@@ -72,6 +72,11 @@ static inline const struct mix *mix_of(const struct job_graph *g, size_t node)
 static inline const struct label *label_at(const struct job_graph *g, uint32_t label)
 {
     return &g->job->palette.labels.v[label];
+}
+
+static inline const struct label *first_label_of(const struct job_graph *g, size_t node)
+{
+    return label_at(g, g->job->palette.portions.v[mix_of(g, node)->first].label);
 }
 
 /* The operation of an arrival or a transfer. A coarse graph has none. */
@@ -83,10 +88,11 @@ static inline const struct comm_op *comm_of(const struct job_graph *g, const str
 /* For the two ways to make one. */
 
 struct job_graph job_graph_begin(const struct job *job, const struct matching *matching);
-uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool ends_step);
+/* Work also ends its step. */
+uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool is_work);
 /* Lets `to` wait for the end of `from`, but never for longer than the profiles show. */
 void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type);
-/* Orders the nodes, breaks cycles, and works out the gaps and the slots. */
+/* Orders the nodes, breaks cycles, and works out the gaps. */
 void job_graph_finish(struct job_graph *g);
 
 #endif

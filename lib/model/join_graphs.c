@@ -11,6 +11,7 @@ struct joined_op {
     uint32_t transfer; /* its node, or NO_ID if it lies outside the steps */
     uint32_t before;   /* the transfer that had ended last when it began, or NO_ID */
     int64_t released;  /* when the rank itself let it end: at its arrival, or when it asked for it */
+    bool held_open;    /* its span lasts until the host asks for it, however early the data had moved */
     const struct comm_wait *wait; /* what its sub-tasks say, or NULL */
 };
 
@@ -26,39 +27,7 @@ static bool takes_part(const struct rank *rank)
     return rank->steps.n && has_graph(&rank->summary);
 }
 
-/* Ranks that never meet have no common clock. They are taken to begin their steps together. */
-static void set_clocks(struct joiner *j)
-{
-    int64_t *slot_starts = xcalloc(j->m->slots.n, sizeof *slot_starts);
-    int64_t *clock_shifts = xcalloc(j->job->ranks.n, sizeof *clock_shifts);
-    for (size_t i = 0; i < j->m->slots.n; i++)
-        slot_starts[i] = NONE;
-    for (size_t i = 0; i < j->job->ranks.n; i++)
-        clock_shifts[i] = NONE;
-
-    vec_each (rank, &j->job->ranks) {
-        const struct matched_rank *matched = &j->m->ranks[place_of(j->job, rank)];
-        int64_t *clock_shift = &clock_shifts[matched->clock];
-        if (!takes_part(rank))
-            continue;
-
-        vec_each (step, &rank->steps)
-            if (*clock_shift == NONE && slot_starts[step->slot] != NONE)
-                *clock_shift = slot_starts[step->slot] - (step->ts + matched->shift);
-        if (*clock_shift == NONE)
-            *clock_shift = 0;
-
-        int64_t shift = j->g.ranks[place_of(j->job, rank)].shift = matched->shift + *clock_shift;
-        vec_each (step, &rank->steps)
-            if (slot_starts[step->slot] == NONE)
-                slot_starts[step->slot] = step->ts + shift;
-    }
-
-    xfree(slot_starts);
-    xfree(clock_shifts);
-}
-
-static bool ends_step(const struct job *job, const struct rank *rank, const struct node *node,
+static bool does_work(const struct job *job, const struct rank *rank, const struct node *node,
                       bool has_kernels)
 {
     if (rank->on_host)
@@ -73,6 +42,16 @@ static bool ends_step(const struct job *job, const struct rank *rank, const stru
     return !has_kernels;
 }
 
+/* A step also waits for the copies that lie in it. A whole profile that is one step waits for its host too.
+ */
+static bool is_awaited_by_step(const struct rank *rank, const struct node *node)
+{
+    const struct rank_step *step = &rank->steps.v[node->step];
+    if (node_end(node) > step_end(step))
+        return false;
+    return node->type == NODE_DEVICE || (node->type == NODE_HOST && step->number == NONE);
+}
+
 /* The operation that a wait of the sub-tasks belongs to: the nearest of its name. */
 static void attach_wait(const struct rank *rank, struct joined_op *ops, const struct comm_wait *wait)
 {
@@ -80,7 +59,7 @@ static void attach_wait(const struct rank *rank, struct joined_op *ops, const st
     size_t after, nearest = SIZE_MAX;
     FIRST_WHERE(after, rank->comm_ops.n, rank->comm_ops.v[after].ts > wait->ts);
 
-    for (size_t i = after > REACH ? after - REACH : 0; i < LEAST(after + REACH, rank->comm_ops.n); i++) {
+    for (size_t i = after > REACH ? after - REACH : 0; i < MIN(after + REACH, rank->comm_ops.n); i++) {
         const struct comm_op *op = &rank->comm_ops.v[i];
         if (op->name == wait->op_name &&
             (nearest == SIZE_MAX ||
@@ -94,7 +73,7 @@ static void attach_wait(const struct rank *rank, struct joined_op *ops, const st
 static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t first_node)
 {
     const struct rank_graph *graph = &rank->summary.graph;
-    struct joined_op *ops = j->ops[place_of(j->job, rank)];
+    struct joined_op *ops = j->ops[rank_index(j->job, rank)];
     uint32_t latest = NO_ID, latest_ended = NO_ID;
 
     for (uint32_t i = first_node; i < j->g.nodes.n; i++) {
@@ -110,9 +89,11 @@ static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t fir
     /* Such an edge was cut down to fit the whole operation, and is set again once the transfer is known. */
     vec_each (edge, &graph->edges) {
         const struct node *to = &j->g.nodes.v[first_node + edge->to].node;
-        if (to->type == NODE_TRANSFER && edge->type == EDGE_EVENT)
-            ops[to->comm].released =
-                MOST(ops[to->comm].released, node_end(&j->g.nodes.v[first_node + edge->from].node));
+        const struct node *from = &j->g.nodes.v[first_node + edge->from].node;
+        if (to->type == NODE_TRANSFER && edge->type == EDGE_EVENT) {
+            ops[to->comm].released = MAX(ops[to->comm].released, node_end(from));
+            ops[to->comm].held_open = true;
+        }
     }
 
     vec_each (wait, &rank->summary.waits)
@@ -121,25 +102,30 @@ static void describe_ops(struct joiner *j, const struct rank *rank, uint32_t fir
 
 static void add_rank(struct joiner *j, struct rank *rank)
 {
-    size_t place = place_of(j->job, rank);
-    struct graph_rank *part = &j->g.ranks[place];
+    size_t index = rank_index(j->job, rank);
+    struct graph_rank *part = &j->g.ranks[index];
     part->first_node = part->end_node = (uint32_t)j->g.nodes.n;
+    part->shift = j->m->ranks[index].job_shift;
 
-    j->ops[place] = xcalloc(rank->comm_ops.n, sizeof **j->ops);
+    j->ops[index] = xcalloc(rank->comm_ops.n, sizeof **j->ops);
     for (size_t i = 0; i < rank->comm_ops.n; i++)
-        j->ops[place][i].transfer = NO_ID;
+        j->ops[index][i].transfer = NO_ID;
     if (!takes_part(rank))
         return;
 
     bool has_kernels = false;
     vec_each (node, &rank->summary.graph.nodes)
-        has_kernels = has_kernels || ends_step(j->job, rank, node, true);
+        has_kernels = has_kernels || does_work(j->job, rank, node, true);
 
     vec_each (own, &rank->summary.graph.nodes) {
         struct node node = *own;
         node.ts += part->shift;
-        node.step = (uint32_t)rank->steps.v[own->step].slot;
-        job_graph_add(&j->g, node, place, ends_step(j->job, rank, own, has_kernels));
+        node.step = (uint32_t)rank->steps.v[own->step].job_step;
+
+        bool is_work = does_work(j->job, rank, own, has_kernels);
+        uint32_t added = job_graph_add(&j->g, node, index, is_work);
+        if (!is_work && is_awaited_by_step(rank, own))
+            vec_push(&j->g.enders, (struct step_ender){added, node.step});
     }
     part->end_node = (uint32_t)j->g.nodes.n;
     describe_ops(j, rank, part->first_node);
@@ -150,7 +136,7 @@ static void add_rank(struct joiner *j, struct rank *rank)
 
 static void add_own_edges(struct joiner *j, const struct rank *rank)
 {
-    uint32_t first = j->g.ranks[place_of(j->job, rank)].first_node;
+    uint32_t first = j->g.ranks[rank_index(j->job, rank)].first_node;
     vec_each (edge, &rank->summary.graph.edges) {
         if (j->g.nodes.v[first + edge->to].node.type == NODE_TRANSFER)
             job_graph_join(&j->g, first + edge->from, first + edge->to, edge->type);
@@ -164,9 +150,9 @@ static struct joined_op *joined(const struct joiner *j, const struct matched_mem
     return &j->ops[member->rank][member->op];
 }
 
-static struct node *node_at(const struct joiner *j, uint32_t place)
+static struct node *node_at(const struct joiner *j, uint32_t index)
 {
-    return &j->g.nodes.v[place].node;
+    return &j->g.nodes.v[index].node;
 }
 
 static uint32_t arrival_of(const struct joined_op *op)
@@ -183,7 +169,7 @@ static int64_t wait_for_absent_peer(const struct joiner *j, const struct joined_
     const struct rank *peer = op->wait->peer_in_group ? NULL : job_rank(j->job, op->wait->peer);
     if (peer && takes_part(peer))
         return 0;
-    return LEAST(op->wait->wait, node_at(j, op->transfer)->dur);
+    return MIN(op->wait->wait, node_at(j, op->transfer)->dur);
 }
 
 /* An absent member left the collective before with the others, and arrives when it was seen to arrive. */
@@ -225,7 +211,7 @@ static uint32_t add_meeting_node(struct joiner *j, const member_list *members, u
     struct node node = *node_at(j, arrival_of(joined(j, last)));
     node.type = NODE_MEETING;
     if (absentee != NO_ID)
-        node.ts = MOST(node.ts, node_end(node_at(j, absentee)));
+        node.ts = MAX(node.ts, node_end(node_at(j, absentee)));
     uint32_t added = job_graph_add(&j->g, node, last->rank, false);
 
     vec_each (member, members)
@@ -235,11 +221,39 @@ static uint32_t add_meeting_node(struct joiner *j, const member_list *members, u
     return added;
 }
 
+/* Whether an operation was over before `time` on another rank's clock. Clocks may disagree by milliseconds,
+ * so a long operation that ends just before that time is taken to have lasted until it. */
+static bool ends_well_before(const struct node *op, int64_t time)
+{
+    return time - node_end(op) >= MAX(op->dur / 2, MEETING_SLACK);
+}
+
+static bool any_held_open(const struct joiner *j, const member_list *members)
+{
+    vec_each (member, members)
+        if (joined(j, member)->held_open)
+            return true;
+    return false;
+}
+
+/* Where spans are held open, even the shortest may be far longer than the transfer. The data had moved when
+ * the first of them ended. */
+static int64_t time_to_first_end(const struct joiner *j, const member_list *members, int64_t last_arrival)
+{
+    int64_t shortest = INT64_MAX;
+    vec_each (member, members) {
+        const struct node *node = node_at(j, joined(j, member)->transfer);
+        if (!ends_well_before(node, last_arrival))
+            shortest = MIN(shortest, node_end(node) - last_arrival);
+    }
+    return shortest;
+}
+
 /* A send that ends well before its receive went into a buffer. It waited for nothing, and the receive fetches
  * from there. Returns whether the two are such a pair. */
 static bool join_buffered_pair(struct joiner *j, const member_list *members)
 {
-    if (members->n != 2 || j->job->ranks.v[members->v[0].rank].on_host)
+    if (members->n != 2 || any_held_open(j, members))
         return false;
 
     bool first_sends = kind_of(j->job, op_of(j->job, &members->v[0]))->operation == OPERATION_SEND;
@@ -250,10 +264,10 @@ static bool join_buffered_pair(struct joiner *j, const member_list *members)
     uint32_t send = joined(j, sender)->transfer, receive = joined(j, receiver)->transfer;
     struct node *node = node_at(j, receive);
     int64_t end = node_end(node), sent = node_end(node_at(j, send));
-    if (end - sent < MOST(node_at(j, send)->dur / 2, MEETING_SLACK))
+    if (!ends_well_before(node_at(j, send), end))
         return false;
 
-    node->ts = MOST(node->ts, sent);
+    node->ts = MAX(node->ts, sent);
     node->dur = end - node->ts;
     job_graph_join(&j->g, send, receive, EDGE_MEETING);
     return true;
@@ -275,17 +289,19 @@ static void join_members(struct joiner *j, const member_list *members, bool comp
     uint32_t meeting = add_meeting_node(j, members, absentee);
     int64_t last_arrival = node_at(j, meeting)->ts;
     bool holds_all = holds_all_members(kind_of(j->job, op_of(j->job, shortest))->operation);
+    if (any_held_open(j, members))
+        transfer = MIN(transfer, time_to_first_end(j, members, last_arrival));
 
     vec_each (member, members) {
         const struct joined_op *op = joined(j, member);
         struct node *node = node_at(j, op->transfer);
         int64_t end = node_end(node);
 
-        /* A send into a buffer, or the root of a broadcast, does not wait for the others. */
-        if (!holds_all && end + MEETING_SLACK < last_arrival)
+        /* A send into a buffer, or the root of a broadcast, need not wait for the others. */
+        if (!holds_all && ends_well_before(node, last_arrival))
             continue;
 
-        node->dur = MOST(LEAST(transfer, end - op->released), 0);
+        node->dur = MAX(MIN(transfer, end - op->released), 0);
         node->ts = end - node->dur;
         job_graph_join(&j->g, meeting, op->transfer, EDGE_MEETING);
     }
@@ -334,7 +350,6 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
 {
     struct joiner j = {job, matching, job_graph_begin(job, matching), xcalloc(job->ranks.n, sizeof *j.ops)};
     make_room(&j);
-    set_clocks(&j);
     vec_each (rank, &job->ranks)
         add_rank(&j, rank);
     join_meetings(&j);
@@ -343,7 +358,7 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
         if (takes_part(rank))
             add_own_edges(&j, rank);
         vec_free(&rank->summary.graph.edges);
-        xfree(j.ops[place_of(job, rank)]);
+        xfree(j.ops[rank_index(job, rank)]);
     }
     xfree(j.ops);
 

@@ -1,5 +1,7 @@
 #include "model/match.h"
 
+#include "model/borders.h"
+
 void add_meeting(struct matching *m, const struct matched_member *members, size_t count, bool complete)
 {
     struct meeting meeting = {(uint32_t)m->members.n, (uint32_t)count, complete};
@@ -33,11 +35,25 @@ bool holds_all_members(enum operation operation)
     }
 }
 
+bool is_anonymous(const struct job *job, const struct comm_op *op)
+{
+    const struct comm_kind *kind = kind_of(job, op);
+    return kind->operation == OPERATION_UNKNOWN && !kind->group_id && op->seq == NONE;
+}
+
+bool lacks_partner(const struct job *job, const struct matching *m, struct matched_member member)
+{
+    const struct comm_op *op = op_of(job, &member);
+    if (m->ranks[member.rank].meeting_of[member.op] != NO_ID)
+        return false;
+    return is_point_to_point_operation(kind_of(job, op)->operation) || is_anonymous(job, op);
+}
+
 static void count_mismatches(const struct job *job, struct matching *m)
 {
     vec_each (rank, &job->ranks) {
         for (size_t i = 0; i < rank->comm_ops.n; i++) {
-            uint32_t meeting = m->ranks[place_of(job, rank)].meeting_of[i];
+            uint32_t meeting = m->ranks[rank_index(job, rank)].meeting_of[i];
             if (meeting != NO_ID)
                 m->mismatches.incomplete += !m->meetings.v[meeting].complete;
             else if (is_point_to_point_operation(kind_of(job, &rank->comm_ops.v[i])->operation))
@@ -50,15 +66,15 @@ static void count_mismatches(const struct job *job, struct matching *m)
 
 struct matching match_job(struct job *job)
 {
-    struct matching m = {.slots = match_steps(job),
+    struct matching m = {.steps = find_job_steps(job),
                          .ranks = xcalloc(job->ranks.n, sizeof *m.ranks),
                          .rank_count = job->ranks.n};
     vec_each (rank, &job->ranks) {
         uint32_t *meeting_of = xcalloc(rank->comm_ops.n, sizeof *meeting_of);
         for (size_t i = 0; i < rank->comm_ops.n; i++)
             meeting_of[i] = NO_ID;
-        m.ranks[place_of(job, rank)] = (struct matched_rank){.meeting_of = meeting_of, .stage = NONE};
-        m.world_size = MOST(m.world_size, rank->origin.world_size);
+        m.ranks[rank_index(job, rank)] = (struct matched_rank){.meeting_of = meeting_of, .stage = NONE};
+        m.world_size = MAX(m.world_size, rank->origin.world_size);
     }
 
     match_collectives(job, &m);
@@ -66,6 +82,7 @@ struct matching match_job(struct job *job)
     align_clocks(job, &m);
     pair_by_ends(job, &m);
     find_stages(job, &m);
+    find_borders(job, &m);
     count_mismatches(job, &m);
     return m;
 }
@@ -75,7 +92,7 @@ void matching_free(struct matching *m)
     for (size_t i = 0; i < m->rank_count; i++)
         xfree(m->ranks[i].meeting_of);
     xfree(m->ranks);
-    vec_free(&m->slots);
+    vec_free(&m->steps);
     vec_free(&m->meetings);
     vec_free(&m->members);
 }

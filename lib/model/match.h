@@ -5,7 +5,13 @@
 
 #include "model/steps.h"
 
-/* One operation of one rank: places among the job's `ranks` and the rank's `comm_ops`. */
+/* Two ranks are neighbours only if this share of the operations of one of them pair up. Less may be chance.
+ */
+#define MIN_SHARE_PAIRED 0.25
+/* The members of a short operation end within this time of each other, on aligned clocks. */
+#define END_TOLERANCE INT64_C(100000)
+
+/* One operation of one rank: indexes among the job's `ranks` and the rank's `comm_ops`. */
 struct matched_member {
     uint32_t rank, op;
 };
@@ -26,16 +32,28 @@ struct mismatches {
     size_t incomplete;                  /* matched, but members have no profile */
 };
 
+/* A step of the job. Ranks may give it different numbers. It ends with its last work on any rank, and begins
+ * where the step before ended; failing that, at the mean start of the ranks' own steps. */
+struct job_step {
+    int64_t number;       /* on the first rank that has it */
+    struct interval time; /* on the job's clock */
+    bool continues;       /* it begins where the step before ended */
+    bool counted;         /* towards the mean step: most ranks have it, and it is not set aside */
+};
+
+typedef VEC(struct job_step) job_step_list;
+
 struct matched_rank {
     uint32_t *meeting_of; /* by operation; NO_ID for one that could not be matched */
-    int64_t shift;        /* to add to its times, for the job's clock */
+    int64_t shift;        /* to add to its times, for the clock of the ranks that it meets */
+    int64_t job_shift;    /* the same for the job's clock, on which ranks that never meet start together */
     size_t clock;         /* the same for ranks whose clocks were set by each other */
     int64_t stage;        /* from 0, or NONE */
 };
 
 struct matching {
-    slot_list slots;
-    struct matched_rank *ranks; /* by place among the job's */
+    job_step_list steps;
+    struct matched_rank *ranks; /* by index among the job's */
     size_t rank_count;
     VEC(struct meeting) meetings;
     member_list members;
@@ -65,10 +83,20 @@ bool holds_all_members(enum operation operation);
 
 /* For the parts of the matcher, in the order in which they run. */
 
+/* Sets `job_step` in the steps of all ranks, and returns the job's steps in time order, with their numbers.
+ */
+job_step_list find_job_steps(struct job *job);
 void add_meeting(struct matching *m, const struct matched_member *members, size_t count, bool complete);
+/* Whether the profile names no operation, group or number for it, as with RCCL's generic kernels. It may be a
+ * collective of any ranks, or a send or a receive. */
+bool is_anonymous(const struct job *job, const struct comm_op *op);
+/* Whether it has no match yet, and may be a send or a receive. */
+bool lacks_partner(const struct job *job, const struct matching *m, struct matched_member member);
 void match_collectives(const struct job *job, struct matching *m);
 void pair_named_peers(const struct job *job, struct matching *m);
 void align_clocks(const struct job *job, struct matching *m);
+/* Adds `difference` to the clock of rank `b` and of all that share it, which then share that of `a`. */
+void merge_clocks(struct matching *m, size_t a, size_t b, int64_t difference);
 void pair_by_ends(const struct job *job, struct matching *m);
 void find_stages(const struct job *job, struct matching *m);
 

@@ -1,22 +1,11 @@
 /* Pairs sends with receives: by their order where they name their peers, else by their ends. */
-#include <math.h>
-
 #include "base/sort.h"
 #include "model/match.h"
 
-/* A send and its receive end within this time of each other, on aligned clocks; a long transfer within half
- * of its length. */
-#define END_TOLERANCE INT64_C(100000)
 /* A difference between two ends speaks against a pair so many times more than a long transfer does. */
 #define WEIGHT_OF_ENDS 10.0
-/* Two ranks are neighbours only if this share of the operations of one of them pair up. Less may be chance.
- */
-#define LEAST_SHARE_PAIRED 0.25
-/* The differences between the ends of partners agree within this time, if only their clocks differ. */
-#define SAME_DIFFERENCE INT64_C(20000)
-enum { FEWEST_ENDS_FOR_CLOCK = 8, RANKS_TRIED_FOR_CLOCK = 2 };
 /* In a larger job, only a few ranks are tried against all others, and the rest at the distances found. */
-enum { MOST_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
+enum { MAX_RANKS_TO_TRY_ALL = 64, SAMPLED_RANKS = 4 };
 
 /* The sends from one rank to another in one step, and their receives. A batch of both may go either way, so
  * batches have a channel of their own, in which the lower rank counts as the sender. */
@@ -39,11 +28,11 @@ void pair_named_peers(const struct job *job, struct matching *m)
             bool batch = operation == OPERATION_SEND_RECEIVE;
             bool sends = batch ? rank->rank < op->peer : operation == OPERATION_SEND;
             const uint32_t *step = map_find(&steps, KEY(op->step));
-            int64_t slot = step ? (int64_t)rank->steps.v[*step].slot : NONE;
+            int64_t job_step = step ? (int64_t)rank->steps.v[*step].job_step : NONE;
             int64_t from = sends ? rank->rank : op->peer, to = sends ? op->peer : rank->rank;
-            struct channel *channel = map_at(&channels, KEY(from, to, slot, batch));
+            struct channel *channel = map_at(&channels, KEY(from, to, job_step, batch));
             member_list *side = sends ? &channel->sends : &channel->receives;
-            vec_push(side, (struct matched_member){(uint32_t)place_of(job, rank), i});
+            vec_push(side, (struct matched_member){(uint32_t)rank_index(job, rank), i});
         }
         map_free(&steps);
     }
@@ -57,10 +46,12 @@ void pair_named_peers(const struct job *job, struct matching *m)
     map_free(&channels);
 }
 
-/* An operation that has no partner yet, on the job's clock. */
+/* An operation that names no partner, on the job's clock. */
 struct loose_end {
     int64_t start, end;
-    uint32_t op;
+    struct matched_member member;
+    struct loose_end *partner; /* the best so far, or NULL */
+    double cost;               /* of that pair */
 };
 
 typedef VEC(struct loose_end) loose_list;
@@ -81,24 +72,22 @@ struct pairer {
 SORT_DEFINE(sort_by_end, struct loose_end, a->end < b->end)
 SORT_DEFINE(sort_by_cost, struct candidate, a->cost < b->cost)
 
-static loose_list loose_ends_of(const struct pairer *p, const struct rank *rank)
+static loose_list loose_ends_of(const struct pairer *p, uint32_t index)
 {
-    const struct matched_rank *matched = &p->m->ranks[place_of(p->job, rank)];
+    const struct rank *rank = &p->job->ranks.v[index];
     loose_list loose = {0};
 
     for (uint32_t i = 0; i < rank->comm_ops.n; i++) {
         const struct comm_op *op = &rank->comm_ops.v[i];
-        int64_t start = op->ts + matched->shift;
-        if (matched->meeting_of[i] == NO_ID && is_point_to_point_operation(kind_of(p->job, op)->operation))
-            vec_push(&loose, (struct loose_end){start, start + op->dur, i});
+        struct matched_member member = {index, i};
+        int64_t start = op->ts + p->m->ranks[index].shift;
+        /* In a larger job it takes too long to rule out a third member. */
+        bool too_many = is_anonymous(p->job, op) && p->job->ranks.n > MAX_RANKS_TO_TRY_ALL;
+        if (lacks_partner(p->job, p->m, member) && !too_many)
+            vec_push(&loose, (struct loose_end){start, start + op->dur, member});
     }
     sort_by_end(loose.v, loose.n);
     return loose;
-}
-
-static bool is_free(const struct pairer *p, struct matched_member member)
-{
-    return p->m->ranks[member.rank].meeting_of[member.op] == NO_ID;
 }
 
 /* Whether what the profiles say of the two allows that they are partners. */
@@ -113,40 +102,45 @@ static bool may_be_partners(const struct job *job, struct matched_member a, stru
     if ((op_a->peer != NONE && op_a->peer != rank_b->rank) ||
         (op_b->peer != NONE && op_b->peer != rank_a->rank))
         return false;
-    return kind_a->operation != kind_b->operation || kind_a->operation == OPERATION_SEND_RECEIVE;
+    return kind_a->operation != kind_b->operation ||
+           (kind_a->operation != OPERATION_SEND && kind_a->operation != OPERATION_RECEIVE);
 }
 
-/* What speaks against the pair, or -1 if they do not end together. Two ranks of one stage also end together,
- * but both after a long wait. */
+/* What speaks against the pair, or -1 if they do not end together: a long transfer within half of its length.
+ * Two ranks of one stage also end together, but both after a long wait. */
 static double cost_of_pair(const struct loose_end *a, const struct loose_end *b)
 {
-    int64_t transfer = LEAST(a->end - a->start, b->end - b->start);
+    int64_t transfer = MIN(a->end - a->start, b->end - b->start);
     int64_t apart = llabs(a->end - b->end);
-    if (apart > MOST(END_TOLERANCE, transfer / 2))
+    if (apart > MAX(END_TOLERANCE, transfer / 2))
         return -1;
     return (double)transfer + WEIGHT_OF_ENDS * (double)apart;
 }
 
-/* The free operation of rank `b` that fits `own` best, among those that end nearest to it; or NULL. */
-static const struct loose_end *best_partner(const struct pairer *p, uint32_t a, const struct loose_end *own,
-                                            uint32_t b, double *cost)
+static bool would_take(const struct loose_end *loose, double cost)
+{
+    return !loose->partner || cost < loose->cost;
+}
+
+/* The operation of rank `b` that fits `own` best, among those that end nearest to it; or NULL. With
+ * `unless_taken`, none that has a better partner. */
+static struct loose_end *best_partner(const struct pairer *p, const struct loose_end *own, uint32_t b,
+                                      bool unless_taken)
 {
     enum { REACH = 4 };
     const loose_list *others = &p->loose[b];
-    const struct loose_end *best = NULL;
+    struct loose_end *best = NULL;
     size_t nearest;
     FIRST_WHERE(nearest, others->n, others->v[nearest].end >= own->end);
 
-    for (size_t i = nearest > REACH ? nearest - REACH : 0; i < LEAST(nearest + REACH, others->n); i++) {
-        struct matched_member other = {b, others->v[i].op};
-        double fit = cost_of_pair(own, &others->v[i]);
-        if (fit < 0 || !is_free(p, other) ||
-            !may_be_partners(p->job, (struct matched_member){a, own->op}, other))
+    for (size_t i = nearest > REACH ? nearest - REACH : 0; i < MIN(nearest + REACH, others->n); i++) {
+        struct loose_end *other = &others->v[i];
+        double cost = cost_of_pair(own, other);
+        if (cost < 0 || (unless_taken && !would_take(other, cost)) ||
+            !may_be_partners(p->job, own->member, other->member))
             continue;
-        if (!best || fit < *cost) {
-            best = &others->v[i];
-            *cost = fit;
-        }
+        if (!best || cost < cost_of_pair(own, best))
+            best = other;
     }
     return best;
 }
@@ -155,102 +149,16 @@ static const struct loose_end *best_partner(const struct pairer *p, uint32_t a, 
 static double cost_of_neighbours(const struct pairer *p, uint32_t a, uint32_t b)
 {
     double_vec costs = {0};
-    double cost = 0;
-    vec_each (own, &p->loose[a])
-        if (is_free(p, (struct matched_member){a, own->op}) && best_partner(p, a, own, b, &cost))
-            vec_push(&costs, cost);
+    vec_each (own, &p->loose[a]) {
+        const struct loose_end *other = own->partner ? NULL : best_partner(p, own, b, true);
+        if (other && !other->partner)
+            vec_push(&costs, cost_of_pair(own, other));
+    }
 
-    double enough = LEAST_SHARE_PAIRED * (double)LEAST(p->loose[a].n, p->loose[b].n);
-    cost = costs.n && (double)costs.n >= enough ? median(costs.v, costs.n) : -1;
+    double enough = MIN_SHARE_PAIRED * (double)MIN(p->loose[a].n, p->loose[b].n);
+    double cost = costs.n && (double)costs.n >= enough ? median(costs.v, costs.n) : -1;
     vec_free(&costs);
     return cost;
-}
-
-/* How far the clock of rank `b` is behind that of `a`: the difference that the most of their ends share. */
-struct clock_guess {
-    uint32_t a, b;
-    int64_t difference;
-    size_t ends; /* that share it; 0 if too few do */
-};
-
-SORT_DEFINE(sort_guesses, struct clock_guess, a->ends > b->ends)
-
-static struct clock_guess guess_clock(const struct pairer *p, uint32_t a, uint32_t b)
-{
-    enum { MOST_ENDS = 128, REACH = 8 };
-    const loose_list *own = &p->loose[a], *others = &p->loose[b];
-    size_t tried = LEAST(own->n, (size_t)MOST_ENDS);
-    int_vec differences = {0};
-
-    for (size_t i = 0; i < tried; i++) {
-        size_t nearest;
-        FIRST_WHERE(nearest, others->n, others->v[nearest].end >= own->v[i].end);
-        for (size_t k = nearest > REACH ? nearest - REACH : 0; k < LEAST(nearest + REACH, others->n); k++)
-            vec_push(&differences, own->v[i].end - others->v[k].end);
-    }
-    sort_ints(differences.v, differences.n);
-
-    struct clock_guess best = {a, b};
-    for (size_t first = 0, last = 0; last < differences.n; last++) {
-        while (differences.v[last] - differences.v[first] > SAME_DIFFERENCE)
-            first++;
-        struct clock_guess guess = {a, b, differences.v[(first + last) / 2], last - first + 1};
-        if (guess.ends > best.ends ||
-            (guess.ends == best.ends && llabs(guess.difference) < llabs(best.difference)))
-            best = guess;
-    }
-
-    if (best.ends < FEWEST_ENDS_FOR_CLOCK || (double)best.ends < LEAST_SHARE_PAIRED * (double)tried)
-        best.ends = 0;
-    vec_free(&differences);
-    return best;
-}
-
-/* Moves rank `b`, and all that share its clock, onto the clock of `a`. */
-static void join_clocks(struct pairer *p, uint32_t a, uint32_t b, int64_t difference)
-{
-    size_t joined = p->m->ranks[b].clock, kept = p->m->ranks[a].clock;
-    for (size_t i = 0; joined != kept && i < p->m->rank_count; i++) {
-        if (p->m->ranks[i].clock != joined)
-            continue;
-        p->m->ranks[i].clock = kept;
-        p->m->ranks[i].shift += difference;
-        vec_each (loose, &p->loose[i]) {
-            loose->start += difference;
-            loose->end += difference;
-        }
-    }
-}
-
-/* Stages may share no collective that would align their clocks. Then the ranks whose ends agree best do. A
- * few ranks of each clock are tried against all others. */
-static void join_clocks_by_ends(struct pairer *p, const id_vec *ranks)
-{
-    enum { MOST_TRIED = 256 };
-    VEC(struct clock_guess) guesses = {0};
-    size_t *tried_of_clock = xcalloc(p->m->rank_count, sizeof *tried_of_clock), tried = 0;
-
-    vec_each (a, ranks) {
-        size_t clock = p->m->ranks[*a].clock;
-        if (tried_of_clock[clock]++ >= RANKS_TRIED_FOR_CLOCK || tried++ >= MOST_TRIED)
-            continue;
-        for (const uint32_t *b = a + 1; b < ranks->v + ranks->n; b++) {
-            struct clock_guess guess = {0};
-            if (p->m->ranks[*b].clock != clock)
-                guess = guess_clock(p, *a, *b);
-            if (guess.ends)
-                vec_push(&guesses, guess);
-        }
-    }
-
-    /* Each join moves a clock, so the later guesses are made again. */
-    sort_guesses(guesses.v, guesses.n);
-    vec_each (guess, &guesses)
-        if (p->m->ranks[guess->a].clock != p->m->ranks[guess->b].clock)
-            join_clocks(p, guess->a, guess->b, guess_clock(p, guess->a, guess->b).difference);
-
-    xfree(tried_of_clock);
-    vec_free(&guesses);
 }
 
 static void try_neighbours(struct pairer *p, uint32_t a, uint32_t b)
@@ -273,7 +181,7 @@ static void try_at_best_distance(struct pairer *p, const id_vec *ranks)
 {
     try_all(p, ranks, SAMPLED_RANKS);
     int_vec distances = {0};
-    for (size_t i = 0; i < LEAST(p->candidates.n, (size_t)SAMPLED_RANKS); i++)
+    for (size_t i = 0; i < MIN(p->candidates.n, (size_t)SAMPLED_RANKS); i++)
         vec_push(&distances,
                  p->job->ranks.v[p->candidates.v[i].b].rank - p->job->ranks.v[p->candidates.v[i].a].rank);
     sort_ints(distances.v, distances.n);
@@ -283,28 +191,62 @@ static void try_at_best_distance(struct pairer *p, const id_vec *ranks)
         const struct rank *other =
             job_rank(p->job, p->job->ranks.v[ranks->v[i]].rank + distances.v[distances.n / 2]);
         if (other)
-            try_neighbours(p, ranks->v[i], (uint32_t)place_of(p->job, other));
+            try_neighbours(p, ranks->v[i], (uint32_t)rank_index(p->job, other));
     }
     sort_by_cost(p->candidates.v, p->candidates.n);
     vec_free(&distances);
 }
 
-/* Likelier neighbours may have taken their operations meanwhile. */
+static void set_partner(struct loose_end *own, struct loose_end *partner)
+{
+    if (own->partner)
+        own->partner->partner = NULL;
+    own->partner = partner;
+    own->cost = cost_of_pair(own, partner);
+}
+
+/* Stages 0 and 1 exchange at about the time when 2 and 3 do, so 1 and 2 may take operations that are not
+ * theirs. A pair therefore gives way to a better one. */
 static void pair_neighbours(struct pairer *p, const struct candidate *c)
 {
+    /* Likelier neighbours may have taken their operations meanwhile. */
     if (cost_of_neighbours(p, c->a, c->b) < 0)
         return;
 
     vec_each (own, &p->loose[c->a]) {
-        struct matched_member member = {c->a, own->op};
-        double cost = 0;
-        const struct loose_end *partner = is_free(p, member) ? best_partner(p, c->a, own, c->b, &cost) : NULL;
-        if (partner)
-            add_meeting(p->m, (struct matched_member[]){member, {c->b, partner->op}}, 2, true);
+        struct loose_end *other = best_partner(p, own, c->b, true);
+        if (other && would_take(own, cost_of_pair(own, other))) {
+            set_partner(own, other);
+            set_partner(other, own);
+        }
     }
+}
 
-    /* They met by their own clocks, so those agree. */
-    join_clocks(p, c->a, c->b, 0);
+/* Whether the pair may be a part of a larger collective, as a third rank ends an operation with it. */
+static bool has_third_member(const struct pairer *p, const struct loose_end *own)
+{
+    if (!is_anonymous(p->job, op_of(p->job, &own->member)))
+        return false;
+
+    for (uint32_t i = 0; i < p->job->ranks.n; i++)
+        if (i != own->member.rank && i != own->partner->member.rank && best_partner(p, own, i, false))
+            return true;
+    return false;
+}
+
+static void add_pairs(struct pairer *p, uint32_t index)
+{
+    bool whole_job = (int64_t)p->job->ranks.n >= p->m->world_size;
+
+    vec_each (own, &p->loose[index]) {
+        if (!own->partner || own->partner->member.rank < index || has_third_member(p, own))
+            continue;
+
+        bool complete = whole_job || !is_anonymous(p->job, op_of(p->job, &own->member));
+        add_meeting(p->m, (struct matched_member[]){own->member, own->partner->member}, 2, complete);
+        /* They met by their own clocks, so those agree. */
+        merge_clocks(p->m, index, own->partner->member.rank, 0);
+    }
 }
 
 void pair_by_ends(const struct job *job, struct matching *m)
@@ -312,18 +254,19 @@ void pair_by_ends(const struct job *job, struct matching *m)
     struct pairer p = {job, m, xcalloc(job->ranks.n, sizeof *p.loose)};
     id_vec ranks = {0};
     for (uint32_t i = 0; i < job->ranks.n; i++) {
-        p.loose[i] = loose_ends_of(&p, &job->ranks.v[i]);
+        p.loose[i] = loose_ends_of(&p, i);
         if (p.loose[i].n)
             vec_push(&ranks, i);
     }
 
-    join_clocks_by_ends(&p, &ranks);
-    if (ranks.n <= MOST_RANKS_TO_TRY_ALL)
+    if (ranks.n <= MAX_RANKS_TO_TRY_ALL)
         try_all(&p, &ranks, ranks.n);
     else
         try_at_best_distance(&p, &ranks);
     vec_each (candidate, &p.candidates)
         pair_neighbours(&p, candidate);
+    vec_each (index, &ranks)
+        add_pairs(&p, *index);
 
     for (size_t i = 0; i < job->ranks.n; i++)
         vec_free(&p.loose[i]);

@@ -9,14 +9,14 @@ struct stage_finder {
     bool *seen;         /* by rank */
 };
 
-SORT_DEFINE(sort_places, uint32_t, *a < *b)
+SORT_DEFINE(sort_positions, uint32_t, *a < *b)
 
-static void add_neighbour(id_vec *neighbours, uint32_t place)
+static void add_neighbour(id_vec *neighbours, uint32_t index)
 {
     vec_each (known, neighbours)
-        if (*known == place)
+        if (*known == index)
             return;
-    vec_push(neighbours, place);
+    vec_push(neighbours, index);
 }
 
 static void find_neighbours(struct stage_finder *f)
@@ -48,9 +48,9 @@ static id_vec chain_from(const struct stage_finder *f, uint32_t first)
     return chain;
 }
 
-static bool begins_by_receiving(const struct job *job, uint32_t place)
+static bool begins_by_receiving(const struct job *job, uint32_t index)
 {
-    vec_each (op, &job->ranks.v[place].comm_ops)
+    vec_each (op, &job->ranks.v[index].comm_ops)
         if (is_point_to_point_operation(kind_of(job, op)->operation))
             return kind_of(job, op)->operation == OPERATION_RECEIVE;
     return false;
@@ -62,17 +62,17 @@ static bool order_chain(const struct stage_finder *f, id_vec *chain)
 {
     id_vec ends = {0};
     bool branches = false;
-    sort_places(chain->v, chain->n);
-    vec_each (place, chain) {
-        branches |= f->neighbours[*place].n > 2;
-        if (f->neighbours[*place].n == 1)
-            vec_push(&ends, *place);
+    sort_positions(chain->v, chain->n);
+    vec_each (index, chain) {
+        branches |= f->neighbours[*index].n > 2;
+        if (f->neighbours[*index].n == 1)
+            vec_push(&ends, *index);
     }
 
     if (!branches && ends.n == 2) {
         bool reversed = begins_by_receiving(f->job, ends.v[0]) && !begins_by_receiving(f->job, ends.v[1]);
-        vec_each (place, chain)
-            f->seen[*place] = false;
+        vec_each (index, chain)
+            f->seen[*index] = false;
         vec_free(chain);
         *chain = chain_from(f, ends.v[reversed]);
     }
@@ -94,7 +94,7 @@ static void stages_from_chains(const struct job *job, struct matching *m)
         id_vec chain = chain_from(&f, first);
         if (!order_chain(&f, &chain))
             chain.n = 0;
-        m->stage_count = MOST(m->stage_count, (int64_t)chain.n);
+        m->stage_count = MAX(m->stage_count, (int64_t)chain.n);
         vec_push(&chains, chain);
     }
 
@@ -116,8 +116,8 @@ void find_stages(const struct job *job, struct matching *m)
     vec_each (rank, &job->ranks) {
         const struct rank_origin *origin = &rank->origin;
         if (origin->stage_count > 1 && origin->stage >= 0 && origin->stage < origin->stage_count) {
-            m->ranks[place_of(job, rank)].stage = origin->stage;
-            m->stage_count = MOST(m->stage_count, origin->stage_count);
+            m->ranks[rank_index(job, rank)].stage = origin->stage;
+            m->stage_count = MAX(m->stage_count, origin->stage_count);
         }
     }
 

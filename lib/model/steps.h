@@ -1,15 +1,19 @@
-/* A rank's steps, and which steps of different ranks are the same. */
+/* A rank's steps. */
 #ifndef MODEL_STEPS_H
 #define MODEL_STEPS_H
 
-#include "model/job.h"
+#include "model/window.h"
 
 /* Where a step's number comes back later, as in the files of two roles, the later steps get new numbers. */
 void renumber_repeated_steps(struct rank *rank);
+/* Gives those numbers to the spans that have come with the current window. */
+void renumber_window(struct rank *rank);
 /* Fills in the number and the time of the rank's steps, unless records gave them; then it puts them in order.
  */
-void measure_steps(struct rank *rank);
+void measure_steps(struct job *job, struct rank *rank);
 
+/* The index of the rank's first step that ends after `time`, or their count. */
+size_t step_search(const struct rank *rank, int64_t time);
 /* The rank's step that holds `time`, or NULL. */
 struct rank_step *step_holding(const struct rank *rank, int64_t time);
 
@@ -30,17 +34,6 @@ typedef MAP(uint32_t) step_index;
 step_index index_steps(const struct rank *rank);
 /* The step of work that has this number and starts at `ts`: by its number if it has one, else by its time.
  * NULL for work outside all steps. */
-struct rank_step *step_of_work(const struct rank *rank, const step_index *index, int64_t number, int64_t ts);
-
-/* The steps of a job are called slots, since ranks may give one step different numbers. */
-struct slot {
-    int64_t number; /* on the first rank that has it */
-    size_t ranks;   /* that have it */
-};
-
-typedef VEC(struct slot) slot_list;
-
-/* Sets `slot` in the steps of all ranks, and returns the slots in time order. The caller frees them. */
-slot_list match_steps(struct job *job);
+struct rank_step *step_of_work(const struct rank *rank, const step_index *steps, int64_t number, int64_t ts);
 
 #endif

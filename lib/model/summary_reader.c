@@ -2,17 +2,19 @@
 
 #include <math.h>
 
-#include "base/sort.h"
 #include "model/steps.h"
 
 /* No time in a summary is longer, so that sums of them cannot overflow. It is about a year. */
 #define LONGEST_TIME (INT64_C(1) << 55)
 
+/* Far more than there are rules. Each costs some replays of the whole job. */
+enum { MAX_OPPORTUNITIES = 64 };
+
 /* A time or a count; 0 when it is null or below 0. */
 static int64_t amount(struct record *r, const char *field)
 {
     int64_t value = record_int_named(r, field);
-    return LEAST(MOST(value, 0), LONGEST_TIME);
+    return MIN(MAX(value, 0), LONGEST_TIME);
 }
 
 static double real_amount(struct record *r, const char *field)
@@ -25,6 +27,13 @@ static uint32_t text_of(struct job *job, struct record *r, const char *field)
     return record_name(r, record_field(r, field), &job->names);
 }
 
+/* A word that is not known, as from a later version, counts as missing. */
+static uint8_t word_of(const struct record *r, const char *field, const char *const *words, size_t count)
+{
+    int index = str_choose(record_field(r, field)->text, words, count);
+    return index < 0 ? 0 : (uint8_t)index;
+}
+
 static bool is_given(const struct record *r, const char *field)
 {
     return record_field(r, field)->type != JSON_NULL;
@@ -32,28 +41,27 @@ static bool is_given(const struct record *r, const char *field)
 
 static void read_step(struct job *job, struct rank *rank, struct record *r)
 {
-    struct rank_step step = {.number = record_int(r, F_step),
-                             .ts = record_int(r, F_ts),
-                             .wall = amount(r, "wall"),
-                             .slot = NO_SLOT,
-                             .computing = amount(r, "computing"),
-                             .exposed = amount(r, "exposed"),
-                             .idle = amount(r, "idle"),
-                             .after_sync = amount(r, "after_sync"),
-                             .longest_gap = amount(r, "longest_gap"),
-                             .kernels = amount(r, "kernels"),
-                             .blocking_calls = amount(r, "blocking_calls"),
-                             .volume = real_amount(r, "volume"),
-                             .mhz = record_real(r, "mhz")};
+    struct rank_step step = {
+        .number = record_int(r, F_step), .ts = record_int(r, F_ts), .job_step = NO_JOB_STEP};
     (void)job;
+
+    for (const struct step_figure *figure = step_figures; figure->field; figure++) {
+        if (figure->type == FIGURE_REAL)
+            *step_real(&step, figure) = real_amount(r, figure->field);
+        else
+            *step_amount(&step, figure) = amount(r, figure->field);
+    }
+    step.phase = word_of(r, "phase", phase_names, PHASE_COUNT);
+    step.requests = amount(r, "requests");
+    step.tokens = amount(r, "tokens");
+    if (!(step.mhz > 0))
+        step.mhz = NAN;
 
     /* What no cause claims is unexplained, as is all idle time in a step table. */
     int64_t explained = 0;
-    for (enum idle_cause cause = 0; cause < IDLE_UNEXPLAINED; cause++) {
-        step.idle_by[cause] = amount(r, idle_cause_fields[cause]);
+    for (enum idle_cause cause = 0; cause < IDLE_UNEXPLAINED; cause++)
         explained += step.idle_by[cause];
-    }
-    step.idle_by[IDLE_UNEXPLAINED] = MOST(step.idle - explained, 0);
+    step.idle_by[IDLE_UNEXPLAINED] = MAX(step.idle - explained, 0);
     if (r->faulty || !step.wall)
         return;
 
@@ -86,7 +94,9 @@ static void read_kernel(struct job *job, struct rank *rank, struct record *r)
                                 .site = text_of(job, r, "site"),
                                 .count = (uint32_t)amount(r, "count"),
                                 .total = (double)amount(r, "total"),
-                                .volume = real_amount(r, "volume")};
+                                .volume = real_amount(r, "volume"),
+                                .work_class = word_of(r, "class", class_names, CLASS_COUNT),
+                                .phase = word_of(r, "phase", phase_names, PHASE_COUNT)};
     if (kernel.count > 0)
         vec_push(&rank->summary.kernels, kernel);
 }
@@ -111,7 +121,10 @@ static void read_activity(struct job *job, struct rank *rank, struct record *r)
     if (record_int_named(r, "id") != from)
         return;
     vec_push(&summary->activities,
-             (struct activity){text_of(job, r, "name"), amount(r, "count"), amount(r, "total")});
+             (struct activity){text_of(job, r, "name"), amount(r, "count"), amount(r, "total"),
+                               .is_frame = record_true(record_field(r, "is_frame")),
+                               .work = word_of(r, "work", frame_work_names, FRAME_WORK_COUNT),
+                               .background = amount(r, "background")});
 
     struct json_value pair, to, count;
     for (struct json_walk pairs = json_walk(record_field(r, "next")); json_step(&pairs, NULL, &pair);) {
@@ -150,34 +163,60 @@ static void read_collective(struct job *job, struct rank *rank, struct record *r
     vec_push(&rank->summary.collectives, sum);
 }
 
-/* Keeps the few with the most headroom, in order. */
-static void read_efficiency(struct job *job, struct rank *rank, struct record *r)
+/* A whole number is written as it stands, as a time is. */
+static void read_evidence(struct job *job, struct record *r, struct opportunity *o)
 {
-    struct rank_summary *summary = &rank->summary;
-    int64_t headroom = amount(r, "headroom");
-    size_t place;
-    FIRST_WHERE(place, summary->slow_operators.n, summary->slow_operators.v[place].headroom < headroom);
-    if (!headroom || place == MOST_SLOW_OPERATORS)
-        return;
+    struct json_value key, value;
+    for (struct json_walk walk = json_walk(record_field(r, "evidence")); json_step(&walk, &key, &value);) {
+        double number;
+        if (key.type == JSON_STRING && parse_double(value.text, &number) && isfinite(number))
+            vec_push(&o->evidence, (struct premise){record_name(r, &key, &job->names),
+                                                    parse_int(value.text) != NONE, number});
+    }
+}
 
-    struct slow_operator slow = {.op = text_of(job, r, "op"),
-                                 .shapes = text_of(job, r, "shapes"),
-                                 .site = text_of(job, r, "site"),
-                                 .kernel = text_of(job, r, "kernel"),
-                                 .headroom = headroom,
-                                 .excess = amount(r, "excess"),
-                                 .tflops = record_real(r, "tflops"),
-                                 .gbps = record_real(r, "gbps"),
-                                 .of_peak = record_real(r, "of_peak"),
-                                 .is_memory_bound = str_is(record_field(r, "bound")->text, "memory")};
-    if (r->faulty)
-        return;
+static void read_savings(struct job *job, struct record *r, struct opportunity *o)
+{
+    struct json_value row, cost, share, name, site;
+    for (struct json_walk rows = json_walk(record_field(r, "savings")); json_step(&rows, NULL, &row);) {
+        struct json_walk walk = json_walk(&row);
+        struct saving saving = {0};
+        if (!json_step(&walk, NULL, &cost) || !json_step(&walk, NULL, &share))
+            continue;
 
-    if (summary->slow_operators.n < MOST_SLOW_OPERATORS)
-        vec_push(&summary->slow_operators, slow);
-    struct slow_operator *at = &summary->slow_operators.v[place];
-    memmove(at + 1, at, (summary->slow_operators.n - 1 - place) * sizeof *at);
-    *at = slow;
+        int index = str_choose(cost.text, cost_names, COST_COUNT);
+        if (index < 0 || !parse_double(share.text, &saving.share) ||
+            !(saving.share >= 0 && saving.share <= 1))
+            continue;
+
+        saving.cost = (enum cost)index;
+        saving.is_rest = !json_step(&walk, NULL, &name) || !json_step(&walk, NULL, &site);
+        if (!saving.is_rest) {
+            saving.name = record_name(r, &name, &job->names);
+            saving.site = record_name(r, &site, &job->names);
+        }
+        *map_at(&o->savings, SAVING_KEY(saving)) = saving;
+    }
+}
+
+/* A rank has one of each cause. */
+static void read_opportunity(struct job *job, struct rank *rank, struct record *r)
+{
+    struct opportunity o = {.cause = text_of(job, r, "cause"),
+                            .site = text_of(job, r, "site"),
+                            .op = text_of(job, r, "op"),
+                            .summary = text_of(job, r, "summary"),
+                            .advice = text_of(job, r, "advice"),
+                            .saved = amount(r, "saved")};
+    if (!o.cause || !o.summary || rank->summary.opportunities.n == MAX_OPPORTUNITIES)
+        return;
+    vec_each (known, &rank->summary.opportunities)
+        if (known->cause == o.cause)
+            return;
+
+    read_evidence(job, r, &o);
+    read_savings(job, r, &o);
+    vec_push(&rank->summary.opportunities, o);
 }
 
 /* The records of one device stand together. */
@@ -223,7 +262,7 @@ static const struct {
     {"rank_activity", read_activity},
     {"rank_link", read_link},
     {"rank_collective", read_collective},
-    {"efficiency", read_efficiency},
+    {"rank_opportunity", read_opportunity},
     {"memory_peak", read_memory_peak},
     {"memory_step", read_memory_step},
 };
@@ -232,10 +271,10 @@ int summary_reader_take(struct job *job, struct record *r)
 {
     bool wanted = (job->wants & WANT_SUMMARIES) || ((job->wants & WANT_SLICES) && record_is(r, "rank_step"));
     bool is_graph = record_is(r, "rank_graph");
-    size_t place = 0;
-    while (wanted && place < COUNT_OF(readers) && !record_is(r, readers[place].type))
-        place++;
-    if (!wanted || (place == COUNT_OF(readers) && !is_graph))
+    size_t index = 0;
+    while (wanted && index < COUNT_OF(readers) && !record_is(r, readers[index].type))
+        index++;
+    if (!wanted || (index == COUNT_OF(readers) && !is_graph))
         return 0;
 
     int64_t number = record_rank(r);
@@ -245,6 +284,6 @@ int summary_reader_take(struct job *job, struct record *r)
     struct rank *rank = job_rank_at(job, number);
     if (is_graph)
         return read_graph_part(job, rank, r);
-    readers[place].read(job, rank, r);
+    readers[index].read(job, rank, r);
     return record_check(r);
 }

@@ -14,7 +14,7 @@
 #include "base/message.h"
 #include "outdir/supervise.h"
 
-enum { MOST_OPEN_FOLDERS = 16 };
+enum { MAX_OPEN_FOLDERS = 16 };
 
 struct holding {
     struct outdir *out;
@@ -24,16 +24,16 @@ struct holding {
     int lock;
 };
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
 {
-    (void)info, (void)type, (void)place;
+    (void)info, (void)type, (void)walk;
     remove(path);
     return 0;
 }
 
 static void remove_tree(const char *path)
 {
-    nftw(path, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 static int make_folders(struct holding *h)
@@ -170,17 +170,26 @@ static int hold(struct holding *h)
     return setenv(DRAFT_VARIABLE, h->out->draft, true) ? fail_errno(DRAFT_VARIABLE) : 0;
 }
 
+static struct holding holding_of(struct outdir *out, enum hold how)
+{
+    return (struct holding){.out = out,
+                            .how = how,
+                            .state = outdir_path(out, STATE_FOLDER),
+                            .lock_path = outdir_path(out, STATE_FOLDER "/lock")};
+}
+
+static void holding_free(struct holding *h)
+{
+    name_list_free(&h->made);
+    xfree(h->state);
+    xfree(h->lock_path);
+}
+
 int outdir_hold(struct outdir *out, enum hold how)
 {
-    struct holding h = {.out = out,
-                        .how = how,
-                        .state = outdir_path(out, STATE_FOLDER),
-                        .lock_path = outdir_path(out, STATE_FOLDER "/lock")};
+    struct holding h = holding_of(out, how);
     int status = hold(&h);
-
-    name_list_free(&h.made);
-    xfree(h.state);
-    xfree(h.lock_path);
+    holding_free(&h);
     return status;
 }
 
@@ -199,4 +208,57 @@ bool outdir_join(struct outdir *out)
 int outdir_own_draft(struct outdir *out)
 {
     return make_draft(out, xprintf("%s/.step.XXXXXX", out->draft));
+}
+
+static int clear_folder(struct outdir *out, const char *folder)
+{
+    name_list names = outdir_names(out, folder);
+    int status = 0;
+    for (size_t i = 0; i < names.n && !status; i++)
+        status = outdir_remove(out, names.v[i]);
+    name_list_free(&names);
+
+    char *path = outdir_path(out, folder);
+    rmdir(path);
+    xfree(path);
+    return status;
+}
+
+/* The manifest goes last, so that the next run can finish what a kill has interrupted. */
+static int clear_held(struct holding *h, const char *const *folders, size_t count)
+{
+    struct outdir *out = h->out;
+    if (outdir_load(out))
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (clear_folder(out, folders[i]))
+            return -1;
+
+    remove_old_drafts(h);
+    vec_each (part, &out->manifest.parts)
+        unlink(*part);
+    if (out->journal.name)
+        unlink(out->journal.name);
+    return 0;
+}
+
+int outdir_clear(const char *path, const char *pipeline, const char *const *folders, size_t count)
+{
+    struct outdir out = {.path = path, .pipeline = pipeline};
+    struct stat info;
+    if (lstat(path, &info) || !S_ISDIR(info.st_mode) || !outdir_has(&out, STATE_FOLDER))
+        return 0;
+
+    struct holding h = holding_of(&out, HOLD_ALONE);
+    vec_push(&h.made, xstrdup(path));
+
+    int status = 0;
+    if (take_lock(&h) == 0) {
+        status = clear_held(&h, folders, count);
+        outdir_close(&out);
+        clean_up(&h);
+    }
+
+    holding_free(&h);
+    return status;
 }

@@ -18,6 +18,10 @@ MUST_CHECK int outdir_hold(struct outdir *out, enum hold how);
 /* Whether this process is a step of a run that holds the folder. If so, it sets `out->draft` to the run's. */
 bool outdir_join(struct outdir *out);
 
+/* Removes what `pipeline` wrote into the named subfolders of `path` ("." is the top), innermost first, and
+ * each folder that is then empty. It leaves a folder that another run holds, or that is a link. */
+MUST_CHECK int outdir_clear(const char *path, const char *pipeline, const char *const *folders, size_t count);
+
 /* Makes a hidden folder inside the draft, for this step alone, the new `out->draft`. */
 MUST_CHECK int outdir_own_draft(struct outdir *out);
 

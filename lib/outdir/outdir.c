@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "base/sort.h"
-#include "outdir/release.h"
 
 enum { BUFFER_SIZE = 16 << 10 };
 
@@ -37,6 +36,14 @@ static int look_at(const struct outdir *out, const char *name, struct stat *info
     int status = lstat(path, info);
     xfree(path);
     return status;
+}
+
+bool is_same_folder(const char *a, const char *b)
+{
+    struct stat first, second;
+    if (stat(a, &first) || stat(b, &second))
+        return false;
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 bool outdir_has(const struct outdir *out, const char *name)
@@ -75,8 +82,6 @@ int outdir_load(struct outdir *out)
     if (manifest_load(&out->manifest, out->path, out->pipeline))
         return -1;
 
-    if (!out->manifest.parts.n)
-        release_list_files(out, &out->manifest);
     out->loaded = true;
     return 0;
 }
@@ -161,21 +166,23 @@ int outdir_check(struct outdir *out, const char *name)
     if (owner != OWNER_USER)
         return 0;
 
+    if (!out->manifest.parts.n)
+        return fail("%s/%s: would be replaced, and the folder has no manifest to show that %s wrote it; move "
+                    "it away, or choose another folder",
+                    out->path, name, out->pipeline);
+
     bool listed = map_find(&out->manifest.files, str_of(name));
     return fail("%s/%s: %s %s, and would be replaced; move it away, or choose another folder", out->path,
                 name, listed ? "has changed since it was written by" : "was not written by", out->pipeline);
 }
 
-static void put_manifest(struct buf *lines, const struct manifest *manifest)
+/* The journal gets the usual permissions, so that a team can share the folder. */
+int outdir_begin_changes(struct outdir *out)
 {
-    vec_each (known, &manifest->files)
-        vec_each (print, known)
-            manifest_put_line(lines, map_key(&manifest->files, known).p, *print);
-}
+    if (out->journal.name)
+        return 0;
 
-/* Takes over `pattern`. The part gets the usual permissions, so that a team can share the folder. */
-static int open_journal(struct outdir *out, char *pattern)
-{
+    char *pattern = xprintf("%s/" STATE_FOLDER "/%s.manifest.XXXXXX", out->path, out->pipeline);
     int fd = mkostemp(pattern, O_APPEND | O_CLOEXEC);
     if (fd < 0) {
         fail_errno(pattern);
@@ -190,24 +197,15 @@ static int open_journal(struct outdir *out, char *pattern)
     return 0;
 }
 
-int outdir_begin_changes(struct outdir *out)
+void outdir_close(struct outdir *out)
 {
     if (out->journal.name)
-        return 0;
+        close(out->journal.fd);
+    xfree((void *)out->journal.name);
+    buf_free(&out->journal);
 
-    char *whole = xprintf("%s/" STATE_FOLDER "/%s.manifest", out->path, out->pipeline);
-    bool may_be_first = access(whole, F_OK) != 0;
-    int status = may_be_first ? outdir_load(out) : 0;
-    if (!status)
-        status = open_journal(out, xprintf("%s.XXXXXX", whole));
-    xfree(whole);
-    if (status)
-        return -1;
-
-    /* The first part takes over what the release wrote. */
-    if (may_be_first && !out->manifest.parts.n)
-        put_manifest(&out->journal, &out->manifest);
-    return buf_flush(&out->journal);
+    manifest_free(&out->manifest);
+    out->loaded = false;
 }
 
 static int rename_into_folder(const char *from, const char *to)

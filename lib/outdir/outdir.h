@@ -24,7 +24,7 @@ bool outdir_has(const struct outdir *out, const char *name);
 /* Replaces what `content` holds by a small file's bytes. */
 MUST_CHECK int outdir_read(const struct outdir *out, const char *name, struct buf *content);
 
-/* Reads the manifest, once. In a folder with none, it lists what release 0.1.0 wrote there. */
+/* Reads the manifest, once. In a folder with none, every file is the user's. */
 MUST_CHECK int outdir_load(struct outdir *out);
 /* The names in the loaded manifest that lie directly in `folder`, which is "." for the top. */
 name_list outdir_names(const struct outdir *out, const char *folder);
@@ -43,7 +43,7 @@ MUST_CHECK int outdir_remove(struct outdir *out, const char *name);
 /* Opens the journal now, so that processes that are forked later share it. */
 MUST_CHECK int outdir_begin_changes(struct outdir *out);
 
-/* Moves every file under the draft, but for hidden ones, to the same place in the folder; or none, if any
+/* Moves every file under the draft, but for hidden ones, to the same name in the folder; or none, if any
  * would clash. Unless `prune` is NULL, it then removes our other files from that folder, as outdir_names
  * lists them. `listing`, unless NULL, gets a line with the path of each file. */
 MUST_CHECK int outdir_publish(struct outdir *out, const char *prune, struct buf *listing);
@@ -51,6 +51,10 @@ MUST_CHECK int outdir_publish(struct outdir *out, const char *prune, struct buf 
 /* Joins the parts of the manifest into one sorted file. Only for the sole holder of the folder. */
 MUST_CHECK int outdir_tidy_manifest(struct outdir *out);
 
+/* Closes the journal, and frees the manifest. */
+void outdir_close(struct outdir *out);
+
+bool is_same_folder(const char *a, const char *b);
 void name_list_free(name_list *names);
 
 #endif

@@ -12,7 +12,7 @@
 
 /* names.c */
 
-enum { TP_MOST_NAMES = 1 << 18, TP_LONGEST_NAME = 1000 };
+enum { TP_MAX_NAMES = 1 << 18, TP_LONGEST_NAME = 1000 };
 
 /* It stays in place as long as the process lives. */
 struct tp_name {

@@ -6,11 +6,11 @@
 
 #include "points/internal.h"
 
-enum { SLOTS = 2 * TP_MOST_NAMES, TEXT_SIZE = 16 << 20 };
+enum { SLOTS = 2 * TP_MAX_NAMES, TEXT_SIZE = 16 << 20 };
 
 struct table {
-    struct tp_name names[TP_MOST_NAMES]; /* by id */
-    uint32_t slots[SLOTS];               /* ids, by hash; 0 is free */
+    struct tp_name names[TP_MAX_NAMES]; /* by id */
+    uint32_t slots[SLOTS];              /* ids, by hash; 0 is free */
     char text[TEXT_SIZE];
 };
 
@@ -59,7 +59,7 @@ static uint32_t find_or_add(uint16_t kind, const char *text, uint16_t length)
             return table->slots[slot];
     }
 
-    if (count + 1 == TP_MOST_NAMES || text_used + length >= TEXT_SIZE)
+    if (count + 1 == TP_MAX_NAMES || text_used + length >= TEXT_SIZE)
         return 0;
 
     const char *copy = memcpy(table->text + text_used, text, length);

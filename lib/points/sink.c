@@ -247,13 +247,13 @@ static bool append_names(struct locked_file *file)
 
 static void report_dropped(const struct locked_file *file)
 {
-    off_t place = offsetof(struct tp_file_header, dropped);
+    off_t offset = offsetof(struct tp_file_header, dropped);
     uint64_t sum;
-    if (!dropped || pread(file->fd, &sum, sizeof sum, place) != sizeof sum)
+    if (!dropped || pread(file->fd, &sum, sizeof sum, offset) != sizeof sum)
         return;
 
     sum += dropped;
-    if (pwrite(file->fd, &sum, sizeof sum, place) == sizeof sum)
+    if (pwrite(file->fd, &sum, sizeof sum, offset) == sizeof sum)
         dropped = 0;
 }
 

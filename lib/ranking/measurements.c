@@ -120,17 +120,21 @@ static void settle_pending(struct measurements *m)
     m->pending.n = 0;
 }
 
+/* Empty for a plain number or a share. */
+static const char *declared_unit(const struct record *r, struct str field)
+{
+    enum unit unit = unit_of(record_get(r, F_type)->text, field);
+    return unit == UNIT_SHARE ? "" : unit_name(unit);
+}
+
 static void note_unit(struct measurements *m, struct record *r)
 {
-    static const char *const names[] = {[UNIT_NS] = "ns", [UNIT_MS] = "ms",         [UNIT_BYTES] = "B",
-                                        [UNIT_MB] = "MB", [UNIT_GB_PER_S] = "GB/s", [UNIT_SHARE] = NULL};
-
     /* A record's own `unit` is that of its `value`. */
-    struct str own = record_text(r, record_get(r, F_unit));
+    struct str own = record_text(r, record_field(r, "unit"));
     if (own.n && m->how.value.field == F_value)
         intern_add(&m->units, own);
     else if (!m->units.items.n)
-        intern_add(&m->units, str_of(names[unit_of(record_get(r, F_type)->text, m->how.value.name)]));
+        intern_add(&m->units, str_of(declared_unit(r, m->how.value.name)));
 }
 
 static int add_value(struct measurements *m, struct record *r, struct str variant)
@@ -207,8 +211,8 @@ static int add_to_run(struct measurements *m, struct record *r, uint32_t variant
     struct run_of_events *run = map_at(&m->runs, buf_str(&m->run_key));
     if (m->runs.n > known)
         *run = (struct run_of_events){.variant = variant, .start = ts, .end = ts + dur};
-    run->start = LEAST(run->start, ts);
-    run->end = MOST(run->end, ts + dur);
+    run->start = MIN(run->start, ts);
+    run->end = MAX(run->end, ts + dur);
 
     struct str name;
     if (!m->how.wants_graph || !text_of(r, m->how.activity, &name))

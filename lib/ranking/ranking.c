@@ -56,8 +56,8 @@ double variant_mean(const struct variant *v)
 
 /* What a variant is sorted by. It is small, so that sorting moves little. */
 struct standing {
-    double median; /* turned so that lower is better */
-    uint32_t tier, place;
+    double median; /* negated if need be, so that lower is better */
+    uint32_t tier, index;
 };
 
 static bool stands_before(const struct standing *a, const struct standing *b, const struct variant *variants)
@@ -66,7 +66,7 @@ static bool stands_before(const struct standing *a, const struct standing *b, co
         return a->tier < b->tier;
     if (a->median != b->median)
         return a->median < b->median;
-    return str_compare(variants[a->place].name, variants[b->place].name) < 0;
+    return str_compare(variants[a->index].name, variants[b->index].name) < 0;
 }
 
 SORT_DEFINE_WITH(sort_standings, struct standing, struct variant, stands_before(a, b, context))
@@ -79,7 +79,7 @@ void sort_variants(struct variant *variants, size_t count, const struct ranking 
     double sign = how->higher_is_better ? -1 : 1;
     struct standing *order = xcalloc(count, sizeof *order);
     for (uint32_t i = 0; i < count; i++) {
-        order[i] = (struct standing){.median = sign * variants[i].median, .place = i};
+        order[i] = (struct standing){.median = sign * variants[i].median, .index = i};
         if (by_tier)
             order[i].tier = variants[i].tier;
     }
@@ -87,7 +87,7 @@ void sort_variants(struct variant *variants, size_t count, const struct ranking 
 
     struct variant *sorted = xrealloc(NULL, count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = variants[order[i].place];
+        sorted[i] = variants[order[i].index];
     memcpy(variants, sorted, count * sizeof *sorted);
 
     xfree(order);
@@ -110,7 +110,7 @@ static void run_trial(struct stability_trial *trial, const struct variant *varia
 
     for (size_t i = 0; i < count; i++) {
         tiers[i] = copies[i].tier;
-        trial->tiers = MOST(trial->tiers, tiers[i] + 1);
+        trial->tiers = MAX(trial->tiers, tiers[i] + 1);
     }
     xfree(copies);
 }

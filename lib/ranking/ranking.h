@@ -32,8 +32,8 @@ struct variant {
 /* Sorts the values, and takes the interval. The variant borrows the name and the values. */
 struct variant variant_of(struct str name, double *values, size_t count, const struct ranking *how);
 
-/* The places of the first and the last value that is no outlier, by Tukey's rule: within 1.5 interquartile
- * ranges of the quartiles. */
+/* The indexes of the first and the last value that is not an outlier, by Tukey's rule: within 1.5
+ * interquartile ranges of the quartiles. */
 struct whiskers {
     size_t first, last;
 };
@@ -62,7 +62,7 @@ struct stability {
         uint32_t tiers;
         double distance; /* the mean distance of the variants' tiers from their mean tiers */
     } trials[STABILITY_WIDTHS];
-    size_t closest; /* the place of the first trial with the least distance */
+    size_t closest; /* the index of the first trial with the least distance */
 };
 
 /* Ranks one variant or more at each width, and sets each one's `mean_tier`. Their tiers stay. */

@@ -356,7 +356,7 @@ struct json_value database_json(struct str text, struct buf *scratch)
 {
     scratch->n = 0;
     buf_add(scratch, text);
-    memset(buf_reserve(scratch, INPUT_PADDING), 0, INPUT_PADDING);
+    pad_for_parsing(scratch);
 
     struct json json = {.end = scratch->p + scratch->n, .lenient = true};
     struct json_value value;

@@ -4,23 +4,12 @@
 
 #include "base/message.h"
 #include "base/sort.h"
+#include "read/engine_steps.h"
 #include "read/kineto/frame.h"
-#include "read/kineto/names.h"
+#include "read/name_rule.h"
+#include "read/numbered_ranges.h"
 #include "timeline/period.h"
 #include "timeline/steps.h"
-
-struct search {
-    const struct reading *run;
-    struct timeline *t;
-    struct step_options options;
-    bool plain_names; /* see plain_step_names in finish.h */
-    uint32_t host;    /* the process that is being searched */
-    bool *on_device;  /* by lane: a profiler repeats the host's annotations there */
-};
-
-enum { NOT_ASKED, FITS, DOES_NOT_FIT };
-
-typedef bool name_test(const struct search *s, struct str name);
 
 static bool user_picks(const struct search *s, struct str name)
 {
@@ -33,16 +22,10 @@ static bool user_picks(const struct search *s, struct str name)
     return fits;
 }
 
-static bool starts_step(const struct search *s, struct str name)
-{
-    (void)s;
-    return name_rule_apply(kineto_step_marks, KIND_ANNOTATION, name) == MARKS_START;
-}
-
 static bool ends_step(const struct search *s, struct str name)
 {
     (void)s;
-    return name_rule_apply(kineto_step_marks, KIND_ANNOTATION, name) == MARKS_END;
+    return str_starts(name, "Optimizer.step");
 }
 
 /* What follows the word in a name such as "iteration 7", "train_step" or "step_12": nothing, or a number.
@@ -76,66 +59,18 @@ static bool names_step_plainly(const struct search *s, struct str name)
     return after_step_word(name) && !is_bare_step(s, name);
 }
 
-static bool is_searched(const struct search *s, const struct event *event, unsigned kinds)
-{
-    return event->form == FORM_SPAN && (kinds >> event->kind & 1) &&
-           s->t->lanes.v[event->lane].host == s->host &&
-           (kind_on_device(event->kind) || !s->on_device[event->lane]);
-}
-
-/* The outermost spans of these kinds whose names pass, in time order. Each item is the place of one. */
-static nest find_marks(const struct search *s, unsigned kinds, name_test *test)
-{
-    const struct timeline *t = s->t;
-    uint8_t *answers = xcalloc(t->names.items.n, 1);
-    nest marks = {0};
-
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
-        if (!is_searched(s, event, kinds))
-            continue;
-
-        if (answers[event->name] == NOT_ASKED)
-            answers[event->name] = test(s, timeline_text(t, event->name)) ? FITS : DOES_NOT_FIT;
-        if (answers[event->name] == FITS)
-            nest_add(&marks, event->ts, event->dur, i);
-    }
-    xfree(answers);
-
-    size_t kept = 0;
-    nest_build(&marks);
-    vec_each (mark, &marks)
-        if (!mark->outer)
-            marks.v[kept++] = *mark;
-    marks.n = kept;
-    return marks;
-}
-
 static void add_steps(struct search *s, uint32_t lane, const int_vec *cuts)
 {
     for (size_t i = 0; i + 1 < cuts->n; i++)
         timeline_add_step(s->t, lane, cuts->v[i], cuts->v[i + 1], s->run->first_step + (int64_t)i);
 }
 
-/* The marks themselves become the `step` spans. */
 static bool take_marks(struct search *s, unsigned kinds, name_test *test)
 {
-    struct timeline *t = s->t;
-    nest marks = find_marks(s, kinds, test);
-    int64_t number = s->run->first_step;
-
-    vec_each (mark, &marks) {
-        struct event *step = &t->events.v[mark->item];
-        struct detail detail = *detail_of(t, step);
-        detail.step = number++;
-        step->detail = timeline_detail(t, &detail);
-        vec_push(&t->step_spans, mark->item);
-        step->kind = KIND_STEP;
-        event_set_role(step, ROLE_WORK);
-    }
+    mark_list marks = find_marks(s, kinds, test);
+    make_steps(s, &marks, test == names_step_plainly);
 
     bool found = marks.n > 0;
-    s->options.until_next |= found;
     vec_free(&marks);
     return found;
 }
@@ -144,10 +79,10 @@ static bool take_marks(struct search *s, unsigned kinds, name_test *test)
 static struct nested work_extent(const struct search *s)
 {
     struct nested extent = {.start = INT64_MAX, .end = NONE};
-    vec_each (event, &s->t->events) {
+    each_event (event, s->t, READ_ONLY) {
         if (is_searched(s, event, FOR_COMPUTE | FOR_COMM | FOR_OP | FOR_RUNTIME | 1 << KIND_ANNOTATION)) {
-            extent.start = LEAST(extent.start, event->ts);
-            extent.end = MOST(extent.end, event->ts + event->dur);
+            extent.start = MIN(extent.start, event->ts);
+            extent.end = MAX(extent.end, event->ts + event->dur);
         }
     }
     return extent;
@@ -156,25 +91,24 @@ static struct nested work_extent(const struct search *s)
 /* A kernel stays what it is, and a step runs from each that the user picks to the next. */
 static bool take_kernels(struct search *s)
 {
-    const struct timeline *t = s->t;
-    nest marks = find_marks(s, FOR_COMPUTE | FOR_COMM | FOR_COPY | FOR_CONTROL, user_picks);
+    mark_list marks = find_marks(s, FOR_COMPUTE | FOR_COMM | FOR_COPY | FOR_CONTROL, user_picks);
     if (!marks.n)
         return false;
 
     int_vec cuts = {0};
     vec_each (mark, &marks) {
-        int64_t time = t->origins.v[t->events.v[mark->item].link].issue;
+        int64_t time = mark->issue;
         if (time == NONE) {
             time = mark->start;
-            s->options.by_own_start = true;
+            s->t->steps_by_own_start = true;
         }
         if (!cuts.n || time > *vec_last(&cuts))
             vec_push(&cuts, time);
     }
-    int64_t end = MOST(work_extent(s).end, *vec_last(&cuts) + 1);
+    int64_t end = MAX(work_extent(s).end, *vec_last(&cuts) + 1);
     vec_push(&cuts, end);
 
-    add_steps(s, t->events.v[marks.v[0].item].lane, &cuts);
+    add_steps(s, marks.v[0].lane, &cuts);
     vec_free(&cuts);
     vec_free(&marks);
     return true;
@@ -186,96 +120,81 @@ static bool find_picked(struct search *s)
 }
 
 /* Several optimizers may step in one iteration. The one that steps last ends it. */
-static void keep_last_optimizer(const struct timeline *t, nest *marks)
+static void keep_last_optimizer(mark_list *marks)
 {
-    /* Marks that follow each other this many times sooner than the iterations do are of one iteration. */
-    enum { MUCH_SOONER = 4 };
     MAP(size_t) counts = {0};
     vec_each (mark, marks)
-        ++*map_at(&counts, KEY(t->events.v[mark->item].name));
+        ++*map_at(&counts, KEY(mark->name));
 
     /* One that stepped only now and then cannot mark the iterations. */
     size_t most = 0, kept = 0;
     uint32_t last_name = 0;
     vec_each (count, &counts)
-        most = MOST(most, *count);
+        most = MAX(most, *count);
     vec_each (mark, marks)
-        if (*map_at(&counts, KEY(t->events.v[mark->item].name)) + 1 >= most)
-            last_name = t->events.v[mark->item].name;
+        if (*map_at(&counts, KEY(mark->name)) + 1 >= most)
+            last_name = mark->name;
     vec_each (mark, marks)
-        if (t->events.v[mark->item].name == last_name)
+        if (mark->name == last_name)
             marks->v[kept++] = *mark;
     marks->n = kept;
     map_free(&counts);
+}
 
-    int_vec pauses = {0};
+/* Optimizers of one class have one name. Their marks are of one iteration when little is launched between
+ * them. Time cannot tell that, since a data loader may deliver its batches in bursts. */
+static void keep_last_of_iteration(const struct search *s, mark_list *marks)
+{
+    enum { MUCH_FEWER = 4 };
+    if (marks->n < 2)
+        return;
+
+    int_vec launches = launch_times(s), between = {0};
     for (size_t i = 1; i < marks->n; i++)
-        vec_push(&pauses, marks->v[i].start - marks->v[i - 1].end);
-    sort_ints(pauses.v, pauses.n);
-    int64_t long_pause = pauses.n ? pauses.v[(pauses.n - 1) * 3 / 4] : 0;
-    vec_free(&pauses);
+        vec_push(&between, count_between(&launches, marks->v[i - 1].end, marks->v[i].start));
+    sort_ints(between.v, between.n);
+    int64_t usual = between.v[(between.n - 1) * 3 / 4];
 
-    kept = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < marks->n; i++)
-        if (i + 1 == marks->n || marks->v[i + 1].start - marks->v[i].end >= long_pause / MUCH_SOONER)
+        if (i + 1 == marks->n ||
+            MUCH_FEWER * count_between(&launches, marks->v[i].end, marks->v[i + 1].start) >= usual)
             marks->v[kept++] = marks->v[i];
     marks->n = kept;
+
+    vec_free(&between);
+    vec_free(&launches);
 }
 
 static bool take_ends(struct search *s)
 {
-    nest marks = find_marks(s, FOR_OP | FOR_MARKS, ends_step);
-    keep_last_optimizer(s->t, &marks);
+    mark_list marks = find_marks(s, FOR_OP | FOR_MARKS, ends_step);
+    keep_last_optimizer(&marks);
+    keep_last_of_iteration(s, &marks);
 
     /* With a single mark, a step would only leave out what follows it. */
     bool found = marks.n > 1;
     if (found) {
         int_vec cuts = {0};
-        vec_push(&cuts, LEAST(work_extent(s).start, marks.v[0].start));
+        vec_push(&cuts, MIN(work_extent(s).start, marks.v[0].start));
         vec_each (mark, &marks)
             vec_push(&cuts, mark->end);
-        add_steps(s, s->t->events.v[marks.v[0].item].lane, &cuts);
+        add_steps(s, marks.v[0].lane, &cuts);
         vec_free(&cuts);
     }
     vec_free(&marks);
     return found;
 }
 
-/* The steps from place `first` on take the numbers in their names, if those rise. */
-static void number_by_names(struct timeline *t, size_t first)
-{
-    int_vec numbers = {0};
-    for (size_t i = first; i < t->step_spans.n; i++) {
-        struct str name = timeline_text(t, t->events.v[t->step_spans.v[i]].name);
-        int64_t number = parse_int(str_of(after_step_word(name)));
-        if (number < 0 || number > INT32_MAX || (numbers.n && number <= *vec_last(&numbers)))
-            break;
-        vec_push(&numbers, number);
-    }
-
-    for (size_t i = 0; first + numbers.n == t->step_spans.n && i < numbers.n; i++) {
-        struct event *step = &t->events.v[t->step_spans.v[first + i]];
-        struct detail detail = *detail_of(t, step);
-        detail.step = numbers.v[i];
-        step->detail = timeline_detail(t, &detail);
-    }
-    vec_free(&numbers);
-}
-
 static bool take_plainly_named(struct search *s, name_test *test)
 {
-    size_t first = s->t->step_spans.n;
-    if (!s->plain_names || !take_marks(s, 1 << KIND_ANNOTATION, test))
-        return false;
-
-    number_by_names(s->t, first);
-    return true;
+    return s->plain_names && take_marks(s, 1 << KIND_ANNOTATION, test);
 }
 
 static bool find_marked(struct search *s)
 {
-    return take_marks(s, FOR_OP | FOR_MARKS, starts_step) || take_plainly_named(s, names_step_plainly) ||
-           take_ends(s) || take_plainly_named(s, is_bare_step);
+    return take_engine_steps(s) || take_plainly_named(s, names_step_plainly) || take_ends(s) ||
+           take_numbered(s) || take_plainly_named(s, is_bare_step);
 }
 
 static bool is_module(const struct search *s, struct str name)
@@ -287,12 +206,17 @@ static bool is_module(const struct search *s, struct str name)
 /* The layers of one model repeat too. One call of a module then holds several of the cuts. */
 static bool is_within_model(const struct search *s, const int_vec *cuts)
 {
-    nest modules = find_marks(s, FOR_PYTHON, is_module);
+    mark_list modules = find_marks(s, FOR_PYTHON, is_module);
     bool within = false;
 
     for (size_t i = 1; i + 1 < cuts->n && !within; i++) {
-        const struct nested *module = nest_holder(&modules, cuts->v[i]);
-        within = module && (module->start <= cuts->v[i - 1] || module->end > cuts->v[i + 1]);
+        size_t begun;
+        FIRST_WHERE(begun, modules.n, modules.v[begun].start > cuts->v[i]);
+        if (!begun || modules.v[begun - 1].end <= cuts->v[i])
+            continue;
+
+        const struct mark *module = &modules.v[begun - 1];
+        within = module->start <= cuts->v[i - 1] || module->end > cuts->v[i + 1];
     }
     vec_free(&modules);
     return within;
@@ -301,10 +225,11 @@ static bool is_within_model(const struct search *s, const int_vec *cuts)
 static bool find_repeated(struct search *s)
 {
     struct period period = timeline_find_period(s->t, s->host);
-    bool found = period.cuts.n > 2 && !is_within_model(s, &period.cuts);
+    bool found =
+        period.cuts.n > 2 && !is_within_model(s, &period.cuts) && !follows_layers(s, period.cuts.n - 1);
     if (found) {
         add_steps(s, period.lane, &period.cuts);
-        s->options.by_own_start |= period.by_own_start;
+        s->t->steps_by_own_start |= period.by_own_start;
     }
     vec_free(&period.cuts);
     return found;
@@ -314,14 +239,14 @@ static bool find_repeated(struct search *s)
 static bool search_processes(struct search *s, bool (*find)(struct search *s))
 {
     /* Each costs passes over all events. A file with more processes is a whole system's trace. */
-    enum { MOST_PROCESSES = 256 };
+    enum { MAX_PROCESSES = 256 };
     MAP(bool) hosts = {0};
     for (size_t i = 0; i < s->t->lanes.n; i++)
-        if (s->t->lanes.v[i].has_spans)
+        if (s->t->lanes.v[i].kinds)
             map_at(&hosts, KEY(s->t->lanes.v[i].host));
 
     bool found = false;
-    for (size_t i = 0; i < hosts.n && i < MOST_PROCESSES; i++) {
+    for (size_t i = 0; i < hosts.n && i < MAX_PROCESSES; i++) {
         s->host = (uint32_t)map_ints(&hosts, &hosts.v[i])[0];
         found |= find(s);
     }
@@ -340,19 +265,43 @@ static const char *derive_steps(struct search *s, const char *path)
     return search_processes(s, find_repeated) ? "period" : NULL;
 }
 
+static bool spans_name_steps(const struct timeline *t)
+{
+    for (uint32_t i = 0; i < t->details.items.n; i++)
+        if (timeline_detail_at(t, i)->step != NONE)
+            return true;
+    return false;
+}
+
+/* A profiler's step may hold any number of a server's, so it becomes a plain annotation. */
+static void set_profiler_steps_aside(struct search *s)
+{
+    struct timeline *t = s->t;
+    vec_each (step, &t->step_spans) {
+        int64_t number = timeline_step_number(t, step);
+        if (number >= 0 && number <= INT32_MAX)
+            nest_add(&s->profiler_steps, step->ts, step->dur, (uint32_t)number);
+    }
+    nest_build(&s->profiler_steps);
+
+    t->step_spans.n = 0;
+    each_event (event, t, READ_WRITE)
+        if (event->form == FORM_SPAN && event->kind == KIND_STEP)
+            event->kind = KIND_ANNOTATION;
+}
+
 void find_steps(const struct reading *run, struct timeline *t, const struct producer *producer,
                 const char *path)
 {
-    struct search s = {.run = run,
-                       .t = t,
-                       .options.by_own_start = producer->steps_by_own_start,
-                       .plain_names = producer->plain_step_names,
-                       .on_device = xcalloc(t->lanes.n, sizeof *s.on_device)};
+    struct search s = {.run = run, .t = t, .plain_names = producer->plain_step_names};
+    t->steps_by_own_start = producer->steps_by_own_start;
 
-    timeline_each (work, t, &t->work)
-        s.on_device[work->lane] = !t->lanes.v[work->lane].on_host;
+    /* A training job may run an engine inside its steps, as in reinforcement learning. */
+    if (t->step_spans.n && !t->shows_backward && !spans_name_steps(t) &&
+        search_processes(&s, has_engine_steps))
+        set_profiler_steps_aside(&s);
 
-    if (t->step_spans.n || t->names_steps) {
+    if (t->step_spans.n || spans_name_steps(t)) {
         t->step_basis = "profiler";
         warning(run->step_name != NULL, "%s: --step-name is not used, since the profiler marked the steps",
                 path);
@@ -360,6 +309,10 @@ void find_steps(const struct reading *run, struct timeline *t, const struct prod
         t->step_basis = derive_steps(&s, path);
     }
 
-    timeline_assign_steps(t, s.options);
-    xfree(s.on_device);
+    if (s.unparsed && !t->shows_backward)
+        warning(1, "%s: cannot parse the annotation \"%.80s\", so the phase is unknown in %zu of the steps",
+                path, timeline_text(t, s.first_unparsed).p, s.unparsed);
+
+    timeline_assign_steps(t, s.until_next);
+    vec_free(&s.profiler_steps);
 }

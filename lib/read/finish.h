@@ -11,7 +11,8 @@ struct producer {
     unsigned stream_kinds;     /* a bit for each kind of span whose lanes run one thing at a time */
     bool steps_by_own_start;   /* work with no launch belongs to the step that holds its start */
     bool plain_step_names; /* the profiler marks no steps, so users do, with ranges such as "iteration 7" */
-    /* Optional: adds what the links tell. The spans have their roles by then, and no steps. */
+    /* Optional: adds what the links tell, in passes of its own. The spans have their roles by then, and no
+     * steps. */
     void (*after_linking)(struct timeline *t);
     /* Optional: follows that, with what the reader knows beside the timeline. */
     void (*explain_more)(struct timeline *t, void *context);

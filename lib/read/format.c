@@ -8,13 +8,11 @@
 
 /* The first that fits wins. */
 static const struct format *const formats[] = {
-    &marks_raw_format,     &points_format,       &ascend_db_format,
-    &hccl_db_format,       &marks_db_format,     &nsight_format,
-    &rocpd_format,         &rocprof_json_format, &ascend_results_format,
-    &chrome_export_format, &records_format,      &benchmarks_format,
-    &chrome_format,        &rocprof_csv_format,  &rocprof_further_format,
-    &kernel_csv_format,    &marks_csv_format,    &event_log_format,
-    &rows_format,
+    &flight_format,       &marks_raw_format,      &points_format,        &ascend_db_format,
+    &hccl_db_format,      &marks_db_format,       &nsight_format,        &rocpd_format,
+    &rocprof_json_format, &ascend_results_format, &chrome_export_format, &records_format,
+    &benchmarks_format,   &chrome_format,         &rocprof_csv_format,   &rocprof_further_format,
+    &kernel_csv_format,   &marks_csv_format,      &event_log_format,     &rows_format,
 };
 
 /* What a format may look at to know its files. */
@@ -109,6 +107,11 @@ int profile_read(struct reading *run, struct profile *p)
         status = p->format->read(run, p);
     message_file = NULL;
 
+    if (run->failure)
+        status = fail("%s: %s", p->path, run->failure);
+    xfree(run->failure);
+    run->failure = NULL;
+
     profile_close(p);
     return status;
 }
@@ -118,8 +121,10 @@ void profile_free(struct profile *p)
     profile_close(p);
     path_list_free(&p->side_files);
     path_list_free(&p->slices);
+    path_list_free(&p->captures);
     xfree(p->path);
     xfree(p->metadata);
+    xfree(p->members);
     *p = (struct profile){0};
 }
 

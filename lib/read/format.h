@@ -16,6 +16,7 @@ enum content {
     HOLDS_TIMELINE,
     HOLDS_TASKS,   /* sub-tasks alone, which a rich timeline has too */
     HOLDS_RESULTS, /* what another tool derived: only for a rank that has nothing else */
+    HOLDS_DUMP,    /* the last calls that a flight recorder kept; a unit of its own */
     HOLDS_MARKS,
     HOLDS_TABLE, /* no profile: taken from a folder only when that holds none */
     CONTENT_COUNT
@@ -36,6 +37,9 @@ enum {
 
 /* rocprofv3 can write one recording in all of these. */
 enum { RICH_ROCPROF_CSV = RICH_KERNEL_DETAILS, RICH_ROCPROF_JSON = RICH_PYTORCH_DB, RICH_ROCPD = RICH_TRACE };
+
+/* Only a pickle has stacks. */
+enum { RICH_DUMP_JSON = 1, RICH_DUMP_PICKLE };
 
 enum { RICH_MARKS_TABLE = 1, RICH_MARKS_RAW, RICH_MARKS_DB };
 
@@ -66,10 +70,13 @@ struct profile {
 
     /* What the files around it say. */
     int64_t level, stage, stage_count;
-    double tick_mhz;      /* 0 when unknown */
-    char *metadata;       /* the path of the profiler_metadata.json that goes with it, or NULL */
-    path_list side_files; /* all other files that go into it, but for `slices` */
+    double tick_mhz; /* 0 when unknown */
+    char *metadata;  /* the path of the profiler_metadata.json that goes with it, or NULL */
+    char *members;   /* of its communicators, as members_format gives them; NULL if no other file has any */
+    path_list side_files; /* all other files that go into it, but for those below */
     path_list slices;     /* of a raw file that comes in slices: all of them, in the order of their numbers */
+    path_list captures;   /* the traces of the capture of the graphs that it replays */
+    bool borrows_captures; /* those are another rank's */
 
     struct input in;
     sqlite3 *db; /* when the file is a database */
@@ -91,10 +98,13 @@ struct reading {
 
     bool notes_left_out; /* a file that fails or is empty gets a `source` record that says so */
 
-    /* Optional: takes each timeline in place of timeline_emit, once for each rank in it, after that rank's
-     * `source` record went to `out`. The timeline holds only during the call. */
+    /* Optional: takes each timeline in place of timeline_emit, for each rank in it, after that rank's
+     * `source` record went to `out`. It is called for each window of events, in the file's order, and then
+     * for windows of allocations. All else in the timeline is the same while `how->continues`. */
     void (*take_timeline)(void *context, const struct timeline *t, const struct emitting *how);
     void *context;
+
+    char *failure; /* why put_timeline could not do its work, until profile_read reports it */
 };
 
 struct survey;
@@ -121,7 +131,7 @@ struct format {
 extern const struct format points_format, chrome_export_format, benchmarks_format, event_log_format,
     rows_format, marks_db_format, marks_raw_format, marks_csv_format, chrome_format, records_format,
     ascend_db_format, hccl_db_format, kernel_csv_format, ascend_results_format, nsight_format, rocpd_format,
-    rocprof_json_format, rocprof_csv_format, rocprof_further_format;
+    rocprof_json_format, rocprof_csv_format, rocprof_further_format, flight_format;
 
 /* The format of this name, or NULL. */
 const struct format *format_named(struct str name);

@@ -38,11 +38,11 @@ static const struct {
 /* The folders that torch_npu makes in that of a recording, beside a PROF_*. */
 static const char *const recording_parts[] = {"ASCEND_PROFILER_OUTPUT", "FRAMEWORK"};
 
-bool is_named_like_profile(const char *path, bool is_sound_database)
+bool is_named_like_profile(const char *path, bool is_valid_database)
 {
     for (size_t i = 0; i < COUNT_OF(profile_names); i++)
         if (fnmatch(profile_names[i].pattern, path_base(path), 0) == 0)
-            return !(is_sound_database && profile_names[i].results_too);
+            return !(is_valid_database && profile_names[i].results_too);
     return false;
 }
 
@@ -64,7 +64,7 @@ bool put_without_time_stamps(struct buf *out, struct str path)
     bool found = false;
 
     while (path.n) {
-        size_t length = MOST(count_digits(path), 1);
+        size_t length = MAX(count_digits(path), 1);
         bool is_stamp = length >= SHORTEST_TIME_STAMP;
 
         if (!is_stamp)
@@ -178,9 +178,9 @@ static uint32_t name_recording(struct layout *layout, const char *part)
 
 /* Sets the home and the device of a folder that a profiler made. Returns the device's folder, or NULL; the
  * caller frees it. */
-static char *find_home(struct layout *layout, struct place *place)
+static char *find_home(struct layout *layout, struct index *index)
 {
-    char *inner = find_above(place->real_path, is_home_folder);
+    char *inner = find_above(index->real_path, is_home_folder);
     if (!inner)
         return NULL;
 
@@ -189,50 +189,50 @@ static char *find_home(struct layout *layout, struct place *place)
 
     if (is_device_folder(path_base(inner)) && !device) {
         device = xstrdup(inner);
-        place->home = name_add(&layout->names, str_of(inner));
+        index->home = name_add(&layout->names, str_of(inner));
     } else {
-        place->home = name_recording(layout, prof ? prof : inner);
+        index->home = name_recording(layout, prof ? prof : inner);
     }
     if (device)
-        place->device = number_after(path_base(device), "device");
+        index->device = number_after(path_base(device), "device");
 
     xfree(prof);
     xfree(inner);
     return device;
 }
 
-static struct place look_at_folder(struct layout *layout, const char *folder)
+static struct index look_at_folder(struct layout *layout, const char *folder)
 {
-    struct place place = {.real_path = realpath(folder, NULL), .rank = NONE, .device = NONE};
+    struct index index = {.real_path = realpath(folder, NULL), .rank = NONE, .device = NONE};
 
     /* The shell's process substitution names a pipe there. */
-    if (!place.real_path || str_starts(str_of(place.real_path), "/proc/")) {
-        xfree(place.real_path);
-        return (struct place){0};
+    if (!index.real_path || str_starts(str_of(index.real_path), "/proc/")) {
+        xfree(index.real_path);
+        return (struct index){0};
     }
 
     /* A PROF folder's exports lie beside its device folder, which has the rank. */
-    char *device = find_home(layout, &place);
-    bool is_beside_device = device && !str_starts(str_of(place.real_path), device);
-    place.metadata =
-        metadata_near(&layout->metadata, &layout->folders, is_beside_device ? device : place.real_path);
-    place.rank = number_after(place.real_path, "rank");
+    char *device = find_home(layout, &index);
+    bool is_beside_device = device && !str_starts(str_of(index.real_path), device);
+    index.metadata =
+        metadata_near(&layout->metadata, &layout->folders, is_beside_device ? device : index.real_path);
+    index.rank = number_after(index.real_path, "rank");
 
     xfree(device);
-    return place;
+    return index;
 }
 
-static const struct place *place_of(struct layout *layout, const char *path)
+static const struct index *place_of(struct layout *layout, const char *path)
 {
     char *folder = path_folder(path);
-    size_t known = layout->places.n;
+    size_t known = layout->indexes.n;
 
-    struct place *place = map_at(&layout->places, str_of(folder));
-    if (layout->places.n > known)
-        *place = look_at_folder(layout, folder);
+    struct index *index = map_at(&layout->indexes, str_of(folder));
+    if (layout->indexes.n > known)
+        *index = look_at_folder(layout, folder);
 
     xfree(folder);
-    return place;
+    return index;
 }
 
 /* Whether it is one of the forms in which Ascend's tools write a recording. */
@@ -321,13 +321,23 @@ static void find_side_tables(struct layout *layout, struct profile *p)
     xfree(folder);
 }
 
-static int64_t rank_around(const struct place *place, const char *path)
+/* SGLang names a worker's file ID-TP-N. In a folder's name, such a number is rather the size of the group. */
+static int64_t tensor_parallel_rank(const char *path)
 {
-    if (place->metadata.rank.path)
-        return (int64_t)place->metadata.rank.value;
+    const char *slash = strrchr(path, '/');
+    const char *part = strstr(slash ? slash : path, "-TP-");
+    return part ? number_after(part, "TP") : NONE;
+}
+
+static int64_t rank_around(const struct index *index, const char *path)
+{
+    if (index->metadata.rank.path)
+        return (int64_t)index->metadata.rank.value;
 
     int64_t in_path = number_after(path, "rank");
-    return in_path != NONE ? in_path : place->rank;
+    if (in_path != NONE)
+        return in_path;
+    return index->rank != NONE ? index->rank : tensor_parallel_rank(path);
 }
 
 struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t own_rank)
@@ -336,20 +346,20 @@ struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t
     if (strcmp(p->path, "-") == 0)
         return where;
 
-    const struct place *place = place_of(layout, p->path);
-    if (!place->real_path)
+    const struct index *index = place_of(layout, p->path);
+    if (!index->real_path)
         return where;
 
-    where.rank = rank_around(place, p->path);
-    where.home = place->home;
-    where.has_one_process = place->home && is_export(p);
+    where.rank = rank_around(index, p->path);
+    where.home = index->home;
+    where.has_one_process = index->home && is_export(p);
     if (!where.home && is_export(p))
-        where.home = name_add(&layout->names, str_of(place->real_path));
+        where.home = name_add(&layout->names, str_of(index->real_path));
 
-    p->device = place->device;
+    p->device = index->device;
     if (p->device == NONE)
         p->device = number_after(p->path, "device");
-    metadata_apply(&place->metadata, p, own_rank != NONE ? own_rank : where.rank);
+    metadata_apply(&index->metadata, p, own_rank != NONE ? own_rank : where.rank);
 
     find_series(layout, p, &where);
     find_raw_slices(layout, p);
@@ -360,9 +370,9 @@ struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t
 
 void layout_free(struct layout *layout)
 {
-    vec_each (place, &layout->places)
-        xfree(place->real_path);
-    map_free(&layout->places);
+    vec_each (index, &layout->indexes)
+        xfree(index->real_path);
+    map_free(&layout->indexes);
     metadata_cache_free(&layout->metadata);
     folder_cache_free(&layout->folders);
     intern_free(&layout->names);

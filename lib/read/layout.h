@@ -1,4 +1,4 @@
-/* The profilers' habits in naming files and folders, and what those tell about a file. */
+/* The profilers' conventions for naming files and folders, and what those tell about a file. */
 #ifndef READ_LAYOUT_H
 #define READ_LAYOUT_H
 
@@ -18,7 +18,7 @@ struct whereabouts {
 };
 
 /* What a folder gives to all files in it. */
-struct place {
+struct index {
     char *real_path; /* NULL if it has none */
     int64_t rank, device;
     uint32_t home;
@@ -29,7 +29,7 @@ struct place {
 struct layout {
     folder_cache folders;
     struct metadata_cache metadata;
-    MAP(struct place) places;
+    MAP(struct index) indexes;
     struct intern names;
 };
 
@@ -39,8 +39,8 @@ struct whereabouts layout_look(struct layout *layout, struct profile *p, int64_t
 void layout_free(struct layout *layout);
 
 /* Whether a file of this name must not go missing in silence when it cannot be read. With
- * `is_sound_database`, names that results have too do not count. */
-bool is_named_like_profile(const char *path, bool is_sound_database);
+ * `is_valid_database`, names that results have too do not count. */
+bool is_named_like_profile(const char *path, bool is_valid_database);
 
 /* Whether a file of this name is all that a rank has, if no profile lies beside it. */
 bool is_named_like_last_resort(const char *path);

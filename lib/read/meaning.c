@@ -3,8 +3,38 @@
 #include <ctype.h>
 
 #include "read/ascend/names.h"
+#include "read/classes.h"
 #include "read/kineto/frame.h"
 #include "read/kineto/names.h"
+#include "timeline/window.h"
+
+static const struct name_rule host_memory_rules[] = {
+    {FOR_COPY, NAME_HOLDS, "Pageable", HOST_MEMORY_PAGEABLE},
+    {FOR_COPY, NAME_HOLDS, "Pinned", HOST_MEMORY_PINNED},
+    {0},
+};
+
+static const struct name_rule graph_launch_rules[] = {
+    {FOR_RUNTIME, NAME_HOLDS, "GraphLaunch", true},
+    {FOR_RUNTIME, NAME_HOLDS, "aclmdlRIExecute", true},
+    {0},
+};
+
+static const struct name_rule phase_rules[] = {
+    {FOR_CALLS, NAME_STARTS, "autograd::engine::evaluate_function", PHASE_BACKWARD},
+    /* Before PyTorch 1.10, the engine's nodes stand alone. */
+    {FOR_OP, NAME_STARTS, "torch::autograd::", PHASE_BACKWARD},
+    {FOR_OP, NAME_ENDS, "Backward", PHASE_BACKWARD},
+    {FOR_OP, NAME_ENDS, "Backward0", PHASE_BACKWARD},
+    {FOR_OP, NAME_ENDS, "Backward1", PHASE_BACKWARD},
+
+    {FOR_CALLS, NAME_STARTS, "Optimizer.step", PHASE_OPTIMIZER},
+    {FOR_CALLS, NAME_STARTS, "Optimizer.zero_grad", PHASE_OPTIMIZER},
+    /* The unscaling and clipping of gradients stand outside that annotation. */
+    {FOR_OP, NAME_STARTS, "aten::_amp_", PHASE_OPTIMIZER},
+    {FOR_PYTHON, NAME_HOLDS, "nn/utils/clip_grad.py(", PHASE_OPTIMIZER},
+    {0},
+};
 
 static uint8_t role_named(struct str name, enum kind kind)
 {
@@ -29,10 +59,15 @@ static struct name_meaning meaning_of(struct intern *names, uint32_t name, enum 
     struct str text = name_text(names, name);
     struct name_meaning meaning = {.kind = (uint8_t)kind,
                                    .role = role_named(text, kind),
-                                   .direction = name_rule_apply(kineto_directions, kind, text)};
+                                   .direction = name_rule_apply(kineto_directions, kind, text),
+                                   .host_memory = name_rule_apply(host_memory_rules, kind, text),
+                                   .phase = name_rule_apply(phase_rules, kind, text),
+                                   .launches_graph = name_rule_apply(graph_launch_rules, kind, text)};
 
     if (kind == KIND_PYTHON)
         meaning.author = author_of(text);
+    if (kind == KIND_OP)
+        meaning.work_class = (uint8_t)class_named(text);
 
     struct operator_name parts;
     if (kind == KIND_COMM && operator_name_parse(text, &parts))
@@ -102,6 +137,10 @@ void span_complete(struct span_rules *rules, struct intern *names, struct span *
         span->operation = operation_of(rules, names, span->collective);
     if (span->kind == KIND_COMM && !span->operation)
         span->operation = operation_of(rules, names, span->name);
+    if (span->kind == KIND_COMPUTE && !span->work_class)
+        span->work_class = (uint8_t)class_of(rules, names, span);
+    if (span->kind == KIND_COPY && !span->host_memory)
+        span->host_memory = name_rule_apply(host_memory_rules, KIND_COPY, name_text(names, span->name));
     if (span->role)
         return;
 
@@ -124,31 +163,54 @@ void span_complete(struct span_rules *rules, struct intern *names, struct span *
         complete_communication(rules, names, span);
 }
 
-void span_rules_free(struct span_rules *rules)
+static void explain_communication(struct timeline *t, struct span_rules *rules, struct event *event)
 {
-    vec_free(&rules->meanings);
-    vec_free(&rules->operations);
-    buf_free(&rules->scratch);
+    struct detail detail = *detail_of(t, event);
+    if (!detail.operation)
+        detail.operation = operation_of(rules, &t->names, detail.collective);
+    if (!detail.operation)
+        detail.operation = operation_of(rules, &t->names, event->name);
+    if (!detail.group_id)
+        detail.group_id = group_id_of(rules, &t->names, detail.group, detail.ranks);
+    /* Sends and receives are counted by each rank for itself. */
+    if (is_point_to_point_operation(detail.operation))
+        detail.seq = NONE;
+    event->detail = timeline_detail(t, &detail);
 }
 
-void timeline_explain_communication(struct timeline *t)
+/* The detail that last got a class, and what it became. Most kernels of a file share one. */
+struct classified {
+    uint32_t before, after;
+};
+
+static void explain_kernel(struct timeline *t, struct span_rules *rules, struct event *event,
+                           struct classified latest[CLASS_COUNT])
+{
+    const struct origin *origin = event->flags & EVENT_LINKED ? &t->origins.v[event->link] : &no_origin;
+    struct span kernel = {.name = event->name, .op = origin->op, .operands = detail_of(t, event)->operands};
+    enum work_class work_class = class_of(rules, &t->names, &kernel);
+
+    struct classified *known = &latest[work_class];
+    if (!known->after || known->before != event->detail) {
+        struct detail detail = *detail_of(t, event);
+        detail.work_class = (uint8_t)work_class;
+        *known = (struct classified){event->detail, timeline_detail(t, &detail)};
+    }
+    event->detail = known->after;
+}
+
+void timeline_explain_work(struct timeline *t)
 {
     struct span_rules rules = {0};
-    timeline_each (event, t, &t->work) {
-        if (event->kind != KIND_COMM)
-            continue;
+    struct classified latest[CLASS_COUNT] = {0};
 
-        struct detail detail = *detail_of(t, event);
-        if (!detail.operation)
-            detail.operation = operation_of(&rules, &t->names, detail.collective);
-        if (!detail.operation)
-            detail.operation = operation_of(&rules, &t->names, event->name);
-        if (!detail.group_id)
-            detail.group_id = group_id_of(&rules, &t->names, detail.group, detail.ranks);
-        /* Sends and receives are counted by each rank for itself. */
-        if (is_point_to_point_operation(detail.operation))
-            detail.seq = NONE;
-        event->detail = timeline_detail(t, &detail);
+    each_window (t, READ_WRITE) {
+        timeline_each (event, t, &t->work) {
+            if (event->kind == KIND_COMM)
+                explain_communication(t, &rules, event);
+            else if (event->kind == KIND_COMPUTE)
+                explain_kernel(t, &rules, event, latest);
+        }
     }
     span_rules_free(&rules);
 }
@@ -163,8 +225,10 @@ void timeline_explain(struct timeline *t)
             continue;
 
         struct name_meaning *meaning = &t->meanings.v[event->name];
-        if (!meaning->role)
+        if (!meaning->role) {
             *meaning = meaning_of(&t->names, event->name, event->kind);
+            t->shows_backward |= meaning->phase == PHASE_BACKWARD && event->kind == KIND_OP;
+        }
         if (!event->role && meaning->kind == event->kind)
             event_set_role(event, meaning->role);
         else if (!event->role)
@@ -191,7 +255,13 @@ static const char *link_of(struct str link_type)
     return "SDMA";
 }
 
-struct task_meaning subtask_meaning(const struct intern *names, const struct subtask *task)
+struct task_meaning {
+    enum task_role role;
+    const char *via;
+    bool local;
+};
+
+static struct task_meaning subtask_meaning(const struct intern *names, const struct subtask *task)
 {
     struct str name = name_text(names, task->name);
     struct str transport = name_text(names, task->transport_type), link = name_text(names, task->link_type);
@@ -209,6 +279,15 @@ struct task_meaning subtask_meaning(const struct intern *names, const struct sub
     if (copies || writes)
         return (struct task_meaning){TASK_TRANSFER, link_of(link), str_is(link, "ON_CHIP")};
     return (struct task_meaning){.role = TASK_OTHER};
+}
+
+void subtask_complete(struct span_rules *rules, struct intern *names, struct subtask *task)
+{
+    struct task_meaning meaning = subtask_meaning(names, task);
+    task->role = (uint8_t)meaning.role;
+    task->via = name_add(names, str_of(meaning.via));
+    task->local = meaning.local;
+    task->operation = operation_of(rules, names, task->op_name);
 }
 
 const char *how_to_see_peers(struct str source_format, int64_t level)

@@ -5,7 +5,7 @@
 /* What a process of the host does. */
 struct process_work {
     uint32_t pid;
-    bool launches, has_operators, has_steps;
+    unsigned kinds; /* of the spans of its lanes */
     int64_t rank;
 };
 
@@ -39,31 +39,21 @@ static bool rank_by_name(struct merged *merged, const struct timeline *t, const 
 
 static void find_work(process_map *processes, const struct timeline *t)
 {
-    id_vec lane_process = {0};
-
     vec_each (lane, &t->lanes) {
         struct process_work *process = map_at(processes, KEY(lane->host));
         process->pid = lane->host;
         process->rank = NONE;
-        vec_push(&lane_process, (uint32_t)(process - processes->v));
+        process->kinds |= lane->kinds;
     }
-
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN || event->lane >= lane_process.n)
-            continue;
-        struct process_work *process = &processes->v[lane_process.v[event->lane]];
-        process->launches |= kind_on_device(event->kind);
-        process->has_operators |= event->kind == KIND_OP;
-        process->has_steps |= event->kind == KIND_STEP;
-    }
-    vec_free(&lane_process);
 }
 
 static bool is_rank(const struct process_work *process, const struct timeline *t)
 {
     if (!process->pid)
         return false;
-    return process->launches || (t->host_computes && process->has_operators && process->has_steps);
+    if (process->kinds & DEVICE_KINDS)
+        return true;
+    return t->host_computes && (process->kinds & 1 << KIND_OP) && (process->kinds & 1 << KIND_STEP);
 }
 
 /* The first process takes the file's rank, and the others follow. */

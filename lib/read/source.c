@@ -14,7 +14,7 @@ static void fix_epoch(struct reading *run, const struct profile *p, int64_t earl
         return;
 
     if (run->epoch == NONE)
-        run->epoch = MOST(earliest, 0) / EPOCH_UNIT * EPOCH_UNIT;
+        run->epoch = MAX(earliest, 0) / EPOCH_UNIT * EPOCH_UNIT;
     if (llabs(earliest - run->epoch) > EXACT_IN_DOUBLE)
         warning(1,
                 "%s: its times lie over 104 days from the epoch, so jq and awk would round them; read it on "
@@ -91,18 +91,55 @@ static void note_empty(const struct reading *run, const struct profile *p)
 
 static void advance_first_step(struct reading *run, const struct timeline *t)
 {
-    timeline_each (event, t, &t->step_spans)
-        if (event->form == FORM_SPAN && event->kind == KIND_STEP)
-            run->first_step = MOST(run->first_step, timeline_step_number(t, event) + 1);
+    vec_each (step, &t->step_spans)
+        run->first_step = MAX(run->first_step, timeline_step_number(t, step) + 1);
+}
+
+static void hand_over_allocations(const struct reading *run, const struct timeline *t,
+                                  const struct emitting *how)
+{
+    enum { WINDOW = 4096 };
+    if (!spool_count(t->memory_spool))
+        return;
+
+    struct timeline view = *t;
+    view.events.n = view.origins.n = view.work.n = 0;
+    view.memory.v = xrealloc(NULL, WINDOW, sizeof *view.memory.v);
+
+    struct spool_reader *reader = spool_open(t->memory_spool);
+    while ((view.memory.n = spool_read(reader, view.memory.v, WINDOW, INT64_MAX)))
+        run->take_timeline(run->context, &view, how);
+
+    spool_close(reader);
+    xfree(view.memory.v);
+}
+
+static void hand_over(const struct reading *run, struct timeline *t, struct emitting how)
+{
+    each_window (t, READ_ONLY) {
+        run->take_timeline(run->context, t, &how);
+        how.continues = true;
+    }
+    hand_over_allocations(run, t, &how);
+}
+
+static bool has_failed(struct reading *run, const struct timeline *t)
+{
+    if (!run->failure && timeline_check(t))
+        run->failure = xstrdup(failure());
+    return run->failure != NULL;
 }
 
 void put_timeline(struct reading *run, const struct profile *p, struct timeline *t, struct source source,
                   int64_t base)
 {
+    if (has_failed(run, t))
+        return;
+
     source.earliest = timeline_earliest(t);
     if (source.earliest != NONE)
         source.earliest += base;
-    else if (t->events.n)
+    else if (timeline_count(t))
         source.earliest = base;
     fix_epoch(run, p, source.earliest);
 
@@ -116,6 +153,10 @@ void put_timeline(struct reading *run, const struct profile *p, struct timeline 
         /* The count is the whole file's. */
         if (t->durations_cut && rank == merged.ranks.v)
             put_int(run->out, "cut_durations", (int64_t)t->durations_cut);
+        if (t->graph_dur && rank == merged.ranks.v) {
+            put_int(run->out, "graph_dur", t->graph_dur);
+            put_int(run->out, "joined_dur", t->joined_dur);
+        }
         put_end(run->out);
 
         struct emitting how = {.rank = *rank,
@@ -124,13 +165,16 @@ void put_timeline(struct reading *run, const struct profile *p, struct timeline 
                                .keep = run->keep,
                                .lanes = merged_lanes(&merged, *rank)};
         if (run->take_timeline)
-            run->take_timeline(run->context, t, &how);
+            hand_over(run, t, how);
         else
             timeline_emit(t, &how, run->out);
     }
     merged_free(&merged);
+    if (has_failed(run, t))
+        return;
 
-    if (run->notes_left_out && p->format->content == HOLDS_TIMELINE && !t->events.n && !source.truncated)
+    if (run->notes_left_out && p->format->content == HOLDS_TIMELINE && !timeline_count(t) &&
+        !source.truncated)
         note_empty(run, p);
     advance_first_step(run, t);
 }

@@ -10,7 +10,7 @@ void survey_cover(struct survey *s, int64_t start, int64_t end)
 
     if (s->start == NONE || start < s->start)
         s->start = start;
-    s->end = MOST(s->end, MOST(start, end));
+    s->end = MAX(s->end, MAX(start, end));
 }
 
 void profile_survey(struct profile *p, enum survey_depth depth, struct survey *s)

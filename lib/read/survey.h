@@ -3,6 +3,7 @@
 #define READ_SURVEY_H
 
 #include "read/format.h"
+#include "read/members.h"
 
 enum device_work { DEVICE_WORK_UNKNOWN, DEVICE_WORK_ABSENT, DEVICE_WORK_PRESENT };
 
@@ -20,6 +21,8 @@ struct survey {
     bool several_ranks;   /* it was merged from the files of several */
     bool is_empty;        /* it has no event with a time */
     uint64_t fingerprint; /* the same for copies of a file; 0 when not known */
+
+    struct memberships memberships; /* the ranks count from the file's first; free the list */
 };
 
 extern const struct survey no_survey;

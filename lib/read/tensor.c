@@ -5,7 +5,7 @@
 #include "base/number.h"
 
 /* No tensor has more elements: it would fill a petabyte. */
-#define MOST_ELEMENTS 1e15
+#define MAX_ELEMENTS 1e15
 
 static const struct data_type {
     const char *name;
@@ -21,6 +21,7 @@ static const struct data_type {
     {"fp8_e5m2", 1, PRECISION_FP8, "|Float8_e5m2|Float8_e5m2fnuz|FLOAT8_E5M2|"},
     {"fp8_e8m0", 1, PRECISION_OTHER, "|Float8_e8m0fnu|FLOAT8_E8M0|"},
     {"hifloat8", 1, PRECISION_FP8, "|HIFLOAT8|"},
+    {"fp4_e2m1", 1, PRECISION_FP4, "|Float4_e2m1fn_x2|"}, /* an element holds two numbers */
     {"int64", 8, PRECISION_OTHER, "|long int|long|long long|long long int|__int64|INT64|"},
     {"int32", 4, PRECISION_OTHER, "|int|INT32|"},
     {"int16", 2, PRECISION_OTHER, "|short int|short|INT16|"},
@@ -63,13 +64,13 @@ struct tensor tensor_of_type(struct str dtype)
 void tensor_add_dimension(struct tensor *tensor, struct str digits)
 {
     int64_t size = parse_int(str_trim(digits));
-    if (size < 0 || tensor->rank == MOST_DIMENSIONS) {
+    if (size < 0 || tensor->rank == MAX_DIMENSIONS) {
         tensor->is_strange = true;
         return;
     }
 
     tensor->dims[tensor->rank++] = (double)size;
-    tensor->is_strange |= tensor_elements(tensor) > MOST_ELEMENTS;
+    tensor->is_strange |= tensor_elements(tensor) > MAX_ELEMENTS;
 }
 
 double tensor_product(const struct tensor *tensor, size_t first, size_t end)

@@ -4,14 +4,14 @@
 
 #include "read/work.h"
 
-enum { MOST_DIMENSIONS = 12, MOST_OPERANDS = 40 };
+enum { MAX_DIMENSIONS = 12, MAX_OPERANDS = 40 };
 
 /* All zero is an operand that is no tensor, or was not given. */
 struct tensor {
     bool is_given;
     bool is_strange; /* a dimension is no count, or there are too many */
     size_t rank;
-    double dims[MOST_DIMENSIONS];
+    double dims[MAX_DIMENSIONS];
     struct str dtype;
     double width; /* of an element, in bytes; NAN for a data type that is not known */
     enum precision precision;
@@ -33,9 +33,9 @@ bool tensors_are_strange(const struct tensor *tensors, size_t count);
 bool is_among_words(struct str name, const char *words);
 
 /* Counted from the last, which is 1. */
-static inline double tensor_from_end(const struct tensor *tensor, size_t place)
+static inline double tensor_from_end(const struct tensor *tensor, size_t index)
 {
-    return tensor->dims[tensor->rank - place];
+    return tensor->dims[tensor->rank - index];
 }
 
 #endif

@@ -23,6 +23,9 @@ static const struct unread_format unread_formats[] = {
      .file_name = "*.qdstrm"},
     {"ncu-rep", "a report of Nsight Compute", "record the job with torch.profiler or nsys",
      .file_name = "*.ncu-rep"},
+    {"nsys-csv", "a table of `nsys stats`", NSYS_EXPORT, .file_name = "*_gpu_trace.csv", .is_table = true},
+    {"nvprof", "a recording of nvprof", "record the job with torch.profiler or nsys", .file_name = "*.nvvp"},
+    {"otf2", "a trace in OTF2", "have rocprofv3 write --output-format rocpd", .file_name = "*.otf2"},
     {"rpd", "a database of rocmProfileData", "convert it to Chrome's JSON with its rpd2tracing.py",
      .table = "rocpd_api", .file_name = "*.rpd"},
     {"xplane", "an XPlane profile of TensorFlow, JAX or XLA",
@@ -33,6 +36,8 @@ static const struct unread_format unread_formats[] = {
      "parse its folder with torch_npu.profiler.profiler.analyse()", .file_name = "torch.op_range",
      .is_raw = true},
     {"zstd", "JSON packed with zstd", UNPACK, .file_name = "*.json.zst"},
+    {"zstd", "a database packed with zstd", UNPACK, .file_name = "*.sqlite.zst"},
+    {"xz", "a database packed with xz", UNPACK, .file_name = "*.sqlite.xz"},
     {"xz", "JSON packed with xz", UNPACK, .file_name = "*.json.xz"},
     {"bzip2", "JSON packed with bzip2", UNPACK, .file_name = "*.json.bz2"},
     {"zip", "JSON packed with zip", UNPACK, .file_name = "*.json.zip"},
@@ -44,6 +49,9 @@ static bool fits(const struct unread_format *format, const struct profile *p)
         return true;
     if (format->table && database_has_like(p->db, format->table))
         return true;
+
+    if (format->is_table && p->is_named)
+        return false;
 
     /* The content counts for more than the name, but nearly any bytes can pass for a table. */
     bool is_known = p->format && p->format != &rows_format;

@@ -13,6 +13,7 @@ struct unread_format {
     const char *table;     /* a pattern for the name of a table in the database */
     const char *file_name; /* a pattern */
 
+    bool is_table; /* it gives plain rows when the user names it, and is unread only in a folder */
     const char *export_suffix; /* takes the place of its own in the name of the export that is read */
     bool is_raw;               /* it stays in a recording's folder after that was parsed */
 };

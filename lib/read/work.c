@@ -9,15 +9,15 @@
 
 const char *const work_model_names[MODEL_COUNT] = {NULL,          "matmul",    "attention", "convolution",
                                                    "elementwise", "reduction", "norm",      "copy"};
-const char *const precision_names[PRECISION_COUNT] = {NULL,   "fp64", "fp32", "tf32",
-                                                      "fp16", "bf16", "fp8",  "int8"};
+const char *const precision_names[PRECISION_COUNT] = {NULL,   "fp64", "fp32", "tf32", "fp16",
+                                                      "bf16", "fp8",  "int8", "fp4"};
 
 /* The tokenizer reads past the end of its text, so that it gets a copy with room behind it. */
 static struct json_value parse_copy(struct buf *copy, struct str text)
 {
     copy->n = 0;
     buf_add(copy, text);
-    memset(buf_reserve(copy, INPUT_PADDING), 0, INPUT_PADDING);
+    pad_for_parsing(copy);
 
     struct json j = {.end = copy->p + copy->n};
     struct json_value value;
@@ -47,6 +47,18 @@ struct described_call work_of(struct call call)
     else if (isnan(work->bytes))
         work->flaw = FLAW_UNKNOWN_DTYPE;
     return described;
+}
+
+struct packed_batch packed_batch_of(struct call call)
+{
+    struct buf operands_copy = {0}, shapes_copy = {0};
+    struct json_value operands = parse_copy(&operands_copy, call.operands);
+    struct json_value shapes = parse_copy(&shapes_copy, call.shapes);
+    struct packed_batch batch = pytorch_packed_batch(&shapes, &operands);
+
+    buf_free(&operands_copy);
+    buf_free(&shapes_copy);
+    return batch;
 }
 
 bool kernel_rounds_fp32(struct str name)

@@ -40,6 +40,7 @@ enum precision {
     PRECISION_BF16,
     PRECISION_FP8,
     PRECISION_INT8,
+    PRECISION_FP4,
     PRECISION_COUNT
 };
 
@@ -47,7 +48,7 @@ enum precision {
 extern const char *const work_model_names[MODEL_COUNT];
 extern const char *const precision_names[PRECISION_COUNT];
 
-/* `batch` products of an m x k and a k x n matrix. */
+/* `batch` multiplications of an m x k and a k x n matrix. */
 struct matmul_work {
     double batch, m, n, k;
     double additions; /* of a bias */
@@ -97,6 +98,15 @@ struct described_call {
 
 /* For one thread only. */
 struct described_call work_of(struct call call);
+
+/* Attention over sequences that are packed into one. A profile has their count and the longest, but not each
+ * length. */
+struct packed_batch {
+    int64_t max_seqlen; /* 0 where the call has no such batch */
+    double scores; /* of all heads, if the other sequences are of one length; no other lengths give fewer */
+};
+struct packed_batch packed_batch_of(struct call call);
+
 /* Whether a kernel of this name computes on fp32 operands at the lower precision of matrix cores. */
 bool kernel_rounds_fp32(struct str name);
 

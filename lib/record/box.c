@@ -20,13 +20,13 @@ static double real_or(struct record *r, const char *field, double otherwise)
 
 int boxes_add(struct boxes *b, struct record *r)
 {
-    struct box box = {.name = record_name(r, record_get(r, F_variant), &b->names),
+    struct box box = {.name = record_name(r, record_field(r, "variant"), &b->names),
                       .tier = record_int_named(r, "tier"),
                       .n = record_int_named(r, "n"),
                       .median = real_or(r, "median", 0),
                       .mean_tier = record_real(r, "mean_tier")};
-    box.tier = MOST(box.tier, 0);
-    box.n = MOST(box.n, 0);
+    box.tier = MAX(box.tier, 0);
+    box.n = MAX(box.n, 0);
 
     /* A missing value falls back on the next one inward. */
     box.low = real_or(r, "q_low", box.median);
@@ -38,7 +38,7 @@ int boxes_add(struct boxes *b, struct record *r)
     if (record_check(r))
         return -1;
 
-    b->unit = record_name(r, record_get(r, F_unit), &b->names);
+    b->unit = record_name(r, record_field(r, "unit"), &b->names);
     vec_push(&b->all, box);
     return 0;
 }
@@ -62,14 +62,14 @@ struct axis boxes_axis(const struct boxes *b)
 
 double axis_place(struct axis axis, double value)
 {
-    double place;
+    double share;
     if (axis.logarithmic)
-        place = log(value / axis.from) / log(axis.to / axis.from);
+        share = log(value / axis.from) / log(axis.to / axis.from);
     else
-        place = (value - axis.from) / (axis.to - axis.from);
+        share = (value - axis.from) / (axis.to - axis.from);
 
     /* A negative value has no logarithm, and lies before the axis. */
-    return isnan(place) ? -1 : place;
+    return isnan(share) ? -1 : share;
 }
 
 struct human boxes_value(const struct boxes *b, double value)

@@ -28,7 +28,7 @@ struct field_name field_named(struct str name)
 static int explain(const struct json *j, struct str line)
 {
     if (j->fault == JSON_TOO_DEEP)
-        return fail("nesting is deeper than the limit of %d", JSON_MOST_DEPTH);
+        return fail("nesting is deeper than the limit of %d", JSON_MAX_DEPTH);
     if (j->fault == JSON_CUT)
         return fail(
             "the line ends inside its record (jq needs -c, and a profile must go through trace-read first)");
@@ -73,7 +73,7 @@ int record_parse(struct record *r, struct str line)
     vec_reserve(&r->members, 1);
     while (json_guided_key(&j, &keys, &p, &r->members.v[count].key)) {
         present |= UINT64_C(1) << keys.slot;
-        r->place[keys.slot] = (uint32_t)count;
+        r->index[keys.slot] = (uint32_t)count;
         p = json_value(&j, p, &r->members.v[count].value, 1);
         count++;
         vec_reserve(&r->members, count + 1);
@@ -126,7 +126,7 @@ int record_refuse(struct record *r, struct str name, const struct json_value *va
         return fail("the field %.*s is missing; it must be %s", STR_ARG(name), wanted);
 
     const char *quote = value->type == JSON_STRING ? "\"" : "";
-    struct str shown = {value->text.p, LEAST(value->text.n, (size_t)LONGEST_QUOTE)};
+    struct str shown = {value->text.p, MIN(value->text.n, (size_t)LONGEST_QUOTE)};
     return fail("the field %.*s is %s%.*s%s; it must be %s", STR_ARG(name), quote, STR_ARG(shown), quote,
                 wanted);
 }

@@ -14,10 +14,10 @@ enum { FORMAT_VERSION = 1 };
     X(issue) X(op) X(site) X(shapes) X(core) X(size) X(group_name) X(group_ranks) X(group_size) \
     X(collective) X(op_name) X(iteration) X(plane) X(master) X(src_rank) X(dst_rank) X(global_src_rank) \
     X(global_dst_rank) X(transport_type) X(link_type) X(rdma_type) X(value) X(model_id) X(index_id) \
-    X(stream_id) X(tag_id) X(timestamp) X(variant) X(case) X(epoch) X(unit) X(category) \
+    X(stream_id) X(tag_id) X(timestamp) X(case) X(category) \
     X(role) X(family) X(operation) X(direction) X(author) X(group_id) X(seq) X(peer) X(awaits_tid) \
     X(awaits_until) X(op_ts) X(operands) X(pipes) X(annotation) X(module) X(address) X(allocated) \
-    X(reserved)
+    X(reserved) X(class) X(phase) X(host_memory) X(in_graph)
 // clang-format on
 
 #define FIELD_ENUM(name) F_##name,
@@ -55,7 +55,7 @@ struct record {
     struct str line;
     VEC(struct member) members;
     uint64_t present;            /* a bit for each field */
-    uint32_t place[FIELD_COUNT]; /* among the members, of each field that is present */
+    uint32_t index[FIELD_COUNT]; /* among the members, of each field that is present */
     bool faulty;                 /* a view below was refused; the cause is in failure() */
     struct buf scratch;
 };
@@ -78,7 +78,7 @@ struct field_name field_named(struct str name);
 /* These give a null value for a missing field. */
 HOT_INLINE const struct json_value *record_get(const struct record *r, enum field field)
 {
-    return r->present >> field & 1 ? &r->members.v[r->place[field]].value : &json_null;
+    return r->present >> field & 1 ? &r->members.v[r->index[field]].value : &json_null;
 }
 
 /* Makes a field missing for the views that follow. The line stays as it is. */

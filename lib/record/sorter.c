@@ -75,8 +75,8 @@ static void empty(struct sorter *s)
 struct sorter *sorter_new(size_t budget, const char *folder)
 {
     struct sorter *s = xcalloc(1, sizeof *s);
-    s->budget = MOST(budget, (size_t)SMALLEST_BUDGET);
-    s->block_size = LEAST(s->budget / BLOCKS_IN_BUDGET, (size_t)LARGEST_BLOCK);
+    s->budget = MAX(budget, (size_t)SMALLEST_BUDGET);
+    s->block_size = MIN(s->budget / BLOCKS_IN_BUDGET, (size_t)LARGEST_BLOCK);
     s->folder = folder;
     empty(s);
     return s;
@@ -97,17 +97,17 @@ static void sort_in_memory(struct sorter *s)
 {
     TP_TASK_SCOPE(SortRun);
     const char *any = (const char *)s->any, *all = (const char *)s->all;
-    size_t places[sizeof(uint64_t)], count = 0;
-    for (size_t i = 0; i < sizeof s->any && count < COUNT_OF(places); i++)
+    size_t offsets[sizeof(uint64_t)], count = 0;
+    for (size_t i = 0; i < sizeof s->any && count < COUNT_OF(offsets); i++)
         if (any[i] != all[i])
-            places[count++] = i;
+            offsets[count++] = i;
 
     vec_each (entry, &s->entries) {
         struct str key = key_of(entry->item);
         for (size_t i = 0; i < count; i++) {
             entry->prefix <<= 8;
-            if (places[i] < key.n)
-                entry->prefix |= (unsigned char)key.p[places[i]];
+            if (offsets[i] < key.n)
+                entry->prefix |= (unsigned char)key.p[offsets[i]];
         }
     }
 
@@ -118,7 +118,7 @@ static int visit_in_memory(struct sorter *s, sorter_visit *visit, void *context)
 {
     sort_in_memory(s);
     for (size_t i = 0; i < s->entries.n; i++) {
-        const char *ahead = s->entries.v[LEAST(i + PREFETCH_ITEMS, s->entries.n - 1)].item;
+        const char *ahead = s->entries.v[MIN(i + PREFETCH_ITEMS, s->entries.n - 1)].item;
         __builtin_prefetch(ahead);
         __builtin_prefetch(ahead + CACHE_LINE);
 
@@ -172,7 +172,7 @@ static void add_block(struct sorter *s, size_t size)
 HOT_INLINE void note_key_bits(struct sorter *s, struct str key)
 {
     uint64_t words[KEY_WORDS] = {0};
-    memcpy(words, key.p, LEAST(key.n, sizeof words));
+    memcpy(words, key.p, MIN(key.n, sizeof words));
 
     for (size_t i = 0; i < KEY_WORDS; i++) {
         s->any[i] |= words[i];
@@ -190,7 +190,7 @@ int sorter_add(struct sorter *s, struct str key, struct str payload)
     if (s->used + cost > s->budget && s->entries.n && spill(s))
         return -1;
     if ((size_t)(s->free_end - s->free_at) < size)
-        add_block(s, MOST(size, s->block_size));
+        add_block(s, MAX(size, s->block_size));
 
     vec_push(&s->entries, (struct entry){.item = s->free_at});
     char *to = mempcpy(s->free_at, &header, sizeof header);
@@ -218,9 +218,9 @@ static int fill(const struct sorter *s, struct cursor *c, size_t size)
         c->window.n -= c->at;
         c->at = 0;
 
-        size_t room = MOST(size, (size_t)RUN_BUFFER) - c->window.n;
-        ssize_t got = pread(s->file.fd, buf_reserve(&c->window, room),
-                            LEAST(room, c->left.end - c->left.start), (off_t)c->left.start);
+        size_t room = MAX(size, (size_t)RUN_BUFFER) - c->window.n;
+        ssize_t got = pread(s->file.fd, buf_reserve(&c->window, room), MIN(room, c->left.end - c->left.start),
+                            (off_t)c->left.start);
         if (got <= 0)
             return fail("%s: cannot read a temporary file: %s", s->file.name, strerror(got ? errno : EIO));
 
@@ -322,7 +322,7 @@ static int merge_all(struct sorter *s, sorter_visit *visit, void *context)
     while (s->runs.n - first > most) {
         size_t end = s->runs.n;
         while (first < end) {
-            size_t count = LEAST(most, end - first);
+            size_t count = MIN(most, end - first);
             uint64_t start = s->written;
             if (end_run(s, start, merge(s, s->runs.v + first, count, write_item, s)))
                 return -1;

@@ -8,6 +8,15 @@ const char *const operation_names[OPERATION_COUNT] = {
     "reduce", "gather",     "scatter",    "send",           "receive",    "send_receive"};
 const char *const direction_names[DIRECTION_COUNT] = {"", "to_device", "to_host", "other"};
 const char *const author_names[AUTHOR_COUNT] = {"", "user", "library", "built_in"};
+const char *const frame_work_names[FRAME_WORK_COUNT] = {"",           "operators", "files", "compression",
+                                                        "subprocess", "network",   "sleep", "logging",
+                                                        "evaluation", "hook"};
+const char *const class_names[CLASS_COUNT] = {
+    "",          "gemm",     "attention", "convolution", "normalization", "elementwise",
+    "reduction", "indexing", "layout",    "other"};
+const char *const phase_names[PHASE_COUNT] = {"",        "forward", "backward", "optimizer",
+                                              "prefill", "decode",  "mixed"};
+const char *const host_memory_names[HOST_MEMORY_COUNT] = {"", "pinned", "pageable"};
 
 /* Most fields are missing from most records, so these ask first. */
 
@@ -43,6 +52,13 @@ static int64_t rank_of(struct record *r, enum field field)
     return rank < 0 || rank >= UINT32_MAX ? NONE : rank;
 }
 
+/* 0 when it is missing or out of range. */
+static uint32_t count_of(struct record *r, const char *field)
+{
+    int64_t count = record_int_named(r, field);
+    return count > 0 && count <= UINT32_MAX ? (uint32_t)count : 0;
+}
+
 int span_of(struct record *r, struct intern *names, struct span *span)
 {
     *span = (struct span){.kind = (uint8_t)record_kind(r)};
@@ -54,6 +70,14 @@ int span_of(struct record *r, struct intern *names, struct span *span)
     span->role = word_of(r, F_role, role_names, ROLE_COUNT);
     span->direction = word_of(r, F_direction, direction_names, DIRECTION_COUNT);
     span->author = word_of(r, F_author, author_names, AUTHOR_COUNT);
+    span->work_class = word_of(r, F_class, class_names, CLASS_COUNT);
+    span->phase = word_of(r, F_phase, phase_names, PHASE_COUNT);
+    span->host_memory = word_of(r, F_host_memory, host_memory_names, HOST_MEMORY_COUNT);
+    span->in_graph = has(r, F_in_graph) && record_true(record_get(r, F_in_graph));
+    if (span->kind == KIND_STEP) {
+        span->requests = count_of(r, "requests");
+        span->tokens = count_of(r, "tokens");
+    }
 
     span->pid = text_of(r, F_pid, names);
     span->tid = text_of(r, F_tid, names);
@@ -134,4 +158,12 @@ int allocation_of(struct record *r, struct intern *names, struct allocation *all
     allocation->site = text_of(r, F_site, names);
 
     return record_check(r);
+}
+
+void span_rules_free(struct span_rules *rules)
+{
+    vec_free(&rules->meanings);
+    vec_free(&rules->operations);
+    vec_free(&rules->classes);
+    buf_free(&rules->scratch);
 }

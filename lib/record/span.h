@@ -48,6 +48,57 @@ enum direction { DIRECTION_NONE, DIRECTION_TO_DEVICE, DIRECTION_TO_HOST, DIRECTI
 /* Whose code a Python frame is. A built-in function or a module's label has no line. */
 enum author { AUTHOR_UNKNOWN, AUTHOR_USER, AUTHOR_LIBRARY, AUTHOR_BUILT_IN, AUTHOR_COUNT };
 
+/* What the own time of a user's Python frame goes into, as far as the calls in it show. */
+enum frame_work {
+    FRAME_UNKNOWN,
+    FRAME_OPERATORS, /* it calls the framework's operators, and so launches kernels */
+    FRAME_FILES,
+    FRAME_COMPRESSION,
+    FRAME_SUBPROCESS,
+    FRAME_NETWORK,
+    FRAME_SLEEP,
+    FRAME_LOGGING,
+    FRAME_EVALUATION,
+    FRAME_HOOK,
+    FRAME_WORK_COUNT
+};
+
+/* What kind of work a kernel does, or an operator of a job with no device. */
+enum work_class {
+    CLASS_NONE, /* it does not compute */
+    CLASS_GEMM,
+    CLASS_ATTENTION,
+    CLASS_CONVOLUTION,
+    CLASS_NORMALIZATION,
+    CLASS_ELEMENTWISE,
+    CLASS_REDUCTION,
+    CLASS_INDEXING,
+    CLASS_LAYOUT, /* casts, transposes, concatenation */
+    CLASS_OTHER,
+    CLASS_COUNT
+};
+
+/* The part of a training step that launched some work, or what a server's whole step does. */
+enum phase {
+    PHASE_NONE,
+    PHASE_FORWARD,
+    PHASE_BACKWARD,
+    PHASE_OPTIMIZER,
+    PHASE_PREFILL,
+    PHASE_DECODE,
+    PHASE_MIXED, /* some requests are in prefill, and some in decode */
+    PHASE_COUNT
+};
+
+/* What a server's step works on. What is not known is 0. */
+struct step_batch {
+    uint32_t requests, tokens;
+    uint8_t phase;
+};
+
+/* The host's end of a copy. */
+enum host_memory { HOST_MEMORY_UNKNOWN, HOST_MEMORY_PINNED, HOST_MEMORY_PAGEABLE, HOST_MEMORY_COUNT };
+
 /* The `core` of communication that a thread of the host does, and no device. */
 #define HOST_CORE "host"
 
@@ -56,6 +107,7 @@ struct span {
     int64_t launch, issue; /* when the host launched this work, and when the framework handed it over */
     int64_t op_ts;         /* when the call of `op` began, which all the work of that call has in common */
     int64_t size;
+    uint32_t requests, tokens; /* of a server's `step` span; 0 when not known */
 
     uint32_t name;
     uint32_t family; /* the name without the numbers that make it unique; 0 when that is the name itself */
@@ -79,6 +131,8 @@ struct span {
     int64_t awaits_until;
 
     uint8_t kind, role, operation, direction, author;
+    uint8_t work_class, phase, host_memory;
+    bool in_graph; /* a captured graph launched it */
 };
 
 /* What a sub-task is to the tables of communication. */
@@ -96,6 +150,11 @@ struct subtask {
     uint32_t op_name, group_name, name;
     uint32_t transport_type, link_type, rdma_type; /* the vendor's own words */
     int8_t master;                                 /* 1, 0, or -1 when the source has no such flag */
+
+    /* What those words mean; see subtask_complete. */
+    uint8_t role, operation;
+    bool local;   /* within the chip */
+    uint32_t via; /* of a transfer: "RDMA", "HCCS", "PCIE", "SIO", "LOCAL", or "SDMA" for any other link */
 };
 
 /* The framework's allocator hands out a block or takes it back. With no `size`, it only gives its totals. */
@@ -108,6 +167,16 @@ struct allocation {
     uint32_t op, site;
 };
 
+/* Where read/meaning.h remembers what the names of one set mean. All zero is ready. */
+struct span_rules {
+    VEC(struct name_meaning) meanings; /* by name */
+    VEC(uint8_t) operations;           /* by name; OPERATION_COUNT until it is known */
+    VEC(uint8_t) classes;              /* by name; CLASS_NONE until it is known */
+    struct buf scratch;
+};
+
+void span_rules_free(struct span_rules *rules);
+
 /* The counters that carry those totals. */
 #define ALLOCATED_COUNTER "memory allocated"
 #define RESERVED_COUNTER "memory reserved"
@@ -117,6 +186,10 @@ extern const char *const role_names[ROLE_COUNT];
 extern const char *const operation_names[OPERATION_COUNT];
 extern const char *const direction_names[DIRECTION_COUNT];
 extern const char *const author_names[AUTHOR_COUNT];
+extern const char *const frame_work_names[FRAME_WORK_COUNT];
+extern const char *const class_names[CLASS_COUNT];
+extern const char *const phase_names[PHASE_COUNT];
+extern const char *const host_memory_names[HOST_MEMORY_COUNT];
 
 /* Each fills in the whole struct from a record of its type, and adds the texts to `names`, unescaped. `pid`
  * and `tid` become text; `shapes` and `group_ranks` are as record_name gives them. A word that is not known,

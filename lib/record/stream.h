@@ -1,20 +1,31 @@
-/* Reading the record stream from a list of files. */
+/* Reading the record stream from a list of files. Two types of record stand for others, which the stream
+ * gives in their place: `bulk` names a file of records beside this one, and `packed` holds many in one line.
+ */
 #ifndef RECORD_STREAM_H
 #define RECORD_STREAM_H
 
 #include "base/input.h"
-#include "record/pack.h"
+#include "record/packed.h"
+
+/* While `in` is a bulk file: the summary that named it, and where to go on there. */
+struct bulk_detour {
+    char *path; /* of the bulk file; NULL at other times */
+    struct input summary;
+    uint64_t line;
+};
 
 /* Set `paths` and `count` in one that is otherwise zero. */
 struct stream {
     char *const *paths;
     size_t count;
-    bool gives_packs; /* as they are, and not the records in them */
 
     struct input in;
-    struct unpacker pack;
     uint64_t line;
-    MAP(int64_t) epochs; /* by rank */
+    struct unpacker pack;
+    struct bulk_detour bulk;
+    size_t opened;          /* how many of the paths */
+    struct intern operands; /* their devices and inodes, from the first bulk record on */
+    MAP(int64_t) epochs;    /* by rank */
 };
 
 enum stream_result { STREAM_BAD_RECORD = -2, STREAM_FAILED = -1, STREAM_END, STREAM_RECORD };

@@ -15,6 +15,19 @@ static const char *const unit_names[] = {
     [UNIT_MB] = "MB",  [UNIT_GB_PER_S] = "GB/s", [UNIT_SHARE] = "share",
 };
 
+const char *fields_of(struct str type)
+{
+    for (size_t i = 0; i < type_count; i++)
+        if (str_is(type, type_fields[i].type))
+            return type_fields[i].fields;
+    return NULL;
+}
+
+const char *unit_name(enum unit unit)
+{
+    return unit_names[unit];
+}
+
 static enum unit unit_named(const char *name)
 {
     for (size_t unit = 0; unit < COUNT_OF(unit_names); unit++)

@@ -63,14 +63,14 @@ static void put_box(const struct box_chart *p, const struct box *box, double y)
 
 static void put_axis(const struct box_chart *p, double bottom)
 {
-    double ticks[MOST_TICKS];
+    double ticks[MAX_TICKS];
     for (size_t i = 0, count = axis_ticks(p->axis, ticks); i < count; i++) {
         markup(p->out, "<path d=\"M%f %fV%f\" stroke=\"currentColor\" opacity=\"0.15\"/>", x_of(p, ticks[i]),
                (double)TOP, bottom + 4);
         struct human label = boxes_value(p->boxes, ticks[i]);
         svg_label(p->out, x_of(p, ticks[i]), bottom + 17, "middle", str_of(label.text), 20);
 
-        /* The foot of a tall plot is off the screen. */
+        /* The bottom of a tall plot is off the screen. */
         if (bottom > ROWS_ON_A_SCREEN * ROW)
             svg_label(p->out, x_of(p, ticks[i]), TOP - 6, "middle", str_of(label.text), 20);
     }
@@ -105,13 +105,13 @@ static double names_width(const struct boxes *boxes)
 {
     size_t longest = strlen("name");
     vec_each (box, &boxes->all)
-        longest = MOST(longest, name_text(&boxes->names, box->name).n);
-    return CHAR_WIDTH * (double)LEAST(longest, (size_t)NAME_CHARS);
+        longest = MAX(longest, name_text(&boxes->names, box->name).n);
+    return CHAR_WIDTH * (double)MIN(longest, (size_t)NAME_CHARS);
 }
 
 void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, bool alone)
 {
-    size_t count = boxes->all.n, rows = LEAST(count, 2 * at_each_end + 1);
+    size_t count = boxes->all.n, rows = MIN(count, 2 * at_each_end + 1);
     double bottom = TOP + ROW * (double)rows;
     struct box_chart p = {.out = out, .boxes = boxes, .axis = boxes_axis(boxes)};
     p.left = TIER_WIDTH + GAP + names_width(boxes);

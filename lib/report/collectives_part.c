@@ -5,12 +5,12 @@
 #include "report/html_table.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 200, PICTURE_WIDTH = 160, PICTURE_HEIGHT = 22 };
+enum { MAX_ROWS = 200, PICTURE_WIDTH = 160, PICTURE_HEIGHT = 22 };
 
 static const struct html_column columns[] = {
     {"name", .is_text = true},
     {"step"},
-    {"members", "those that the page holds, of all.", .is_text = true},
+    {"members", "how many of its members the page holds.", .is_text = true},
     {"across_ranks", "a bar for each of them, in order; the shortest came last.", .is_text = true},
     {"longest_wait"},
     {"on_rank"},
@@ -19,7 +19,7 @@ static const struct html_column columns[] = {
     {0},
 };
 
-/* A bar for each member: its transfer at the foot, and its wait above. */
+/* A bar for each member: its transfer at the bottom, and its wait above. */
 static void put_picture(struct buf *out, const struct collective *collective)
 {
     double longest = 1;
@@ -28,20 +28,19 @@ static void put_picture(struct buf *out, const struct collective *collective)
 
     struct buf transfers = {0}, waits = {0};
     vec_each (member, &collective->members) {
-        int64_t place = member - collective->members.v;
+        int64_t index = member - collective->members.v;
         double wait = PICTURE_HEIGHT * (double)member->wait / longest;
         double transfer = PICTURE_HEIGHT * (double)member->op->dur / longest - wait;
 
-        markup(&transfers, "M%d.5 %fv%f", place, (double)PICTURE_HEIGHT, -transfer);
-        markup(&waits, "M%d.5 %fv%f", place, PICTURE_HEIGHT - transfer, -wait);
+        markup(&transfers, "M%d.5 %fv%f", index, (double)PICTURE_HEIGHT, -transfer);
+        markup(&waits, "M%d.5 %fv%f", index, PICTURE_HEIGHT - transfer, -wait);
     }
 
-    enum { FEWEST_PLACES = 8 };
+    enum { MIN_BARS = 8 };
     buf_printf(out,
                "<svg class=\"members\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %zu %d\" "
                "preserveAspectRatio=\"none\">",
-               PICTURE_WIDTH, PICTURE_HEIGHT, MOST(collective->members.n, (size_t)FEWEST_PLACES),
-               PICTURE_HEIGHT);
+               PICTURE_WIDTH, PICTURE_HEIGHT, MAX(collective->members.n, (size_t)MIN_BARS), PICTURE_HEIGHT);
     markup(out, "<path class=\"comm\" d=\"%s\"/><path class=\"wait\" d=\"%s\"/></svg>", buf_str(&transfers).p,
            buf_str(&waits).p);
     buf_free(&transfers);
@@ -70,8 +69,8 @@ static void put_row(struct html_table *table, const struct job *job, const struc
     html_number(table, (double)(op->dur - waiter->wait), UNIT_NS);
 }
 
-/* Of a lone member with no recorded wait, nothing tells its waiting from its transfer. */
-static bool is_telling(const struct collective *collective)
+/* With one member and no recorded wait, waiting cannot be told from transfer. */
+static bool shows_waiting(const struct collective *collective)
 {
     return collective->members.n > 1 || collective->longest_waiter->wait > 0;
 }
@@ -84,7 +83,7 @@ static void write_collectives(struct report *report, void *state)
     (void)state;
 
     vec_each (collective, &report->scene.collectives)
-        if (is_telling(collective) && count++ < MOST_ROWS)
+        if (shows_waiting(collective) && count++ < MAX_ROWS)
             put_row(&table, &report->scene.job, collective);
     if (!count)
         return;
@@ -95,8 +94,8 @@ static void write_collectives(struct report *report, void *state)
     buf_text(out, "<p class=\"legend\">");
     put_swatch(out, "wait", "waiting");
     put_swatch(out, "comm", "transfer");
-    if (count > MOST_ROWS)
-        markup(out, "The first %d of %d.", (int64_t)MOST_ROWS, count);
+    if (count > MAX_ROWS)
+        markup(out, "The first %d of %d.", (int64_t)MAX_ROWS, count);
     buf_text(out, "</p>\n");
 
     html_table_write(&table, out);

@@ -5,11 +5,14 @@
 
 #define MS_PER_NS 1e-6
 
-/* Below this share of a rank's waiting, what its peers leave unexplained is rounding. */
-#define LEAST_UNASSIGNED 0.01
-
 struct communication {
     struct grid exposed_waits; /* from the verdict */
+
+    /* From `comm_wait` records, for a page with no verdict. */
+    struct grid whole_waits;
+    MAP(bool) steps;
+    bool peers_are_local; /* some count within a communicator */
+
     struct grid links;
     bool links_are_local; /* some count within a communicator */
 };
@@ -34,9 +37,15 @@ static void take(void *state, struct record *r)
     struct communication *s = state;
 
     if (record_is(r, "rank_wait")) {
-        struct cell *wait = grid_at(&s->exposed_waits, record_rank(r), record_int(r, F_peer));
+        int64_t peer = record_int_named(r, "other_peers") > 0 ? OTHER_RANKS : record_int(r, F_peer);
+        struct cell *wait = grid_at(&s->exposed_waits, record_rank(r), peer);
         wait->sum += fmax(record_real(r, "exposed"), 0);
         wait->weight = 1;
+    } else if (record_is(r, "comm_wait")) {
+        grid_at(&s->whole_waits, record_rank(r), record_int(r, F_peer))->sum +=
+            fmax(record_real(r, "wait"), 0);
+        *map_at(&s->steps, KEY(record_int(r, F_step))) = true;
+        s->peers_are_local |= str_is(field_text(r, "peer_scope"), "group");
     } else if (record_is(r, "comm_link") && !str_is(record_get(r, F_transport_type)->text, "LOCAL")) {
         add_link(s, r);
     }
@@ -49,78 +58,48 @@ static void put_caveat(struct report *report, bool is_local)
                                 "profile does not list its ranks.</p>\n");
 }
 
-/* With no verdict: the `comm_wait` records as a mean step. Returns whether some peers are local numbers. */
-static bool sum_whole_waits(const struct facts *facts, struct grid *waits)
+/* Makes the sums of the `comm_wait` records a mean step. Steps with no wait count too. */
+static void divide_by_steps(struct communication *s, const struct facts *facts)
 {
-    MAP(bool) steps = {0};
-    bool is_local = false;
-
-    vec_each (rank, &facts->ranks) {
+    vec_each (rank, &facts->ranks)
         vec_each (step, &rank->steps)
-            *map_at(&steps, KEY(step->number)) = true;
-        vec_each (wait, &rank->waits) {
-            grid_at(waits, rank->rank, wait->peer)->sum += wait->wait;
-            *map_at(&steps, KEY(wait->step)) = true;
-            is_local |= wait->peer_is_local;
-        }
-    }
+            *map_at(&s->steps, KEY(step->number)) = true;
 
-    vec_each (cell, &waits->cells)
-        cell->weight = (double)steps.n;
-    map_free(&steps);
-    return is_local;
+    vec_each (cell, &s->whole_waits.cells)
+        cell->weight = (double)s->steps.n;
 }
 
-/* What the verdict counts as a rank's waiting, and lays to no peer, goes to the unknown one. */
-static void add_unassigned_waits(const struct facts *facts, struct grid *waits)
+static void write_waits(struct report *report, struct communication *s)
 {
-    MAP(double) assigned = {0};
-    vec_each (cell, &waits->cells)
-        *map_at(&assigned, KEY(cell->row)) += cell->sum;
-
-    vec_each (rank, &facts->ranks) {
-        double rest = rank->mean.waiting - *map_at(&assigned, KEY(rank->rank));
-        if (rest > LEAST_UNASSIGNED * rank->mean.waiting) {
-            struct cell *unknown = grid_at(waits, rank->rank, NONE);
-            unknown->sum += rest;
-            unknown->weight = 1;
-        }
-    }
-    map_free(&assigned);
-}
-
-static void write_waits(struct report *report, struct grid *waits)
-{
-    struct grid_look look = {.title = "Waits between ranks",
-                             .rows = AXIS_RANK,
-                             .columns = AXIS_RANK,
-                             .columns_title = "waits for rank",
-                             .legend = "Waiting that no computing hides, in ms a step",
-                             .scale = MS_PER_NS,
-                             .missing_is_zero = true};
+    struct grid_style style = {.title = "Waits between ranks",
+                               .rows = AXIS_RANK,
+                               .columns = AXIS_RANK,
+                               .columns_title = "waits for rank",
+                               .legend = "Waiting that no computing overlaps, in ms per step",
+                               .scale = MS_PER_NS,
+                               .missing_is_zero = true};
     const char *pipeline =
         "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --type rank_wait";
-    bool is_local = false;
+    struct grid *waits = &s->exposed_waits;
 
-    if (waits->cells.n) {
-        add_unassigned_waits(&report->facts, waits);
-    } else {
-        is_local = sum_whole_waits(&report->facts, waits);
-        look.legend = "All waiting, also that which computing hides and so costs nothing, in ms a step";
+    if (!waits->cells.n) {
+        waits = &s->whole_waits;
+        divide_by_steps(s, &report->facts);
+        style.legend = "All waiting, even where computing overlaps it, in ms per step";
         pipeline = "trace-read PROFILES | comm-wait | trace-write";
     }
     if (!waits->cells.n)
         return;
 
-    /* A rank that never waits has no record, and counts all the same. */
+    /* A rank that never waits has no record, but still counts. */
     vec_each (rank, &report->facts.ranks)
         if (rank->steps.n || rank->overlaps.n)
             vec_push(&waits->empty_rows, rank->rank);
 
     section_begin(report, "waits", "Who waits for whom",
                   "A column that stands out is a rank that the others wait for.");
-    grid_draw(report, waits, &look);
-    put_caveat(report, is_local);
+    grid_draw(report, waits, &style);
+    put_caveat(report, waits == &s->whole_waits && s->peers_are_local);
     section_end(report, pipeline);
 }
 
@@ -130,13 +109,13 @@ static void write_links(struct report *report, struct communication *s)
         report, "links", "Links",
         "Small transfers reach less bandwidth than large ones, so compare links that carry the same.");
     grid_draw(report, &s->links,
-              &(struct grid_look){.title = "Bandwidth between ranks",
-                                  .rows = AXIS_RANK,
-                                  .columns = AXIS_RANK,
-                                  .columns_title = "to rank",
-                                  .legend = "Bandwidth, in GB/s",
-                                  .scale = 1,
-                                  .low_is_hot = true});
+              &(struct grid_style){.title = "Bandwidth between ranks",
+                                   .rows = AXIS_RANK,
+                                   .columns = AXIS_RANK,
+                                   .columns_title = "to rank",
+                                   .legend = "Bandwidth, in GB/s",
+                                   .scale = 1,
+                                   .low_is_hot = true});
     put_caveat(report, s->links_are_local);
     section_end(report, "trace-read PROFILES | comm-matrix --total | trace-write");
 }
@@ -145,7 +124,7 @@ static void write_communication(struct report *report, void *state)
 {
     struct communication *s = state;
 
-    write_waits(report, &s->exposed_waits);
+    write_waits(report, s);
     if (s->links.cells.n)
         write_links(report, s);
 }

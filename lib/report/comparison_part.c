@@ -5,7 +5,7 @@
 #include "report/kept.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 200 };
+enum { MAX_ROWS = 200 };
 
 struct comparison_records {
     struct kept comparison, differences;
@@ -21,6 +21,8 @@ static const struct html_column columns[] = {
     {"delta", "what it adds to a step. The rows add up to the step's change."},
     {"calls_before"},
     {"calls_after"},
+    {"call_before"},
+    {"call_after"},
     {0},
 };
 
@@ -31,7 +33,7 @@ static void take(void *state, struct record *r)
     if (record_is(r, "comparison"))
         kept_add(&s->comparison, r, 0, 1);
     else if (record_is(r, "difference"))
-        kept_add(&s->differences, r, record_real(r, "delta"), MOST_ROWS);
+        kept_add(&s->differences, r, record_real(r, "delta"), MAX_ROWS);
 }
 
 static void put_run(struct buf *out, const char *label, double step, double longest)
@@ -53,11 +55,11 @@ static void put_notes(struct buf *out, struct record *r)
     buf_text(out, "</ul>\n");
 }
 
-static const char *look_of(struct str change)
+static const char *css_class_of(struct str change)
 {
     if (str_is(change, "slower"))
         return "slower";
-    return str_is(change, "faster") ? "sound" : "unsure";
+    return str_is(change, "faster") ? "healthy" : "unsure";
 }
 
 static void write_comparison(struct report *report, void *state)
@@ -68,12 +70,12 @@ static void write_comparison(struct report *report, void *state)
         return;
 
     kept_finish(&s->comparison, 1, AS_THEY_CAME);
-    kept_finish(&s->differences, MOST_ROWS, AS_THEY_CAME);
+    kept_finish(&s->differences, MAX_ROWS, AS_THEY_CAME);
     struct record *r = &s->comparison.rows.v->record;
     double before = record_real(r, "before"), after = record_real(r, "after");
 
     section_begin(report, "comparison", "Against the earlier run", NULL);
-    markup(out, "<div class=\"finding %s\">", look_of(field_text(r, "change")));
+    markup(out, "<div class=\"finding %s\">", css_class_of(field_text(r, "change")));
     markup(out, "<h3>%S</h3></div>\n", field_text(r, "summary"));
 
     bars_open(out);

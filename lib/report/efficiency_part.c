@@ -5,18 +5,11 @@
 #include "report/plot.h"
 #include "report/report.h"
 
-enum {
-    MOST_ROWS = 200,
-    MOST_RANKS = 64,
-    MOST_ROOFS = 3,
-    PLOT_HEIGHT = 300,
-    SMALLEST_DOT = 3,
-    LARGEST_DOT = 16
-};
+enum { MAX_ROWS = 200, MAX_RANKS = 64, MAX_ROOFS = 3, PLOT_HEIGHT = 300, SMALLEST_DOT = 3, LARGEST_DOT = 16 };
 
 /* GB/s times FLOP a byte are GFLOP/s. */
 #define TFLOPS_PER_GFLOPS 1e-3
-/* The axes reach so many times beyond their values. */
+/* The axes extend past the data by this factor. */
 #define MARGIN 2.0
 
 struct efficiency_records {
@@ -29,7 +22,7 @@ static const struct html_column operator_columns[] = {
     {"dur"},
     {"headroom", "what a step would gain if it ran as well as the best large call with the same bound."},
     {"bound", "what limits it on the roofline.", .is_text = true},
-    {"of_peak", "the share of that limit which it reached."},
+    {"of_peak", "the share of that limit that it reached."},
     {"tflops"},
     {"gbps"},
     {"count"},
@@ -56,14 +49,14 @@ static void take(void *state, struct record *r)
     struct efficiency_records *s = state;
 
     if (record_is(r, "efficiency")) {
-        kept_add(&s->operators, r, record_real(r, "dur"), MOST_ROWS);
+        kept_add(&s->operators, r, record_real(r, "dur"), MAX_ROWS);
         s->has_rates |= record_real(r, "tflops") > 0 || record_real(r, "gbps") > 0;
     } else if (record_is(r, "utilization")) {
-        kept_add(&s->utilization, r, 0, MOST_RANKS);
+        kept_add(&s->utilization, r, 0, MAX_RANKS);
     }
 }
 
-/* FLOP for each byte moved; NAN for an operator that has no place on the roofline. */
+/* FLOP for each byte moved; NAN for an operator that cannot be drawn on the roofline. */
 static double intensity_of(struct record *r)
 {
     double intensity = record_real(r, "flops") / record_real(r, "bytes");
@@ -84,7 +77,7 @@ struct roof {
 
 /* Each data type has a roof of its own. */
 struct roofs {
-    struct roof v[MOST_ROOFS];
+    struct roof v[MAX_ROOFS];
     size_t n;
 };
 
@@ -102,7 +95,7 @@ static struct roofs roofs_of(const struct kept *operators)
         bool is_new = roof.tflops > 0 && roof.gbps > 0 && !isnan(intensity_of(&row->record));
         vec_each (known, &roofs)
             is_new &= known->tflops != roof.tflops;
-        if (is_new && roofs.n < MOST_ROOFS)
+        if (is_new && roofs.n < MAX_ROOFS)
             roofs.v[roofs.n++] = roof;
     }
     return roofs;
@@ -182,11 +175,11 @@ static void write_efficiency(struct report *report, void *state)
     if (!s->has_rates)
         return;
 
-    kept_finish(&s->operators, MOST_ROWS, HEAVIEST_FIRST);
-    kept_finish(&s->utilization, MOST_RANKS, AS_THEY_CAME);
+    kept_finish(&s->operators, MAX_ROWS, HEAVIEST_FIRST);
+    kept_finish(&s->utilization, MAX_RANKS, AS_THEY_CAME);
 
     section_begin(report, "efficiency", "Efficiency",
-                  "Is an operator slow, or only large? Its work is reckoned from its shapes.");
+                  "Is an operator slow, or only large? Its FLOPs are computed from its shapes.");
     put_roofline(&report->body, s);
     kept_table_write(&s->operators, operator_columns, &report->body);
     if (s->utilization.seen)

@@ -3,7 +3,15 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "read/meaning.h"
 #include "report/markup.h"
+
+enum {
+    MAX_SAMPLES = 1000,                 /* of a curve on the page: about one for each pixel of a chart */
+    MAX_SAMPLES_HELD = 8 * MAX_SAMPLES, /* while the records are read */
+};
+
+SORT_DEFINE(sort_samples, struct sample, a->ts < b->ts)
 
 static struct rank_facts *rank_at(struct facts *facts, int64_t number)
 {
@@ -26,10 +34,19 @@ static void add_rank_step(struct facts *facts, struct record *r)
     if (record_field(r, "computing")->type == JSON_NULL)
         return;
 
-    struct step_times times = {
-        .computing = amount(r, "computing"), .exposed = amount(r, "exposed"), .idle = amount(r, "idle")};
-    struct rank_facts *rank = rank_at(facts, record_rank(r));
-    vec_push(&rank->steps, (struct step_facts){record_int(r, F_step), record_int(r, F_ts), times});
+    step_map *steps = &rank_at(facts, record_rank(r))->steps;
+    int64_t number = record_int(r, F_step);
+
+    /* The verdict says which steps count. Its record replaces the summary's, in whichever order they come. */
+    const struct json_value *counted = record_field(r, "counted");
+    if (counted->type == JSON_NULL && map_find(steps, KEY(number)))
+        return;
+
+    *map_at(steps, KEY(number)) = (struct step_facts){
+        .number = number,
+        .counted = counted->type == JSON_NULL || record_true(counted),
+        .times = {
+            .computing = amount(r, "computing"), .exposed = amount(r, "exposed"), .idle = amount(r, "idle")}};
 }
 
 static void add_overlap(struct facts *facts, struct record *r)
@@ -37,8 +54,11 @@ static void add_overlap(struct facts *facts, struct record *r)
     struct step_times times = {.computing = amount(r, "computing"),
                                .exposed = amount(r, "communication_not_overlapped"),
                                .idle = amount(r, "free")};
+    int64_t number = record_int(r, F_step);
+
     struct rank_facts *rank = rank_at(facts, record_rank(r));
-    vec_push(&rank->overlaps, (struct step_facts){record_int(r, F_step), record_int(r, F_ts), times});
+    *map_at(&rank->overlaps, KEY(number)) =
+        (struct step_facts){.number = number, .counted = true, .times = times};
 }
 
 static void add_rank_summary(struct facts *facts, struct record *r)
@@ -55,18 +75,6 @@ static void add_rank_summary(struct facts *facts, struct record *r)
                                      .idle = amount(r, "idle")};
 }
 
-static void add_wait(struct facts *facts, struct record *r)
-{
-    struct wait_facts wait = {.ts = record_int(r, F_ts),
-                              .step = record_int(r, F_step),
-                              .peer = record_int(r, F_peer),
-                              .wait = amount(r, "wait"),
-                              .peer_is_local = str_is(field_text(r, "peer_scope"), "group")};
-
-    struct rank_facts *rank = rank_at(facts, record_rank(r));
-    vec_push(&rank->waits, wait);
-}
-
 static void add_finding(struct facts *facts, struct record *r)
 {
     int64_t number = record_int(r, F_rank);
@@ -77,24 +85,15 @@ static void add_finding(struct facts *facts, struct record *r)
     vec_push(&facts->named, number);
 }
 
-static void add_note(struct facts *facts, struct record *r)
-{
-    if (!str_is(field_text(r, "cause"), "warm_up"))
-        return;
-
-    struct json_value key, value;
-    for (struct json_walk walk = json_walk(record_field(r, "evidence")); json_step(&walk, &key, &value);)
-        if (str_is(key.text, "steps") && parse_int(value.text) > 0)
-            facts->warm_up_steps = (size_t)parse_int(value.text);
-}
-
 static void add_job(struct facts *facts, struct record *r)
 {
     facts->has_verdict = true;
     facts->focus = record_int_named(r, "focus_rank");
     facts->peer = record_int_named(r, "peer_rank");
     facts->wall = record_real(r, "wall");
-    facts->after_fixes = record_real(r, "after_fixes");
+    facts->after_fixes = record_real(r, "after_tuning");
+    if (isnan(facts->after_fixes))
+        facts->after_fixes = record_real(r, "after_fixes");
 }
 
 static void keep_first_text(char **text, struct record *r, const char *field)
@@ -109,7 +108,42 @@ static void add_source(struct facts *facts, struct record *r)
     keep_first_text(&facts->path, r, "path");
 }
 
-/* Of several memories, the curves show that of the first device, and the host's only if there is none. */
+/* Keeps the lowest, the highest and the last sample of each slice of time. A slice is a power of two wide, so
+ * that it holds whole slices of any earlier call, and early samples are not thinned more than late ones. */
+static void thin_by_time(sample_list *curve)
+{
+    struct sample *all = curve->v;
+    sort_samples(all, curve->n);
+
+    int shift = 0;
+    while (((uint64_t)vec_last(curve)->ts - (uint64_t)all[0].ts) >> shift > MAX_SAMPLES)
+        shift++;
+
+    size_t kept = 0;
+    for (size_t first = 0, end; first < curve->n; first = end) {
+        size_t low = first, high = first;
+        for (end = first; end < curve->n && all[end].ts >> shift == all[first].ts >> shift; end++) {
+            if (all[end].value < all[low].value)
+                low = end;
+            if (all[end].value > all[high].value)
+                high = end;
+        }
+
+        for (size_t i = first; i < end; i++)
+            if (i == low || i == high || i == end - 1)
+                all[kept++] = all[i];
+    }
+    curve->n = kept;
+}
+
+static void add_sample(sample_list *curve, struct sample sample)
+{
+    if (curve->n == MAX_SAMPLES_HELD)
+        thin_by_time(curve);
+    vec_push(curve, sample);
+}
+
+/* The curves show the first device's memory, or the host's if there is no device. */
 static void add_memory_sample(struct rank_facts *rank, enum curve curve, int64_t device, struct sample sample)
 {
     if (rank->memory_device == NONE && device != NONE) {
@@ -117,7 +151,7 @@ static void add_memory_sample(struct rank_facts *rank, enum curve curve, int64_t
         rank->memory_device = device;
     }
     if (device == rank->memory_device)
-        vec_push(&rank->curves[curve], sample);
+        add_sample(&rank->curves[curve], sample);
 }
 
 static void add_counter(struct facts *facts, struct record *r)
@@ -129,7 +163,7 @@ static void add_counter(struct facts *facts, struct record *r)
     struct rank_facts *rank = rank_at(facts, record_rank(r));
     struct str name = record_get(r, F_name)->text;
     if (counter_is_core_clock(name))
-        vec_push(&rank->curves[CURVE_FREQUENCY], sample);
+        add_sample(&rank->curves[CURVE_FREQUENCY], sample);
     else if (str_is(name, "memory allocated"))
         add_memory_sample(rank, CURVE_ALLOCATED, record_int(r, F_device), sample);
     else if (str_is(name, "memory reserved"))
@@ -142,14 +176,8 @@ int facts_add(struct facts *facts, struct record *r)
         const char *type;
         void (*add)(struct facts *facts, struct record *r);
     } takers[] = {
-        {"rank_step", add_rank_step},
-        {"overlap", add_overlap},
-        {"rank_summary", add_rank_summary},
-        {"comm_wait", add_wait},
-        {"finding", add_finding},
-        {"note", add_note},
-        {"job", add_job},
-        {"source", add_source},
+        {"rank_step", add_rank_step}, {"overlap", add_overlap}, {"rank_summary", add_rank_summary},
+        {"finding", add_finding},     {"job", add_job},         {"source", add_source},
         {"counter", add_counter},
     };
 
@@ -159,22 +187,12 @@ int facts_add(struct facts *facts, struct record *r)
     return record_check(r);
 }
 
-SORT_DEFINE(sort_steps, struct step_facts, a->ts < b->ts)
-SORT_DEFINE(sort_waits, struct wait_facts, a->ts < b->ts || (a->ts == b->ts && a->wait > b->wait))
-SORT_DEFINE(sort_samples, struct sample, a->ts < b->ts)
-
 void facts_finish(struct facts *facts)
 {
-    /* About one for each pixel of a chart. */
-    enum { MOST_SAMPLES = 1000 };
-
     vec_each (rank, &facts->ranks) {
-        sort_steps(rank->steps.v, rank->steps.n);
-        sort_waits(rank->waits.v, rank->waits.n);
-
         for (sample_list *curve = rank->curves; curve < rank->curves + CURVE_COUNT; curve++) {
             sort_samples(curve->v, curve->n);
-            thin_samples(curve, MOST_SAMPLES);
+            thin_samples(curve, MAX_SAMPLES);
         }
     }
 }
@@ -196,33 +214,26 @@ int64_t healthy_peer(const struct facts *facts, int64_t rank)
     return known && known->named ? known->peer : NONE;
 }
 
-const struct wait_facts *wait_at(const struct facts *facts, int64_t rank, int64_t ts)
+const struct step_facts *step_facts_of(const struct facts *facts, int64_t rank, int64_t step)
 {
     const struct rank_facts *known = facts_of(facts, rank);
-    if (!known)
-        return NULL;
-
-    size_t place;
-    FIRST_WHERE(place, known->waits.n, known->waits.v[place].ts >= ts);
-    if (place == known->waits.n || known->waits.v[place].ts != ts)
-        return NULL;
-    return &known->waits.v[place];
+    return known ? map_find(&known->steps, KEY(step)) : NULL;
 }
 
 struct ordering {
     const int_vec *all;
-    bool *taken; /* by place among `all` */
+    bool *taken; /* by index in `all` */
     int_vec order;
 };
 
 static void take_rank(struct ordering *o, int64_t rank)
 {
-    size_t place;
-    FIRST_WHERE(place, o->all->n, o->all->v[place] >= rank);
-    if (place == o->all->n || o->all->v[place] != rank || o->taken[place])
+    size_t index;
+    FIRST_WHERE(index, o->all->n, o->all->v[index] >= rank);
+    if (index == o->all->n || o->all->v[index] != rank || o->taken[index])
         return;
 
-    o->taken[place] = true;
+    o->taken[index] = true;
     vec_push(&o->order, rank);
 }
 
@@ -255,8 +266,8 @@ size_t order_by_interest(const struct facts *facts, int_vec *ranks)
     size_t wanted = o.order.n;
 
     for (size_t stride = ranks->n; stride; stride /= 2)
-        for (size_t place = 0; place < ranks->n; place += stride)
-            take_rank(&o, ranks->v[place]);
+        for (size_t index = 0; index < ranks->n; index += stride)
+            take_rank(&o, ranks->v[index]);
 
     xfree(o.taken);
     vec_free(ranks);

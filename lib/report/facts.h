@@ -4,22 +4,20 @@
 
 #include "analysis/excerpt.h"
 
-/* How a step is spent. `exposed` is communication that no computing hides, and `waiting` is part of it. */
+/* How a step is spent, as a record gives it. `exposed` is communication that no computing hides, and
+ * `waiting` is part of it. */
 struct step_times {
     double computing, exposed, waiting, idle;
 };
 
 struct step_facts {
-    int64_t number, ts;
+    int64_t number;
+    bool counted;            /* false for warm-up, and for any other step that the verdict set aside */
     struct step_times times; /* `waiting` is not known for single steps */
 };
 
-/* One rank's wait in one operation. */
-struct wait_facts {
-    int64_t ts, step, peer;
-    double wait;
-    bool peer_is_local; /* it counts within the communicator */
-};
+/* By the step's number. */
+typedef MAP(struct step_facts) step_map;
 
 /* The counters that the page draws. */
 enum curve { CURVE_FREQUENCY, CURVE_ALLOCATED, CURVE_RESERVED, CURVE_COUNT };
@@ -32,18 +30,16 @@ struct rank_facts {
     bool has_mean;
     struct step_times mean; /* over the steps that the verdict judged */
 
-    VEC(struct step_facts) steps;    /* from summaries, in time order */
-    VEC(struct step_facts) overlaps; /* from trace-overlap */
-    VEC(struct wait_facts) waits;    /* in time order after facts_finish, as are the curves */
-    sample_list curves[CURVE_COUNT];
-    int64_t memory_device; /* whose memory the curves show; NONE for the host's */
+    step_map steps;                  /* from `rank_step` records */
+    step_map overlaps;               /* from `overlap` records */
+    sample_list curves[CURVE_COUNT]; /* in time order after facts_finish */
+    int64_t memory_device;           /* whose memory the curves show; NONE for the host's */
 };
 
 /* All zero is empty. */
 struct facts {
     MAP(struct rank_facts) ranks; /* as they came */
     int_vec named;                /* the ranks of the findings, costliest first */
-    size_t warm_up_steps;
 
     /* From the `job` record. */
     bool has_verdict;
@@ -60,10 +56,10 @@ void facts_finish(struct facts *facts);
 /* NULL for a rank of which nothing is known. */
 const struct rank_facts *facts_of(const struct facts *facts, int64_t rank);
 bool is_named(const struct facts *facts, int64_t rank);
-/* A healthy rank to hold a named one against, or NONE. */
+/* A healthy peer to compare a named rank with, or NONE. */
 int64_t healthy_peer(const struct facts *facts, int64_t rank);
-/* The longest wait in the operation that starts at `ts`, or NULL. */
-const struct wait_facts *wait_at(const struct facts *facts, int64_t rank, int64_t ts);
+/* NULL when no `rank_step` record gives it. */
+const struct step_facts *step_facts_of(const struct facts *facts, int64_t rank, int64_t step);
 
 /* Puts `ranks`, which are sorted, in the order in which the timeline wants them: the rank in focus and its
  * peer, each named rank and its peer, one of each stage, and then the rest, spread evenly. Returns how many

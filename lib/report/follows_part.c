@@ -5,13 +5,13 @@
 #include "report/report.h"
 #include "report/short_names.h"
 
-enum { MOST_NODES = 40, MOST_EDGES = 600, NAME_HEAD = 36, NAME_CHARS = 100 };
+enum { MAX_NODES = 40, MAX_EDGES = 600, NAME_HEAD = 36, NAME_CHARS = 100 };
 
 /* In pixels. */
 enum { ROW = 44, NODE_HEIGHT = 38, NODE_WIDTH = 720, ARCS = 150, ARROW = 8 };
 
-/* An activity of both sides is marked when a call takes so many times as long on the slow one, and when what
- * it loses is at least this share of the slow side's time. Less is noise, or does not matter. */
+/* An activity of both sides is marked when a call takes this many times as long on the slow side, and when
+ * what it loses is at least this share of the slow side's time. Less is noise, or does not matter. */
 #define MARKED_RATIO 1.5
 #define MARKED_SHARE 0.01
 
@@ -41,7 +41,7 @@ struct graph {
     VEC(struct follows_edge) edges;
 };
 
-/* Of several graphs, the first of a rank and the one with no rank. */
+/* At most two graphs are kept: the first with a rank, and the one with none. */
 struct follows {
     struct graph of_rank, of_runs;
     bool compares_runs, got_faster;
@@ -75,8 +75,8 @@ static enum side side_of(struct record *r)
 
 static void add_node(struct graph *graph, struct record *r)
 {
-    size_t place = node_named(graph, r, "name");
-    graph->nodes.v[place] =
+    size_t index = node_named(graph, r, "name");
+    graph->nodes.v[index] =
         (struct follows_node){.side = side_of(r),
                               .fast = {record_real(r, "fast_count"), fmax(record_real(r, "fast_time"), 0)},
                               .slow = {record_real(r, "slow_count"), fmax(record_real(r, "slow_time"), 0)},
@@ -147,14 +147,14 @@ static struct follows_node *successor_of(const struct graph *graph, const struct
                                          bool must_differ)
 {
     struct follows_node *best = NULL;
-    double most = -1;
+    double max = -1;
 
     vec_each (edge, &graph->edges) {
         struct follows_node *to = &graph->nodes.v[edge->to];
         double score = differs(to) ? INFINITY : edge->count;
-        if (&graph->nodes.v[edge->from] == last && can_be_placed(to, must_differ) && score > most) {
+        if (&graph->nodes.v[edge->from] == last && can_be_placed(to, must_differ) && score > max) {
             best = to;
-            most = score;
+            max = score;
         }
     }
     return best;
@@ -176,8 +176,8 @@ static size_t place_nodes(struct graph *graph)
     vec_each (node, &graph->nodes)
         differing += differs(node);
 
-    for (struct follows_node *last = NULL; rows < MOST_NODES; rows++) {
-        bool must_differ = differing >= MOST_NODES - rows;
+    for (struct follows_node *last = NULL; rows < MAX_NODES; rows++) {
+        bool must_differ = differing >= MAX_NODES - rows;
         struct follows_node *next = successor_of(graph, last, must_differ);
         if (!next)
             next = best_start(graph, must_differ);
@@ -221,7 +221,7 @@ static void put_edges(struct buf *out, const struct graph *graph)
     size_t drawn = 0;
     vec_each (edge, &graph->edges) {
         const struct follows_node *from = &graph->nodes.v[edge->from], *to = &graph->nodes.v[edge->to];
-        if (from->is_placed && to->is_placed && drawn++ < MOST_EDGES)
+        if (from->is_placed && to->is_placed && drawn++ < MAX_EDGES)
             put_edge(out, edge, from, to);
     }
 }

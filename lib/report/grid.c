@@ -5,12 +5,13 @@
 #include "base/sort.h"
 
 enum {
-    MOST_ROWS = 20,
-    MOST_COLUMNS = 18,
+    MAX_ROWS = 20,
+    MAX_COLUMNS = 18,
 
-    /* The picture of all cells. Beyond so many rows or columns, several share a pixel, and the hottest shows.
+    /* The picture of all cells. Beyond this many rows or columns, several share a pixel, and the hottest
+     * shows.
      */
-    MOST_BINS = 128,
+    MAX_BINS = 128,
     HEAT_LEVELS = 8,
     PICTURE_LEFT = 80,
     PICTURE_TOP = 20,
@@ -18,9 +19,9 @@ enum {
     PICTURE_HEIGHT = 256,
 };
 
-/* A spread of a few percent is noise, and must not look like a fire: the colours span at least this share of
+/* A spread of a few percent is noise, and must not look hot: the colours span at least this share of
  * the greatest value. */
-#define LEAST_RANGE 0.25
+#define MIN_RANGE 0.25
 
 /* The opacity of the coldest and the hottest cell. Text must stay legible on both. */
 #define COLDEST 0.06
@@ -31,8 +32,8 @@ static const char *const axis_nouns[] = {"rank", "step", "stage", "replica"};
 struct painter {
     struct report *report;
     const struct grid *grid;
-    const struct grid_look *look;
-    double least, most;
+    const struct grid_style *style;
+    double min, max;
 
     line_list rows, columns;
     size_t shown_rows, shown_columns;
@@ -49,14 +50,14 @@ struct cell *grid_at(struct grid *grid, int64_t row, int64_t column)
     return cell;
 }
 
-size_t keep_hottest(const struct facts *facts, line_list *lines, size_t most, enum grid_axis axis)
+size_t keep_hottest(const struct facts *facts, line_list *lines, size_t max, enum grid_axis axis)
 {
     if (axis == AXIS_RANK && facts->has_verdict)
         vec_each (line, lines)
             if (line->key == facts->focus || line->key == facts->peer)
                 line->heat = INFINITY;
 
-    size_t count = LEAST(lines->n, most);
+    size_t count = MIN(lines->n, max);
     sort_by_heat(lines->v, lines->n);
     sort_by_key(lines->v, count);
     return count;
@@ -71,6 +72,8 @@ static void put_key_label(struct report *report, enum grid_axis axis, int64_t ke
         buf_text(out, "<span class=\"named\">▶ ");
     if (key == NONE)
         buf_text(out, axis == AXIS_STEP ? "no step" : "unknown");
+    else if (key == OTHER_RANKS)
+        buf_text(out, "others");
     else if (with_noun)
         markup(out, "%s %d", axis_nouns[axis], key);
     else
@@ -97,20 +100,20 @@ static double value_of(const struct cell *cell)
 /* From 0 to 1. */
 static double heat_of(const struct painter *p, double value)
 {
-    double range = fmax(p->most - p->least, LEAST_RANGE * fabs(p->most));
-    double heat = (p->look->low_is_hot ? p->most - value : value - p->least) / range;
+    double range = fmax(p->max - p->min, MIN_RANGE * fabs(p->max));
+    double heat = (p->style->low_is_hot ? p->max - value : value - p->min) / range;
     return fmin(fmax(heat, 0), 1);
 }
 
 static void find_range(struct painter *p)
 {
-    p->least = p->look->missing_is_zero ? 0 : INFINITY;
-    p->most = -INFINITY;
+    p->min = p->style->missing_is_zero ? 0 : INFINITY;
+    p->max = -INFINITY;
 
     vec_each (cell, &p->grid->cells) {
         if (is_known(cell)) {
-            p->least = fmin(p->least, value_of(cell));
-            p->most = fmax(p->most, value_of(cell));
+            p->min = fmin(p->min, value_of(cell));
+            p->max = fmax(p->max, value_of(cell));
         }
     }
 }
@@ -154,22 +157,24 @@ static void find_lines(struct painter *p)
 /* The lines must be in order of key. */
 static size_t bin_of(const line_list *lines, int64_t key)
 {
-    size_t place;
-    FIRST_WHERE(place, lines->n, lines->v[place].key >= key);
-    return place * LEAST(lines->n, (size_t)MOST_BINS) / lines->n;
+    size_t index;
+    FIRST_WHERE(index, lines->n, lines->v[index].key >= key);
+    return index * MIN(lines->n, (size_t)MAX_BINS) / lines->n;
 }
 
 static void put_picture_labels(const struct painter *p)
 {
     static const char label[] = "<text x=\"%f\" y=\"%f\" text-anchor=\"%s\">%s %d</text>";
     struct buf *out = &p->report->body;
-    const char *rows = axis_nouns[p->look->rows], *columns = p->look->columns_title;
-    const struct line *first_column = p->columns.v + (p->columns.n > 1 && p->columns.v->key == NONE);
+    const char *rows = axis_nouns[p->style->rows], *columns = p->style->columns_title;
+    const struct line *first_column = p->columns.v;
+    while (first_column < vec_last(&p->columns) && first_column->key <= OTHER_RANKS)
+        first_column++;
 
     markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + 10.0, "end", rows, p->rows.v->key);
     markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + PICTURE_HEIGHT - 2.0, "end", rows,
            vec_last(&p->rows)->key);
-    if (first_column->key == NONE)
+    if (first_column->key <= OTHER_RANKS)
         return;
 
     markup(out, label, (double)PICTURE_LEFT, PICTURE_TOP - 6.0, "start", columns, first_column->key);
@@ -181,7 +186,7 @@ static void put_picture_labels(const struct painter *p)
 static void put_picture(const struct painter *p)
 {
     struct buf *out = &p->report->body;
-    size_t height = LEAST(p->rows.n, (size_t)MOST_BINS), width = LEAST(p->columns.n, (size_t)MOST_BINS);
+    size_t height = MIN(p->rows.n, (size_t)MAX_BINS), width = MIN(p->columns.n, (size_t)MAX_BINS);
     uint8_t *levels = xcalloc(height * width, 1); /* 0 for no cell */
 
     vec_each (cell, &p->grid->cells) {
@@ -191,7 +196,7 @@ static void put_picture(const struct painter *p)
         *level = (uint8_t)fmax(*level, 1 + round(heat_of(p, value_of(cell)) * (HEAT_LEVELS - 1)));
     }
 
-    chart_open(out, PICTURE_LEFT + PICTURE_WIDTH + 2, PICTURE_TOP + PICTURE_HEIGHT + 2, p->look->title);
+    chart_open(out, PICTURE_LEFT + PICTURE_WIDTH + 2, PICTURE_TOP + PICTURE_HEIGHT + 2, p->style->title);
     put_picture_labels(p);
     buf_printf(out,
                "<g class=\"picture\" transform=\"translate(%d %d) scale(%.4f %.4f)\"><rect width=\"%zu\" "
@@ -232,12 +237,12 @@ static void put_cell(const struct painter *p, const struct cell *cell, struct ju
         return;
     }
 
-    double shown = value_of(cell) * p->look->scale;
+    double shown = value_of(cell) * p->style->scale;
     buf_printf(out, "<td style=\"--heat:%.2f\"", COLDEST + (HOTTEST - COLDEST) * heat_of(p, value_of(cell)));
     put_jump(out, jump);
     buf_char(out, '>');
 
-    if (p->look->of_ranks && jump.rank != NONE) {
+    if (p->style->of_ranks && jump.rank != NONE) {
         buf_text(out, "<small>");
         put_line_label(p->report, AXIS_RANK, jump.rank);
         buf_text(out, "</small>");
@@ -245,14 +250,14 @@ static void put_cell(const struct painter *p, const struct cell *cell, struct ju
     buf_printf(out, "%.*f", decimals_for(shown), shown);
 }
 
-static struct jump jump_of(const struct grid_look *look, const struct cell *cell)
+static struct jump jump_of(const struct grid_style *style, const struct cell *cell)
 {
     struct jump jump = NO_JUMP;
     if (!cell)
         return jump;
 
-    jump.rank = look->of_ranks ? cell->rank : cell->row;
-    if (look->columns == AXIS_STEP)
+    jump.rank = style->of_ranks ? cell->rank : cell->row;
+    if (style->columns == AXIS_STEP)
         jump.step = cell->column;
     return jump;
 }
@@ -265,10 +270,10 @@ static const struct cell *cell_in(const struct painter *p, size_t row, size_t co
 static void put_row(const struct painter *p, size_t row)
 {
     buf_text(&p->report->body, "\n<tr><th>");
-    put_line_label(p->report, p->look->rows, p->rows.v[row].key);
+    put_line_label(p->report, p->style->rows, p->rows.v[row].key);
 
     for (size_t column = 0; column < p->shown_columns; column++)
-        put_cell(p, cell_in(p, row, column), jump_of(p->look, cell_in(p, row, column)));
+        put_cell(p, cell_in(p, row, column), jump_of(p->style, cell_in(p, row, column)));
 }
 
 /* The mean of the rows that are not shown. */
@@ -283,7 +288,7 @@ static void put_other_rows(const struct painter *p)
             const struct cell *cell = cell_in(p, row, column);
             if (is_known(cell))
                 mean.sum += value_of(cell);
-            mean.weight += is_known(cell) || p->look->missing_is_zero;
+            mean.weight += is_known(cell) || p->style->missing_is_zero;
         }
         put_cell(p, &mean, NO_JUMP);
     }
@@ -293,11 +298,11 @@ static void put_numbers(const struct painter *p)
 {
     struct buf *out = &p->report->body;
 
-    markup(out, "<div class=\"chart\"><table class=\"grid\" aria-label=\"%s\"><tr><th>%s", p->look->title,
-           p->look->columns_title);
+    markup(out, "<div class=\"chart\"><table class=\"grid\" aria-label=\"%s\"><tr><th>%s", p->style->title,
+           p->style->columns_title);
     for (size_t column = 0; column < p->shown_columns; column++) {
         buf_text(out, "<th>");
-        put_key_label(p->report, p->look->columns, p->columns.v[column].key, false);
+        put_key_label(p->report, p->style->columns, p->columns.v[column].key, false);
     }
 
     for (size_t row = 0; row < p->shown_rows; row++)
@@ -307,20 +312,20 @@ static void put_numbers(const struct painter *p)
     buf_text(out, "\n</table></div>\n");
 }
 
-void grid_draw(struct report *report, struct grid *grid, const struct grid_look *look)
+void grid_draw(struct report *report, struct grid *grid, const struct grid_style *style)
 {
-    struct painter p = {.report = report, .grid = grid, .look = look};
+    struct painter p = {.report = report, .grid = grid, .style = style};
     find_range(&p);
     find_lines(&p);
-    if (p.columns.n && (p.rows.n > MOST_ROWS || p.columns.n > MOST_COLUMNS))
+    if (p.columns.n && (p.rows.n > MAX_ROWS || p.columns.n > MAX_COLUMNS))
         put_picture(&p);
 
-    p.shown_rows = keep_hottest(&report->facts, &p.rows, MOST_ROWS, look->rows);
-    p.shown_columns = keep_hottest(&report->facts, &p.columns, MOST_COLUMNS, look->columns);
+    p.shown_rows = keep_hottest(&report->facts, &p.rows, MAX_ROWS, style->rows);
+    p.shown_columns = keep_hottest(&report->facts, &p.columns, MAX_COLUMNS, style->columns);
     put_numbers(&p);
 
-    markup(&report->body, "<p class=\"legend\">%s; stronger colour is %s.%s</p>\n", look->legend,
-           look->low_is_hot ? "less" : "more",
+    markup(&report->body, "<p class=\"legend\">%s; stronger colour is %s.%s</p>\n", style->legend,
+           style->low_is_hot ? "less" : "more",
            report->facts.named.n ? " ▶ marks a rank that the verdict names." : "");
 
     vec_free(&p.rows);

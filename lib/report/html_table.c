@@ -5,8 +5,8 @@
 #include "report/short_names.h"
 
 enum {
-    NAME_HEAD = 64,      /* bytes: about the width of a column */
-    MOST_BYTES = 600000, /* of one table, so that all of them leave room for the timeline */
+    NAME_HEAD = 64,     /* bytes: about the width of a column */
+    MAX_BYTES = 600000, /* of one table, so that all of them leave room for the timeline */
 };
 
 /* Names can be made short only once all are known, so the markup is held in pieces. */
@@ -103,7 +103,7 @@ static bool put_rows(struct buf *out, struct html_table *table)
 {
     short_names shortened = shorten_names(&table->names, NAME_HEAD);
     struct str html = buf_str(&table->html);
-    size_t limit = out->n + MOST_BYTES, i = 0;
+    size_t limit = out->n + MAX_BYTES, i = 0;
 
     for (; i < table->pieces.n; i++) {
         const struct html_piece *piece = &table->pieces.v[i];

@@ -6,23 +6,23 @@
 #include "base/sort.h"
 
 enum {
-    SPARE_FACTOR = 4,      /* so many times the wanted rows gather before they are pruned */
+    SPARE_FACTOR = 4,      /* rows are pruned when there are this many times too many */
     ROWS_AT_A_GLANCE = 15, /* a longer table gets a search box */
 };
 
 SORT_DEFINE(sort_by_weight, struct kept_row, a->weight > b->weight)
 SORT_DEFINE(sort_by_arrival, struct kept_row, a->arrival < b->arrival)
 
-static void prune(struct kept *kept, size_t most)
+static void prune(struct kept *kept, size_t max)
 {
     sort_by_weight(kept->rows.v, kept->rows.n);
-    for (; kept->rows.n > most; kept->rows.n--) {
+    for (; kept->rows.n > max; kept->rows.n--) {
         kept->floor = vec_last(&kept->rows)->weight;
         xfree(vec_last(&kept->rows)->line);
     }
 }
 
-void kept_add(struct kept *kept, const struct record *r, double weight, size_t most)
+void kept_add(struct kept *kept, const struct record *r, double weight, size_t max)
 {
     struct kept_row row = {.weight = fmax(fabs(weight), 0), .arrival = kept->seen++, .length = r->line.n};
     if (row.weight < kept->floor)
@@ -33,13 +33,13 @@ void kept_add(struct kept *kept, const struct record *r, double weight, size_t m
     row.line[row.length] = '\n';
     vec_push(&kept->rows, row);
 
-    if (kept->rows.n >= SPARE_FACTOR * most)
-        prune(kept, most);
+    if (kept->rows.n >= SPARE_FACTOR * max)
+        prune(kept, max);
 }
 
-void kept_finish(struct kept *kept, size_t most, enum kept_order order)
+void kept_finish(struct kept *kept, size_t max, enum kept_order order)
 {
-    prune(kept, most);
+    prune(kept, max);
     if (order == AS_THEY_CAME)
         sort_by_arrival(kept->rows.v, kept->rows.n);
 

@@ -1,4 +1,4 @@
-/* Records that are kept until the page is written. Of very many, those that stand out most are kept. */
+/* Records that are kept until the page is written. When there are too many, the heaviest are kept. */
 #ifndef REPORT_KEPT_H
 #define REPORT_KEPT_H
 
@@ -19,14 +19,14 @@ struct kept {
     double floor; /* the weight that a row must reach, once rows were dropped */
 };
 
-/* Keeps a copy, if it is among the `most` with the greatest weight. NAN counts as 0, and a sign is ignored.
+/* Keeps a copy, if it is among the `max` with the greatest weight. NAN counts as 0, and a sign is ignored.
  */
-void kept_add(struct kept *kept, const struct record *r, double weight, size_t most);
+void kept_add(struct kept *kept, const struct record *r, double weight, size_t max);
 
 enum kept_order { HEAVIEST_FIRST, AS_THEY_CAME };
 
-/* Cuts the rows down to `most`, puts them in order, and fills in their records. Call it once. */
-void kept_finish(struct kept *kept, size_t most, enum kept_order order);
+/* Cuts the rows down to `max`, puts them in order, and fills in their records. Call it once. */
+void kept_finish(struct kept *kept, size_t max, enum kept_order order);
 
 /* After kept_finish: a table with a row for each record, and a column for each of these fields. Columns that
  * are null throughout are left out. A row leads to its rank, step, time and name in the timeline. */

@@ -1,12 +1,11 @@
-/* The kernel table: `stat` records summed over the ranks, and failing those the spans themselves. */
+/* The kernel table: `stat` records added up over the ranks. */
 #include <math.h>
 
 #include "base/sort.h"
-#include "record/pack.h"
 #include "report/html_table.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 1000 };
+enum { MAX_ROWS = 1000 };
 
 struct kernel {
     uint32_t name, kind;
@@ -14,11 +13,9 @@ struct kernel {
     int64_t longest_rank;
 };
 
-typedef MAP(struct kernel) kernel_map;
-
 struct kernels {
     struct intern names;
-    kernel_map from_stats, from_spans;
+    MAP(struct kernel) by_name;
 };
 
 static const struct html_column columns[] = {
@@ -35,56 +32,25 @@ static const struct html_column columns[] = {
 
 SORT_DEFINE(sort_kernels, struct kernel, a->total > b->total)
 
-static void add_calls(struct kernels *s, kernel_map *kernels, struct record *r, struct kernel calls)
+static void take(void *state, struct record *r)
 {
-    if (record_get(r, F_name)->type == JSON_NULL)
+    struct kernels *s = state;
+    if (!record_is(r, "stat") || record_get(r, F_name)->type == JSON_NULL ||
+        str_is(record_get(r, F_kind)->text, "counter"))
         return;
 
     uint32_t name = record_name(r, record_get(r, F_name), &s->names);
     uint32_t kind = record_name(r, record_get(r, F_kind), &s->names);
-    struct kernel *sum = map_at(kernels, KEY(name, kind));
+    struct kernel *sum = map_at(&s->by_name, KEY(name, kind));
     sum->name = name;
     sum->kind = kind;
-    sum->count += calls.count;
-    sum->total += calls.total;
+    sum->count += fmax(record_real(r, "count"), 1);
+    sum->total += fmax(record_real(r, "total"), 0);
 
-    if (calls.longest >= sum->longest) {
-        sum->longest = calls.longest;
+    double longest = fmax(record_real(r, "max"), 0);
+    if (longest >= sum->longest) {
+        sum->longest = longest;
         sum->longest_rank = record_int(r, F_rank);
-    }
-}
-
-static void add_span(struct kernels *s, struct record *r)
-{
-    double dur = fmax(record_real(r, "dur"), 0);
-    add_calls(s, &s->from_spans, r, (struct kernel){.count = 1, .total = dur, .longest = dur});
-}
-
-/* The scene has read the pack already, and found no fault in it. */
-static void add_packed_spans(struct kernels *s, const struct record *pack)
-{
-    struct unpacker rows = {0};
-    struct record span = {0};
-    for (unpack_begin(&rows, pack); unpack_row(&rows) > 0 && record_parse(&span, unpack_line(&rows)) == 0;)
-        add_span(s, &span);
-
-    unpacker_free(&rows);
-    record_free(&span);
-}
-
-static void take(void *state, struct record *r)
-{
-    struct kernels *s = state;
-
-    if (record_is(r, "span") && !s->from_stats.n) {
-        add_span(s, r);
-    } else if (is_pack_of(r, "span") && !s->from_stats.n) {
-        add_packed_spans(s, r);
-    } else if (record_is(r, "stat") && !str_is(record_get(r, F_kind)->text, "counter")) {
-        struct kernel calls = {.count = fmax(record_real(r, "count"), 1),
-                               .total = fmax(record_real(r, "total"), 0),
-                               .longest = fmax(record_real(r, "max"), 0)};
-        add_calls(s, &s->from_stats, r, calls);
     }
 }
 
@@ -108,27 +74,26 @@ static void put_row(struct html_table *table, const struct intern *names, const 
 static void write_kernels(struct report *report, void *state)
 {
     struct kernels *s = state;
-    kernel_map *kernels = s->from_stats.n ? &s->from_stats : &s->from_spans;
-    bool from_summaries = s->from_stats.n && report->facts.has_verdict;
-    if (!kernels->n)
+    bool from_summaries = report->facts.has_verdict;
+    if (!s->by_name.n)
         return;
 
     double whole = 0;
-    vec_each (kernel, kernels)
+    vec_each (kernel, &s->by_name)
         whole += kernel->total;
-    sort_kernels(kernels->v, kernels->n);
+    sort_kernels(s->by_name.v, s->by_name.n);
 
     section_begin(report, "kernels", from_summaries ? "Kernels" : "Spans",
                   from_summaries
                       ? "Over all steps. The command below gives a row for each rank; here they are added up."
                       : "Over all ranks and steps.");
-    if (kernels->n > MOST_ROWS)
+    if (s->by_name.n > MAX_ROWS)
         markup(&report->body, "<p class=\"hint\">The %d that take the most time, of %d.</p>\n",
-               (int64_t)MOST_ROWS, (int64_t)kernels->n);
+               (int64_t)MAX_ROWS, (int64_t)s->by_name.n);
 
     struct html_table table = {.columns = columns, .searchable = true};
-    for (size_t i = 0; i < LEAST(kernels->n, (size_t)MOST_ROWS); i++)
-        put_row(&table, &s->names, &kernels->v[i], whole);
+    for (size_t i = 0; i < MIN(s->by_name.n, (size_t)MAX_ROWS); i++)
+        put_row(&table, &s->names, &s->by_name.v[i], whole);
     html_table_write(&table, &report->body);
 
     section_end(report, from_summaries
@@ -136,5 +101,4 @@ static void write_kernels(struct report *report, void *state)
                             : "trace-read PROFILES | trace-stats --by kind,name --all-ranks | trace-write");
 }
 
-const struct part kernels_part = {
-    .state_size = sizeof(struct kernels), .take = take, .write = write_kernels, .takes_spans = true};
+const struct part kernels_part = {.state_size = sizeof(struct kernels), .take = take, .write = write_kernels};

@@ -1,17 +1,17 @@
-/* Records as they are, in tables. Of a long table, the rows that stand out most are kept. */
+/* Records as they are, in tables. A long table keeps the rows with the largest values. */
 #include "report/kept.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 200, MOST_COLUMNS = 11 };
+enum { MAX_ROWS = 200, MAX_COLUMNS = 11 };
 
 #define FROM_MARKS "trace-read PROFILES | trace-sort -u | trace-reorder | "
 #define IN_TICKS "From step marks; times are device ticks."
 
 static const struct listing {
     const char *type, *title, *explanation, *pipeline;
-    const char *measure, *less; /* a row stands out by this field, less that one */
-    bool by_measure;            /* the rows stand in that order, even if all are shown */
-    struct html_column columns[MOST_COLUMNS];
+    const char *measure, *less; /* a row's weight is the first field minus the second */
+    bool by_measure;            /* sort by weight, even if all are shown */
+    struct html_column columns[MAX_COLUMNS];
 } listings[] = {
     {.type = "overlap",
      .title = "Step table",
@@ -111,14 +111,14 @@ static void take(void *state, struct record *r)
         double weight = record_real(r, listings[i].measure);
         if (listings[i].less)
             weight -= record_real(r, listings[i].less);
-        kept_add(&s->rows[i], r, weight, MOST_ROWS);
+        kept_add(&s->rows[i], r, weight, MAX_ROWS);
     }
 }
 
 static void write_listing(struct report *report, const struct listing *listing, struct kept *rows)
 {
-    bool by_measure = listing->by_measure || rows->seen > MOST_ROWS;
-    kept_finish(rows, MOST_ROWS, by_measure ? HEAVIEST_FIRST : AS_THEY_CAME);
+    bool by_measure = listing->by_measure || rows->seen > MAX_ROWS;
+    kept_finish(rows, MAX_ROWS, by_measure ? HEAVIEST_FIRST : AS_THEY_CAME);
 
     section_begin(report, listing->type, listing->title, listing->explanation);
     kept_table_write(rows, listing->columns, &report->body);

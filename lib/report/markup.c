@@ -48,7 +48,7 @@ void markup_text(struct buf *out, struct str text)
             buf_text(out, entity_of(*text.p));
         else
             buf_add(out, character);
-        text = str_after(text, MOST(character.n, 1U));
+        text = str_after(text, MAX(character.n, 1U));
     }
 }
 
@@ -63,14 +63,14 @@ static size_t bytes_of(struct str text, size_t count)
     return text.n;
 }
 
-void markup_short(struct buf *out, struct str text, size_t most)
+void markup_short(struct buf *out, struct str text, size_t max)
 {
-    if (bytes_of(text, most) == text.n) {
+    if (bytes_of(text, max) == text.n) {
         markup_text(out, text);
         return;
     }
 
-    markup_text(out, (struct str){text.p, bytes_of(text, most - 1)});
+    markup_text(out, (struct str){text.p, bytes_of(text, max - 1)});
     buf_text(out, "…");
 }
 
@@ -145,16 +145,16 @@ void chart_close(struct buf *out)
     buf_text(out, "</svg></div>\n");
 }
 
-void svg_label(struct buf *out, double x, double y, const char *anchor, struct str text, size_t most)
+void svg_label(struct buf *out, double x, double y, const char *anchor, struct str text, size_t max)
 {
     markup(out, "<text x=\"%f\" y=\"%f\" text-anchor=\"%s\">", x, y, anchor);
-    markup_short(out, text, most);
-    if (bytes_of(text, most) < text.n)
+    markup_short(out, text, max);
+    if (bytes_of(text, max) < text.n)
         markup(out, "<title>%S</title>", text);
     buf_text(out, "</text>\n");
 }
 
-/* The least of 1, 2 or 5 times a power of ten that is not below `rough`. */
+/* The smallest of 1, 2 or 5 times a power of ten that is not below `rough`. */
 static double round_step(double rough)
 {
     double power = pow(10, floor(log10(rough)));
@@ -165,7 +165,7 @@ static double round_step(double rough)
     return rough > power ? 2 * power : power;
 }
 
-size_t axis_ticks(struct axis axis, double ticks[MOST_TICKS])
+size_t axis_ticks(struct axis axis, double ticks[MAX_TICKS])
 {
     double from = axis.logarithmic ? log10(axis.from) : axis.from;
     double to = axis.logarithmic ? log10(axis.to) : axis.to;
@@ -174,7 +174,7 @@ size_t axis_ticks(struct axis axis, double ticks[MOST_TICKS])
         step = fmax(step, 1);
 
     size_t count = 0;
-    for (; step > 0 && count < MOST_TICKS; count++) {
+    for (; step > 0 && count < MAX_TICKS; count++) {
         double at = (ceil(from / step) + (double)count) * step;
         if (!(at <= to))
             break;
@@ -191,7 +191,7 @@ void put_jump(struct buf *out, struct jump jump)
     if (jump.step != NONE)
         markup(out, " data-step=\"%d\"", jump.step);
     if (jump.ts != NONE)
-        markup(out, " data-ts=\"%d\" data-dur=\"%d\"", jump.ts, MOST(jump.dur, 0));
+        markup(out, " data-ts=\"%d\" data-dur=\"%d\"", jump.ts, MAX(jump.dur, 0));
     if (jump.find.n)
         markup(out, " data-find=\"%S\"", jump.find);
 }

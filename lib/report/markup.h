@@ -10,8 +10,8 @@ enum { LONGEST_NAME = 1000 };
 
 /* Safe between tags and inside quoted attributes. */
 void markup_text(struct buf *out, struct str text);
-/* The same, cut with an ellipsis to `most` characters. */
-void markup_short(struct buf *out, struct str text, size_t most);
+/* The same, cut with an ellipsis to `max` characters. */
+void markup_short(struct buf *out, struct str text, size_t max);
 
 /* A printf that keeps users' text as text. It knows:
  *   %s  a C string          %S  a struct str, cut to LONGEST_NAME
@@ -29,11 +29,11 @@ void svg_open(struct buf *out, double width, double height, const char *title);
 void chart_open(struct buf *out, double width, double height, const char *title);
 void chart_close(struct buf *out);
 /* A label: `anchor` is start, middle or end. Cut text shows whole when the pointer rests on it. */
-void svg_label(struct buf *out, double x, double y, const char *anchor, struct str text, size_t most);
+void svg_label(struct buf *out, double x, double y, const char *anchor, struct str text, size_t max);
 
-enum { MOST_TICKS = 12 };
+enum { MAX_TICKS = 12 };
 /* Round values on the axis; returns how many. */
-size_t axis_ticks(struct axis axis, double ticks[MOST_TICKS]);
+size_t axis_ticks(struct axis axis, double ticks[MAX_TICKS]);
 
 /* Where a click takes the timeline. What is NONE or empty is left as it is. */
 struct jump {

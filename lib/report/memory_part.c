@@ -6,7 +6,7 @@
 #include "report/plot.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 100, PLOT_HEIGHT = 200 };
+enum { MAX_ROWS = 100, PLOT_HEIGHT = 200 };
 
 /* The curve's axis reaches so far above its peak. */
 #define MARGIN 1.08
@@ -41,10 +41,10 @@ static void take(void *state, struct record *r)
     struct memory_records *s = state;
 
     if (record_is(r, "memory_peak"))
-        kept_add(&s->peaks, r, record_real(r, "allocated"), MOST_ROWS);
+        kept_add(&s->peaks, r, record_real(r, "allocated"), MAX_ROWS);
     else if (record_is(r, "memory_live"))
         kept_add(map_at(&s->live, KEY(record_rank(r), record_int(r, F_device))), r, record_real(r, "bytes"),
-                 MOST_ROWS);
+                 MAX_ROWS);
 }
 
 static double top_of(const sample_list *curve)
@@ -59,12 +59,12 @@ static double top_of(const sample_list *curve)
 static const struct rank_facts *fullest_rank(const struct facts *facts)
 {
     const struct rank_facts *fullest = NULL;
-    double most = 0;
+    double max = 0;
 
     vec_each (rank, &facts->ranks) {
         double top = top_of(&rank->curves[CURVE_ALLOCATED]);
-        if (top > most) {
-            most = top;
+        if (top > max) {
+            max = top;
             fullest = rank;
         }
     }
@@ -114,7 +114,7 @@ static void put_live(struct buf *out, struct memory_records *s, int64_t rank, in
     if (!live)
         return;
 
-    kept_finish(live, MOST_ROWS, HEAVIEST_FIRST);
+    kept_finish(live, MAX_ROWS, HEAVIEST_FIRST);
     markup(out, "<h3>What is live at the peak of rank %d</h3>\n", rank);
     kept_table_write(live, live_columns, out);
 }
@@ -127,7 +127,7 @@ static void write_memory(struct report *report, void *state)
     if (!s->peaks.seen && !fullest)
         return;
 
-    kept_finish(&s->peaks, MOST_ROWS, HEAVIEST_FIRST);
+    kept_finish(&s->peaks, MAX_ROWS, HEAVIEST_FIRST);
     section_begin(report, "memory", "Memory", "As the framework's allocator sees it.");
     if (fullest) {
         put_curve(out, fullest);

@@ -6,11 +6,12 @@
 #include "report/kept.h"
 #include "report/report.h"
 
-enum { MOST_ROWS = 40, MOST_FIXES = 12 };
+enum { MAX_ROWS = 40, MAX_FIXES = 12 };
 
 static const struct grouping {
     const char *by, *title;
-} groupings[] = {{"kernel", "By kernel"}, {"operator", "By operator"}, {"line", "By Python line"}};
+} groupings[] = {
+    {"kernel", "By kernel"}, {"operator", "By operator"}, {"line", "By Python line"}, {"class", "By class"}};
 
 /* The findings that share a fix, and so its gain. */
 struct fix {
@@ -47,14 +48,14 @@ static void add_finding(struct path *s, struct record *r)
 static void take(void *state, struct record *r)
 {
     struct path *s = state;
-    if (record_is(r, "finding"))
+    if (record_is(r, "finding") || record_is(r, "opportunity"))
         add_finding(s, r);
     if (!record_is(r, "path_part"))
         return;
 
     for (size_t i = 0; i < COUNT_OF(groupings); i++)
         if (str_is(field_text(r, "by"), groupings[i].by))
-            kept_add(&s->parts[i], r, record_real(r, "dur"), MOST_ROWS);
+            kept_add(&s->parts[i], r, record_real(r, "dur"), MAX_ROWS);
 }
 
 static void put_whole_step(struct buf *out, const char *label, double time, double wall)
@@ -103,15 +104,15 @@ static void put_waterfall(struct report *report, struct path *s)
         left = fmax(left - fix->gain, 0);
         is_bound |= fix->is_bound;
 
-        size_t place = (size_t)(fix - s->fixes.v);
-        if (place < MOST_FIXES)
+        size_t index = (size_t)(fix - s->fixes.v);
+        if (index < MAX_FIXES)
             put_fix(out, fix, left, wall);
         else
             rest.gain += fix->gain;
-        if (place == MOST_FIXES)
+        if (index == MAX_FIXES)
             rest.number = fix->number;
     }
-    if (s->fixes.n > MOST_FIXES)
+    if (s->fixes.n > MAX_FIXES)
         put_fix(out, &rest, left, wall);
 
     if (!isnan(report->facts.after_fixes))
@@ -124,8 +125,12 @@ static void put_waterfall(struct report *report, struct path *s)
 
 static void write_path(struct report *report, void *state)
 {
-    static const struct html_column columns[] = {
-        {"name", .is_text = true}, {"kind", .is_text = true}, {"dur"}, {"share"}, {0}};
+    static const struct html_column columns[] = {{"name", .is_text = true},
+                                                 {"kind", .is_text = true},
+                                                 {"phase", .is_text = true},
+                                                 {"dur"},
+                                                 {"share"},
+                                                 {0}};
     struct path *s = state;
     bool has_plan = s->fixes.n && report->facts.has_verdict && report->facts.wall > 0;
     if (!has_plan && !s->parts[0].seen)
@@ -142,7 +147,7 @@ static void write_path(struct report *report, void *state)
         if (!s->parts[i].seen)
             continue;
 
-        kept_finish(&s->parts[i], MOST_ROWS, HEAVIEST_FIRST);
+        kept_finish(&s->parts[i], MAX_ROWS, HEAVIEST_FIRST);
         markup(&report->body, "<details%s><summary>%s</summary>\n", i ? "" : " open", groupings[i].title);
         kept_table_write(&s->parts[i], columns, &report->body);
         buf_text(&report->body, "</details>\n");

@@ -4,24 +4,24 @@
 
 enum { LEFT = 76, TOP = 26, RIGHT = 40, BOTTOM = 44, WIDTH = 780 };
 
-static double place_on(const struct plot_axis *axis, double value)
+static double position_on(const struct plot_axis *axis, double value)
 {
     return fmin(fmax(axis_place(axis->range, value), 0), 1);
 }
 
 double plot_x(const struct plot *plot, double value)
 {
-    return LEFT + WIDTH * place_on(&plot->x, value);
+    return LEFT + WIDTH * position_on(&plot->x, value);
 }
 
 double plot_y(const struct plot *plot, double value)
 {
-    return TOP + plot->height * (1 - place_on(&plot->y, value));
+    return TOP + plot->height * (1 - position_on(&plot->y, value));
 }
 
 void plot_open(struct buf *out, const struct plot *plot)
 {
-    double ticks[MOST_TICKS], foot = TOP + plot->height;
+    double ticks[MAX_TICKS], foot = TOP + plot->height;
     chart_open(out, LEFT + WIDTH + RIGHT, foot + BOTTOM, plot->title);
 
     for (size_t i = 0, count = axis_ticks(plot->x.range, ticks); i < count; i++) {

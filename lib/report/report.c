@@ -1,22 +1,21 @@
 #include "report/report.h"
 
 #include "base/message.h"
-#include "record/pack.h"
 #include "report/scene_data.h"
 
 /* The build makes these of page.html, page.css and the modules in script/. */
 extern const unsigned char page_html[], page_css[], page_js[];
 
-/* A page must go through mail: it stays under 10 MB, with the style and the script. */
-enum { MOST_BYTES = 9700000 };
+/* A page must fit in an email: it stays under 10 MB, with the style and the script. */
+enum { MAX_BYTES = 9700000 };
 
 static const struct part *const parts[] = {
-    &comparison_part,  &verdict_part,       &timeline_part, &path_part,    &steps_part,
-    &collectives_part, &communication_part, &tiers_part,    &follows_part, &efficiency_part,
-    &memory_part,      &kernels_part,       &listings_part,
+    &comparison_part, &hang_part,       &verdict_part,     &serving_part,       &timeline_part,
+    &path_part,       &steps_part,      &collectives_part, &communication_part, &tiers_part,
+    &follows_part,    &efficiency_part, &memory_part,      &kernels_part,       &listings_part,
 };
 
-_Static_assert(COUNT_OF(parts) <= MOST_PARTS, "each part needs a state");
+_Static_assert(COUNT_OF(parts) <= MAX_PARTS, "each part needs a state");
 
 static void *state_of(struct report *report, size_t part)
 {
@@ -36,12 +35,15 @@ int report_choose(struct report *report, const char *ranks, const char *steps)
 
 int report_add(struct report *report, struct record *r)
 {
-    bool is_span = record_is(r, "span") || is_pack_of(r, "span");
-    if (scene_add(&report->scene, r) || (!is_span && facts_add(&report->facts, r)))
+    if (scene_add(&report->scene, r))
+        return -1;
+    if (record_is(r, "span"))
+        return 0;
+    if (facts_add(&report->facts, r))
         return -1;
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i]->take && (!is_span || parts[i]->takes_spans))
+        if (parts[i]->take)
             parts[i]->take(state_of(report, i), r);
     return record_check(r);
 }
@@ -79,39 +81,41 @@ static void put_title(struct buf *out, const struct report *report)
         buf_text(out, "tracepipe report");
 }
 
-static void fill_slot(struct buf *out, struct report *report, struct str slot)
+static void fill_placeholder(struct buf *out, struct report *report, struct str name)
 {
-    if (str_is(slot, "title"))
+    if (str_is(name, "title"))
         put_title(out, report);
-    else if (str_is(slot, "style"))
+    else if (str_is(name, "style"))
         buf_text(out, (const char *)page_css);
-    else if (str_is(slot, "script"))
+    else if (str_is(name, "script"))
         buf_text(out, (const char *)page_js);
-    else if (str_is(slot, "contents"))
+    else if (str_is(name, "contents"))
         buf_add(out, buf_str(&report->contents));
-    else if (str_is(slot, "data"))
-        scene_data_write(&report->scene, &report->facts,
-                         MOST_BYTES - LEAST(report->body.n, (size_t)MOST_BYTES), out);
+    else if (str_is(name, "data"))
+        scene_data_write(&report->scene, &report->facts, MAX_BYTES - MIN(report->body.n, (size_t)MAX_BYTES),
+                         out);
     else if (report->body.n)
         buf_add(out, buf_str(&report->body));
     else
         buf_text(out, "<p>The input held nothing to report on.</p>");
 }
 
-bool report_write(struct report *report, struct buf *out)
+int report_write(struct report *report, struct buf *out)
 {
     facts_finish(&report->facts);
-    scene_finish(&report->scene, &report->facts);
+    if (scene_finish(&report->scene, &report->facts))
+        return -1;
+
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i]->write(report, state_of(report, i));
 
-    /* Every second piece between the marks names what goes there. */
+    /* The template has placeholders such as @@title@@, so every second piece is a name. */
     struct str rest = str_of((const char *)page_html), piece;
-    for (bool is_slot = false; str_split(&rest, "@@", &piece); is_slot = !is_slot) {
-        if (is_slot)
-            fill_slot(out, report, piece);
+    for (bool is_placeholder = false; str_split(&rest, "@@", &piece); is_placeholder = !is_placeholder) {
+        if (is_placeholder)
+            fill_placeholder(out, report, piece);
         else
             buf_add(out, piece);
     }
-    return report->body.n > 0;
+    return 0;
 }

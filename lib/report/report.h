@@ -6,7 +6,7 @@
 #include "report/markup.h"
 #include "report/scene.h"
 
-enum { MOST_PARTS = 16 };
+enum { MAX_PARTS = 16 };
 
 /* All zero is ready for use. Its memory lives as long as the process. */
 struct report {
@@ -15,28 +15,30 @@ struct report {
     struct scene scene;
 
     struct buf body, contents;
-    void *states[MOST_PARTS];
+    void *states[MAX_PARTS];
 };
 
 /* Chooses what the timeline holds. Each is a list such as "0,4-7", or NULL. Fails on a bad list. */
 MUST_CHECK int report_choose(struct report *report, const char *ranks, const char *steps);
 /* Takes any record. Returns -1 for a faulty one. */
 MUST_CHECK int report_add(struct report *report, struct record *r);
-/* Returns false, and writes a page that says so, when no part had data. Call it once. */
-bool report_write(struct report *report, struct buf *out);
+/* When no part had data, `body` stays empty and the page says so. Fails, and writes nothing, when a temporary
+ * file could not be used. Call it once. */
+MUST_CHECK int report_write(struct report *report, struct buf *out);
 
 /* For the parts. */
 
 struct part {
     size_t state_size; /* it starts as zeros */
-    /* Sees every record but spans, unless it `takes_spans`; may be NULL. The caller checks the record. */
+    /* Sees every record but spans; may be NULL. The caller checks the record. */
     void (*take)(void *state, struct record *r);
     void (*write)(struct report *report, void *state);
-    bool takes_spans;
 };
 
-extern const struct part comparison_part, verdict_part, timeline_part, path_part, steps_part,
-    collectives_part, communication_part, tiers_part, follows_part, efficiency_part, memory_part,
+#define DUMP_VERDICT_PIPELINE "trace-read DUMPS | comm-hang | trace-write --to summary"
+
+extern const struct part comparison_part, hang_part, verdict_part, serving_part, timeline_part, path_part,
+    steps_part, collectives_part, communication_part, tiers_part, follows_part, efficiency_part, memory_part,
     kernels_part, listings_part;
 
 /* `explanation` may be NULL. */

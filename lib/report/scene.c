@@ -5,10 +5,21 @@
 
 #include "base/message.h"
 #include "base/sort.h"
-#include "model/from_records.h"
-#include "record/pack.h"
-#include "record/packed_spans.h"
+#include "load/from_records.h"
+#include "read/meaning.h"
 #include "report/markup.h"
+
+enum { SPOOL_BUDGET = 8 << 20 };
+
+/* A `comm_wait` record. */
+struct op_wait {
+    int64_t rank, ts;
+    int64_t peer; /* NONE unless it is a rank of the job */
+    int64_t wait;
+};
+
+/* The longest wait in each operation, by rank and start. */
+typedef MAP(struct op_wait) wait_map;
 
 static int add_subtask(struct scene *scene, struct record *r)
 {
@@ -18,8 +29,9 @@ static int add_subtask(struct scene *scene, struct record *r)
         return -1;
 
     char plane[sizeof "plane " + NUMBER_SIZE];
-    snprintf(plane, sizeof plane, "plane %lld", (long long)MOST(task.plane, 0));
-    bool waits = subtask_meaning(&job->names, &task).role == TASK_WAIT;
+    snprintf(plane, sizeof plane, "plane %lld", (long long)MAX(task.plane, 0));
+    subtask_complete(&job->span_rules, &job->names, &task);
+    bool waits = task.role == TASK_WAIT;
     struct span span = {.ts = task.ts,
                         .dur = task.dur,
                         .step = task.step,
@@ -44,7 +56,7 @@ static bool read_percentages(struct record *r, const char *field, uint8_t percen
     list = str_after(list, 1);
     for (size_t i = 0; i < EXCERPT_SLICES && str_split(&list, ",", &item); i++) {
         int64_t value = parse_leading(str_trim(item));
-        percentages[i] = (uint8_t)LEAST(MOST(value, 0), 100);
+        percentages[i] = (uint8_t)MIN(MAX(value, 0), 100);
     }
     return true;
 }
@@ -55,12 +67,19 @@ static void add_excerpt(struct scene *scene, struct record *r)
     int64_t dur;
     record_times(r, &step.time.start, &dur);
     step.time.end = step.time.start + dur;
-    step.left_out = MOST(record_int_named(r, "left_out"), 0);
-    step.longest_left_out = MOST(record_int_named(r, "longest_left_out"), 0);
+    step.left_out = MAX(record_int_named(r, "left_out"), 0);
+    step.longest_left_out = MAX(record_int_named(r, "longest_left_out"), 0);
     step.lacks_kernels =
         read_percentages(r, "computing", step.computing) && read_percentages(r, "busy", step.busy);
 
     *map_at(&scene->thinned, KEY(record_rank(r), step.number)) = step;
+}
+
+static void add_to_spool(struct spool **spool, const void *item, size_t size)
+{
+    if (!*spool)
+        *spool = spool_new(size, SPOOL_BUDGET);
+    spool_add(*spool, item, 1);
 }
 
 static void add_path_piece(struct scene *scene, struct record *r)
@@ -80,23 +99,24 @@ static void add_path_piece(struct scene *scene, struct record *r)
         piece.name = name_add(names, str_of(name));
         xfree(name);
     }
-    vec_push(&scene->path, piece);
+    add_to_spool(&scene->all_path_pieces, &piece, sizeof piece);
 }
 
-static void add_packed_span(void *context, int64_t rank, struct span *span)
+static void add_wait(struct scene *scene, struct record *r)
 {
-    struct scene *scene = context;
-    if (ranges_hold(&scene->wanted_ranks, rank)) {
-        scene->span_count++;
-        job_take_span(&scene->job, rank, span);
-    }
+    struct op_wait wait = {.rank = record_rank(r),
+                           .ts = record_int(r, F_ts),
+                           .peer = record_int(r, F_peer),
+                           .wait = MAX(record_int_named(r, "wait"), 0)};
+    if (str_is(field_text(r, "peer_scope"), "group"))
+        wait.peer = NONE;
+
+    add_to_spool(&scene->all_waits, &wait, sizeof wait);
 }
 
 int scene_add(struct scene *scene, struct record *r)
 {
     scene->job.wants = WANT_WORK | WANT_HOST | WANT_COMM_OPS;
-    if (is_pack_of(r, "span"))
-        return packed_spans_each(r, &scene->job.names, add_packed_span, scene);
 
     bool is_span = record_is(r, "span");
     if (is_span || record_is(r, "comm_task")) {
@@ -106,10 +126,12 @@ int scene_add(struct scene *scene, struct record *r)
         return is_span ? job_add_record(&scene->job, r) : add_subtask(scene, r);
     }
 
-    if (record_is(r, "excerpt"))
-        add_excerpt(scene, r);
-    else if (record_is(r, "path"))
+    if (record_is(r, "path"))
         add_path_piece(scene, r);
+    else if (record_is(r, "comm_wait"))
+        add_wait(scene, r);
+    else if (record_is(r, "excerpt"))
+        add_excerpt(scene, r);
     return record_check(r);
 }
 
@@ -147,7 +169,7 @@ static void choose_ranks(struct scene *scene, const struct facts *facts)
     vec_each (rank, &scene->job.ranks)
         any_has_step |= has_wanted_step(scene, rank);
     if (scene->wanted_steps.n && !any_has_step) {
-        warning(1, "none of the steps chosen for the report is at hand, so its timeline holds the others");
+        warning(1, "none of the steps chosen for the report is available, so its timeline holds the others");
         vec_free(&scene->wanted_steps);
     }
 
@@ -157,12 +179,12 @@ static void choose_ranks(struct scene *scene, const struct facts *facts)
             vec_push(&numbers, rank->rank);
     order_by_interest(facts, &numbers);
 
-    for (size_t i = 0; i < LEAST(numbers.n, (size_t)MOST_SCENE_RANKS); i++)
+    for (size_t i = 0; i < MIN(numbers.n, (size_t)MAX_SCENE_RANKS); i++)
         vec_push(&scene->ranks, (struct held_rank){.rank = job_rank(&scene->job, numbers.v[i])});
     if (scene->wanted_ranks.n && !numbers.n)
         warning(1, "none of the ranks chosen for the report has a timeline");
-    if (scene->wanted_ranks.n && numbers.n > MOST_SCENE_RANKS)
-        warning(1, "the report's timeline holds only %d of the chosen ranks", MOST_SCENE_RANKS);
+    if (scene->wanted_ranks.n && numbers.n > MAX_SCENE_RANKS)
+        warning(1, "the report's timeline holds only %d of the chosen ranks", MAX_SCENE_RANKS);
     vec_free(&numbers);
 }
 
@@ -174,8 +196,8 @@ static const struct rank_step *step_numbered(const struct rank *rank, int64_t nu
     return NULL;
 }
 
-/* For a rank that shares no collective with the first: none, unless a step of both would then hardly overlap.
- * In that case the two end together. */
+/* The clock shift of a rank that shares no collective with the first rank. It is 0 if their first common step
+ * overlaps by half or more; otherwise it makes that step end at the same time on both. */
 static int64_t guess_shift(const struct rank *first, const struct rank *rank)
 {
     vec_each (step, &first->steps) {
@@ -193,12 +215,12 @@ static int64_t guess_shift(const struct rank *first, const struct rank *rank)
 static void align_ranks(struct scene *scene, const struct matching *matching)
 {
     const struct rank *first = scene->ranks.v->rank;
-    const struct matched_rank *base = &matching->ranks[place_of(&scene->job, first)];
+    const struct matched_rank *base = &matching->ranks[rank_index(&scene->job, first)];
     MAP(int64_t) offsets = {0}; /* by clock, so that ranks which are aligned with each other stay so */
     *map_at(&offsets, KEY((int64_t)base->clock)) = -base->shift;
 
     vec_each (held, &scene->ranks) {
-        const struct matched_rank *matched = &matching->ranks[place_of(&scene->job, held->rank)];
+        const struct matched_rank *matched = &matching->ranks[rank_index(&scene->job, held->rank)];
         if (!map_find(&offsets, KEY((int64_t)matched->clock)))
             *map_at(&offsets, KEY((int64_t)matched->clock)) = guess_shift(first, held->rank) - matched->shift;
 
@@ -211,26 +233,75 @@ static void align_ranks(struct scene *scene, const struct matching *matching)
 SORT_DEFINE(sort_members, struct collective_member, a->held->rank->rank < b->held->rank->rank)
 SORT_DEFINE(sort_collectives, struct collective, a->longest_waiter->wait > b->longest_waiter->wait)
 
-/* The `comm_wait` records come first, since they know the members that the scene does not hold. */
-static void find_waits(struct collective *collective, const struct facts *facts, int64_t shortest)
+/* Frees the spool too. */
+static int finish_reading(struct spool **spool, struct spool_reader *reader)
+{
+    spool_close(reader);
+    int status = spool_check(*spool);
+    spool_free(*spool);
+    *spool = NULL;
+    return status;
+}
+
+static int read_path_of_held_steps(struct scene *scene)
+{
+    if (!scene->all_path_pieces)
+        return 0;
+
+    MAP(bool) steps = {0};
+    vec_each (held, &scene->ranks)
+        vec_each (step, &held->rank->steps)
+            *map_at(&steps, KEY(step->number)) = true;
+
+    struct spool_reader *reader = spool_open(scene->all_path_pieces);
+    for (struct path_piece piece; spool_read(reader, &piece, 1, INT64_MAX);)
+        if (piece.step == NONE || map_find(&steps, KEY(piece.step)))
+            vec_push(&scene->path, piece);
+
+    map_free(&steps);
+    return finish_reading(&scene->all_path_pieces, reader);
+}
+
+/* Gives every operation of the held ranks an entry. Its `wait` is NONE where no record has it. */
+static int read_waits_of_held_ranks(struct scene *scene, wait_map *waits)
+{
+    vec_each (held, &scene->ranks)
+        vec_each (op, &held->rank->comm_ops)
+            *map_at(waits, KEY(held->rank->rank, op->ts)) = (struct op_wait){.peer = NONE, .wait = NONE};
+    if (!scene->all_waits)
+        return 0;
+
+    struct spool_reader *reader = spool_open(scene->all_waits);
+    for (struct op_wait wait; spool_read(reader, &wait, 1, INT64_MAX);) {
+        struct op_wait *longest = map_find(waits, KEY(wait.rank, wait.ts));
+        if (longest && (longest->wait == NONE || wait.wait > longest->wait))
+            *longest = wait;
+    }
+    return finish_reading(&scene->all_waits, reader);
+}
+
+static const struct op_wait *wait_of(const wait_map *waits, const struct collective_member *member)
+{
+    return map_find(waits, KEY(member->held->rank->rank, member->op->ts));
+}
+
+/* A `comm_wait` record is preferred, since it also knows the members that the scene does not hold. */
+static void find_waits(struct collective *collective, const wait_map *waits, int64_t shortest)
 {
     vec_each (member, &collective->members) {
-        const struct wait_facts *known = wait_at(facts, member->held->rank->rank, member->op->ts);
-        member->wait = member->op->dur - shortest;
-        if (known)
-            member->wait = (int64_t)fmin(known->wait, (double)member->op->dur);
+        int64_t recorded = wait_of(waits, member)->wait;
+        member->wait = recorded == NONE ? member->op->dur - shortest : MIN(recorded, member->op->dur);
 
         if (!collective->longest_waiter || member->wait > collective->longest_waiter->wait)
             collective->longest_waiter = member;
     }
 
-    const struct collective_member *waiter = collective->longest_waiter;
-    const struct wait_facts *known = wait_at(facts, waiter->held->rank->rank, waiter->op->ts);
-    if (known && !known->peer_is_local)
-        collective->awaited = known->peer;
+    const struct op_wait *longest = wait_of(waits, collective->longest_waiter);
+    if (longest->peer != NONE)
+        collective->awaited = longest->peer;
 }
 
-static void add_collective(struct scene *scene, const struct facts *facts, const struct matching *matching,
+static void add_collective(struct scene *scene, const wait_map *waits, const struct matching *matching,
                            const struct meeting *meeting)
 {
     const struct job *job = &scene->job;
@@ -255,40 +326,31 @@ static void add_collective(struct scene *scene, const struct facts *facts, const
     if (meeting->count > 1 && meeting->count == collective.size)
         collective.awaited = job->ranks.v[last->rank].rank;
 
-    find_waits(&collective, facts, op_of(job, last)->dur);
+    find_waits(&collective, waits, op_of(job, last)->dur);
     vec_push(&scene->collectives, collective);
 }
 
 /* A step's time without its communication, or NAN when no summary gives it. */
 static double own_time_in(const struct facts *facts, int64_t rank, int64_t number)
 {
-    const struct rank_facts *known = facts_of(facts, rank);
-    if (!known)
-        return NAN;
-
-    vec_each (step, &known->steps)
-        if (step->number == number)
-            return step->times.computing + step->times.idle;
-    return NAN;
+    const struct step_facts *step = step_facts_of(facts, rank, number);
+    return step ? step->times.computing + step->times.idle : NAN;
 }
 
-static bool is_warm_up(const struct facts *facts, int64_t rank, int64_t number)
+static bool is_set_aside(const struct facts *facts, int64_t rank, int64_t number)
 {
-    const struct rank_facts *known = facts_of(facts, rank);
-    for (size_t i = 0; known && i < LEAST(facts->warm_up_steps, known->steps.n); i++)
-        if (known->steps.v[i].number == number)
-            return true;
-    return false;
+    const struct step_facts *step = step_facts_of(facts, rank, number);
+    return step && !step->counted;
 }
 
-/* The step in which a named rank is furthest behind the one beside it, else the slowest. Warm-up, and a step
- * that the other lacks, are the last resort. */
+/* The step in which a named rank is furthest behind the second rank, else the slowest step. A step that is
+ * not counted, or that the second rank lacks, is the last resort. */
 static int64_t worst_step(const struct scene *scene, const struct facts *facts)
 {
     const struct rank *first = scene->ranks.v[0].rank;
     const struct rank *second = scene->ranks.v[scene->ranks.n > 1].rank;
     int64_t worst = NONE;
-    double most = -INFINITY;
+    double worst_score = -INFINITY;
 
     vec_each (step, &first->steps) {
         if (!ranges_hold(&scene->wanted_steps, step->number))
@@ -298,18 +360,18 @@ static int64_t worst_step(const struct scene *scene, const struct facts *facts)
             own_time_in(facts, first->rank, step->number) - own_time_in(facts, second->rank, step->number);
         if (isnan(score) || first == second || !is_named(facts, first->rank))
             score = (double)step->wall;
-        if (is_warm_up(facts, first->rank, step->number) || !step_numbered(second, step->number))
+        if (is_set_aside(facts, first->rank, step->number) || !step_numbered(second, step->number))
             score = -INFINITY;
 
-        if (score > most || worst == NONE) {
-            most = score;
+        if (score > worst_score || worst == NONE) {
+            worst_score = score;
             worst = step->number;
         }
     }
     return worst;
 }
 
-void scene_finish(struct scene *scene, const struct facts *facts)
+int scene_finish(struct scene *scene, const struct facts *facts)
 {
     job_finish(&scene->job);
     vec_each (rank, &scene->job.ranks)
@@ -317,14 +379,22 @@ void scene_finish(struct scene *scene, const struct facts *facts)
 
     choose_ranks(scene, facts);
     if (!scene->ranks.n)
-        return;
+        return 0;
+
+    wait_map waits = {0};
+    if (read_path_of_held_steps(scene) || read_waits_of_held_ranks(scene, &waits)) {
+        map_free(&waits);
+        return -1;
+    }
 
     struct matching matching = match_job(&scene->job);
     align_ranks(scene, &matching);
     vec_each (meeting, &matching.meetings)
-        add_collective(scene, facts, &matching, meeting);
+        add_collective(scene, &waits, &matching, meeting);
     sort_collectives(scene->collectives.v, scene->collectives.n);
     matching_free(&matching);
+    map_free(&waits);
 
     scene->first_step = worst_step(scene, facts);
+    return 0;
 }

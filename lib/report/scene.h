@@ -2,13 +2,14 @@
 #ifndef REPORT_SCENE_H
 #define REPORT_SCENE_H
 
+#include "base/spool.h"
 #include "model/match.h"
 #include "report/facts.h"
 
 enum {
     /* The page still opens in well under a second with these. */
-    MOST_SCENE_SPANS = 240000,
-    MOST_SCENE_RANKS = 128,
+    MAX_SCENE_SPANS = 240000,
+    MAX_SCENE_RANKS = 128,
 };
 
 struct held_rank {
@@ -18,7 +19,8 @@ struct held_rank {
 };
 
 struct path_piece {
-    int64_t rank, step, ts, dur;
+    int64_t step; /* first, as the key in a spool */
+    int64_t rank, ts, dur;
     uint32_t kind, name, op, site; /* among the job's names */
 };
 
@@ -42,9 +44,12 @@ struct scene {
     struct job job;
     size_t span_count;
     MAP(struct excerpt_step) thinned; /* what `excerpt` records say, by rank and step */
-    VEC(struct path_piece) path;
+
+    /* Which of these the page shows is known only when all spans have come. */
+    struct spool *all_waits, *all_path_pieces;
 
     /* After scene_finish. */
+    VEC(struct path_piece) path;        /* of the steps that it holds */
     VEC(struct held_rank) ranks;        /* the most wanted first */
     VEC(struct collective) collectives; /* the longest wait first */
     int64_t first_step;                 /* the one to show at first, on the first rank; it may be NONE */
@@ -52,7 +57,8 @@ struct scene {
 
 /* Takes any record. Returns -1 for a faulty one. */
 MUST_CHECK int scene_add(struct scene *scene, struct record *r);
-void scene_finish(struct scene *scene, const struct facts *facts);
+/* Fails when a temporary file could not be used. */
+MUST_CHECK int scene_finish(struct scene *scene, const struct facts *facts);
 
 /* NULL for a rank that is not held. */
 const struct held_rank *scene_rank(const struct scene *scene, int64_t number);

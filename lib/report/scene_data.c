@@ -5,10 +5,10 @@
 #include "report/markup.h"
 
 enum {
-    MOST_STEPS = 400,  /* more would not make a list to choose from */
-    FEWEST_SPANS = 64, /* cutting down ends here */
+    MAX_STEPS = 400, /* more would not make a list to choose from */
+    MIN_SPANS = 64,  /* the budget is never cut below this */
 
-    /* For so many spans, there may be one of these. */
+    /* How many spans of the budget allow one step, one sample, and so on. */
     SPANS_TO_A_STEP = 20,
     SPANS_TO_A_SAMPLE = 4,
     SPANS_TO_A_MEMBER = 6,
@@ -32,7 +32,7 @@ struct lane_data {
 
 typedef MAP(struct lane_data) lane_map;
 
-/* What like spans have in common, which is written once. */
+/* What similar spans have in common, which is written once. */
 struct look {
     uint32_t kind, name, shapes, family, op, site;
 };
@@ -158,10 +158,10 @@ static void put_lanes(struct writing *w, const struct held_rank *held, const str
 {
     lane_map lanes = {0};
     vec_each (work, &excerpt->work)
-        add_work(w, &lanes, held, *work);
+        add_work(w, &lanes, held, work);
     vec_each (span, &excerpt->host)
-        if ((*span)->kind != KIND_STEP)
-            add_host_span(w, &lanes, held, *span);
+        if (span->kind != KIND_STEP)
+            add_host_span(w, &lanes, held, span);
 
     begin_list(&w->out, "lanes");
     vec_each (lane, &lanes) {
@@ -188,14 +188,8 @@ static void put_percentages(struct buf *out, const char *key, const uint8_t perc
 /* The summary's figure, by which the script can tell whether it has all of a step's kernels; or NONE. */
 static int64_t computing_time(const struct facts *facts, int64_t rank, int64_t number)
 {
-    const struct rank_facts *known = facts_of(facts, rank);
-    if (!known)
-        return NONE;
-
-    vec_each (step, &known->steps)
-        if (step->number == number)
-            return round_to_int(step->times.computing);
-    return NONE;
+    const struct step_facts *step = step_facts_of(facts, rank, number);
+    return step ? round_to_int(step->times.computing) : NONE;
 }
 
 static void put_step(struct writing *w, const struct held_rank *held, const struct excerpt_step *step)
@@ -212,7 +206,7 @@ static void put_step(struct writing *w, const struct held_rank *held, const stru
         stored = &whole;
     }
     put_int(out, "leftOut", step->left_out + stored->left_out);
-    put_int(out, "longestLeftOut", MOST(step->longest_left_out, stored->longest_left_out));
+    put_int(out, "longestLeftOut", MAX(step->longest_left_out, stored->longest_left_out));
 
     /* The stored percentages were measured on all kernels. */
     const struct excerpt_step *measured = stored->lacks_kernels ? stored : step;
@@ -243,9 +237,9 @@ static void put_curve(struct writing *w, const struct held_rank *held, const cha
 /* Shares `budget` between the device and the host: what one does not need goes to the other. */
 static struct excerpt_limits limits_for(const struct scene *scene, const struct rank *rank, size_t budget)
 {
-    size_t host = LEAST(rank->host.n, budget / 2);
-    size_t work = LEAST(rank->work.n, budget - host);
-    size_t steps = LEAST(budget / SPANS_TO_A_STEP + 1, (size_t)MOST_STEPS);
+    size_t host = MIN(rank->host.n, budget / 2);
+    size_t work = MIN(rank->work.n, budget - host);
+    size_t steps = MIN(budget / SPANS_TO_A_STEP + 1, (size_t)MAX_STEPS);
     return (struct excerpt_limits){
         .steps = steps, .work = work, .host = budget - work, .wanted_steps = scene->wanted_steps};
 }
@@ -377,7 +371,7 @@ static void put_looks(struct writing *w)
 /* Inside a script element, "<" could end it or start a comment. */
 static void put_script_text(struct buf *out, struct str text)
 {
-    struct str rest = {text.p, LEAST(text.n, (size_t)LONGEST_NAME)}, part;
+    struct str rest = {text.p, MIN(text.n, (size_t)LONGEST_NAME)}, part;
 
     next_item(out);
     buf_char(out, '"');
@@ -396,7 +390,7 @@ static void put_data(struct writing *w)
 
     begin_object(out, "firstStep", scene->first_step);
     begin_list(out, "firstRanks");
-    for (size_t i = 0; i < LEAST(scene->ranks.n, 2U); i++)
+    for (size_t i = 0; i < MIN(scene->ranks.n, 2U); i++)
         put_number(out, scene->ranks.v[i].rank->rank);
     buf_char(out, ']');
 
@@ -438,9 +432,9 @@ void scene_data_write(const struct scene *scene, const struct facts *facts, size
     if (!scene->ranks.n)
         return;
 
-    size_t budget = MOST_SCENE_SPANS;
+    size_t budget = MAX_SCENE_SPANS;
     struct buf data = data_with(scene, facts, budget);
-    while (data.n > room && budget > FEWEST_SPANS) {
+    while (data.n > room && budget > MIN_SPANS) {
         budget = budget * 3 / 4;
         buf_free(&data);
         data = data_with(scene, facts, budget);

@@ -3,7 +3,8 @@
 #include "base/buf.h"
 #include "base/sort.h"
 
-/* In bytes: what is kept before and after a place where two names part, and the least cut worth an ellipsis.
+/* In bytes: what is kept before and after a point where two names differ, and the shortest cut worth an
+ * ellipsis.
  */
 enum { BEFORE_PARTING = 8, AFTER_PARTING = 22, SHORTEST_CUT = 6 };
 
@@ -23,16 +24,16 @@ static size_t common_length(struct str a, struct str b)
     return n;
 }
 
-/* The places past `head` at which one entry parts from any other, in order. */
+/* The offsets past `head` at which one entry first differs from any other, in order. */
 static int_vec partings_of(const struct entry *entries, size_t count, size_t which, size_t head)
 {
-    int_vec places = {0};
+    int_vec offsets = {0};
 
     size_t shared = SIZE_MAX;
     for (size_t i = which; i > 0 && entries[i].shared >= head; i--) {
         if (entries[i].shared < shared) {
             shared = entries[i].shared;
-            vec_push(&places, (int64_t)shared);
+            vec_push(&offsets, (int64_t)shared);
         }
     }
 
@@ -40,20 +41,20 @@ static int_vec partings_of(const struct entry *entries, size_t count, size_t whi
     for (size_t i = which + 1; i < count && entries[i].shared >= head; i++) {
         if (entries[i].shared < shared) {
             shared = entries[i].shared;
-            vec_push(&places, (int64_t)shared);
+            vec_push(&offsets, (int64_t)shared);
         }
     }
 
-    sort_ints(places.v, places.n);
-    return places;
+    sort_ints(offsets.v, offsets.n);
+    return offsets;
 }
 
-/* The first start of a character at or after `place`. */
-static size_t character_start(struct str text, size_t place)
+/* The first start of a character at or after `offset`. */
+static size_t character_start(struct str text, size_t offset)
 {
-    while (place < text.n && (text.p[place] & 0xc0) == 0x80)
-        place++;
-    return LEAST(place, text.n);
+    while (offset < text.n && (text.p[offset] & 0xc0) == 0x80)
+        offset++;
+    return MIN(offset, text.n);
 }
 
 /* Adds the text from `from` to `to`, where all before `*done` has been dealt with. */
@@ -68,7 +69,7 @@ static void keep(struct buf *out, struct str text, size_t *done, size_t from, si
 
     if (to > from)
         buf_add(out, (struct str){text.p + from, to - from});
-    *done = MOST(*done, to);
+    *done = MAX(*done, to);
 }
 
 static char *shorten(struct str text, const int_vec *partings, size_t head)
@@ -78,7 +79,7 @@ static char *shorten(struct str text, const int_vec *partings, size_t head)
 
     keep(&out, text, &done, 0, head);
     vec_each (parting, partings)
-        keep(&out, text, &done, (size_t)MOST(*parting - BEFORE_PARTING, 0), (size_t)*parting + AFTER_PARTING);
+        keep(&out, text, &done, (size_t)MAX(*parting - BEFORE_PARTING, 0), (size_t)*parting + AFTER_PARTING);
     keep(&out, text, &done, text.n, text.n);
 
     char *result = str_copy(buf_str(&out));

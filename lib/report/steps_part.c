@@ -6,7 +6,7 @@
 #include "report/bars.h"
 #include "report/grid.h"
 
-enum { MOST_BARS = 16 };
+enum { MAX_BARS = 16 };
 
 #define MS_PER_NS 1e-6
 #define OWN_TIME_LEGEND "Computing and free time, without communication, in ms"
@@ -17,6 +17,7 @@ struct total {
     int64_t key;
     struct step_times sum;
     double count;
+    bool set_aside; /* a step that the verdict does not count */
 };
 
 typedef MAP(struct total) total_map;
@@ -69,7 +70,8 @@ static void add_step(struct steps *s, int64_t rank, const struct step_facts *ste
     cell->weight++;
 
     add_to(&s->by_step, step->number, step->times);
-    if (!s->has_means)
+    map_at(&s->by_step, KEY(step->number))->set_aside |= !step->counted;
+    if (!s->has_means && step->counted)
         add_to(&s->by_rank, rank, step->times);
 }
 
@@ -115,7 +117,7 @@ static void put_other_bars(struct buf *out, const total_map *totals, const line_
     put_track(out, mean_of(&others), longest);
 }
 
-/* Of many, those with the most time of their own if they are ranks, and the longest if they are steps. */
+/* With too many bars, it keeps the ranks with the most own time, or the longest steps. */
 static void put_bars(struct report *report, const total_map *totals, enum grid_axis axis)
 {
     struct buf *out = &report->body;
@@ -126,10 +128,11 @@ static void put_bars(struct report *report, const total_map *totals, enum grid_a
         vec_push(&lines, (struct line){total->key, axis == AXIS_RANK ? own_time_of(mean) : length_of(mean)});
         longest = fmax(longest, length_of(mean));
     }
-    size_t shown = keep_hottest(&report->facts, &lines, MOST_BARS, axis);
+    size_t shown = keep_hottest(&report->facts, &lines, MAX_BARS, axis);
 
     bars_open(out);
     for (size_t i = 0; i < shown; i++) {
+        const struct total *total = map_find(totals, KEY(lines.v[i].key));
         struct jump jump = NO_JUMP;
         if (axis == AXIS_RANK)
             jump.rank = lines.v[i].key;
@@ -138,7 +141,9 @@ static void put_bars(struct report *report, const total_map *totals, enum grid_a
 
         bar_begin(out, jump);
         put_line_label(report, axis, lines.v[i].key);
-        put_track(out, mean_of(map_find(totals, KEY(lines.v[i].key))), longest);
+        if (total->set_aside)
+            buf_text(out, " <em>(not counted)</em>");
+        put_track(out, mean_of(total), longest);
     }
     if (shown < lines.n)
         put_other_bars(out, totals, &lines, shown, longest);
@@ -149,7 +154,8 @@ static void put_bars(struct report *report, const total_map *totals, enum grid_a
 static const char *pipeline_of(const struct steps *s)
 {
     if (s->from_summaries)
-        return "trace-read PROFILES | trace-summarize | trace-write --type rank_step";
+        return "trace-read PROFILES | trace-summarize | trace-diagnose --tables | trace-write --type "
+               "rank_step";
     return "trace-read PROFILES | trace-overlap | trace-write";
 }
 
@@ -157,8 +163,8 @@ static void write_time(struct report *report, const struct steps *s)
 {
     struct buf *out = &report->body;
     section_begin(report, "time", "Where the time goes",
-                  "A rank that waits for another does so inside communication, so the one that holds the job "
-                  "back has the least of it.");
+                  "A rank that waits for another does so inside communication, so the straggler shows the "
+                  "least communication.");
 
     buf_text(out, "<p class=\"legend\">");
     put_swatch(out, "compute", "computing");
@@ -168,8 +174,7 @@ static void write_time(struct report *report, const struct steps *s)
         put_swatch(out, "wait", "the part of it that waits for other ranks");
     buf_text(out, "</p>\n");
 
-    markup(out, "<h3>Each rank, as the mean of %s</h3>\n",
-           s->has_means ? "the steps that were judged" : "its steps");
+    markup(out, "<h3>Each rank, as the mean of %s</h3>\n", s->has_means ? "the counted steps" : "its steps");
     put_bars(report, &s->by_rank, AXIS_RANK);
     if (s->by_step.n > 1) {
         buf_text(out, "<h3>Each step, as the mean of the ranks; communication includes waiting</h3>\n");
@@ -183,12 +188,12 @@ static void write_heat(struct report *report, struct steps *s)
     section_begin(report, "heat", "Ranks by step",
                   "A row that stands out is a slow rank. A single cell is a stall.");
     grid_draw(report, &s->own_times,
-              &(struct grid_look){.title = "Each rank's own time in each step",
-                                  .rows = AXIS_RANK,
-                                  .columns = AXIS_STEP,
-                                  .columns_title = "step",
-                                  .legend = OWN_TIME_LEGEND,
-                                  .scale = MS_PER_NS});
+              &(struct grid_style){.title = "Each rank's own time in each step",
+                                   .rows = AXIS_RANK,
+                                   .columns = AXIS_STEP,
+                                   .columns_title = "step",
+                                   .legend = OWN_TIME_LEGEND,
+                                   .scale = MS_PER_NS});
     section_end(report, pipeline_of(s));
 }
 
@@ -213,15 +218,15 @@ static void write_stages(struct report *report)
     if (replicas.n > 1) {
         section_begin(report, "stages", "Stages by replica",
                       "A row that stands out is a stage with too much work. A single cell is a slow rank. "
-                      "The ranks of a stage stand in their order.");
+                      "The ranks of a stage are in ascending order.");
         grid_draw(report, &grid,
-                  &(struct grid_look){.title = "Each rank's own time in a mean step",
-                                      .rows = AXIS_STAGE,
-                                      .columns = AXIS_REPLICA,
-                                      .columns_title = "replica",
-                                      .legend = OWN_TIME_LEGEND,
-                                      .scale = MS_PER_NS,
-                                      .of_ranks = true});
+                  &(struct grid_style){.title = "Each rank's own time in a mean step",
+                                       .rows = AXIS_STAGE,
+                                       .columns = AXIS_REPLICA,
+                                       .columns_title = "replica",
+                                       .legend = OWN_TIME_LEGEND,
+                                       .scale = MS_PER_NS,
+                                       .of_ranks = true});
         section_end(report, FROM_VERDICT);
     }
 

@@ -2,7 +2,7 @@
 #include "report/box_plot.h"
 #include "report/report.h"
 
-/* So many of the best, and of the worst, are drawn. */
+/* This many of the best are drawn, and as many of the worst. */
 enum { RANKS_AT_EACH_END = 9, VARIANTS_AT_EACH_END = 50 };
 
 #define HOW_TIERS_FORM \

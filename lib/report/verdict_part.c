@@ -5,11 +5,13 @@
 #include "record/units.h"
 #include "report/kept.h"
 #include "report/report.h"
+#include "write/hang_text.h"
 
-enum { MOST_CARDS = 6, MOST_NOTES = 12, MOST_FINDINGS = 100000 };
+enum { MAX_CARDS = 6, MAX_NOTES = 12, MAX_FINDINGS = 100000 };
 
 struct verdict_records {
-    struct kept findings, notes, job;
+    struct kept findings, opportunities, notes, job;
+    bool of_dumps;
     bool got_slower; /* against an earlier run */
 };
 
@@ -28,10 +30,14 @@ static void take(void *state, struct record *r)
 {
     struct verdict_records *s = state;
 
-    if (record_is(r, "finding"))
-        kept_add(&s->findings, r, 0, MOST_FINDINGS);
+    if (record_is(r, "hang_summary"))
+        s->of_dumps = true;
+    else if (record_is(r, "finding") && !is_hang_finding(r))
+        kept_add(&s->findings, r, 0, MAX_FINDINGS);
+    else if (record_is(r, "opportunity"))
+        kept_add(&s->opportunities, r, 0, MAX_FINDINGS);
     else if (record_is(r, "note"))
-        kept_add(&s->notes, r, record_true(record_field(r, "limits_verdict")), MOST_NOTES);
+        kept_add(&s->notes, r, record_true(record_field(r, "limits_verdict")), MAX_NOTES);
     else if (record_is(r, "job"))
         kept_add(&s->job, r, 0, 1);
     else if (record_is(r, "comparison"))
@@ -75,7 +81,7 @@ static void put_evidence(struct buf *out, struct record *r)
         buf_text(out, "<span class=\"fact\">");
         for (struct str rest = record_text(r, &key), word; str_split(&rest, "_", &word);)
             markup(out, "%S ", word);
-        markup(out, "<b>%s</b></span> ", human_value(number, unit_of(STR("finding"), key.text)).text);
+        markup(out, "<b>%s</b></span> ", human_value(number, unit_of(field_text(r, "type"), key.text)).text);
     }
 }
 
@@ -83,7 +89,13 @@ static void put_cost(struct buf *out, struct record *r)
 {
     double lost = record_real(r, "lost"), gain = record_real(r, "gain");
 
-    buf_text(out, "<dt>Cost<dd><b>");
+    bool is_estimate = record_is(r, "opportunity");
+    if (is_estimate && isnan(lost)) {
+        markup(out, "<dt>Worth<dd>The profile allows no estimate (<code>%S</code>).", field_text(r, "cause"));
+        return;
+    }
+
+    buf_text(out, is_estimate ? "<dt>Worth<dd>By itself, about <b>" : "<dt>Cost<dd><b>");
     if (!isnan(lost))
         markup(out, "%t, or ", lost);
     markup(out, "%s of a step</b> (<code>%S</code>).", human_value(record_real(r, "share"), UNIT_SHARE).text,
@@ -139,7 +151,7 @@ static void put_card(struct report *report, struct card *card)
 {
     struct buf *out = &report->body;
 
-    buf_text(out, "<div class=\"finding\">");
+    markup(out, "<div class=\"finding%s\">", record_is(card->first, "opportunity") ? " unsure" : "");
     if (report->scene.ranks.n)
         put_timeline_button(report, card->first);
     buf_text(out, "<h3>");
@@ -162,10 +174,11 @@ static void put_card(struct report *report, struct card *card)
 static void put_cards(struct report *report, const struct kept *findings)
 {
     card_map cards = cards_of(findings);
-    for (size_t i = 0; i < LEAST(cards.n, (size_t)MOST_CARDS); i++)
+    for (size_t i = 0; i < MIN(cards.n, (size_t)MAX_CARDS); i++)
         put_card(report, &cards.v[i]);
-    if (cards.n > MOST_CARDS)
-        markup(&report->body, "<p>And %d more, in the finding records.</p>\n", (int64_t)cards.n - MOST_CARDS);
+    if (cards.n > MAX_CARDS)
+        markup(&report->body, "<p>And %d more, in the %S records.</p>\n", (int64_t)cards.n - MAX_CARDS,
+               field_text(cards.v->first, "type"));
 
     vec_each (card, &cards)
         vec_free(&card->other_ranks);
@@ -175,7 +188,7 @@ static void put_cards(struct report *report, const struct kept *findings)
 static void put_scope(struct report *report, struct record *job)
 {
     struct buf *out = &report->body;
-    int64_t ranks = MOST(record_int_named(job, "ranks"), 0), steps = MOST(record_int_named(job, "steps"), 0);
+    int64_t ranks = MAX(record_int_named(job, "ranks"), 0), steps = MAX(record_int_named(job, "steps"), 0);
     const char *hardware = report->facts.hardware;
 
     markup(out, "<p class=\"hint\">%d rank%s and %d step%s were judged", ranks, ranks == 1 ? "" : "s", steps,
@@ -194,9 +207,11 @@ static void put_headline(struct buf *out, const struct verdict_records *s, struc
     bool is_clear = record_int_named(job, "ranks") > 0 && !s->got_slower && field_text(job, "headline").n;
     vec_each (note, &s->notes.rows)
         is_clear &= !record_true(record_field(&note->record, "limits_verdict"));
+    vec_each (opportunity, &s->opportunities.rows)
+        is_clear &= !record_true(record_field(&opportunity->record, "limits_verdict"));
 
     struct str headline = field_text(job, "headline");
-    markup(out, "<div class=\"finding %s\"><h3>%s%S</h3></div>\n", is_clear ? "sound" : "unsure",
+    markup(out, "<div class=\"finding %s\"><h3>%s%S</h3></div>\n", is_clear ? "healthy" : "unsure",
            s->got_slower ? "Within this run alone: " : "",
            headline.n ? headline : STR("There is no finding."));
 }
@@ -219,23 +234,29 @@ static void put_notes(struct buf *out, const struct kept *notes)
 static void write_verdict(struct report *report, void *state)
 {
     struct verdict_records *s = state;
-    if (!s->findings.seen && !s->notes.seen && !s->job.seen)
+    if (!s->findings.seen && !s->opportunities.seen && !s->notes.seen && !s->job.seen)
         return;
 
-    kept_finish(&s->findings, MOST_FINDINGS, AS_THEY_CAME);
-    kept_finish(&s->notes, MOST_NOTES, HEAVIEST_FIRST);
+    kept_finish(&s->findings, MAX_FINDINGS, AS_THEY_CAME);
+    kept_finish(&s->opportunities, MAX_FINDINGS, AS_THEY_CAME);
+    kept_finish(&s->notes, MAX_NOTES, HEAVIEST_FIRST);
     kept_finish(&s->job, 1, AS_THEY_CAME);
 
-    section_begin(report, "verdict", "Verdict", NULL);
+    bool only_dumps = s->of_dumps && !s->job.seen;
+    section_begin(report, "verdict", only_dumps && !s->findings.seen ? "Notes" : "Verdict", NULL);
     if (s->job.seen)
         put_scope(report, &s->job.rows.v->record);
     if (s->findings.seen)
         put_cards(report, &s->findings);
     else if (s->job.seen)
         put_headline(&report->body, s, &s->job.rows.v->record);
+    put_cards(report, &s->opportunities);
     if (s->notes.seen)
         put_notes(&report->body, &s->notes);
-    section_end(report, "trace-read PROFILES | trace-summarize | trace-diagnose | trace-write --to summary");
+    section_end(report,
+                only_dumps
+                    ? DUMP_VERDICT_PIPELINE
+                    : "trace-read PROFILES | trace-summarize | trace-diagnose | trace-write --to summary");
 }
 
 const struct part verdict_part = {

@@ -10,7 +10,7 @@ enum {
     MICROSECOND = 1000,
     HIDDEN_SIZE = 1024,
     FIRST_STEP = 10, /* the number of the first step in a profile */
-    MOST_PLANES = 7  /* a collective sends equal parts to so many peers at once */
+    MAX_PLANES = 7   /* a collective sends equal parts to this many peers at once */
 };
 
 enum act_type {
@@ -36,7 +36,7 @@ struct act_comm {
     double link_factor;       /* of the link to the next member */
 
     /* Of an all-reduce, once it has run: */
-    int32_t latest;  /* the place in the group of the member that came last */
+    int32_t latest;  /* the index in the group of the member that came last */
     size_t arrivals; /* where the members' start times begin in the run's list of them */
 };
 

@@ -30,8 +30,8 @@ static size_t exchange_subtasks(const struct synth_rank *r, const struct act *ac
     const struct act_comm *comm = &act->comm;
     int64_t wait = act->dur - comm->transfer;
 
-    tasks[0] =
-        wait_task(act, 0, synth_place(comm->group, r->rank), synth_place(comm->group, comm->peer), wait);
+    tasks[0] = wait_task(act, 0, synth_member_index(comm->group, r->rank),
+                         synth_member_index(comm->group, comm->peer), wait);
     tasks[1] = transfer_task(tasks[0], act->ts + wait, comm->transfer, act->size);
     return 2;
 }
@@ -44,8 +44,8 @@ static size_t all_reduce_subtasks(const struct synth_rank *r, const struct act *
     const struct act_comm *comm = &act->comm;
     const int64_t *arrivals = r->run->arrivals.v + comm->arrivals;
     int64_t members = comm->group.size;
-    int64_t self = synth_place(comm->group, r->rank);
-    int64_t planes = LEAST(members - 1, (int64_t)MOST_PLANES);
+    int64_t self = synth_member_index(comm->group, r->rank);
+    int64_t planes = MIN(members - 1, (int64_t)MAX_PLANES);
     bool latest_is_far = (comm->latest - self + members) % members > planes;
     int64_t start = act->ts + arrivals[comm->latest] - arrivals[self] + NOTIFY_TIME;
     size_t count = 0;
@@ -60,7 +60,7 @@ static size_t all_reduce_subtasks(const struct synth_rank *r, const struct act *
             transfer = (int64_t)((double)transfer * comm->link_factor);
 
         struct synth_subtask wait =
-            wait_task(act, plane, self, peer, MOST(arrivals[peer] - arrivals[self], 0) + NOTIFY_TIME);
+            wait_task(act, plane, self, peer, MAX(arrivals[peer] - arrivals[self], 0) + NOTIFY_TIME);
         tasks[count++] = wait;
         tasks[count++] = transfer_task(wait, start, transfer, act->size / planes);
     }
@@ -100,8 +100,8 @@ static void put_group(const struct synth_rank *r, struct synth_group group, stru
         buf_text(out, "\"group_name\": \"pp\", ");
 
     buf_text(out, "\"global_ranks\": [");
-    for (int32_t place = 0; place < group.size; place++)
-        buf_printf(out, "%s%" PRId64, place ? ", " : "", synth_member(group, place));
+    for (int32_t index = 0; index < group.size; index++)
+        buf_printf(out, "%s%" PRId64, index ? ", " : "", synth_member(group, index));
     buf_text(out, "]}");
 }
 

@@ -4,17 +4,17 @@
 
 #include "synth/profile.h"
 
-enum { ASCEND_COMPUTE_STREAM = 2, MOST_SUBTASKS = 2 * MOST_PLANES };
+enum { ASCEND_COMPUTE_STREAM = 2, MAX_SUBTASKS = 2 * MAX_PLANES };
 
 /* A part of a communication operator: a wait for a peer, or a transfer with it. */
 struct synth_subtask {
     bool is_transfer;
     const char *name;
     int64_t plane, ts, dur, size;
-    int64_t src, dst; /* places in the group */
+    int64_t src, dst; /* indexes in the group */
 };
 
-/* Fills `tasks`, which has room for MOST_SUBTASKS, and returns how many there are. */
+/* Fills `tasks`, which has room for MAX_SUBTASKS, and returns how many there are. */
 size_t synth_subtasks(const struct synth_rank *r, const struct act *act, struct synth_subtask *tasks);
 
 /* The host's calls for an act. Kernels and communication go through the task queue to a second thread, which

@@ -94,7 +94,7 @@ static void put_communication(struct writer *w, const struct act *act, int64_t i
     int64_t group = string_id(w, synth_group_name(act->comm.group).text);
     ROW(w, OPERATORS, name, SYNTH_BASE + act->ts, SYNTH_BASE + act->ts + act->dur, id, group, id);
 
-    struct synth_subtask subtasks[MOST_SUBTASKS];
+    struct synth_subtask subtasks[MAX_SUBTASKS];
     size_t count = synth_subtasks(w->r, act, subtasks);
     for (const struct synth_subtask *sub = subtasks; sub < subtasks + count; sub++) {
         int64_t task =

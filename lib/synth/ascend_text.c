@@ -9,7 +9,7 @@ enum process { CANN = 7, HARDWARE = 13, FREQUENCY, HCCL };
 enum { DEVICE_BITS = 5, PROCESS_BITS = 5 };
 
 /* A group has one lane for its operators, and then one for each plane. */
-enum { LANES_IN_GROUP = 1 + MOST_PLANES };
+enum { LANES_IN_GROUP = 1 + MAX_PLANES };
 
 struct writer {
     const struct synth_rank *r;
@@ -66,7 +66,7 @@ static int64_t group_tid(struct writer *w, struct synth_group group)
     char name[96];
     snprintf(name, sizeof name, "Group %s Communication", synth_group_name(group).text);
     put_label(w, "thread", lane_of(w->r, HCCL, tid), name);
-    for (int plane = 0; plane < MOST_PLANES; plane++) {
+    for (int plane = 0; plane < MAX_PLANES; plane++) {
         snprintf(name, sizeof name, "Plane %d", plane);
         put_label(w, "thread", lane_of(w->r, HCCL, tid + 1 + plane), name);
     }
@@ -96,7 +96,7 @@ static void put_communication(struct writer *w, const struct act *act, long id)
     if (!w->r->output->level)
         return;
 
-    struct synth_subtask tasks[MOST_SUBTASKS];
+    struct synth_subtask tasks[MAX_SUBTASKS];
     size_t count = synth_subtasks(w->r, act, tasks);
     for (size_t i = 0; i < count; i++)
         put_subtask(w, &tasks[i], lane.tid);

@@ -4,10 +4,10 @@
 #include "synth/profile.h"
 
 enum {
-    MOST_LISTED_RANKS = 30,       /* the profiler cuts a group's list of ranks here */
+    MAX_LISTED_RANKS = 30,        /* the profiler cuts a group's list of ranks here */
     ELEMENT_BYTES = 2,            /* BFloat16 */
     COPY_CALL = 10 * MICROSECOND, /* cudaMemcpyAsync returns before the copy starts */
-    AUTOGRAD_OPENING = 100        /* the engine's span starts so long before the operator in it */
+    AUTOGRAD_OPENING = 100        /* the engine's span starts this long before the operator in it */
 };
 
 static const int64_t stream_ids[STREAM_COUNT] = {
@@ -157,9 +157,9 @@ static void put_group_arguments(struct buf *out, const struct act *act)
 
     buf_printf(out, ", \"Group size\": %d, \"Process Group Name\": \"%d\"", group.size, group.id);
     buf_text(out, ", \"Process Group Ranks\": \"[");
-    for (int32_t place = 0; place < LEAST(group.size, MOST_LISTED_RANKS); place++)
-        buf_printf(out, "%s%" PRId64, place ? ", " : "", synth_member(group, place));
-    buf_text(out, group.size > MOST_LISTED_RANKS ? ", ...]\"" : "]\"");
+    for (int32_t index = 0; index < MIN(group.size, MAX_LISTED_RANKS); index++)
+        buf_printf(out, "%s%" PRId64, index ? ", " : "", synth_member(group, index));
+    buf_text(out, group.size > MAX_LISTED_RANKS ? ", ...]\"" : "]\"");
 }
 
 /* As ProcessGroupNCCL does it: the group's stream waits for the compute stream, and Work.wait() makes the

@@ -10,15 +10,23 @@ const struct fault_description synth_faults[FAULT_KIND_COUNT] = {
     [FAULT_SLOW_LINK] = {"slow_link", "slow_link", NULL},
     [FAULT_SLOW_NETWORK] = {"exposed_communication", "exposed_communication", NULL},
     [FAULT_GARBAGE] = {"garbage_collection", "slow_dispatch", "train.py(57): collect_garbage"},
+    [FAULT_SCATTERED_STALLS] = {"scattered_stalls", "slow_dispatch", NULL},
     [FAULT_HEAVY_STAGE] = {"heavy_stage", "load_imbalance", NULL},
+    [FAULT_SLOW_SCHEDULER] = {"slow_scheduler", "slow_dispatch", "scheduler.py(180): schedule"},
+    [FAULT_MISSED_GRAPH] = {"missed_graph", "missed_graph", NULL},
 };
 
 /* Group 0 is the whole job. After it, each kind of group has as many ids as there are ranks. */
-enum group_kind { TENSOR_GROUPS, DATA_GROUPS, PAIRS, PIPELINE_GROUPS };
+enum group_kind { TENSOR_GROUPS, DATA_GROUPS, PAIRS, PIPELINE_GROUPS, GROUP_KINDS };
 
 static int32_t group_id(const struct model *model, enum group_kind kind, int64_t number)
 {
     return (int32_t)(1 + kind * model->ranks + number);
+}
+
+int64_t synth_group_id_count(const struct model *model)
+{
+    return group_id(model, GROUP_KINDS, 0);
 }
 
 int64_t synth_stage_size(const struct model *model)
@@ -64,19 +72,19 @@ struct synth_group synth_pipeline_group(const struct model *model, int64_t rank)
 
 struct synth_group synth_pair(const struct model *model, int64_t rank, int64_t peer)
 {
-    int64_t first = LEAST(rank, peer);
+    int64_t first = MIN(rank, peer);
     return (struct synth_group){.id = group_id(model, PAIRS, first),
                                 .first = (int32_t)first,
                                 .stride = (int32_t)synth_stage_size(model),
                                 .size = 2};
 }
 
-int64_t synth_member(struct synth_group group, int64_t place)
+int64_t synth_member(struct synth_group group, int64_t index)
 {
-    return group.first + place * group.stride;
+    return group.first + index * group.stride;
 }
 
-int64_t synth_place(struct synth_group group, int64_t rank)
+int64_t synth_member_index(struct synth_group group, int64_t rank)
 {
     return (rank - group.first) / group.stride;
 }
@@ -91,7 +99,7 @@ struct synth_group synth_linked_group(const struct model *model, int64_t rank)
 int64_t synth_linked_peer(const struct model *model, int64_t rank)
 {
     struct synth_group group = synth_linked_group(model, rank);
-    return synth_member(group, (synth_place(group, rank) + 1) % group.size);
+    return synth_member(group, (synth_member_index(group, rank) + 1) % group.size);
 }
 
 /* Long sequences load all ranks that work on them, so there the replicas take turns, and not the ranks. */
@@ -101,7 +109,7 @@ static bool has_turn(const struct model *model, const struct fault *fault, int64
     int64_t taker = rank;
     if (fault->kind == FAULT_LOAD_IMBALANCE) {
         takers = synth_replicas(model);
-        taker = synth_place(synth_data_group(model, rank), rank);
+        taker = synth_member_index(synth_data_group(model, rank), rank);
     }
 
     int64_t first = (int64_t)(synth_random(model, RANDOM_TURNS, fault->kind, 0) * (double)takers);

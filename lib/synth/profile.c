@@ -15,7 +15,7 @@ static void add_gzip(struct buf *out, const struct buf *text)
                               Z_DEFAULT_STRATEGY);
     while (status == Z_OK) {
         if (!z.avail_in) {
-            z.avail_in = (uInt)LEAST(left, (size_t)PIECE);
+            z.avail_in = (uInt)MIN(left, (size_t)PIECE);
             left -= z.avail_in;
         }
 

@@ -34,8 +34,8 @@ MUST_CHECK int synth_write_ascend_db(const struct synth_rank *r);
 /* The rest is for those three. */
 
 enum {
-    OP_CLOSING = 500,              /* an operator ends so long before its act */
-    CALL_CLOSING = MICROSECOND,    /* and its last runtime call so long */
+    OP_CLOSING = 500,              /* an operator ends this long before its act */
+    CALL_CLOSING = MICROSECOND,    /* and its last runtime call this long */
     CALL_OPENING = 2 * MICROSECOND /* before the call of a copy or a synchronization */
 };
 
@@ -43,8 +43,8 @@ struct synth_lane {
     int64_t pid, tid;
 };
 
-/* Writes FOLDER/`name`, and the folders on its way. With `gzip` it is packed, and ".gz" is added. It frees
- * `name` and `text`. */
+/* Writes FOLDER/`name`, and the folders on its way. With `gzip` it is compressed, and ".gz" is added. It
+ * frees `name` and `text`. */
 MUST_CHECK int synth_save(const struct synth_rank *r, char *name, struct buf *text, bool gzip);
 
 /* Starts a complete event of a Chrome trace, up to the inside of its `args`. `cat` may be NULL. */

@@ -17,15 +17,23 @@ enum {
     LINK_BYTES_PER_NS = 40,
     COPY_BYTES_PER_NS = 10,
 
-    /* In times the model's noise: hosts are far less steady than devices. */
+    /* As a multiple of the model's noise: hosts are far less steady than devices. */
     DEVICE_NOISE = 1,
     HOST_NOISE = 5
 };
 
-/* In times a step's computing; a stall lasts up to one such time more. */
+/* As a multiple of a step's computing time; a stall lasts up to one more. */
 static const double SHORTEST_STALL = 0.3;
 
 static const char COMPILER_FRAME[] = "torch/_dynamo/convert_frame.py(750): compile_inner";
+
+/* Where scattered stalls strike, in turn. A prime number of them keeps a rank from meeting the same line at
+ * each of its turns. */
+static const char *const stalled_frames[] = {
+    "metrics.py(18): update_meters", "schedule.py(44): next_rate",   "hooks.py(73): before_forward",
+    "timers.py(29): start_timer",    "amp.py(102): update_scale",    "progress.py(65): draw_bar",
+    "config.py(37): look_up",        "seeds.py(12): reseed",         "health.py(81): heartbeat",
+    "buffers.py(56): reset_buffers", "signals.py(24): check_signals"};
 
 struct kernel {
     const char *name, *op;
@@ -135,7 +143,7 @@ static struct act *add_all_reduce(struct program *p, struct synth_group group, i
 {
     struct act_comm comm = {.group = group, .link_factor = 1};
     if (p->rank == group.first) {
-        double time = LINK_LATENCY + (double)bytes / LEAST(group.size - 1, MOST_PLANES) / LINK_BYTES_PER_NS;
+        double time = LINK_LATENCY + (double)bytes / MIN(group.size - 1, MAX_PLANES) / LINK_BYTES_PER_NS;
         comm.transfer = noisy(p, time * (1 + p->strength[FAULT_SLOW_NETWORK]), DEVICE_NOISE);
     }
     if (group.id == synth_linked_group(p->model, p->rank).id)
@@ -215,7 +223,7 @@ static void add_exchange(struct program *p, enum act_type type, int64_t peer)
 
 static void add_layer(struct program *p, const struct pass *pass, int64_t microbatch, int64_t layer)
 {
-    /* A host is felt only once it is slower than its device. */
+    /* A slow host costs time only once it is slower than its device. */
     double slow_dispatch = p->strength[FAULT_SLOW_DISPATCH];
     if (slow_dispatch > 0)
         add_act(p, ACT_FRAME, synth_faults[FAULT_SLOW_DISPATCH].site,
@@ -226,8 +234,8 @@ static void add_layer(struct program *p, const struct pass *pass, int64_t microb
 
     int64_t first_id = 1 + p->state->autograd_ids + (microbatch * p->layers + layer) * KERNELS_IN_LAYER;
     for (int64_t i = 0; i < KERNELS_IN_LAYER; i++) {
-        int64_t forward_place = pass->backward ? KERNELS_IN_LAYER - 1 - i : i;
-        add_kernel(p, &pass->layer[i], pass->frame)->autograd_id = first_id + forward_place;
+        int64_t forward_index = pass->backward ? KERNELS_IN_LAYER - 1 - i : i;
+        add_kernel(p, &pass->layer[i], pass->frame)->autograd_id = first_id + forward_index;
     }
 
     reduce_activations(p, pass);
@@ -267,7 +275,7 @@ static void add_alternating_passes(struct program *p)
 {
     const struct model *model = p->model;
     int64_t later_stages = model->pipeline - 1 - p->rank / synth_stage_size(model);
-    int64_t ahead = LEAST(later_stages, model->microbatches);
+    int64_t ahead = MIN(later_stages, model->microbatches);
     int64_t alternating = model->microbatches - ahead;
 
     add_passes(p, &forward, 0, ahead);
@@ -284,11 +292,11 @@ static void add_alternating_passes(struct program *p)
     add_passes(p, &backward, alternating, model->microbatches);
 }
 
-/* Each stall has a rank of its own, so that none looks like a habit. */
+/* Each stall has a rank of its own, so that none looks like a recurring fault. */
 static void add_stall(struct program *p, double computing)
 {
     const struct model *model = p->model;
-    int64_t stalls = LEAST(model->stalls, model->ranks);
+    int64_t stalls = MIN(model->stalls, model->ranks);
     int64_t first = (int64_t)(synth_random(model, RANDOM_STALLS, 0, 0) * (double)model->ranks);
 
     for (int64_t i = 0; i < stalls; i++) {
@@ -319,6 +327,9 @@ static void add_opening(struct program *p)
     if (p->strength[FAULT_GARBAGE] > 0)
         add_act(p, ACT_FRAME, synth_faults[FAULT_GARBAGE].site,
                 llround(computing * p->strength[FAULT_GARBAGE]));
+    if (p->strength[FAULT_SCATTERED_STALLS] > 0)
+        add_act(p, ACT_FRAME, stalled_frames[(size_t)p->step % COUNT_OF(stalled_frames)],
+                llround(computing * p->strength[FAULT_SCATTERED_STALLS]));
     if (model->warm_up > 0 && p->step == 0)
         add_act(p, ACT_FRAME, COMPILER_FRAME, llround(computing * model->warm_up));
 }
@@ -335,7 +346,7 @@ void synth_program_step(const struct model *model, int64_t rank, int64_t step, s
 
     p.layers = model->layers;
     if (p.strength[FAULT_HEAVY_STAGE] > 0)
-        p.layers += MOST(1, llround((double)model->layers * p.strength[FAULT_HEAVY_STAGE]));
+        p.layers += MAX(1, llround((double)model->layers * p.strength[FAULT_HEAVY_STAGE]));
 
     add_opening(&p);
     if (model->sends == SENDS_BATCHED) {

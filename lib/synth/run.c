@@ -17,7 +17,7 @@ enum {
 
 struct rank_state {
     struct program_state program;
-    size_t step_act, next_act; /* places in the rank's acts */
+    size_t step_act, next_act; /* indexes in the rank's acts */
     bool launched;             /* the next act has started, and waits for other ranks */
     int64_t host;              /* when the host is free */
     int64_t streams[STREAM_COUNT];
@@ -70,9 +70,9 @@ static struct act *next_act(const struct simulation *s, int64_t rank)
 /* When the streams that the act depends on are ready for it. */
 static int64_t streams_ready(const struct rank_state *r, const struct act *act)
 {
-    int64_t ready = MOST(r->streams[STREAM_COMPUTE], r->streams[act->stream]);
+    int64_t ready = MAX(r->streams[STREAM_COMPUTE], r->streams[act->stream]);
     if (act->needs_buckets)
-        ready = MOST(ready, MOST(r->streams[STREAM_COLLECTIVES], r->streams[STREAM_GRADIENTS]));
+        ready = MAX(ready, MAX(r->streams[STREAM_COLLECTIVES], r->streams[STREAM_GRADIENTS]));
     return ready + STREAM_GAP;
 }
 
@@ -82,13 +82,13 @@ static void launch(struct rank_state *r, struct act *act)
     act->host_ts = r->host;
 
     if (act->type == ACT_SYNC) {
-        act->host_dur = MOST(r->streams[STREAM_COMPUTE] - r->host, 0) + SYNC_RETURN;
+        act->host_dur = MAX(r->streams[STREAM_COMPUTE] - r->host, 0) + SYNC_RETURN;
     } else if (act->type == ACT_COPY) {
-        act->ts = MOST(streams_ready(r, act), r->host + COPY_LATENCY);
+        act->ts = MAX(streams_ready(r, act), r->host + COPY_LATENCY);
         act->host_dur = act->ts + act->dur + COPY_RETURN - r->host;
     } else if (act->type == ACT_KERNEL || act_communicates(act)) {
-        act->host_dur = MOST(act->host_dur, SHORTEST_LAUNCH);
-        act->ts = MOST(streams_ready(r, act), r->host + act->host_dur + LAUNCH_LATENCY);
+        act->host_dur = MAX(act->host_dur, SHORTEST_LAUNCH);
+        act->ts = MAX(streams_ready(r, act), r->host + act->host_dur + LAUNCH_LATENCY);
     }
 
     r->host += act->host_dur;
@@ -119,13 +119,13 @@ static void end_together(struct simulation *s, struct synth_group group)
     int32_t latest = 0;
     double slowest_link = 1;
 
-    for (int32_t place = 0; place < group.size; place++) {
-        const struct act *act = next_act(s, synth_member(group, place));
+    for (int32_t index = 0; index < group.size; index++) {
+        const struct act *act = next_act(s, synth_member(group, index));
         vec_push(&s->run.arrivals, act->ts);
         slowest_link = fmax(slowest_link, act->comm.link_factor);
         if (act->ts > start) {
             start = act->ts;
-            latest = place;
+            latest = index;
         }
     }
 
@@ -133,8 +133,8 @@ static void end_together(struct simulation *s, struct synth_group group)
     if (next_act(s, group.first)->type == ACT_ALL_REDUCE)
         end += ALL_REDUCE_CLOSING;
 
-    for (int32_t place = 0; place < group.size; place++) {
-        int64_t rank = synth_member(group, place);
+    for (int32_t index = 0; index < group.size; index++) {
+        int64_t rank = synth_member(group, index);
         struct act *act = next_act(s, rank);
         act->comm.transfer = transfer;
         act->comm.latest = latest;
@@ -172,7 +172,7 @@ static void receive_buffered(struct simulation *s, int64_t rank, struct act *act
         return;
 
     int64_t sent = mailbox->ends.v[mailbox->received++];
-    end_device_work(&s->ranks[rank], act, MOST(act->ts, sent) + act->comm.transfer);
+    end_device_work(&s->ranks[rank], act, MAX(act->ts, sent) + act->comm.transfer);
 }
 
 static bool is_buffered(const struct simulation *s, const struct act *act)
@@ -232,7 +232,7 @@ static void run_step(struct simulation *s, int64_t step)
         const struct rank_state *r = &s->ranks[rank];
         struct act *step_act = &s->run.acts.v[rank].v[r->step_act];
         step_act->host_dur = r->host - step_act->host_ts;
-        end = MOST(end, r->host);
+        end = MAX(end, r->host);
     }
     vec_push(&s->run.step_ends, end);
 

@@ -6,9 +6,9 @@
 
 /* Times are nanoseconds in a mean step. */
 struct fault_cost {
-    int64_t lost; /* the job with this fault alone, less the job with none */
-    double share; /* that, of the job with this fault alone */
-    int64_t gain; /* the job with all faults, less the job with all but this one */
+    int64_t lost; /* the step with only this fault, minus the step with none */
+    double share; /* that, as a share of the step with only this fault */
+    int64_t gain; /* the step with all faults, minus the step with all but this one */
 };
 
 /* Returns a cost for each of the model's faults, in their order. The caller frees it. */

@@ -18,17 +18,20 @@ struct emitter {
     VEC(struct str) lanes;
 };
 
-int64_t timeline_earliest(const struct timeline *t)
+int64_t timeline_earliest(struct timeline *t)
 {
     int64_t earliest = NONE;
-    vec_each (event, &t->events) {
+    each_event (event, t, READ_ONLY) {
         bool untimed = !event->ts && event->form == FORM_SPAN && !event->dur;
         if (event->form != FORM_DROPPED && !untimed && (earliest == NONE || event->ts < earliest))
             earliest = event->ts;
     }
 
-    if (t->memory.n && (earliest == NONE || t->memory.v[0].allocation.ts < earliest))
-        earliest = t->memory.v[0].allocation.ts;
+    struct spool_reader *memory = spool_open(t->memory_spool);
+    const struct memory_event *first = spool_peek(memory);
+    if (first && (earliest == NONE || first->allocation.ts < earliest))
+        earliest = first->allocation.ts;
+    spool_close(memory);
     return earliest;
 }
 
@@ -123,6 +126,19 @@ static void put_surroundings(const struct emitter *e, const struct span *span)
     put_json_if(e, "pipes", span->pipes);
     put_text_if(e, "annotation", span->annotation);
     put_text_if(e, "module", span->module);
+    put_word_if(e->out, "phase", phase_names, span->phase);
+    put_word_if(e->out, "host_memory", host_memory_names, span->host_memory);
+    if (span->in_graph)
+        put_bool(e->out, "in_graph", true);
+}
+
+static void put_batch(struct buf *out, const struct span *step)
+{
+    put_word_if(out, "phase", phase_names, step->phase);
+    if (step->requests)
+        put_int(out, "requests", step->requests);
+    if (step->tokens)
+        put_int(out, "tokens", step->tokens);
 }
 
 static void put_span(const struct emitter *e, const struct event *event)
@@ -154,11 +170,14 @@ static void put_span(const struct emitter *e, const struct event *event)
     put_text_if(e, "family", span.family);
     put_word_if(out, "direction", direction_names, span.direction);
     put_word_if(out, "author", author_names, span.author);
+    put_word_if(out, "class", class_names, span.work_class);
     if (span.awaits_tid)
         put_lane_id(out, "awaits_tid", timeline_text(e->t, span.awaits_tid));
     put_int_if(out, "awaits_until", span.awaits_until);
     if (kind_on_device(span.kind))
         put_surroundings(e, &span);
+    else if (span.kind == KIND_STEP)
+        put_batch(out, &span);
 }
 
 static void put_task(const struct emitter *e, const struct event *event)
@@ -259,13 +278,13 @@ static void put_memory(const struct emitter *e)
 {
     MAP(struct totals) devices = {0};
 
-    vec_each (event, &e->t->memory) {
-        if (e->how->lanes && !e->how->lanes[event->lane])
+    spool_each (struct memory_event, event, e->t->memory_spool) {
+        if (e->how->lanes && !e->how->lanes[event.lane])
             continue;
 
-        struct allocation allocation = timeline_allocation(e->t, event, e->how);
+        struct allocation allocation = timeline_allocation(e->t, &event, e->how);
         if ((e->how->keep & KEEP_ALLOCATIONS) && allocation.size != NONE)
-            put_allocation(e, &allocation, event->args);
+            put_allocation(e, &allocation, event.args);
         if (!(e->how->keep & KEEP_COUNTERS))
             continue;
 
@@ -279,16 +298,18 @@ static void put_memory(const struct emitter *e)
     map_free(&devices);
 }
 
-void timeline_emit(const struct timeline *t, const struct emitting *how, struct buf *out)
+void timeline_emit(struct timeline *t, const struct emitting *how, struct buf *out)
 {
     TP_TASK_SCOPE(WriteRecords);
     struct emitter e = {.t = t, .how = how, .out = out};
     prepare_parts(&e);
 
-    for (size_t i = 0; i < t->events.n && !out->error; i++) {
-        put_event(&e, &t->events.v[i]);
-        if ((i + 1) % PROGRESS_EVERY == 0)
-            progress("writing records", i, t->events.n);
+    each_window (t, READ_ONLY) {
+        for (size_t i = 0; i < t->events.n && !out->error; i++) {
+            put_event(&e, &t->events.v[i]);
+            if ((t->window_start + i + 1) % PROGRESS_EVERY == 0)
+                progress("writing records", t->window_start + i, timeline_count(t));
+        }
     }
     put_memory(&e);
 

@@ -3,7 +3,7 @@
 #ifndef TIMELINE_EMIT_H
 #define TIMELINE_EMIT_H
 
-#include "timeline/timeline.h"
+#include "timeline/window.h"
 
 /* What to keep: a bit for each kind of span, then these. */
 enum {
@@ -19,6 +19,7 @@ struct emitting {
     int64_t shift;  /* added to every time */
     unsigned keep;
     const bool *lanes; /* by lane, whether its events are kept; NULL keeps all */
+    bool continues;    /* this window follows another of the same file and rank */
 };
 
 /* Whether the event is a span, a sub-task or a counter that `how` asks for. */
@@ -34,8 +35,8 @@ HOT_INLINE bool timeline_keeps(const struct event *event, const struct emitting 
 }
 
 /* The earliest time that can be true, or NONE. */
-int64_t timeline_earliest(const struct timeline *t);
+int64_t timeline_earliest(struct timeline *t);
 /* Writes the events that `how` keeps, each as resolve.h gives it. A failed write shows in `out`. */
-void timeline_emit(const struct timeline *t, const struct emitting *how, struct buf *out);
+void timeline_emit(struct timeline *t, const struct emitting *how, struct buf *out);
 
 #endif

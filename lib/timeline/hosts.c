@@ -2,8 +2,6 @@
 
 /* Work cannot start before its launch, but the two clocks disagree by some tens of microseconds. */
 enum { CLOCK_SLACK = 100000 };
-/* This many pieces of a stream's work tell its host; more would cost their count times that of the hosts. */
-enum { ENOUGH_WORK = 1024 };
 
 /* How well the calls of one host process explain the work of one device process. */
 struct evidence {
@@ -39,18 +37,22 @@ static struct str pid_prefix(const struct timeline *t, uint32_t pid)
     return text;
 }
 
-static void gather_evidence(const struct timeline *t, const id_index *calls, process_map *processes,
-                            evidence_map *evidence)
+static void gather_evidence(const struct timeline *t, struct spool *samples, struct spool *all_calls,
+                            process_map *processes, evidence_map *evidence)
 {
-    size_t *sampled = xcalloc(t->lanes.n, sizeof *sampled); /* by lane */
-    timeline_each (work, t, &t->work) {
-        if (t->lanes.v[work->lane].on_host || sampled[work->lane]++ >= ENOUGH_WORK)
+    struct lookup calls = lookup_open(all_calls);
+
+    spool_each (struct keyed, sample, samples) {
+        const struct event *work = &sample.event;
+        if (t->lanes.v[work->lane].on_host)
             continue;
+
         uint32_t device = t->lanes.v[work->lane].pid;
         map_at(processes, KEY(device))->has_work = true;
 
-        index_each (entry, calls, work->link) {
-            const struct event *call = &t->events.v[entry->item];
+        lookup_key(&calls, sample.key);
+        vec_each (item, &calls.found) {
+            const struct event *call = &item->event;
             if (work->ts < call->ts - CLOCK_SLACK)
                 continue;
 
@@ -60,7 +62,7 @@ static void gather_evidence(const struct timeline *t, const id_index *calls, pro
                 found->shortest_delay = delay;
         }
     }
-    xfree(sampled);
+    lookup_close(&calls);
 }
 
 /* A possible host of a device process. The members count in this order. */
@@ -105,12 +107,13 @@ static uint32_t likeliest_host(const struct timeline *t, const process_map *proc
     return best_pid;
 }
 
-static void choose_hosts(struct timeline *t, const id_index *calls, process_map *processes)
+static void choose_hosts(struct timeline *t, struct spool *samples, struct spool *calls,
+                         process_map *processes)
 {
     evidence_map evidence = {0};
     vec_each (lane, &t->lanes)
         map_at(processes, KEY(lane->pid))->has_threads |= lane->on_host;
-    gather_evidence(t, calls, processes, &evidence);
+    gather_evidence(t, samples, calls, processes, &evidence);
 
     vec_each (process, processes) {
         if (process->has_work)
@@ -121,12 +124,12 @@ static void choose_hosts(struct timeline *t, const id_index *calls, process_map 
     map_free(&evidence);
 }
 
-void timeline_find_hosts(struct timeline *t, const id_index *calls)
+void timeline_find_hosts(struct timeline *t, struct spool *samples, struct spool *calls)
 {
     process_map processes = {0};
     vec_each (lane, &t->lanes)
         note_rank(map_at(&processes, KEY(lane->pid)), lane->rank);
-    choose_hosts(t, calls, &processes);
+    choose_hosts(t, samples, calls, &processes);
 
     vec_each (lane, &t->lanes) {
         /* PyTorch puts some frames under pid 0, which is also that of the first device. */

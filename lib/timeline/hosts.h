@@ -2,11 +2,10 @@
 #ifndef TIMELINE_HOSTS_H
 #define TIMELINE_HOSTS_H
 
-#include "timeline/index.h"
-#include "timeline/timeline.h"
+#include "timeline/keyed.h"
 
-/* Sets each lane's `host`, and spreads a `rank` that some lanes of a process know to the others. `calls`
- * holds the places of the runtime calls, by their `link`. */
-void timeline_find_hosts(struct timeline *t, const id_index *calls);
+/* Sets each lane's `host`, and spreads a `rank` that some lanes of a process know to the others. `samples`
+ * holds some work of each lane, and `calls` all runtime calls; both are keyed by their `link`. */
+void timeline_find_hosts(struct timeline *t, struct spool *samples, struct spool *calls);
 
 #endif

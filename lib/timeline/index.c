@@ -14,7 +14,7 @@ const struct indexed *index_find(const id_index *index, uint64_t id)
     if (!id)
         return NULL;
 
-    size_t place;
-    FIRST_WHERE_NEAR(place, index, index->v[place].id >= id);
-    return place < index->n && index->v[place].id == id ? &index->v[place] : NULL;
+    size_t position;
+    FIRST_WHERE_NEAR(position, index, index->v[position].id >= id);
+    return position < index->n && index->v[position].id == id ? &index->v[position] : NULL;
 }

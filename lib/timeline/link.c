@@ -1,198 +1,376 @@
+/* Work finds its call by sorting both by their id, so it does not matter how far apart they are in the file
+ * or in time. Then the launches are sorted by time, and one sweep over the host's spans describes them all.
+ */
 #include "timeline/link.h"
 
 #include <tracepipe/points.h>
 
-#include "base/sort.h"
 #include "base/thread.h"
 #include "timeline/hosts.h"
 #include "timeline/sites.h"
 
-enum { FEWEST_FOR_THREAD = 4096 };
+/* Fewer spans are sorted sooner than a thread starts. */
+enum { MIN_FOR_THREAD = 16 << 10 };
+
+/* The moment at which a piece of work was launched. */
+struct launch {
+    struct moment at;
+    uint32_t work; /* its index */
+    bool is_call;  /* else it is the start of a flow */
+    bool in_graph;
+    bool is_operator; /* no launch was recorded, and this is the start of its operator */
+    uint32_t op, op_detail;
+};
 
 struct linker {
     struct timeline *t;
     const struct link_options *options;
-    struct sites sites;
-    id_index calls, enqueues; /* events, by link */
-    id_index flow_starts;     /* the flows from launches, by id */
-    id_index flow_finishes;   /* the same, by where they finish */
+
+    /* Of `struct keyed`. */
+    struct spool *calls, *work; /* by id */
+    struct spool *waits;        /* the work that names an awaited call, by that call's id */
+    struct spool *samples;      /* the first work of each lane, by id */
+    id_vec sampled;             /* by lane: how much of it */
+
+    struct spool *orphans; /* the work with no call and no flow, by its start */
+
+    struct spool *scopes, *launches, *origins;
 };
 
-/* It grows with the time, so that the index is nearly in order, and is searched in order. Another lane may
- * have the same one. */
-static uint64_t place_id(uint32_t lane, int64_t ts)
+struct linker *linker_new(struct timeline *t, const struct link_options *options)
 {
-    enum { LANE_BITS = 16 };
-    return (uint64_t)ts << LANE_BITS | (uint16_t)(2 * lane + 1);
+    struct linker *l = xcalloc(1, sizeof *l);
+    *l = (struct linker){.t = t,
+                         .options = options,
+                         .calls = keyed_new(),
+                         .work = keyed_new(),
+                         .waits = keyed_new(),
+                         .samples = keyed_new(),
+                         .orphans = keyed_new(),
+                         .scopes = timeline_new_spool(sizeof(struct scope), LARGE_SHARE),
+                         .launches = timeline_new_spool(sizeof(struct launch), SMALL_SHARE),
+                         .origins = timeline_new_spool(sizeof(struct indexed_origin), SMALL_SHARE)};
+
+    while (l->sampled.n < t->lanes.n)
+        vec_push(&l->sampled, 0);
+    timeline_store_lists(t);
+    return l;
 }
 
-static void build_sites(void *linker)
+static void gather_work(struct linker *l, const struct event *work)
 {
-    struct linker *l = linker;
-    sites_build(&l->sites, l->t, l->options);
+    /* This many pieces of a stream's work tell its host; more would cost their count times that of the hosts.
+     */
+    enum { ENOUGH_WORK = 1024 };
+    uint32_t index = event_index(l->t, work);
+    uint64_t awaited_call = detail_of(l->t, work)->awaited_call;
+
+    keyed_add(l->work, (int64_t)work->link, index, work);
+    if (awaited_call)
+        keyed_add(l->waits, (int64_t)awaited_call, index, work);
+    if (!l->options->one_process && l->sampled.v[work->lane]++ < ENOUGH_WORK)
+        keyed_add(l->samples, (int64_t)work->link, index, work);
 }
 
-static void build_indexes(void *linker)
+static void gather_host_span(struct linker *l, const struct event *span)
 {
-    struct linker *l = linker;
-    const struct timeline *t = l->t;
-    vec_each (place, &t->calls)
-        index_add(&l->calls, t->events.v[*place].link, *place);
+    struct scope scope = {
+        .start = span->ts, .end = span->ts + span->dur, .lane = span->lane, .kind = span->kind};
 
-    for (size_t i = 0; l->options->task_queue && i < t->events.n; i++)
-        if (t->events.v[i].form == FORM_SPAN && (t->events.v[i].flags & EVENT_ENQUEUE))
-            index_add(&l->enqueues, t->events.v[i].link, i);
+    if (span->kind == KIND_PYTHON || span->kind == KIND_OP || span->kind == KIND_ANNOTATION) {
+        scope.name = span->name;
+        scope.detail = span->detail;
+        spool_add(l->scopes, &scope, 1);
+    } else if (span->kind == KIND_RUNTIME && span->link) {
+        keyed_add(l->calls, (int64_t)span->link, event_index(l->t, span), span);
+    } else if (span->kind == KIND_QUEUE && (span->flags & EVENT_DEQUEUE)) {
+        scope.flow_id = span->link;
+        spool_add(l->scopes, &scope, 1);
+    } else if (span->flags & EVENT_ENQUEUE) {
+        spool_add(l->t->flow_spool, &(struct flow){span->ts, span->link, span->lane, FLOW_QUEUE}, 1);
+    }
+}
 
-    for (size_t i = 0; i < t->flows.n; i++) {
-        const struct flow *flow = &t->flows.v[i];
-        if (flow->backward)
+void linker_gather(struct linker *l)
+{
+    vec_each (event, &l->t->events) {
+        if (event->form != FORM_SPAN)
             continue;
-        if (flow->finish)
-            index_add(&l->flow_finishes, place_id(flow->lane, flow->ts), i);
+
+        if (kind_on_device(event->kind))
+            gather_work(l, event);
         else
-            index_add(&l->flow_starts, flow->id, i);
+            gather_host_span(l, event);
     }
-
-    index_build(&l->calls);
-    index_build(&l->enqueues);
-    index_build(&l->flow_starts);
-    index_build(&l->flow_finishes);
 }
 
-/* The call with this id in the process that the lane works for. Processes may share a device's lane, so a
- * call of another one counts if it is the only one with the id, and has no other device or rank. */
-static const struct event *find_call(const struct linker *l, uint64_t id, uint32_t lane)
+/* The call with the work's key in the process that its lane works for. Processes may share a device's lane,
+ * so a call of another one counts if it is the only one with the id, and has no other device or rank. */
+static struct keyed *find_call(const struct linker *l, struct lookup *calls, const struct keyed *work)
 {
-    const struct timeline *t = l->t;
-    const struct lane *own = &t->lanes.v[lane];
-    const struct event *call = NULL;
-    size_t count = 0;
+    const struct lane *lanes = l->t->lanes.v, *own = &lanes[work->event.lane];
+    size_t count = lookup_key(calls, work->key);
 
-    index_each (entry, &l->calls, id) {
-        call = &t->events.v[entry->item];
-        if (l->options->one_process || t->lanes.v[call->lane].pid == own->host)
+    vec_each (call, &calls->found)
+        if (l->options->one_process || lanes[call->event.lane].pid == own->host)
             return call;
-        count++;
-    }
+    if (count != 1)
+        return NULL;
 
-    bool shared_lane =
-        count == 1 && t->lanes.v[call->lane].rank == own->rank && !t->lanes.v[call->lane].has_own_device;
-    return shared_lane ? call : NULL;
+    const struct lane *other = &lanes[calls->found.v->event.lane];
+    return other->rank == own->rank && !other->has_own_device ? calls->found.v : NULL;
 }
 
-static const struct flow *find_flow(const struct linker *l, const struct event *work)
+static void find_awaited_calls(struct linker *l)
 {
-    const struct flow *flows = l->t->flows.v;
+    struct lookup calls = lookup_open(l->calls);
 
-    index_each (entry, &l->flow_finishes, place_id(work->lane, work->ts)) {
-        const struct flow *finish = &flows[entry->item];
-        if (finish->lane == work->lane && finish->ts == work->ts) {
-            const struct indexed *start = index_find(&l->flow_starts, finish->id);
-            return start ? &flows[start->item] : NULL;
+    spool_each (struct keyed, wait, l->waits) {
+        const struct keyed *awaited = find_call(l, &calls, &wait);
+        if (!awaited)
+            continue;
+
+        struct event event = timeline_get(l->t, wait.index);
+        struct detail detail = *detail_of(l->t, &event);
+        detail.awaits_until = awaited->event.ts;
+        event.detail = timeline_detail(l->t, &detail);
+        timeline_put(l->t, wait.index, &event);
+    }
+    lookup_close(&calls);
+}
+
+static void explain_call(struct linker *l, struct keyed *call, struct keyed *work)
+{
+    if (detail_of(l->t, &work->event)->awaited_call)
+        work->event = timeline_get(l->t, work->index);
+
+    struct event before = call->event;
+    l->options->explain_call(l->t, &call->event, &work->event);
+    if (call->event.role != before.role || call->event.detail != before.detail)
+        timeline_put(l->t, call->index, &call->event);
+}
+
+/* Adds the work that has no call to `others`, by its start. */
+static void launch_by_calls(struct linker *l, struct spool *others)
+{
+    struct lookup calls = lookup_open(l->calls);
+
+    spool_each (struct keyed, work, l->work) {
+        struct keyed *call = find_call(l, &calls, &work);
+        if (!call) {
+            keyed_add(others, work.event.ts, work.index, &work.event);
+            continue;
+        }
+
+        bool in_graph = l->t->meanings.v[call->event.name].launches_graph;
+        spool_add(l->launches,
+                  &(struct launch){{call->event.ts, call->event.lane}, work.index, true, in_graph}, 1);
+        if (l->options->explain_call)
+            explain_call(l, call, &work);
+    }
+    lookup_close(&calls);
+}
+
+static void leave_unlinked(struct linker *l, const struct keyed *work)
+{
+    spool_add(l->origins, &(struct indexed_origin){work->index, no_origin}, 1);
+}
+
+static void keep_orphan(struct linker *l, const struct keyed *work)
+{
+    keyed_add(l->orphans, work->event.ts, work->index, &work->event);
+}
+
+/* Adds the work at which a flow finishes to `flowing`, by the id of that flow, and gives the rest to `other`.
+ */
+static void find_finishes(struct linker *l, struct spool *all, struct spool *ends, struct spool *flowing,
+                          void (*other)(struct linker *, const struct keyed *))
+{
+    struct lookup finishes = lookup_open(ends);
+
+    spool_each (struct keyed, work, all) {
+        size_t count = lookup_key(&finishes, work.key), i = 0;
+        while (i < count && finishes.found.v[i].event.lane != work.event.lane)
+            i++;
+
+        if (i < count)
+            keyed_add(flowing, (int64_t)finishes.found.v[i].event.link, work.index, &work.event);
+        else
+            other(l, &work);
+    }
+    lookup_close(&finishes);
+}
+
+static void find_starts(struct linker *l, struct spool *flowing, struct spool *ends)
+{
+    struct lookup starts = lookup_open(ends);
+
+    spool_each (struct keyed, work, flowing) {
+        if (lookup_key(&starts, work.key)) {
+            const struct event *start = &starts.found.v->event;
+            spool_add(l->launches, &(struct launch){{start->ts, start->lane}, work.index, false}, 1);
+        } else {
+            keep_orphan(l, &work);
         }
     }
-    return NULL;
+    lookup_close(&starts);
 }
 
-static struct moment find_issue(const struct linker *l, struct moment launch)
+/* `work` is keyed by its start. */
+static void launch_by_flows(struct linker *l, struct spool *work)
 {
-    const struct event *dequeue = sites_dequeue(&l->sites, launch);
-    const struct indexed *entry = dequeue ? index_find(&l->enqueues, dequeue->link) : NULL;
-    if (!entry)
-        return launch;
+    struct spool *starts = keyed_new(), *finishes = keyed_new(), *flowing = keyed_new();
 
-    const struct event *enqueue = &l->t->events.v[entry->item];
-    return (struct moment){enqueue->ts, enqueue->lane};
-}
-
-static struct origin find_origin(const struct linker *l, const struct event *work)
-{
-    struct origin origin = {.launch = NONE, .issue = NONE, .op_ts = NONE, .step = NONE, .call = NO_ID};
-    const struct event *call = find_call(l, work->link, work->lane);
-    const struct flow *flow = call ? NULL : find_flow(l, work);
-    struct moment launch;
-
-    if (call) {
-        launch = (struct moment){call->ts, call->lane};
-        origin.call = (uint32_t)(call - l->t->events.v);
-    } else if (flow) {
-        launch = (struct moment){flow->ts, flow->lane};
-    } else {
-        return origin;
+    spool_each (struct flow, flow, l->t->flow_spool) {
+        struct event end = {.ts = flow.ts, .link = flow.id, .lane = flow.lane};
+        if (flow.kind == FLOW_LAUNCH && flow.finish)
+            keyed_add(finishes, flow.ts, 0, &end);
+        else if (flow.kind == FLOW_LAUNCH && flow.id)
+            keyed_add(starts, (int64_t)flow.id, 0, &end);
     }
 
-    struct moment issue = find_issue(l, launch);
-    origin.launch = launch.ts;
-    origin.issue = issue.ts;
-    sites_describe(&l->sites, issue, &origin);
-    return origin;
+    find_finishes(l, work, finishes, flowing, keep_orphan);
+    find_starts(l, flowing, starts);
+
+    timeline_free_spool(l->t, starts);
+    timeline_free_spool(l->t, finishes);
+    timeline_free_spool(l->t, flowing);
 }
 
-static void find_origins(void *linker, size_t from, size_t to, size_t part)
+/* Ids repeat between the processes of a file, so the operator must be the only one with its id. */
+static void find_operators(struct linker *l, struct spool *named)
+{
+    struct spool *by_id = keyed_new();
+    each_event (event, l->t, READ_ONLY)
+        if (event->form == FORM_SPAN && event->kind == KIND_OP && event->link)
+            keyed_add(by_id, (int64_t)event->link, 0, event);
+
+    struct lookup ops = lookup_open(by_id);
+    spool_each (struct keyed, work, named) {
+        const struct event *op = lookup_key(&ops, work.key) == 1 ? &ops.found.v->event : NULL;
+        if (op && op->ts <= work.event.ts)
+            spool_add(l->launches,
+                      &(struct launch){{op->ts, op->lane},
+                                       work.index,
+                                       .is_operator = true,
+                                       .op = op->name,
+                                       .op_detail = op->detail},
+                      1);
+        else
+            leave_unlinked(l, &work);
+    }
+    lookup_close(&ops);
+    timeline_free_spool(l->t, by_id);
+}
+
+/* A profiler may miss the call that launched some work, and still name its operator. */
+static void adopt_orphans(struct linker *l)
+{
+    struct spool *finishes = keyed_new(), *named = keyed_new();
+    spool_each (struct flow, flow, l->t->flow_spool)
+        if (flow.kind == FLOW_OPERATOR)
+            keyed_add(finishes, flow.ts, 0,
+                      &(struct event){.ts = flow.ts, .link = flow.id, .lane = flow.lane});
+
+    find_finishes(l, l->orphans, finishes, named, leave_unlinked);
+    if (spool_count(named))
+        find_operators(l, named);
+
+    timeline_free_spool(l->t, finishes);
+    timeline_free_spool(l->t, named);
+}
+
+/* Others may start at the same time as the operator. When it launched the work is not known. */
+static void keep_only_operator(const struct timeline *t, const struct launch *launch, struct origin *origin)
+{
+    origin->launch = origin->issue = NONE;
+    origin->op = launch->op;
+    origin->op_ts = launch->at.ts;
+    origin->shapes = timeline_detail_at(t, launch->op_detail)->shapes;
+    origin->operands = timeline_detail_at(t, launch->op_detail)->operands;
+}
+
+static void find_launches(void *linker)
+{
+    struct linker *l = linker;
+    struct timeline *t = l->t;
+    if (!l->options->one_process)
+        timeline_find_hosts(t, l->samples, l->calls);
+    timeline_free_spool(t, l->samples);
+
+    find_awaited_calls(l);
+    timeline_free_spool(t, l->waits);
+
+    struct spool *others = keyed_new();
+    launch_by_calls(l, others);
+    timeline_free_spool(t, l->calls);
+    timeline_free_spool(t, l->work);
+
+    if (spool_count(others))
+        launch_by_flows(l, others);
+    timeline_free_spool(t, others);
+}
+
+static void describe_allocations(struct sites *sites, struct spool_reader *memory, int64_t until,
+                                 struct spool *described)
+{
+    struct memory_event event;
+    while (spool_read(memory, &event, 1, until)) {
+        if (event.allocation.size > 0)
+            sites_of_allocation(sites, &event.allocation, event.lane);
+        spool_add(described, &event, 1);
+    }
+}
+
+static void sweep(struct linker *l)
+{
+    struct timeline *t = l->t;
+    struct sites *sites = sites_new(t, l->options, l->scopes);
+    struct spool_reader *memory = spool_open(t->memory_spool);
+    struct spool *described = timeline_new_spool(sizeof(struct memory_event), SMALL_SHARE);
+
+    spool_each (struct launch, launch, l->launches) {
+        describe_allocations(sites, memory, launch.at.ts, described);
+
+        struct indexed_origin item = {launch.work, sites_of_launch(sites, launch.at)};
+        item.origin.in_graph = launch.in_graph;
+        if (launch.is_call)
+            item.origin.call_lane = launch.at.lane;
+        if (launch.is_operator)
+            keep_only_operator(t, &launch, &item.origin);
+        spool_add(l->origins, &item, 1);
+    }
+    describe_allocations(sites, memory, INT64_MAX, described);
+
+    sites_free(sites);
+    spool_close(memory);
+    timeline_free_spool(t, t->memory_spool);
+    t->memory_spool = described;
+}
+
+/* The first reader of a spool sorts it. */
+static void sort_scopes(void *linker)
 {
     const struct linker *l = linker;
-    const struct timeline *t = l->t;
-    (void)part;
-
-    for (size_t i = from; i < to; i++)
-        t->origins.v[t->origins.n + i] = find_origin(l, &t->events.v[t->work.v[i]]);
+    spool_close(spool_open(l->scopes));
 }
 
-/* Its origin is the next of those that find_origins has filled in. */
-static void link_work(struct linker *l, struct event *work)
-{
-    struct timeline *t = l->t;
-    work->link = t->origins.n++;
-    work->flags |= EVENT_LINKED;
-
-    const struct event *awaited = find_call(l, detail_of(t, work)->awaited_call, work->lane);
-    if (awaited) {
-        struct detail detail = *detail_of(t, work);
-        detail.awaits_until = awaited->ts;
-        work->detail = timeline_detail(t, &detail);
-    }
-}
-
-SORT_DEFINE(sort_by_time, struct memory_event, a->allocation.ts < b->allocation.ts)
-
-static void link_memory(struct linker *l)
-{
-    struct timeline *t = l->t;
-    sort_by_time(t->memory.v, t->memory.n);
-
-    vec_each (event, &t->memory) {
-        struct allocation *allocation = &event->allocation;
-        struct moment at = {allocation->ts, event->lane};
-        bool is_new_block = allocation->size > 0;
-        if (!is_new_block || (allocation->op && !sites_find_thread(&l->sites, allocation->op, &at)))
-            continue;
-
-        struct origin origin = {0};
-        sites_describe(&l->sites, at, &origin);
-        allocation->site = origin.site;
-        if (!allocation->op)
-            allocation->op = origin.op;
-    }
-}
-
-void timeline_link(struct timeline *t, const struct link_options *options)
+void linker_finish(struct linker *l)
 {
     TP_TASK_SCOPE(LinkDeviceWork);
-    struct linker l = {.t = t, .options = options};
-    both_at_once(build_sites, build_indexes, &l, t->work.n >= FEWEST_FOR_THREAD);
-    if (!options->one_process)
-        timeline_find_hosts(t, &l.calls);
+    struct timeline *t = l->t;
+    both_at_once(find_launches, sort_scopes, l, spool_count(l->scopes) >= MIN_FOR_THREAD);
+    if (spool_count(l->orphans))
+        adopt_orphans(l);
+    timeline_free_spool(t, l->orphans);
+    sweep(l);
 
-    vec_reserve(&t->origins, t->origins.n + t->work.n);
-    in_parallel(t->work.n, find_origins, &l);
-    timeline_each (work, t, &t->work)
-        link_work(&l, work);
-    link_memory(&l);
+    timeline_free_spool(t, l->scopes);
+    timeline_free_spool(t, l->launches);
+    timeline_free_spool(t, t->flow_spool);
+    t->flow_spool = NULL;
 
-    sites_free(&l.sites);
-    vec_free(&l.calls);
-    vec_free(&l.enqueues);
-    vec_free(&l.flow_starts);
-    vec_free(&l.flow_finishes);
-    vec_free(&t->flows);
+    timeline_set_origins(t, l->origins);
+    vec_free(&l->sampled);
+    xfree(l);
 }

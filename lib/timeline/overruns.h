@@ -2,11 +2,11 @@
 #ifndef TIMELINE_OVERRUNS_H
 #define TIMELINE_OVERRUNS_H
 
-#include "timeline/timeline.h"
+#include "timeline/keyed.h"
 
 /* Ends a kernel that runs far past the next ones of its stream where the first of them starts, and counts it
- * in `durations_cut`. `kinds` has a bit for each kind of span whose lanes are streams. Needs a surveyed
- * timeline that is not yet linked. */
-void timeline_cut_overruns(struct timeline *t, unsigned kinds);
+ * in `durations_cut`. `kernels` holds, keyed by their start, the spans of the kinds whose lanes are streams.
+ * Needs a surveyed timeline. */
+void timeline_cut_overruns(struct timeline *t, struct spool *kernels);
 
 #endif

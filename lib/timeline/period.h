@@ -2,7 +2,7 @@
 #ifndef TIMELINE_PERIOD_H
 #define TIMELINE_PERIOD_H
 
-#include "timeline/timeline.h"
+#include "timeline/window.h"
 
 struct period {
     int_vec cuts;      /* where each step starts, and then where the last ends; empty when nothing repeats */
@@ -12,6 +12,6 @@ struct period {
 
 /* Looks at the work of the lanes with this `host`, in a linked timeline whose spans have their roles. The
  * caller frees `cuts`. */
-struct period timeline_find_period(const struct timeline *t, uint32_t host);
+struct period timeline_find_period(struct timeline *t, uint32_t host);
 
 #endif

@@ -26,7 +26,7 @@ void timeline_make_replica(struct timeline *t, int64_t replica, int64_t rank_off
         vec_each (member, members)
             *member += rank_offset;
 
-    vec_each (event, &t->events) {
+    each_event (event, t, READ_WRITE) {
         if (event->form != FORM_SPAN || event->kind != KIND_COMM)
             continue;
 

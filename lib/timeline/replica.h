@@ -2,7 +2,7 @@
 #ifndef TIMELINE_REPLICA_H
 #define TIMELINE_REPLICA_H
 
-#include "timeline/timeline.h"
+#include "timeline/window.h"
 
 /* Gives the groups of a finished timeline ids that no other replica has, and adds `rank_offset` to every rank
  * of the job that it names. Replica 0 keeps its ids. */

@@ -1,5 +1,7 @@
 #include "timeline/resolve.h"
 
+#include "timeline/steps.h"
+
 static int64_t shifted(int64_t time, const struct emitting *how)
 {
     return time == NONE ? NONE : time + how->shift;
@@ -24,6 +26,8 @@ struct name_meaning timeline_meaning(const struct timeline *t, const struct even
 
     if (detail_of(t, event)->direction)
         meaning.direction = detail_of(t, event)->direction;
+    if (detail_of(t, event)->host_memory)
+        meaning.host_memory = detail_of(t, event)->host_memory;
     if (event->role)
         meaning.role = event->role;
     if (!meaning.role)
@@ -45,6 +49,14 @@ uint32_t timeline_host_shapes(const struct timeline *t, const struct event *even
     return t->host_computes && event->kind == KIND_OP ? detail_of(t, event)->shapes : 0;
 }
 
+/* What an operator launches outside the other phases is the forward pass. A graph may hold all three. */
+static uint8_t phase_of(const struct timeline *t, const struct origin *origin)
+{
+    if (!origin->phase && t->shows_backward && origin->op && !origin->in_graph)
+        return PHASE_FORWARD;
+    return origin->phase;
+}
+
 static void add_device_work(struct span *span, const struct timeline *t, const struct event *event,
                             const struct emitting *how)
 {
@@ -55,10 +67,12 @@ static void add_device_work(struct span *span, const struct timeline *t, const s
     span->pipes = detail->pipes;
     span->core = detail->core;
     span->size = detail->size;
+    span->work_class = detail->work_class;
+    span->in_graph = detail->in_graph;
 
     if (event->flags & EVENT_LINKED) {
         const struct origin *origin = &t->origins.v[event->link];
-        span->step = origin->step;
+        span->step = timeline_work_step(t, event);
         span->launch = shifted(origin->launch, how);
         span->issue = shifted(origin->issue, how);
         span->op = origin->op;
@@ -66,6 +80,10 @@ static void add_device_work(struct span *span, const struct timeline *t, const s
         span->op_ts = shifted(origin->op_ts, how);
         span->annotation = origin->annotation;
         span->module = origin->module;
+        span->in_graph |= origin->in_graph;
+        span->phase = timeline_work_phase(t, event);
+        if (!span->phase)
+            span->phase = phase_of(t, origin);
         if (!span->shapes)
             span->shapes = origin->shapes;
         if (!span->operands && event->kind != KIND_COMM)
@@ -116,6 +134,7 @@ void timeline_span(const struct timeline *t, const struct event *event, const st
     span->role = meaning.role;
     span->direction = meaning.direction;
     span->author = meaning.author;
+    span->host_memory = meaning.host_memory;
 
     if (kind_on_device(event->kind)) {
         add_device_work(span, t, event, how);
@@ -123,8 +142,13 @@ void timeline_span(const struct timeline *t, const struct event *event, const st
             span->step = detail->step;
     } else {
         span->category = detail->category;
+        span->phase = detail->phase;
+        span->requests = detail->requests;
+        span->tokens = detail->tokens;
         span->step = timeline_host_step(t, event);
         span->shapes = timeline_host_shapes(t, event);
+        if (t->host_computes)
+            span->work_class = meaning.work_class;
     }
 }
 
@@ -171,6 +195,8 @@ struct allocation timeline_allocation(const struct timeline *t, const struct mem
                                       const struct emitting *how)
 {
     struct allocation allocation = event->allocation;
+    if (allocation.step == NONE)
+        allocation.step = t->memory_step;
     if (allocation.step == NONE)
         allocation.step = timeline_step_at(t, event->lane, allocation.ts);
     allocation.ts += how->shift;

@@ -1,127 +1,112 @@
 #include "timeline/sites.h"
 
-#include "record/span.h"
-#include "timeline/index.h"
+#include <search.h>
 
-/* What holds for a span and all within it. */
-struct inherited {
-    uint32_t site;
-    uint32_t from; /* the place of the span that it comes from, in the same nest */
+#include "record/span.h"
+#include "timeline/backward.h"
+#include "timeline/span_stack.h"
+#include "timeline/window.h"
+
+/* Each question has a stack of its own, so that it costs the same however deep the calls are. */
+enum stack {
+    OPS,
+    SHAPED_OPS,
+    STACK_SITES, /* operators with a call stack, named by the site in it */
+    FRAMES,
+    USER_FRAMES,
+    MODULES,
+    ANNOTATIONS,
+    FORWARD_SITES, /* backward operators, named by the site of their forward one */
+    FORWARD_MODULES,
+    PHASES, /* spans that mark a phase, named by its number */
+    STACK_COUNT
 };
 
 struct host_thread {
-    nest ops, dequeues;                /* each item is the place of an event */
-    nest frames, modules, annotations; /* each item is a name */
-    const struct host_thread *caller; /* of a thread that runs backward operators: that of the forward ones */
-    /* By place in those, worked out once, so that a question costs the same however deep the stack is. */
-    struct inherited *users_frames, *stack_sites, *forward_sites;
-    struct inherited *forward_modules; /* their `site` is the name of a module */
+    span_stack stacks[STACK_COUNT];
+    struct scope dequeue;       /* the latest */
+    struct host_thread *caller; /* of a thread that runs backward operators: that of the forward ones */
+};
+
+/* A flow that has started and not yet finished. */
+struct pending {
+    uint64_t id;
+    uint32_t pid; /* 0 where ids hold across processes */
+    uint8_t kind;
+    struct origin origin; /* at its start */
+    struct host_thread *thread;
+};
+
+/* What a name says as that of a frame, or as a call stack. */
+struct name_facts {
+    bool frame_is_known, is_users;
+    uint32_t module, site_in_stack;
+};
+
+struct sites {
+    struct timeline *t;
+    const struct link_options *options;
+    struct spool *backward_spool;
+    struct spool_reader *scopes, *backward_scopes, *flows;
+
+    MAP(struct host_thread) threads;
+    id_vec thread_of;         /* by lane */
+    struct name_facts *facts; /* by name */
+    void *pending;            /* a tree of tsearch(3) */
 };
 
 static struct host_thread *thread_of(const struct sites *s, uint32_t lane)
 {
-    return &s->threads[s->thread_of.v[lane]];
+    return &s->threads.v[s->thread_of.v[lane]];
 }
 
-static void add_annotation(struct sites *s, struct host_thread *thread, const struct event *annotation)
+static uint32_t name_at(struct host_thread *thread, enum stack stack, int64_t time)
 {
-    bool (*is_internal)(struct str) = s->options->annotation_is_internal;
-    if (!is_internal || !is_internal(timeline_text(s->t, annotation->name)))
-        nest_add(&thread->annotations, annotation->ts, annotation->dur, annotation->name);
+    const struct open_span *span = stack_innermost(&thread->stacks[stack], time);
+    return span ? span->name : 0;
 }
 
-static void make_threads(struct sites *s)
+static void push(span_stack *stack, struct open_span span, uint32_t name, int64_t now)
 {
-    struct intern keys = {0};
-    vec_each (lane, &s->t->lanes)
-        vec_push(&s->thread_of, intern_add(&keys, KEY(s->options->one_process ? 0 : lane->pid, lane->tid)));
-    s->thread_count = keys.items.n;
-    s->threads = xcalloc(s->thread_count, sizeof *s->threads);
-    intern_free(&keys);
-
-    for (uint32_t i = 0; i < s->t->events.n; i++) {
-        const struct event *event = &s->t->events.v[i];
-        if (event->form != FORM_SPAN)
-            continue;
-
-        struct host_thread *thread = thread_of(s, event->lane);
-        if (event->kind == KIND_OP)
-            nest_add(&thread->ops, event->ts, event->dur, i);
-        else if (event->kind == KIND_PYTHON)
-            nest_add(&thread->frames, event->ts, event->dur, event->name);
-        else if (event->kind == KIND_ANNOTATION)
-            add_annotation(s, thread, event);
-        else if (event->flags & EVENT_DEQUEUE)
-            nest_add(&thread->dequeues, event->ts, event->dur, i);
-    }
+    span.name = name;
+    stack_push(stack, span, now);
 }
 
-/* Gives each span with no site of its own that of the span around it. */
-static void inherit(const nest *set, struct inherited *sites)
+static int compare_pending(const void *first, const void *second)
 {
-    for (uint32_t i = 0; i < set->n; i++) {
-        if (sites[i].site)
-            sites[i].from = i;
-        else if (set->v[i].outer)
-            sites[i] = sites[set->v[i].outer - 1];
-    }
+    const struct pending *a = first, *b = second;
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    if (a->pid != b->pid)
+        return a->pid < b->pid ? -1 : 1;
+    return a->kind - b->kind;
 }
 
-/* The nearest site from `inner` outward. Spans that do not nest well may have ended by `time`. */
-static const struct inherited *inherited_at(const nest *set, const struct inherited *sites,
-                                            const struct nested *inner, int64_t time)
+static struct pending pending_key(const struct sites *s, enum flow_kind kind, uint64_t id, uint32_t lane)
 {
-    while (sites && inner && sites[inner - set->v].site) {
-        const struct inherited *found = &sites[inner - set->v];
-        if (set->v[found->from].end > time)
-            return found;
-        inner = nest_outer(set, &set->v[found->from], time);
-    }
-    return NULL;
+    uint32_t pid = s->options->one_process ? 0 : s->t->lanes.v[lane].pid;
+    return (struct pending){.id = id, .pid = pid, .kind = (uint8_t)kind};
 }
 
-static void find_users_frames(struct sites *s, struct host_thread *thread)
+static struct pending *find_pending(const struct sites *s, enum flow_kind kind, uint64_t id, uint32_t lane)
 {
-    thread->users_frames = xcalloc(thread->frames.n, sizeof *thread->users_frames);
-    for (size_t i = 0; i < thread->frames.n; i++) {
-        uint32_t name = thread->frames.v[i].item;
-        if (!s->authors[name])
-            s->authors[name] =
-                s->options->frame_is_users(timeline_text(s->t, name)) ? AUTHOR_USER : AUTHOR_LIBRARY;
-        if (s->authors[name] == AUTHOR_USER)
-            thread->users_frames[i].site = name;
-    }
-    inherit(&thread->frames, thread->users_frames);
+    struct pending key = pending_key(s, kind, id, lane);
+    struct pending **node = tfind(&key, &s->pending, compare_pending);
+    return node ? *node : NULL;
 }
 
-static void find_modules(struct sites *s, struct host_thread *thread)
+/* Does nothing for NULL. */
+static void forget_pending(struct sites *s, struct pending *pending)
 {
-    if (!s->options->frame_module)
-        return;
-
-    vec_each (frame, &thread->frames) {
-        if (s->authors[frame->item] == AUTHOR_USER)
-            continue;
-
-        struct str module = s->options->frame_module(timeline_text(s->t, frame->item));
-        if (module.n)
-            nest_add(&thread->modules, frame->start, frame->end - frame->start,
-                     name_add(&s->t->names, module));
-    }
-    nest_build(&thread->modules);
-}
-
-/* The name of the innermost one that holds `time`, or 0. */
-static uint32_t name_at(const nest *set, int64_t time)
-{
-    const struct nested *holder = set->n ? nest_holder(set, time) : NULL;
-    return holder ? holder->item : 0;
+    if (pending)
+        tdelete(pending, &s->pending, compare_pending);
+    xfree(pending);
 }
 
 /* A stack lists its frames from the innermost. Each ends in a semicolon, and some in a line break too. */
 static uint32_t site_in_stack(struct sites *s, uint32_t stack)
 {
-    uint32_t *site = map_at(&s->stack_sites, KEY(stack));
+    uint32_t *site = &s->facts[stack].site_in_stack;
     if (*site)
         return *site;
 
@@ -139,19 +124,100 @@ static uint32_t site_in_stack(struct sites *s, uint32_t stack)
     return *site = name_add(&s->t->names, chosen);
 }
 
-static void find_stack_sites(struct sites *s, struct host_thread *thread)
+static void open_operator(struct sites *s, span_stack *stacks, struct open_span op, int64_t now)
 {
-    for (size_t i = 0; i < thread->ops.n; i++) {
-        uint32_t stack = detail_of(s->t, &s->t->events.v[thread->ops.v[i].item])->stack;
-        if (!stack)
-            continue;
+    const struct detail *detail = timeline_detail_at(s->t, op.detail);
+    push(&stacks[OPS], op, op.name, now);
+    if (detail->shapes && s->options->outer_shapes)
+        push(&stacks[SHAPED_OPS], op, op.name, now);
 
-        if (!thread->stack_sites)
-            thread->stack_sites = xcalloc(thread->ops.n, sizeof *thread->stack_sites);
-        thread->stack_sites[i].site = site_in_stack(s, stack);
+    uint32_t site = detail->stack ? site_in_stack(s, detail->stack) : 0;
+    if (site)
+        push(&stacks[STACK_SITES], op, site, now);
+}
+
+static void open_frame(struct sites *s, span_stack *stacks, struct open_span frame, int64_t now)
+{
+    struct name_facts *facts = &s->facts[frame.name];
+    if (!facts->frame_is_known) {
+        struct str name = timeline_text(s->t, frame.name);
+        facts->frame_is_known = true;
+        facts->is_users = s->options->frame_is_users(name);
+        if (!facts->is_users && s->options->frame_module)
+            facts->module = name_add(&s->t->names, s->options->frame_module(name));
     }
-    if (thread->stack_sites)
-        inherit(&thread->ops, thread->stack_sites);
+
+    push(&stacks[FRAMES], frame, frame.name, now);
+    if (facts->is_users && frame.name)
+        push(&stacks[USER_FRAMES], frame, frame.name, now);
+    if (facts->module)
+        push(&stacks[MODULES], frame, facts->module, now);
+}
+
+/* The work that the thread took off the queue before is done with. */
+static void open_dequeue(struct sites *s, const struct scope *dequeue)
+{
+    struct scope *latest = &thread_of(s, dequeue->lane)->dequeue;
+    if (latest->flow_id != dequeue->flow_id)
+        forget_pending(s, find_pending(s, FLOW_QUEUE, latest->flow_id, dequeue->lane));
+    *latest = *dequeue;
+}
+
+static void open_scope(struct sites *s, const struct scope *scope, int64_t now)
+{
+    span_stack *stacks = thread_of(s, scope->lane)->stacks;
+    struct open_span span = {scope->start, scope->end, scope->name, scope->detail};
+    bool (*is_internal)(struct str) = s->options->annotation_is_internal;
+
+    uint8_t phase = s->t->meanings.v[span.name].phase;
+    if (phase)
+        push(&stacks[PHASES], span, phase, now);
+
+    if (scope->kind == KIND_OP)
+        open_operator(s, stacks, span, now);
+    else if (scope->kind == KIND_PYTHON)
+        open_frame(s, stacks, span, now);
+    else if (!is_internal || !is_internal(timeline_text(s->t, span.name)))
+        push(&stacks[ANNOTATIONS], span, span.name, now);
+}
+
+/* A backward operator runs where no line of the user's is to be seen, and takes the site and the module of
+ * its forward one. */
+static void open_backward(struct sites *s, const struct scope *scope, int64_t now)
+{
+    const struct pending *forward = find_pending(s, FLOW_BACKWARD, scope->flow_id, scope->lane);
+    struct host_thread *thread = thread_of(s, scope->lane);
+    struct open_span span = {scope->start, scope->end};
+    if (!forward)
+        return;
+
+    if (forward->origin.site)
+        push(&thread->stacks[FORWARD_SITES], span, forward->origin.site, now);
+    if (forward->origin.module)
+        push(&thread->stacks[FORWARD_MODULES], span, forward->origin.module, now);
+    if (forward->thread != thread)
+        thread->caller = forward->thread;
+}
+
+/* Most spans begin and end between two questions, and are passed over. */
+static void open_scopes_until(struct sites *s, int64_t now)
+{
+    enum { BATCH = 64 };
+    struct scope scopes[BATCH];
+
+    for (size_t count = BATCH; count == BATCH;) {
+        count = spool_read(s->scopes, scopes, BATCH, now);
+        for (const struct scope *scope = scopes; scope < scopes + count; scope++) {
+            if (scope->kind == KIND_QUEUE)
+                open_dequeue(s, scope);
+            else if (scope->end > now)
+                open_scope(s, scope, now);
+        }
+    }
+
+    for (struct scope scope; spool_read(s->backward_scopes, &scope, 1, now);)
+        if (scope.end > now)
+            open_backward(s, &scope, now);
 }
 
 /* A site, and since when the thread has been there. */
@@ -160,186 +226,172 @@ struct sighting {
     int64_t since;
 };
 
-static struct sighting own_site(const struct sites *s, struct moment at, const struct nested *op)
+static struct sighting own_site(const struct sites *s, struct host_thread *thread, int64_t time)
 {
-    const struct host_thread *thread = thread_of(s, at.lane);
-    const struct nested *innermost = nest_holder(&thread->frames, at.ts);
-    const struct inherited *frame = inherited_at(&thread->frames, thread->users_frames, innermost, at.ts);
-    const struct inherited *stack = inherited_at(&thread->ops, thread->stack_sites, op, at.ts);
+    const struct open_span *frame = stack_innermost(&thread->stacks[USER_FRAMES], time);
+    const struct open_span *stack = stack_innermost(&thread->stacks[STACK_SITES], time);
 
     if (stack && (s->options->stacks_first || !frame))
-        return (struct sighting){stack->site, thread->ops.v[stack->from].start};
+        return (struct sighting){stack->name, stack->start};
     if (frame)
-        return (struct sighting){frame->site, thread->frames.v[frame->from].start};
-    return (struct sighting){innermost ? innermost->item : 0, NONE};
+        return (struct sighting){frame->name, frame->start};
+    return (struct sighting){name_at(thread, FRAMES, time), NONE};
 }
 
-/* Gives a name to a backward operator, and to the engine's wrapper around it, which sums and checks the
- * gradients. `names` is by place in `ops`, and is made when it is first needed. */
-static void hand_to_backward(const nest *ops, const struct nested *op, struct inherited **names,
-                             uint32_t name)
+static void describe_operator(const struct sites *s, struct host_thread *thread, struct origin *origin)
 {
-    if (!name)
-        return;
-    if (!*names)
-        *names = xcalloc(ops->n, sizeof **names);
-
-    struct inherited *own = &(*names)[op - ops->v];
-    if (!own->site)
-        own->site = name;
-    if (op->outer && !(*names)[op->outer - 1].site)
-        (*names)[op->outer - 1].site = name;
-}
-
-/* A backward operator runs where no line of the user's is to be seen, and takes the site and the module of
- * its forward one. */
-static void add_forward_site(struct sites *s, const struct flow *forward, const struct flow *backward)
-{
-    struct host_thread *thread = thread_of(s, backward->lane);
-    const struct host_thread *caller = thread_of(s, forward->lane);
-    const struct nested *op = nest_holder(&thread->ops, backward->ts);
+    const struct open_span *op = stack_innermost(&thread->stacks[OPS], origin->issue);
     if (!op)
         return;
 
-    const struct nested *forward_op = nest_holder(&caller->ops, forward->ts);
-    uint32_t site = own_site(s, (struct moment){forward->ts, forward->lane}, forward_op).site;
-    hand_to_backward(&thread->ops, op, &thread->forward_sites, site);
-    hand_to_backward(&thread->ops, op, &thread->forward_modules, name_at(&caller->modules, forward->ts));
-    if (caller != thread)
-        thread->caller = caller;
+    origin->op = op->name;
+    origin->op_ts = op->start;
+    origin->operands = timeline_detail_at(s->t, op->detail)->operands;
+
+    const struct open_span *shaped = stack_innermost(&thread->stacks[SHAPED_OPS], origin->issue);
+    origin->shapes = timeline_detail_at(s->t, shaped ? shaped->detail : op->detail)->shapes;
 }
 
-static uint64_t flow_key(const struct sites *s, const struct flow *flow)
+/* The origin of work that the thread issues now. */
+static struct origin describe(const struct sites *s, struct host_thread *thread, int64_t now)
 {
-    if (s->options->one_process || !flow->id)
-        return flow->id;
-    return hash_bytes(KEY((int64_t)flow->id, s->t->lanes.v[flow->lane].pid)) | 1;
+    struct origin origin = no_origin;
+    origin.issue = now;
+    origin.phase = (uint8_t)name_at(thread, PHASES, now);
+    describe_operator(s, thread, &origin);
+
+    /* The thread that asked for the backward pass waits for it, inside its own annotations. */
+    origin.annotation = name_at(thread, ANNOTATIONS, now);
+    if (!origin.annotation && thread->caller)
+        origin.annotation = name_at(thread->caller, ANNOTATIONS, now);
+
+    origin.module = name_at(thread, MODULES, now);
+    if (!origin.module)
+        origin.module = name_at(thread, FORWARD_MODULES, now);
+
+    /* The user's own code may run inside a backward operator: a hook, or a function with its own gradient. */
+    struct sighting own = own_site(s, thread, now);
+    const struct open_span *forward = stack_innermost(&thread->stacks[FORWARD_SITES], now);
+    origin.site = own.site;
+    if (forward && own.since < forward->start)
+        origin.site = forward->name;
+    return origin;
 }
 
-static void find_forward_sites(struct sites *s)
+/* Of several starts with one id, the latest counts. */
+static void start_flow(struct sites *s, const struct flow *flow)
 {
-    const struct timeline *t = s->t;
-    id_index starts = {0};
-    for (size_t i = 0; i < t->flows.n; i++)
-        if (t->flows.v[i].backward && !t->flows.v[i].finish)
-            index_add(&starts, flow_key(s, &t->flows.v[i]), i);
-    index_build(&starts);
+    struct pending *pending = xrealloc(NULL, 1, sizeof *pending);
+    *pending = pending_key(s, flow->kind, flow->id, flow->lane);
+    pending->thread = thread_of(s, flow->lane);
 
-    vec_each (flow, &t->flows) {
-        const struct indexed *start =
-            flow->backward && flow->finish ? index_find(&starts, flow_key(s, flow)) : NULL;
-        if (start)
-            add_forward_site(s, &t->flows.v[start->item], flow);
+    if (flow->kind == FLOW_QUEUE) {
+        pending->origin = describe(s, pending->thread, flow->ts);
+    } else {
+        pending->origin.site = own_site(s, pending->thread, flow->ts).site;
+        pending->origin.module = name_at(pending->thread, MODULES, flow->ts);
     }
 
-    for (size_t i = 0; i < s->thread_count; i++) {
-        if (s->threads[i].forward_sites)
-            inherit(&s->threads[i].ops, s->threads[i].forward_sites);
-        if (s->threads[i].forward_modules)
-            inherit(&s->threads[i].ops, s->threads[i].forward_modules);
+    struct pending **node = tsearch(pending, &s->pending, compare_pending);
+    if (!node)
+        out_of_memory();
+    if (*node != pending) {
+        **node = *pending;
+        xfree(pending);
     }
-    vec_free(&starts);
 }
 
-void sites_build(struct sites *s, struct timeline *t, const struct link_options *options)
+static void advance_to(struct sites *s, int64_t now)
 {
-    *s = (struct sites){.t = t, .options = options, .authors = xcalloc(t->names.items.n, 1)};
-    make_threads(s);
+    struct flow flow;
+    while (spool_read(s->flows, &flow, 1, now)) {
+        if (flow.kind == FLOW_LAUNCH || flow.kind == FLOW_OPERATOR || !flow.id)
+            continue;
 
-    for (size_t i = 0; i < s->thread_count; i++) {
-        struct host_thread *thread = &s->threads[i];
-        nest_build(&thread->ops);
-        nest_build(&thread->frames);
-        nest_build(&thread->dequeues);
-        nest_build(&thread->annotations);
-        find_users_frames(s, thread);
-        find_modules(s, thread);
-        find_stack_sites(s, thread);
-        if (thread->ops.n)
-            vec_push(&s->operator_threads, (uint32_t)i);
+        open_scopes_until(s, flow.ts);
+        if (flow.finish)
+            forget_pending(s, find_pending(s, flow.kind, flow.id, flow.lane));
+        else
+            start_flow(s, &flow);
     }
-    find_forward_sites(s);
+    open_scopes_until(s, now);
+}
+
+struct origin sites_of_launch(struct sites *s, struct moment launch)
+{
+    advance_to(s, launch.ts);
+
+    struct host_thread *thread = thread_of(s, launch.lane);
+    const struct pending *enqueue = NULL;
+    if (thread->dequeue.flow_id && launch.ts < thread->dequeue.end)
+        enqueue = find_pending(s, FLOW_QUEUE, thread->dequeue.flow_id, launch.lane);
+
+    struct origin origin = enqueue ? enqueue->origin : describe(s, thread, launch.ts);
+    origin.launch = launch.ts;
+    return origin;
+}
+
+/* A thread that is inside an operator of this name, or NULL. */
+static struct host_thread *find_thread(const struct sites *s, uint32_t name, int64_t now)
+{
+    vec_each (thread, &s->threads) {
+        stack_innermost(&thread->stacks[OPS], now);
+        vec_each (op, &thread->stacks[OPS])
+            if (op->name == name && op->end > now)
+                return thread;
+    }
+    return NULL;
+}
+
+void sites_of_allocation(struct sites *s, struct allocation *allocation, uint32_t lane)
+{
+    advance_to(s, allocation->ts);
+
+    struct host_thread *thread = thread_of(s, lane);
+    if (allocation->op)
+        thread = find_thread(s, allocation->op, allocation->ts);
+    if (!thread)
+        return;
+
+    struct origin origin = describe(s, thread, allocation->ts);
+    allocation->site = origin.site;
+    if (!allocation->op)
+        allocation->op = origin.op;
+}
+
+struct sites *sites_new(struct timeline *t, const struct link_options *options, struct spool *scopes)
+{
+    struct sites *s = xcalloc(1, sizeof *s);
+    *s = (struct sites){.t = t,
+                        .options = options,
+                        .scopes = spool_open(scopes),
+                        .flows = spool_open(t->flow_spool),
+                        .facts = xcalloc(t->names.items.n, sizeof *s->facts)};
+
+    vec_each (lane, &t->lanes) {
+        const struct host_thread *thread =
+            map_at(&s->threads, KEY(options->one_process ? 0 : lane->pid, lane->tid));
+        vec_push(&s->thread_of, (uint32_t)(thread - s->threads.v));
+    }
+
+    s->backward_spool = find_backward_scopes(t, scopes, &s->thread_of);
+    s->backward_scopes = spool_open(s->backward_spool);
+    return s;
 }
 
 void sites_free(struct sites *s)
 {
-    for (size_t i = 0; i < s->thread_count; i++) {
-        struct host_thread *thread = &s->threads[i];
-        vec_free(&thread->ops);
-        vec_free(&thread->frames);
-        vec_free(&thread->dequeues);
-        vec_free(&thread->modules);
-        vec_free(&thread->annotations);
-        xfree(thread->forward_modules);
-        xfree(thread->users_frames);
-        xfree(thread->stack_sites);
-        xfree(thread->forward_sites);
-    }
-    xfree(s->threads);
-    vec_free(&s->operator_threads);
+    vec_each (thread, &s->threads)
+        for (size_t i = 0; i < STACK_COUNT; i++)
+            vec_free(&thread->stacks[i]);
+    map_free(&s->threads);
     vec_free(&s->thread_of);
-    map_free(&s->stack_sites);
-    xfree(s->authors);
-}
 
-/* The thread that asked for the backward pass waits for it, inside its own annotations. */
-static void describe_scopes(const struct host_thread *thread, const struct nested *op, int64_t time,
-                            struct origin *origin)
-{
-    origin->annotation = name_at(&thread->annotations, time);
-    if (!origin->annotation && thread->caller)
-        origin->annotation = name_at(&thread->caller->annotations, time);
-
-    const struct inherited *forward = inherited_at(&thread->ops, thread->forward_modules, op, time);
-    origin->module = name_at(&thread->modules, time);
-    if (!origin->module && forward)
-        origin->module = forward->site;
-}
-
-void sites_describe(const struct sites *s, struct moment at, struct origin *origin)
-{
-    const struct timeline *t = s->t;
-    const struct host_thread *thread = thread_of(s, at.lane);
-    const struct nested *op = nest_holder(&thread->ops, at.ts);
-    if (op) {
-        origin->op = t->events.v[op->item].name;
-        origin->op_ts = op->start;
-        origin->operands = detail_of(t, &t->events.v[op->item])->operands;
-    }
-    describe_scopes(thread, op, at.ts, origin);
-
-    for (const struct nested *shaped = op; shaped; shaped = nest_outer(&thread->ops, shaped, at.ts)) {
-        origin->shapes = detail_of(t, &t->events.v[shaped->item])->shapes;
-        if (origin->shapes || !s->options->outer_shapes)
-            break;
-    }
-
-    /* The user's own code may run inside a backward operator: a hook, or a function with its own gradient. */
-    struct sighting own = own_site(s, at, op);
-    const struct inherited *forward = inherited_at(&thread->ops, thread->forward_sites, op, at.ts);
-    if (forward && own.since < thread->ops.v[forward->from].start)
-        origin->site = forward->site;
-    else
-        origin->site = own.site;
-}
-
-bool sites_find_thread(const struct sites *s, uint32_t op, struct moment *at)
-{
-    vec_each (place, &s->operator_threads) {
-        const nest *ops = &s->threads[*place].ops;
-        for (const struct nested *held = nest_holder(ops, at->ts); held;
-             held = nest_outer(ops, held, at->ts)) {
-            if (s->t->events.v[held->item].name == op) {
-                at->lane = s->t->events.v[held->item].lane;
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-const struct event *sites_dequeue(const struct sites *s, struct moment at)
-{
-    const struct nested *dequeue = nest_holder(&thread_of(s, at.lane)->dequeues, at.ts);
-    return dequeue ? &s->t->events.v[dequeue->item] : NULL;
+    spool_close(s->scopes);
+    spool_close(s->flows);
+    spool_close(s->backward_scopes);
+    timeline_free_spool(s->t, s->backward_spool);
+    tdestroy(s->pending, xfree);
+    xfree(s->facts);
+    xfree(s);
 }

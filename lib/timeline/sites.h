@@ -1,4 +1,5 @@
-/* What a host thread was in at some moment: the operator, and the line of the user's code. */
+/* What a host thread was in at some moment: the operator, and the line of the user's code. One sweep through
+ * time answers all questions, and holds only the spans that are open and the flows that are pending. */
 #ifndef TIMELINE_SITES_H
 #define TIMELINE_SITES_H
 
@@ -10,28 +11,32 @@ struct moment {
     uint32_t lane;
 };
 
-struct host_thread;
-
-struct sites {
-    struct timeline *t;
-    const struct link_options *options;
-    struct host_thread *threads;
-    size_t thread_count;
-    id_vec operator_threads;   /* the places of those that run operators */
-    id_vec thread_of;          /* by lane */
-    MAP(uint32_t) stack_sites; /* by the name of a call stack */
-    uint8_t *authors;          /* by name; AUTHOR_UNKNOWN until it is asked for */
+/* What the sweep needs of an operator, a Python frame, an annotation, or a span that takes work off the task
+ * queue. */
+struct scope {
+    int64_t start, end;
+    union {
+        struct {
+            uint32_t name, detail;
+        };
+        uint64_t flow_id; /* of the flow that finishes in it, for KIND_QUEUE and in backward.h */
+    };
+    uint32_t lane;
+    uint8_t kind;
 };
 
-/* Borrows the timeline and the options until sites_free. */
-void sites_build(struct sites *s, struct timeline *t, const struct link_options *options);
+struct sites;
+
+/* Needs a surveyed timeline, with its flows in their spool. Borrows all three until sites_free. `scopes` is a
+ * spool of `struct scope`. */
+struct sites *sites_new(struct timeline *t, const struct link_options *options, struct spool *scopes);
 void sites_free(struct sites *s);
 
-/* Fills in what the origin says of the operator, the site, the annotation and the module. */
-void sites_describe(const struct sites *s, struct moment at, struct origin *origin);
-/* Sets `at->lane` to a thread that is inside an operator of this name at `at->ts`; false when none is. */
-bool sites_find_thread(const struct sites *s, uint32_t op, struct moment *at);
-/* The span of the task queue that was taking work off it at this moment, or NULL. */
-const struct event *sites_dequeue(const struct sites *s, struct moment at);
+/* The times of all questions together must not fall. */
+
+/* The origin of work that was launched at this moment. */
+struct origin sites_of_launch(struct sites *s, struct moment launch);
+/* Fills in `site`, and `op` if it has none. */
+void sites_of_allocation(struct sites *s, struct allocation *allocation, uint32_t lane);
 
 #endif

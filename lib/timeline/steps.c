@@ -7,7 +7,7 @@ static void index_steps(struct timeline *t)
     vec_push(&t->steps, (nest){0});
 
     for (uint32_t i = 0; i < t->step_spans.n; i++) {
-        const struct event *step = &t->events.v[t->step_spans.v[i]];
+        const struct event *step = &t->step_spans.v[i];
         vec_push(&t->step_numbers, timeline_step_number(t, step));
 
         uint32_t process = intern_add(&hosts, KEY(t->lanes.v[step->lane].host));
@@ -30,33 +30,75 @@ static void close_gaps(nest *steps)
 {
     int64_t gap = 0;
     for (size_t i = 0; i + 1 < steps->n; i++) {
-        gap = MOST(steps->v[i + 1].start - steps->v[i].end, 0);
+        gap = MAX(steps->v[i + 1].start - steps->v[i].end, 0);
         steps->v[i].end += gap;
     }
     if (steps->n && vec_last(steps)->end < INT64_MAX - gap)
         vec_last(steps)->end += gap;
 }
 
-void timeline_assign_steps(struct timeline *t, struct step_options options)
+/* The time that decides which step the work belongs to, or NONE. */
+static int64_t deciding_time(const struct timeline *t, const struct event *work)
+{
+    if (!(work->flags & EVENT_LINKED))
+        return NONE;
+
+    int64_t issue = t->origins.v[work->link].issue;
+    if (issue != NONE)
+        return issue;
+    if (t->steps_by_own_start || t->lanes.v[work->lane].on_host)
+        return work->ts;
+    return NONE;
+}
+
+int64_t timeline_work_step(const struct timeline *t, const struct event *work)
+{
+    int64_t time = deciding_time(t, work);
+    return time == NONE ? NONE : timeline_step_at(t, work->lane, time);
+}
+
+uint8_t timeline_work_phase(const struct timeline *t, const struct event *work)
+{
+    int64_t time = t->serves ? deciding_time(t, work) : NONE;
+    if (time == NONE)
+        return PHASE_NONE;
+
+    const struct nested *step = nest_holder(&t->steps.v[t->lanes.v[work->lane].steps], time);
+    return step ? detail_of(t, &t->step_spans.v[step->item])->phase : PHASE_NONE;
+}
+
+static void assign_owners(struct timeline *t)
+{
+    size_t next = 0;
+
+    each_window (t, READ_ONLY) {
+        for (; next < t->owners.n && t->owners.v[next].event <= t->window_start + t->events.n; next++) {
+            struct task_owner *owner = &t->owners.v[next];
+            if (!owner->event)
+                continue;
+
+            const struct event *span = &t->events.v[owner->event - 1 - t->window_start];
+            if (span->flags & EVENT_LINKED)
+                owner->step = timeline_work_step(t, span);
+        }
+    }
+}
+
+void timeline_assign_steps(struct timeline *t, bool until_next)
 {
     index_steps(t);
     vec_each (steps, &t->steps)
-        if (options.until_next)
+        if (until_next)
             close_gaps(steps);
 
-    timeline_each (work, t, &t->work) {
-        struct origin *origin = &t->origins.v[work->link];
-        if (origin->issue != NONE)
-            origin->step = timeline_step_at(t, work->lane, origin->issue);
-        else if (options.by_own_start || t->lanes.v[work->lane].on_host)
-            origin->step = timeline_step_at(t, work->lane, work->ts);
-    }
+    if (t->owners.n)
+        assign_owners(t);
+}
 
-    vec_each (owner, &t->owners) {
-        const struct event *span = owner->event ? &t->events.v[owner->event - 1] : NULL;
-        if (span && (span->flags & EVENT_LINKED))
-            owner->step = t->origins.v[span->link].step;
-    }
+static void note_step(struct timeline *t, const struct event *step)
+{
+    vec_push(&t->step_spans, *step);
+    t->lanes.v[step->lane].kinds |= 1 << KIND_STEP;
 }
 
 void timeline_add_step(struct timeline *t, uint32_t lane, int64_t start, int64_t end, int64_t number)
@@ -71,6 +113,38 @@ void timeline_add_step(struct timeline *t, uint32_t lane, int64_t start, int64_t
                          .detail = timeline_detail(t, &detail),
                          .form = FORM_SPAN,
                          .kind = KIND_STEP};
-    vec_push(&t->step_spans, (uint32_t)t->events.n);
-    vec_push(&t->events, step);
+    timeline_append_event(t, &step);
+    note_step(t, &step);
+}
+
+static void make_step(struct timeline *t, uint32_t index, int64_t number, struct step_batch batch)
+{
+    struct event step = timeline_get(t, index);
+    struct detail detail = *detail_of(t, &step);
+    detail.step = number;
+    detail.requests = batch.requests;
+    detail.tokens = batch.tokens;
+    detail.phase = batch.phase;
+
+    step.detail = timeline_detail(t, &detail);
+    step.kind = KIND_STEP;
+    event_set_role(&step, ROLE_WORK);
+    timeline_put(t, index, &step);
+    note_step(t, &step);
+}
+
+void timeline_make_step(struct timeline *t, uint32_t index, int64_t number)
+{
+    make_step(t, index, number, (struct step_batch){0});
+}
+
+void timeline_make_served_step(struct timeline *t, uint32_t index, int64_t number, struct step_batch batch,
+                               int64_t start, int64_t end)
+{
+    make_step(t, index, number, batch);
+    t->serves |= batch.phase != PHASE_NONE;
+
+    /* Only the copy is stretched, so that the span still nests with the others of its thread. */
+    vec_last(&t->step_spans)->ts = start;
+    vec_last(&t->step_spans)->dur = end - start;
 }

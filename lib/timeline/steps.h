@@ -2,18 +2,22 @@
 #ifndef TIMELINE_STEPS_H
 #define TIMELINE_STEPS_H
 
-#include "timeline/timeline.h"
+#include "timeline/window.h"
 
-struct step_options {
-    bool by_own_start; /* work with no launch belongs to the step that holds its start, and not to none */
-    bool until_next;   /* the `step` spans mark only a part of each step, which goes on until the next */
-};
+/* Needs a linked timeline. Fills in `steps` from the `step` spans, and the steps of the tasks' owners. With
+ * `until_next`, those spans mark only a part of each step, which goes on until the next. */
+void timeline_assign_steps(struct timeline *t, bool until_next);
+/* The step of a span of a device's kind in the current window, or NONE. */
+int64_t timeline_work_step(const struct timeline *t, const struct event *work);
+/* The phase of that step, if it is a server's. */
+uint8_t timeline_work_phase(const struct timeline *t, const struct event *work);
 
-/* Needs the linked timeline's `step` spans. Fills in `steps`, and the steps of the origins and the tasks'
- * owners. */
-void timeline_assign_steps(struct timeline *t, struct step_options options);
-
-/* Adds a `step` span. This moves the events. */
+/* Adds a `step` span. */
 void timeline_add_step(struct timeline *t, uint32_t lane, int64_t start, int64_t end, int64_t number);
+/* Makes the span of this index a `step` span. */
+void timeline_make_step(struct timeline *t, uint32_t index, int64_t number);
+/* The same for a server's step, to which all that is launched from `start` to `end` belongs. */
+void timeline_make_served_step(struct timeline *t, uint32_t index, int64_t number, struct step_batch batch,
+                               int64_t start, int64_t end);
 
 #endif

@@ -4,9 +4,12 @@
 #include <tracepipe/points.h>
 
 #include "base/message.h"
+#include "timeline/window.h"
 
 _Static_assert(sizeof(struct event) == 40, "the memory figures count on this");
-_Static_assert(sizeof(struct detail) == 11 * 8 + 16 * 4, "a detail must have no padding");
+_Static_assert(sizeof(struct detail) == 11 * 8 + 20 * 4, "a detail must have no padding");
+
+_Static_assert(offsetof(struct memory_event, allocation.ts) == 0, "it is the key of their spool");
 
 #define LONGEST_SPAN (INT64_C(7) * 24 * 3600 * 1000000000)
 
@@ -22,9 +25,13 @@ const struct detail no_detail = {.size = NONE,
                                  .awaits_until = NONE,
                                  .master = -1};
 
+const struct origin no_origin = {.launch = NONE, .issue = NONE, .op_ts = NONE, .call_lane = NO_ID};
+
 void timeline_init(struct timeline *t)
 {
-    *t = (struct timeline){.level = NONE, .capacity = NONE};
+    *t = (struct timeline){.memory_step = NONE, .level = NONE, .capacity = NONE};
+    t->flow_spool = timeline_new_spool(sizeof *t->flows.v, SMALL_SHARE);
+    t->memory_spool = timeline_new_spool(sizeof *t->memory.v, SMALL_SHARE);
     name_add(&t->names, STR(""));
     timeline_detail(t, &no_detail);
 }
@@ -49,10 +56,17 @@ void timeline_free(struct timeline *t)
         vec_free(steps);
     vec_free(&t->steps);
     vec_free(&t->work);
-    vec_free(&t->calls);
     vec_free(&t->step_spans);
     vec_free(&t->step_numbers);
     buf_free(&t->scratch);
+
+    scratch_close(&t->file);
+    spool_close(t->origin_reader);
+    spool_free(t->origin_spool);
+    spool_free(t->memory_spool);
+    spool_free(t->flow_spool);
+    xfree(t->failure);
+    *t = (struct timeline){0};
 }
 
 uint32_t timeline_name(struct timeline *t, struct str text)
@@ -253,28 +267,16 @@ void timeline_drop_untimed(struct timeline *t, const char *path)
 
 void timeline_survey(struct timeline *t)
 {
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *span = &t->events.v[i];
+    vec_each (span, &t->events) {
         if (span->form != FORM_SPAN)
             continue;
 
-        struct lane *lane = &t->lanes.v[span->lane];
-        t->span_count++;
-        lane->has_spans = true;
-        lane->on_host |= span->kind >= KIND_OP && span->kind <= KIND_PYTHON;
-        if (kind_on_device(span->kind))
-            vec_push(&t->work, i);
-        else if (span->kind == KIND_RUNTIME)
-            vec_push(&t->calls, i);
-        else if (span->kind == KIND_STEP)
-            vec_push(&t->step_spans, i);
+        t->lanes.v[span->lane].kinds |= 1U << span->kind;
+        if (span->kind >= KIND_OP && span->kind <= KIND_PYTHON)
+            t->lanes.v[span->lane].on_host = true;
+        if (span->kind == KIND_STEP)
+            vec_push(&t->step_spans, *span);
     }
-
-    t->host_computes = true;
-    timeline_each (work, t, &t->work)
-        t->host_computes &= t->lanes.v[work->lane].on_host;
-    vec_each (bytes, &t->details.items)
-        t->names_steps |= ((const struct detail *)(const void *)bytes->p)->step != NONE;
 }
 
 int64_t step_number(struct str name)

@@ -1,4 +1,5 @@
-/* One profile's events in compact form, between reading the file and writing its records.
+/* One profile's events in compact form, between reading the file and writing its records. window.h says how
+ * to go through them.
  *
  * Texts are numbers among `names`, and are kept as they stand inside a JSON string: they come from JSON and
  * go to JSON, so the fast path neither decodes nor encodes. Times are absolute nanoseconds. */
@@ -6,6 +7,8 @@
 #define TIMELINE_TIMELINE_H
 
 #include "base/nest.h"
+#include "base/scratch.h"
+#include "base/spool.h"
 #include "record/span.h"
 
 enum form { FORM_DROPPED, FORM_SPAN, FORM_TASK, FORM_COUNTER, FORM_BEGIN, FORM_END };
@@ -23,8 +26,8 @@ struct event {
     union {
         struct {
             int64_t dur;
-            /* The id that ties it to others, or 0. With EVENT_LINKED, its place among `origins`. For a task,
-             * 1 + the place of its operator. With EVENT_LONG_VALUE, a counter's value among `names`. */
+            /* The id that ties it to others, or 0. With EVENT_LINKED, its index among `origins`. For a task,
+             * 1 + the index of its operator. With EVENT_LONG_VALUE, a counter's value among `names`. */
             uint64_t link;
         };
         char value[16]; /* a counter's digits, padded with NULs */
@@ -35,6 +38,8 @@ struct event {
     uint8_t role : 4; /* ROLE_UNKNOWN until the reader or the name gives one */
     uint8_t category; /* the format's own */
 };
+
+typedef VEC(struct event) event_list;
 
 // clang-format off
 #define DETAIL_TEXTS(X) \
@@ -48,9 +53,15 @@ struct detail {
     int64_t size, step, device, group_size, src_rank, dst_rank, plane, seq, peer, awaits_until;
     uint64_t awaited_call; /* the `link` of the call that recorded the event that it waits for */
     DETAIL_TEXTS(DETAIL_MEMBER)
-    int16_t master; /* -1 when the source has no such flag */
+    uint32_t requests, tokens; /* of a server's step, as is `phase` */
+    int16_t master;            /* -1 when the source has no such flag */
     uint8_t operation;
     uint8_t direction; /* DIRECTION_NONE leaves it to the name */
+    uint8_t work_class;
+    uint8_t host_memory; /* HOST_MEMORY_UNKNOWN leaves it to the name */
+    bool in_graph;       /* false leaves it to the name of the call that launched it */
+    uint8_t phase;
+    uint8_t unused[4];
 };
 extern const struct detail no_detail;
 
@@ -58,23 +69,35 @@ struct lane {
     uint32_t pid, tid, name;
     uint32_t host;  /* the pid of the host process that it works for; 0 when not known, or the file is one
                        process */
-    uint32_t steps; /* the place of that process's steps */
+    uint32_t steps; /* the index of that process's steps */
+    unsigned kinds; /* a bit for each kind of span that it holds, once it is surveyed */
     int64_t device;
     int64_t rank;        /* where the file holds several ranks and says which this is, else NONE */
     bool mixed_ranks;    /* its events name different ranks, which are then not the lane's own */
     bool has_own_device; /* of a host thread: some device lane works for its process */
-    bool has_spans;
-    bool on_host; /* a thread of the host, so that its communication has no device */
+    bool on_host;        /* a thread of the host, so that its communication has no device */
 };
 
 /* What a name says of the spans that bear it. A span of another kind than this has a `role` of its own. */
 struct name_meaning {
     uint32_t family;
     uint8_t kind, role, direction, author; /* `role` is ROLE_UNKNOWN until a span bears the name */
+    uint8_t host_memory;
+    uint8_t work_class; /* of an operator */
+    uint8_t phase;      /* of the work that is launched inside it */
+    bool launches_graph;
 };
 
 struct process {
     uint32_t name, labels;
+};
+
+enum flow_kind {
+    FLOW_LAUNCH,   /* from a launch to its task */
+    FLOW_BACKWARD, /* from a forward operator to its backward one */
+    FLOW_QUEUE,    /* from an enqueue; it finishes in the dequeue span with its id */
+    FLOW_OPERATOR, /* only a finish, at a piece of work; its id is the `link` of the operator that launched
+                      that */
 };
 
 /* One end of an arrow. */
@@ -82,23 +105,26 @@ struct flow {
     int64_t ts;
     uint64_t id;
     uint32_t lane;
-    bool backward; /* from a forward operator to its backward one; else from a launch to its task */
+    uint8_t kind;
     bool finish;
 };
 
 /* Where a piece of device work came from. */
 struct origin {
-    int64_t launch, issue, op_ts, step;
+    int64_t launch, issue, op_ts;
     uint32_t op, site, shapes, operands, annotation, module;
-    uint32_t call; /* the place of the runtime call, or NO_ID */
+    uint32_t call_lane; /* the lane of the runtime call that launched it, or NO_ID */
+    uint8_t phase;      /* PHASE_NONE outside the backward pass and the optimizer */
+    bool in_graph;
 };
+extern const struct origin no_origin;
 
 /* The communication operator of some tasks. */
 struct task_owner {
     uint32_t name, group;
     uint32_t listed_group; /* its name among `groups`, where that is another; else 0 */
     int64_t iteration, step;
-    size_t event; /* 1 + the place of its span, or 0 */
+    size_t event; /* 1 + the index of its span, or 0 */
 };
 
 /* An allocation as a reader gives it. Linking adds its `op` and `site`, and resolve.h its `step`. */
@@ -116,23 +142,36 @@ struct listed_device {
 
 struct timeline {
     struct intern names, details;
-    VEC(struct event) events;
-    VEC(struct memory_event) memory; /* in time order, once it is linked */
     MAP(struct lane) lanes;
-    MAP(struct process) processes; /* by pid */
-    VEC(struct flow) flows;
-    VEC(struct origin) origins;
-    VEC(struct task_owner) owners;
+    MAP(struct process) processes;     /* by pid */
+    VEC(struct task_owner) owners;     /* those that have a span are in its order */
     MAP(int_vec) groups;               /* a communicator's global ranks, by its name */
     VEC(struct name_meaning) meanings; /* by name; a name past the end has none */
-    id_vec work;                       /* the places of the spans of a device's kinds; see timeline_survey */
-    id_vec calls;                      /* and those of the runtime calls */
-    id_vec step_spans;                 /* and those of the `step` spans */
-    int_vec step_numbers;              /* by place in `step_spans`, once the steps are assigned */
-    VEC(nest) steps;                   /* of each process; an item is a place in `step_spans` */
-    size_t span_count;                 /* of all kinds, at the survey */
-    bool names_steps;                  /* some spans bring their own step */
-    bool host_computes; /* there is no device, so the host's operators are the job's computing */
+
+    /* The window: what a reader has added since timeline_store, or what a pass is at. */
+    event_list events;
+    VEC(struct memory_event) memory;
+    VEC(struct flow) flows;
+    VEC(struct origin) origins;
+    id_vec work;         /* once it is linked: the indexes in `events` of the spans of a device's kinds */
+    size_t window_start; /* the index of its first event */
+
+    /* All that is not in the window. */
+    struct scratch file;
+    size_t stored; /* the events in `file`; 0 while they are one window */
+    struct spool *memory_spool, *flow_spool, *origin_spool;
+    struct spool_reader *origin_reader;
+    char *failure; /* that of a spool which is gone */
+
+    event_list step_spans;   /* copies of the `step` spans */
+    int_vec step_numbers;    /* by index in `step_spans`, once the steps are assigned */
+    VEC(nest) steps;         /* of each process; an item is an index in `step_spans` */
+    int64_t memory_step;     /* of all allocations that name none, or NONE */
+    bool steps_by_own_start; /* work with no launch belongs to the step that holds its start, and not to none
+                              */
+    bool host_computes;      /* there is no device, so the host's operators are the job's computing */
+    bool shows_backward;     /* some span marks a backward pass */
+    bool serves;             /* some step has a server's phase */
     struct buf scratch;
 
     /* What the file says of itself, for its `source` record. */
@@ -142,6 +181,8 @@ struct timeline {
     int64_t capacity;            /* the bytes of the device's memory, or NONE */
     VEC(struct listed_device) devices;
     size_t durations_cut; /* kernels whose duration could not be true */
+    /* Of a server: the time of the kernels that graphs launched, and of those that were joined. */
+    int64_t graph_dur, joined_dur;
 };
 
 void timeline_init(struct timeline *t);
@@ -165,27 +206,39 @@ int_vec timeline_parse_ranks(struct str list);
 void timeline_set_value(struct timeline *t, struct event *counter, struct str digits);
 /* Moves all that was read into `from` to the end of `t`, and frees `from`. For use before linking. */
 void timeline_append(struct timeline *t, struct timeline *from);
-/* Drops the spans that cannot be true, with a warning that names `path`. */
+/* Drops the spans of the window that cannot be true, with a warning that names `path`. */
 void timeline_drop_untimed(struct timeline *t, const char *path);
 
-/* Once the spans have their kinds: lists those that later passes want, so that these need not go through all
- * events, and notes what each lane holds. */
+/* Once the spans of the window have their kinds: notes what each lane holds, and copies the `step` spans. */
 void timeline_survey(struct timeline *t);
 
-/* Visits the events whose places are in the id_vec `places`. The events must not move meanwhile, and `break`
- * acts as `continue`. */
-#define timeline_each(it, t, places) \
-    vec_each (it##_place, places) \
-        for (struct event *it = &(t)->events.v[*it##_place]; it; it = NULL)
+enum { DEVICE_KINDS = 1 << KIND_COMPUTE | 1 << KIND_COMM | 1 << KIND_COPY | 1 << KIND_CONTROL };
+
+/* Whether a lane of a surveyed timeline is a device's, and has work. */
+static inline bool lane_is_stream(const struct lane *lane)
+{
+    return (lane->kinds & DEVICE_KINDS) && !lane->on_host;
+}
+
+/* Visits the events of the window whose indexes are in the id_vec `indexes`. The events must not move
+ * meanwhile, and `break` acts as `continue`. */
+#define timeline_each(it, t, indexes) \
+    vec_each (it##_index, indexes) \
+        for (struct event *it = &(t)->events.v[*it##_index]; it; it = NULL)
 
 HOT_INLINE struct str timeline_text(const struct timeline *t, uint32_t name)
 {
     return intern_text(&t->names, name);
 }
 
+HOT_INLINE const struct detail *timeline_detail_at(const struct timeline *t, uint32_t detail)
+{
+    return (const void *)intern_text(&t->details, detail).p;
+}
+
 HOT_INLINE const struct detail *detail_of(const struct timeline *t, const struct event *event)
 {
-    return (const void *)intern_text(&t->details, event->detail).p;
+    return timeline_detail_at(t, event->detail);
 }
 
 HOT_INLINE void event_set_role(struct event *event, unsigned role)

@@ -1,17 +1,18 @@
 #include "verdict/causes.h"
 
+#include "analysis/kernels.h"
 #include "base/sort.h"
 
-static void add_step(const struct inquiry *q, struct contrast *c, const id_vec *peers, size_t slot)
+static void add_step(const struct inquiry *q, struct contrast *c, const id_vec *peers, size_t job_step)
 {
-    const struct measures *step = q->ranks[c->rank].steps[slot];
+    const struct measures *step = q->ranks[c->rank].steps[job_step];
     double_vec values = {0};
 
     for (size_t m = 0; m < MEASURE_COUNT; m++) {
         values.n = 0;
         vec_each (peer, peers)
-            if (q->ranks[*peer].steps[slot])
-                vec_push(&values, q->ranks[*peer].steps[slot]->of[m]);
+            if (q->ranks[*peer].steps[job_step])
+                vec_push(&values, q->ranks[*peer].steps[job_step]->of[m]);
         c->own.of[m] += step->of[m];
         c->usual.of[m] += values.n ? median(values.v, values.n) : step->of[m];
     }
@@ -22,26 +23,28 @@ static void add_step(const struct inquiry *q, struct contrast *c, const id_vec *
 static bool *telling_steps(const struct inquiry *q, struct contrast *c)
 {
     const struct judged_rank *rank = &q->ranks[c->rank];
-    bool *slots = xcalloc(q->slots, sizeof *slots);
+    bool *job_steps = xcalloc(q->step_count, sizeof *job_steps);
     size_t worst = 0;
 
-    for (size_t slot = 0; slot < q->slots; slot++) {
-        slots[slot] = rank->slow[slot];
-        if (slots[slot] && (!c->slow_steps++ || rank->steps[slot]->of[OWN] > rank->steps[worst]->of[OWN]))
-            worst = slot;
+    for (size_t job_step = 0; job_step < q->step_count; job_step++) {
+        job_steps[job_step] = rank->slow[job_step];
+        if (job_steps[job_step] &&
+            (!c->slow_steps++ || rank->steps[job_step]->of[OWN] > rank->steps[worst]->of[OWN]))
+            worst = job_step;
     }
 
-    if (c->slow_steps >= FEWEST_REPEATS)
-        slots[worst] = false;
-    return slots;
+    if (c->slow_steps >= MIN_REPEATS)
+        job_steps[worst] = false;
+    return job_steps;
 }
 
-static void compare_steps(const struct inquiry *q, struct contrast *c, const id_vec *peers, const bool *slots)
+static void compare_steps(const struct inquiry *q, struct contrast *c, const id_vec *peers,
+                          const bool *job_steps)
 {
     double count = 0;
-    for (size_t slot = 0; slot < q->slots; slot++) {
-        if (slots[slot]) {
-            add_step(q, c, peers, slot);
+    for (size_t job_step = 0; job_step < q->step_count; job_step++) {
+        if (job_steps[job_step]) {
+            add_step(q, c, peers, job_step);
             count++;
         }
     }
@@ -88,21 +91,14 @@ static struct usual_kernels usual_kernels_of(const struct inquiry *q, const id_v
 static void find_worst_kernel(struct kernel_excess *x, const struct rank *rank,
                               const struct usual_kernels *usual)
 {
-    MAP(struct kernel_sum) by_name = {0};
-    vec_each (kernel, &rank->summary.kernels) {
-        struct kernel_sum *sum = map_at(&by_name, KEY(kernel->name));
-        if (!sum->name) /* the first has the most time */
-            *sum = (struct kernel_sum){.name = kernel->name, .site = kernel->site};
-        sum->total += kernel->total / (double)rank->steps.n;
-    }
-
+    kernel_means by_name = kernel_means_of(rank);
     vec_each (sum, &by_name) {
         const struct usual_kernel *like = map_find(&usual->by_name, KEY(sum->name));
         double usual_time = like ? like->time : 0;
-        if (sum->total - usual_time > x->time - x->usual_time) {
+        if (sum->time - usual_time > x->time - x->usual_time) {
             x->name = sum->name;
             x->site = sum->site;
-            x->time = sum->total;
+            x->time = sum->time;
             x->usual_time = usual_time;
         }
     }
@@ -125,8 +121,11 @@ static struct kernel_excess compare_kernels(const struct inquiry *q, const struc
         x.total += time;
         x.volume += kernel->volume / steps;
         x.has_shapes |= kernel->shapes != 0;
-        if (like)
-            x.slower += time - kernel->count / steps * like->time / like->count;
+        if (like && shapes_tell_work(job_text(q->job, kernel->shapes))) {
+            double usual_time = kernel->count / steps * like->time / like->count;
+            x.slower += time - usual_time;
+            x.same += usual_time;
+        }
         if (kernel->count > 1 || more < 0)
             x.repeated += more;
     }
@@ -149,34 +148,58 @@ static bool has_lower_clock(const struct contrast *c)
            lower * own[COMPUTING] > CLOCK_PART_OF_EXCESS * (own[COMPUTING] - usual[COMPUTING]);
 }
 
-static enum rank_cause cause_on_device(const struct contrast *c, bool whole_cohort)
+static enum rank_cause cause_of_computing(const struct inquiry *q, const struct contrast *c)
 {
     const struct kernel_excess *x = &c->kernels;
-    bool more_kernels = c->own.of[KERNELS] > MORE_WORK * c->usual.of[KERNELS];
-    bool larger_inputs = x->volume > MORE_WORK * x->usual_volume;
+    double own = c->own.of[COMPUTING], usual = c->usual.of[COMPUTING];
 
-    if (x->comparable && x->slower < x->total / 2 &&
-        (more_kernels || larger_inputs || c->other_work || !x->has_shapes))
-        return MORE_WORK_THAN_PEERS;
+    /* Only an excess on the same kernels and shapes says anything about the device. */
+    double on_other_work = x->total - x->slower;
+    if (x->comparable && on_other_work > x->slower)
+        return on_other_work >= EXPLAINED_PART_OF_EXCESS * min_excess(q) * part_of_steps(q) ? UNEVEN_WORK
+                                                                                            : NO_CAUSE;
+
+    bool is_slower = x->same > 0 ? x->same + x->slower >= q->platform->slower * x->same
+                                 : own >= q->platform->slower * usual;
+    if (!is_slower)
+        return NO_CAUSE;
     if (has_lower_clock(c))
         return LOWER_CLOCK_THAN_PEERS;
 
     /* Several devices do not fail alike. Their kernels differ in something that the profile does not show. */
-    return whole_cohort ? MORE_WORK_THAN_PEERS : SLOWER_KERNELS;
+    const id_vec *cohort = &q->cohorts.members.v[q->cohorts.of_rank[c->rank]];
+    return q->ranks[c->rank].in_slow_cohort && cohort->n > 1 ? UNEVEN_WORK : SLOWER_KERNELS;
 }
 
-static enum rank_cause cause_on_host(const struct inquiry *q, const struct contrast *c, bool whole_cohort)
+static enum rank_cause cause_of_idling(const struct inquiry *q, const struct contrast *c)
 {
-    const struct kernel_excess *x = &c->kernels;
-    double own = q->ranks[c->rank].mean.of[COMPUTING];
-    bool slower = own > SLOWER_ON_HOST * (own - x->slower);
-    bool more_input = x->has_shapes ? x->volume > MORE_WORK_ON_HOST * x->usual_volume
-                                    : c->own.of[KERNELS] > MORE_WORK_ON_HOST * c->usual.of[KERNELS];
-    bool more_work = more_input && own > LONGER_WORK_ON_HOST * (own - x->total);
+    double own = c->own.of[IDLE], usual = c->usual.of[IDLE];
+    bool idles_longer =
+        own >= q->platform->slower * usual && own - usual >= EXPLAINED_PART_OF_EXCESS * min_excess(q);
+    return idles_longer || (own > usual && stands_out(q, &c->location)) ? IDLES : NO_CAUSE;
+}
 
-    if (slower && !whole_cohort && (!more_work || x->slower > x->total / 2))
-        return SLOWER_KERNELS;
-    return more_work || slower ? MORE_WORK_THAN_PEERS : NO_CAUSE;
+/* Of computing and idling, the one with more excess is the cause, unless healthy ranks differ in it as much.
+ */
+static void find_cause(const struct inquiry *q, struct contrast *c, const id_vec *peers)
+{
+    enum rank_cause computing = cause_of_computing(q, c), idling = cause_of_idling(q, c);
+    bool computes_more = c->own.of[COMPUTING] - c->usual.of[COMPUTING] >= c->own.of[IDLE] - c->usual.of[IDLE];
+    c->cause = computing && (computes_more || !idling) ? computing : idling;
+
+    if (c->cause == UNEVEN_WORK) {
+        c->frame = own_frame(q, c->rank, peers, c->kernels.total);
+        if (c->frame && !(q->ranks[c->rank].in_slow_cohort && q->matching->ranks[c->rank].stage != NONE))
+            c->cause = EXTRA_WORK;
+        return;
+    }
+
+    /* A thread that takes the GIL or the core slows all lines, so that none of them stands out. */
+    bool is_at_line = c->cause == IDLES && stands_out(q, &c->location) &&
+                      work_of_frame(q, c->rank, c->location.location.site) != FRAME_OPERATORS;
+    c->frame = c->cause && !is_at_line ? busy_thread(q, c->rank, peers) : 0;
+    if (c->frame && (c->cause == IDLES || rank_at(q, c->rank)->on_host))
+        c->cause = BUSY_THREAD;
 }
 
 struct idle_parts idle_parts_of(const struct measures *own, const struct measures *usual)
@@ -207,30 +230,18 @@ struct contrast contrast_of(struct inquiry *q, size_t rank)
 {
     struct contrast c = {rank};
     id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
-    bool *slots = telling_steps(q, &c);
-    compare_steps(q, &c, &peers, slots);
+    bool *job_steps = telling_steps(q, &c);
+    compare_steps(q, &c, &peers, job_steps);
 
     c.other_work = peers.n && q->cohorts.of_rank[peers.v[0]] != q->cohorts.of_rank[rank];
     c.kernels = compare_kernels(q, rank_at(q, rank), &peers);
     c.idle = idle_parts_of(&c.own, &c.usual);
-    c.place = worst_place(q, rank, &peers, slots, c.idle.largest);
+    c.location = worst_location(q, rank, &peers, job_steps, c.idle.largest);
 
-    bool whole_cohort = q->ranks[rank].in_slow_cohort && q->cohorts.members.v[q->cohorts.of_rank[rank]].n > 1;
-    double more_computing = c.own.of[COMPUTING] - c.usual.of[COMPUTING],
-           more_idle = c.own.of[IDLE] - c.usual.of[IDLE];
-    bool at_one_place = c.place.own >= LINE_TIMES_PEERS * c.place.usual &&
-                        c.place.own - c.place.usual >= SMALLEST_SHARE_AT_LINE_ON_HOST * q->step_time;
+    if (peers.n)
+        find_cause(q, &c, &peers);
 
-    if (!peers.n)
-        c.cause = NO_CAUSE;
-    else if (!q->on_host)
-        c.cause = more_computing >= more_idle ? cause_on_device(&c, whole_cohort) : IDLES;
-    else if (!at_one_place || more_computing > more_idle)
-        c.cause = cause_on_host(q, &c, whole_cohort);
-    if (peers.n && q->on_host && at_one_place && c.cause == NO_CAUSE)
-        c.cause = IDLES;
-
-    xfree(slots);
+    xfree(job_steps);
     vec_free(&peers);
     return c;
 }
@@ -239,8 +250,10 @@ struct contrast contrast_of(struct inquiry *q, size_t rank)
 bool repeats_within_step(const struct inquiry *q, const struct contrast *c)
 {
     const double *own = c->own.of, *usual = c->usual.of;
+    if (c->cause == BUSY_THREAD)
+        return true;
     if (c->cause != IDLES)
-        return !c->kernels.comparable || c->kernels.repeated >= smallest_cost(q);
+        return !c->kernels.comparable || c->kernels.repeated >= smallest_cost(q) * part_of_steps(q);
 
     double in_shorter_gaps = own[IDLE] - own[LONGEST_GAP] - (usual[IDLE] - usual[LONGEST_GAP]);
     return in_shorter_gaps >= smallest_cost(q) || c->idle.of[IDLING_FOR_DATA] >= smallest_cost(q);

@@ -4,12 +4,21 @@
 
 #include "verdict/inquiry.h"
 
-enum rank_cause { NO_CAUSE, MORE_WORK_THAN_PEERS, LOWER_CLOCK_THAN_PEERS, SLOWER_KERNELS, IDLES };
+enum rank_cause {
+    NO_CAUSE,
+    UNEVEN_WORK, /* more of what its peers do too */
+    EXTRA_WORK,  /* in a frame that they do not run */
+    LOWER_CLOCK_THAN_PEERS,
+    SLOWER_KERNELS,
+    IDLES,
+    BUSY_THREAD,
+};
 
 /* A rank's kernels against its peers', for a mean step. */
 struct kernel_excess {
     double total;    /* all that it computes longer */
     double slower;   /* the part of that on the same kernels and shapes */
+    double same;     /* what the peers take for those */
     double repeated; /* the part on kernels that it runs more than once */
     double volume, usual_volume;
     bool has_shapes, comparable; /* the second is false for a rank that has only sums */
@@ -35,14 +44,15 @@ struct contrast {
     enum rank_cause cause;
     struct kernel_excess kernels;
     struct idle_parts idle;
-    struct place_excess place;
+    struct location_excess location;
+    uint32_t frame; /* of EXTRA_WORK and BUSY_THREAD */
 };
 
 /* `rank` is a suspect. The cause is NO_CAUSE where the difference is within what healthy ranks show. */
 struct contrast contrast_of(struct inquiry *q, size_t rank);
 /* `usual` is NULL for the whole job, which has no peers. */
 struct idle_parts idle_parts_of(const struct measures *own, const struct measures *usual);
-/* With one step, only what repeats within it tells a habit from a stall. */
+/* With one step, only what repeats within it tells a recurring fault from a stall. */
 bool repeats_within_step(const struct inquiry *q, const struct contrast *c);
 
 #endif

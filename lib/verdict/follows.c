@@ -3,34 +3,17 @@
 #include "verdict/inquiry.h"
 
 /* A real graph has thousands of edges. Past so many nodes, only so many edges that differ are kept. */
-enum { WHOLE_GRAPH = 30, MOST_EDGES = 60 };
+enum { WHOLE_GRAPH = 30, MAX_EDGES = 60 };
 
 SORT_DEFINE(sort_by_time, struct dfg_count, a->time[SIDE_SLOW] > b->time[SIDE_SLOW])
-
-static void add_side(struct dfg *graph, const struct rank_summary *summary, enum side side)
-{
-    vec_each (activity, &summary->activities) {
-        struct dfg_count *node = dfg_node(graph, activity->name);
-        node->count[side] += activity->count;
-        node->time[side] += activity->total;
-    }
-
-    vec_each (succession, &summary->successions) {
-        if (succession->to >= summary->activities.n)
-            continue;
-        uint32_t from = summary->activities.v[succession->from].name,
-                 to = summary->activities.v[succession->to].name;
-        dfg_edge(graph, from, to)->count[side] += succession->count;
-    }
-}
 
 static struct dfg whole_graph(const struct inquiry *q, size_t rank)
 {
     struct dfg graph = {0};
     id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
-    add_side(&graph, &rank_at(q, rank)->summary, SIDE_SLOW);
+    add_activities(&graph, rank_at(q, rank), SIDE_SLOW);
     vec_each (peer, &peers)
-        add_side(&graph, &rank_at(q, *peer)->summary, SIDE_FAST);
+        add_activities(&graph, rank_at(q, *peer), SIDE_FAST);
 
     vec_free(&peers);
     return graph;
@@ -46,7 +29,7 @@ static void keep_edges(struct dfg *kept, struct dfg *graph, bool at_own_activiti
 {
     vec_each (edge, &graph->edges) {
         bool at_own = is_one_sided(dfg_node(graph, edge->from)) || is_one_sided(dfg_node(graph, edge->to));
-        if (!is_one_sided(edge) || at_own != at_own_activities || kept->edges.n == MOST_EDGES)
+        if (!is_one_sided(edge) || at_own != at_own_activities || kept->edges.n == MAX_EDGES)
             continue;
 
         *dfg_edge(kept, edge->from, edge->to) = *edge;
@@ -78,7 +61,7 @@ activity_list own_activities(const struct inquiry *q, size_t rank)
     vec_each (node, &graph.nodes)
         peers_shown |= node->count[SIDE_FAST] > 0;
 
-    double least_time = smallest_cost(q) * (double)q->verdict->steps;
+    double least_time = smallest_cost(q) * (double)q->account->counted_steps;
     vec_each (node, &graph.nodes)
         if (peers_shown && !node->count[SIDE_FAST] && node->count[SIDE_SLOW] > 1 &&
             (double)node->time[SIDE_SLOW] >= least_time)

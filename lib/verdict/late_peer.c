@@ -1,32 +1,33 @@
 /* Ranks that others wait for, and that have no profile here. Only the waiting ranks' sub-tasks can name one.
  */
 #include "base/sort.h"
+#include "read/meaning.h"
 #include "verdict/sentences.h"
 
 /* A peer, as the ranks that waited for it saw it. */
 struct absent_peer {
     int64_t peer;
     bool in_group;
-    MAP(double) waits; /* by waiting rank and slot */
+    MAP(double) waits; /* by waiting rank and step */
 };
 
 typedef MAP(struct absent_peer) peer_map;
 
-static bool has_profile(const struct inquiry *q, const struct comm_wait *wait, size_t slot)
+static bool has_profile(const struct inquiry *q, const struct comm_wait *wait, size_t job_step)
 {
     const struct rank *peer = wait->peer_in_group ? NULL : job_rank(q->job, wait->peer);
-    return peer && q->ranks[place_of(q->job, peer)].steps[slot];
+    return peer && q->ranks[rank_index(q->job, peer)].steps[job_step];
 }
 
-static void gather_waits(const struct inquiry *q, size_t place, peer_map *peers)
+static void gather_waits(const struct inquiry *q, size_t index, peer_map *peers)
 {
-    const struct rank *rank = rank_at(q, place);
+    const struct rank *rank = rank_at(q, index);
     step_index steps = index_steps(rank);
 
     vec_each (wait, &rank->summary.waits) {
         const uint32_t *step = map_find(&steps, KEY(wait->step));
-        size_t slot = step ? rank->steps.v[*step].slot : NO_SLOT;
-        if (slot == NO_SLOT || !q->ranks[place].steps[slot] || has_profile(q, wait, slot))
+        size_t job_step = step ? rank->steps.v[*step].job_step : NO_JOB_STEP;
+        if (job_step == NO_JOB_STEP || !q->ranks[index].steps[job_step] || has_profile(q, wait, job_step))
             continue;
         /* A stage of a pipeline waits for its neighbours by design. */
         if (is_point_to_point_operation(operation_named(job_text(q->job, wait->op_name))))
@@ -35,7 +36,7 @@ static void gather_waits(const struct inquiry *q, size_t place, peer_map *peers)
         struct absent_peer *peer = map_at(peers, KEY(wait->peer, wait->peer_in_group));
         peer->peer = wait->peer;
         peer->in_group = wait->peer_in_group;
-        *map_at(&peer->waits, KEY((int64_t)place, (int64_t)slot)) += (double)wait->wait;
+        *map_at(&peer->waits, KEY((int64_t)index, (int64_t)job_step)) += (double)wait->wait;
     }
     map_free(&steps);
 }
@@ -45,28 +46,29 @@ static void gather_waits(const struct inquiry *q, size_t place, peer_map *peers)
 static struct lateness lateness_of(const struct inquiry *q, const struct absent_peer *peer,
                                    const double *slowest)
 {
-    enum { RANK, SLOT };
+    enum { RANK, JOB_STEP };
     struct lateness late = {.peer = peer->peer, .in_group = peer->in_group};
-    double_vec *own_times = xcalloc(q->slots, sizeof *own_times);
+    double_vec *own_times = xcalloc(q->step_count, sizeof *own_times);
     MAP(double) by_rank = {0};
 
     vec_each (wait, &peer->waits) {
         const int64_t *key = map_ints(&peer->waits, wait);
-        const struct measures *step = q->ranks[key[RANK]].steps[key[SLOT]];
+        const struct measures *step = q->ranks[key[RANK]].steps[key[JOB_STEP]];
         double waited = fmin(*wait, step->of[EXPOSED]);
 
-        vec_push(&own_times[key[SLOT]], step->of[OWN] + waited);
-        *map_at(&by_rank, KEY(key[RANK])) += waited / (double)q->verdict->steps;
+        vec_push(&own_times[key[JOB_STEP]], step->of[OWN] + waited);
+        *map_at(&by_rank, KEY(key[RANK])) += waited / (double)q->account->counted_steps;
         if (wait == peer->waits.v)
             late.witness = (size_t)key[RANK];
     }
 
-    for (size_t slot = 0; slot < q->slots; slot++) {
-        double later =
-            own_times[slot].n ? fmax(median(own_times[slot].v, own_times[slot].n) - slowest[slot], 0) : 0;
-        late.later += later / (double)q->verdict->steps;
+    for (size_t job_step = 0; job_step < q->step_count; job_step++) {
+        double later = own_times[job_step].n
+                           ? fmax(median(own_times[job_step].v, own_times[job_step].n) - slowest[job_step], 0)
+                           : 0;
+        late.later += later / (double)q->account->counted_steps;
         late.slow_steps += later >= smallest_cost(q);
-        vec_free(&own_times[slot]);
+        vec_free(&own_times[job_step]);
     }
 
     late.waiting_ranks = by_rank.n;
@@ -93,19 +95,19 @@ static struct remedy remedy_for(const struct inquiry *q, const struct lateness *
 
 void find_late_peers(struct inquiry *q)
 {
-    double *slowest = xcalloc(q->slots, sizeof *slowest);
+    double *slowest = xcalloc(q->step_count, sizeof *slowest);
     peer_map peers = {0};
     judged_each (rank, q) {
         gather_waits(q, rank, &peers);
-        for (size_t slot = 0; slot < q->slots; slot++)
-            if (q->ranks[rank].steps[slot])
-                slowest[slot] = fmax(slowest[slot], q->ranks[rank].steps[slot]->of[OWN]);
+        for (size_t job_step = 0; job_step < q->step_count; job_step++)
+            if (q->ranks[rank].steps[job_step])
+                slowest[job_step] = fmax(slowest[job_step], q->ranks[rank].steps[job_step]->of[OWN]);
     }
 
     vec_each (peer, &peers) {
         struct lateness late = lateness_of(q, peer, slowest);
         map_free(&peer->waits);
-        if (late.later < smallest_cost(q) || !is_repeated(late.slow_steps, q->verdict->steps))
+        if (late.later < smallest_cost(q) || !is_repeated(late.slow_steps, q->account->counted_steps))
             continue;
 
         struct remedy remedy = remedy_for(q, &late);

@@ -1,5 +1,4 @@
 /* What the profiles lack, and what that means for the verdict. */
-#include "verdict/resource_notes.h"
 #include "verdict/sentences.h"
 
 static bool is_left_out(const struct job *job, int64_t rank)
@@ -13,19 +12,19 @@ static bool is_left_out(const struct job *job, int64_t rank)
 /* Those that were left out have a note of their own. */
 static void check_absent_ranks(struct inquiry *q)
 {
-    enum { MOST_LISTED = 1 << 20 }; /* a world size may be made up */
+    enum { MAX_LISTED = 1 << 20 }; /* a world size may be made up */
     int_vec absent = {0};
     MAP(bool) left_out = {0};
     vec_each (omission, &q->job->omissions)
         *map_at(&left_out, KEY(omission->rank)) = true;
 
     int64_t world_size = q->matching->world_size;
-    for (int64_t rank = 0; rank < LEAST(world_size, MOST_LISTED); rank++)
+    for (int64_t rank = 0; rank < MIN(world_size, MAX_LISTED); rank++)
         if (!job_rank(q->job, rank) && !map_find(&left_out, KEY(rank)))
             vec_push(&absent, rank);
 
     if (absent.n)
-        note_absent_ranks(q, &absent, (int64_t)absent.n + MOST(world_size - MOST_LISTED, 0));
+        note_absent_ranks(q, &absent, (int64_t)absent.n + MAX(world_size - MAX_LISTED, 0));
     map_free(&left_out);
     vec_free(&absent);
 }
@@ -36,7 +35,7 @@ static void check_ranks(struct inquiry *q)
     int64_t cut_durations = 0;
 
     vec_each (rank, &q->job->ranks) {
-        bool judged = q->ranks[place_of(q->job, rank)].judged;
+        bool judged = q->ranks[rank_index(q->job, rank)].judged;
         cut_durations += rank->origin.cut_durations;
 
         if (rank->origin.truncated)
@@ -56,23 +55,53 @@ static void check_ranks(struct inquiry *q)
     vec_free(&only_sums);
 }
 
+/* The opportunities are found from the kernels' classes, which stored summaries may lack. */
+static void check_classes(struct inquiry *q)
+{
+    size_t kernels = 0;
+    judged_each (index, q) {
+        const struct rank *rank = rank_at(q, index);
+        if (rank->on_host || !has_graph(&rank->summary))
+            continue;
+
+        kernels += rank->summary.kernels.n;
+        vec_each (kernel, &rank->summary.kernels)
+            if (kernel->work_class != CLASS_NONE)
+                return;
+    }
+    if (kernels)
+        note_no_classes(q);
+}
+
+static void check_captures(struct inquiry *q)
+{
+    double in_graphs = 0, joined = 0;
+    vec_each (rank, &q->job->ranks) {
+        in_graphs += rank->origin.graph_dur;
+        joined += rank->origin.joined_dur;
+    }
+
+    if (joined < in_graphs)
+        note_unjoined_graphs(q, 1 - joined / in_graphs);
+}
+
 static void check_communication(struct inquiry *q)
 {
     const struct mismatches *mismatches = &q->matching->mismatches;
     size_t in_steps = 0;
 
     /* What was under way when the recording began cannot be matched, and does not matter. */
-    judged_each (place, q) {
-        const struct rank *rank = rank_at(q, place);
+    judged_each (index, q) {
+        const struct rank *rank = rank_at(q, index);
         for (size_t i = 0; i < rank->comm_ops.n; i++) {
             const struct rank_step *step = step_holding(rank, rank->comm_ops.v[i].ts);
             bool counts =
-                step && q->graph->slots[step->slot].counts && rank->comm_ops.v[i].step == step->number;
-            in_steps += counts && q->matching->ranks[place].meeting_of[i] == NO_ID && !rank->summary.links.n;
+                step && is_counted(q->graph, step->job_step) && rank->comm_ops.v[i].step == step->number;
+            in_steps += counts && q->matching->ranks[index].meeting_of[i] == NO_ID && !rank->summary.links.n;
         }
     }
 
-    if (q->verdict->ranks > 1 && in_steps)
+    if (q->account->counted_ranks > 1 && in_steps)
         note_unmatched(q, in_steps, mismatches);
     if (q->graph->broken_cycles)
         note_cycles(q, q->graph->broken_cycles);
@@ -81,21 +110,104 @@ static void check_communication(struct inquiry *q)
 static void check_steps(struct inquiry *q)
 {
     const struct rank *first = NULL;
-    judged_each (place, q)
-        first = first ? first : rank_at(q, place);
+    judged_each (index, q)
+        first = first ? first : rank_at(q, index);
 
     if (first->summary.from_marks)
         note_marks_only(q);
-    if (q->verdict->in_ticks)
+    if (q->account->in_ticks)
         note_no_tick_rate(q);
-    if (q->on_host)
+    if (first->on_host)
         note_on_host(q);
     if (str_is(job_text(q->job, first->origin.step_basis), "period"))
         note_derived_steps(q);
-    if (q->verdict->ranks == 1 && q->matching->world_size < 2)
+    if (q->account->counted_ranks == 1 && q->matching->world_size < 2)
         note_one_rank(q);
-    if (q->verdict->steps == 1)
+    if (q->account->counted_steps == 1)
         note_one_step(q, first->steps.v[0].number == NONE);
+}
+
+/* The most on any rank. */
+static double time_outside_steps(const struct job *job)
+{
+    int64_t longest = 0;
+    vec_each (rank, &job->ranks) {
+        int64_t time = 0;
+        vec_each (step, &rank->steps)
+            time += step->outside;
+        longest = MAX(longest, time);
+    }
+    return (double)longest;
+}
+
+static void check_lost_kernels(struct inquiry *q)
+{
+    int64_t lost = 0, kernels = 0;
+    vec_each (rank, &q->job->ranks) {
+        vec_each (step, &rank->steps) {
+            lost += is_counted_row(q->account, step) ? step->lost_launches : 0;
+            kernels += is_counted_row(q->account, step) ? step->kernels : 0;
+        }
+    }
+    if ((double)lost > MAX_LOST_PART_OF_KERNELS * (double)kernels)
+        note_lost_kernels(q, lost);
+}
+
+/* The time between a rank's steps that was taken for waits for requests. */
+static int64_t time_before_prefills(const struct rank *rank)
+{
+    int64_t time = 0;
+    for (size_t i = 1; i < rank->steps.n; i++) {
+        const struct rank_step *step = &rank->steps.v[i];
+        if (step->phase == PHASE_PREFILL && step->number == step[-1].number + 1)
+            time += MAX(step->ts - step_end(&step[-1]), 0);
+    }
+    return time;
+}
+
+/* A profile does not show the queue of requests, so a slow scheduler can look like an empty server. */
+static void check_pauses(struct inquiry *q)
+{
+    double paused = 0, share = 0;
+    vec_each (rank, &q->job->ranks) {
+        double own = (double)time_before_prefills(rank), all = own;
+        vec_each (step, &rank->steps)
+            all += (double)step->wall;
+        if (own > paused) {
+            paused = own;
+            share = own / all;
+        }
+    }
+
+    if (share >= SMALLEST_SHARE)
+        note_pauses(q, paused, share);
+}
+
+void note_set_aside(struct inquiry *q)
+{
+    check_pauses(q);
+
+    double outside = time_outside_steps(q->job);
+    if (outside > 0 && outside >= smallest_cost(q))
+        note_outside(q, outside);
+    if (q->account->warm_up_steps)
+        note_warm_up(q, q->account->warm_up_steps, q->account->warm_up);
+    if (q->account->start_up > 0 && q->account->start_up >= smallest_cost(q))
+        note_start_up(q, q->account->start_up);
+}
+
+/* An all-clear needs a busy device. */
+void check_all_clear(struct inquiry *q)
+{
+    vec_each (f, &q->verdict->findings)
+        if (!f->is_note || f->limits_verdict)
+            return;
+
+    struct step_parts step = parts_of_step(q);
+    if (step.waiting > MUCH_WAITING_SHARE * q->step_time)
+        note_unexplained_waiting(q, step.waiting);
+    else if (step.idle > HEALTHY_IDLE_SHARE * q->step_time && !rank_at(q, typical_rank(q, OWN))->on_host)
+        note_idle_device(q, step.idle);
 }
 
 void note_limits(struct inquiry *q)
@@ -104,8 +216,11 @@ void note_limits(struct inquiry *q)
         note_omission(q, omission);
     check_absent_ranks(q);
     check_ranks(q);
+    check_captures(q);
 
-    if (q->verdict->ranks) {
+    if (q->account->counted_ranks) {
+        check_lost_kernels(q);
+        check_classes(q);
         check_communication(q);
         check_steps(q);
         note_resources(q);

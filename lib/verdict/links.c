@@ -1,4 +1,4 @@
-/* Links and groups that are slower than their like at the same transfer sizes. */
+/* Links and groups that are slower than comparable ones at the same transfer sizes. */
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
@@ -53,7 +53,7 @@ static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, str
 
     for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
         const struct job_node *node = &g->nodes.v[i];
-        if (node->node.type != NODE_TRANSFER || !g->slots[node->node.step].counts)
+        if (node->node.type != NODE_TRANSFER || !is_counted(g, node->node.step))
             continue;
 
         const struct comm_op *op = comm_of(g, node);
@@ -62,7 +62,7 @@ static struct remedy shorter_transfers(const struct inquiry *q, size_t rank, str
         if (chosen.n > known && (*is_meant = is_chosen(q->job, kind_of(q->job, op), choice)))
             vec_push(&remedy.groups, (struct faster_group){kind_of(q->job, op)->group_id});
         if (*is_meant)
-            transfers += (double)q->base.dur[i] / (double)q->verdict->steps;
+            transfers += (double)q->base.dur[i] / (double)q->account->counted_steps;
     }
 
     map_free(&chosen);
@@ -91,7 +91,7 @@ static bool is_explained(const struct inquiry *q, const struct link_sum *link)
 static void judge_link(struct inquiry *q, const struct slow_link *link)
 {
     double steps = (double)rank_at(q, link->rank)->steps.n, excess = (link->time - link->usual) / steps;
-    if (link->time < SLOWER_LINK * link->usual || link->transfers < FEWEST_TRANSFERS ||
+    if (link->time < SLOWER_LINK * link->usual || link->transfers < MIN_TRANSFERS ||
         excess < smallest_cost(q) || is_explained(q, link->sum))
         return;
 
@@ -100,7 +100,7 @@ static void judge_link(struct inquiry *q, const struct slow_link *link)
     double lost = gain_of(q, &remedy);
 
     /* The link's transfers may run while other planes wait for an absent rank. They would show once that is
-     * mended. */
+     * fixed. */
     if (q->graph->absentees.n)
         lost += fmax(fmin(excess, link->exposed / steps) - remedy.transfers, 0);
     if (lost < smallest_cost(q)) {
@@ -153,7 +153,7 @@ static int64_t only_absent_member(const struct inquiry *q, const int_vec *member
     size_t count = 0;
     vec_each (member, members) {
         const struct rank *rank = job_rank(q->job, *member);
-        if (!rank || !q->ranks[place_of(q->job, rank)].judged) {
+        if (!rank || !q->ranks[rank_index(q->job, rank)].judged) {
             absent = *member;
             count++;
         }
@@ -184,7 +184,7 @@ static void blame_absent_member(const struct inquiry *q, absent_map *absent, int
         member->late = (struct lateness){.peer = peer,
                                          .witness = group->rank,
                                          .waiting_ranks = group->present,
-                                         .slow_steps = q->verdict->steps,
+                                         .slow_steps = q->account->counted_steps,
                                          .wait = wait};
 }
 
@@ -229,7 +229,7 @@ static void judge_absent_members(struct inquiry *q, absent_map *absent)
     map_free(absent);
 }
 
-#define LIKE_GROUPS(sum) KEY((sum)->collective, (sum)->size, (sum)->group_size)
+#define COMPARABLE_GROUPS(sum) KEY((sum)->collective, (sum)->size, (sum)->group_size)
 
 void find_slow_groups(struct inquiry *q)
 {
@@ -249,7 +249,7 @@ void find_slow_groups(struct inquiry *q)
 
     value_map shortest = {0};
     vec_each (set, &sets) {
-        double_vec *like = map_at(&shortest, LIKE_GROUPS(set->sum));
+        double_vec *like = map_at(&shortest, COMPARABLE_GROUPS(set->sum));
         vec_push(like, (double)set->sum->lower_quartile);
     }
     take_lower_medians(&shortest);
@@ -261,7 +261,7 @@ void find_slow_groups(struct inquiry *q)
             map_at(&groups, KEY(rank_at(q, set->rank)->origin.replica, sum->group_name, sum->group_ranks));
         *group = (struct slow_group){
             sum, set->rank, set->present, group->time + (double)(sum->count * sum->lower_quartile),
-            group->usual + (double)sum->count * map_at(&shortest, LIKE_GROUPS(sum))->v[0]};
+            group->usual + (double)sum->count * map_at(&shortest, COMPARABLE_GROUPS(sum))->v[0]};
     }
 
     absent_map absent = {0};

@@ -21,7 +21,7 @@ void demote_as_hidden(struct finding *f)
 void demote_as_victim(struct inquiry *q, struct finding *f, size_t rank)
 {
     demote(f, xprintf("But it also waits %s a step, perhaps for ranks that have no profile here, so it may "
-                      "not be what holds the job back.",
+                      "not be the straggler.",
                       time_text(q, q->ranks[rank].mean.of[EXPOSED]).text));
     f->limits_verdict = true;
 }
@@ -69,7 +69,7 @@ void note_stall(struct inquiry *q, const struct stall *stall)
     struct finding *note = add_note(q, "stall", rank);
     add_time(note, "stall", stall->excess);
 
-    if (stall->slot == NO_SLOT) {
+    if (stall->job_step == NO_JOB_STEP) {
         note->limits_verdict = true;
         note->summary =
             xprintf("Rank %" PRId64 " stalled once, for %s; one step cannot show whether it does so often.",
@@ -78,7 +78,7 @@ void note_stall(struct inquiry *q, const struct stall *stall)
     }
 
     vec_each (step, &rank_at(q, stall->rank)->steps)
-        if (step->slot == stall->slot)
+        if (step->job_step == stall->job_step)
             note->step = step->number;
     note->summary =
         xprintf("Rank %" PRId64 " stalled for %s in step %" PRId64 ", too rarely to be a finding.", rank,
@@ -88,7 +88,7 @@ void note_stall(struct inquiry *q, const struct stall *stall)
 void note_job_stall(struct inquiry *q, const struct stall *stall)
 {
     struct finding *note = add_note(q, "stall", NONE);
-    note->step = q->matching->slots.v[stall->slot].number;
+    note->step = q->matching->steps.v[stall->job_step].number;
     note->summary = xprintf("The job idled for %s in step %" PRId64
                             ", and little in the others: too rarely to be a finding.",
                             time_text(q, stall->excess).text, note->step);
@@ -100,9 +100,64 @@ void note_unexplained_waiting(struct inquiry *q, double waiting)
     struct finding *note =
         add_limit(q, "unexplained_waiting", NONE,
                   xprintf("A typical rank waits for others for %.0f%% of the step, though no rank is slow "
-                          "beyond noise. Record more steps, and all ranks.",
-                          percent_of_step(q, waiting)));
+                          "beyond noise. Record more steps%s.",
+                          percent_of_step(q, waiting), has_all_ranks(q) ? "" : ", and all ranks"));
     add_time(note, "wait", waiting);
+}
+
+void note_profiler_cost(struct inquiry *q, double time, double calls)
+{
+    struct finding *note = add_remark(
+        q, "profiler_cost", NONE,
+        xprintf("Recording the stacks of %.0f Python calls may cost up to %s a step. That is in the step's "
+                "time, and in no finding or gain.",
+                calls, time_text(q, time).text));
+    add_time(note, "profiler", time);
+    add_number(note, "python_calls", round(calls));
+}
+
+void note_idle_device(struct inquiry *q, double idle)
+{
+    struct finding *note = add_limit(
+        q, "idle_device", NONE,
+        xprintf("The device idles for %.0f%% of the step, but no one cause recurs and costs enough to be "
+                "a finding. Record more steps.",
+                percent_of_step(q, idle)));
+    add_time(note, "idle", idle);
+}
+
+void note_outside(struct inquiry *q, double time)
+{
+    struct finding *note = add_remark(
+        q, "outside_profile", NONE,
+        xprintf("For %s at the edge of the profile, the device ran work that the profile does not hold. "
+                "That time is in no step.",
+                time_text(q, time).text));
+    add_time(note, "outside", time);
+}
+
+void note_pauses(struct inquiry *q, double time, double share)
+{
+    struct finding *note = add_remark(
+        q, "empty_server", NONE,
+        xprintf(
+            "For %s, or %.0f%% of the time, the device idled before prefills, with no sign of a running "
+            "request. That is taken for waiting for requests, and is in no step. If requests were queued, "
+            "the host is slow to start them: record under a steady load to tell.",
+            time_text(q, time).text, share * 100));
+    note->limits_verdict = share >= MAX_GAIN_IN_ALL_CLEAR;
+    add_time(note, "outside", time);
+}
+
+void note_lost_kernels(struct inquiry *q, int64_t launches)
+{
+    struct finding *note = add_limit(
+        q, "lost_kernels", NONE,
+        xprintf("The profiler lost the kernels of %" PRId64 " launch%s, or merged a graph's into one. "
+                "So some idle time may be work, and some work may be waiting for other ranks. Record "
+                "fewer steps, and each kernel of a graph.",
+                launches, launches == 1 ? "" : "es"));
+    add_number(note, "launches", (double)launches);
 }
 
 void note_cpu_noise(struct inquiry *q, const struct contrast *c)
@@ -117,17 +172,27 @@ void note_cpu_noise(struct inquiry *q, const struct contrast *c)
     add_limit(q, "within_noise", rank, summary);
 }
 
-/* The first release called a rank that could not be read `truncated`, and scripts look for that. */
+void note_unsteady(struct inquiry *q, double spread)
+{
+    struct finding *note = add_limit(
+        q, "unsteady", NONE,
+        xprintf(
+            "The same operators on the same shapes take up to %.0f%% longer in the slow steps "
+            "than in "
+            "the fast ones, as on a machine that others use too. That can hide a fault, or look like one.",
+            percent_more(spread, 1)));
+    add_number(note, "spread", spread);
+}
+
 void note_omission(struct inquiry *q, const struct omission *omission)
 {
     struct str cause = job_text(q->job, omission->cause), problem = job_text(q->job, omission->problem);
-    bool unreadable_rank = omission->rank != NONE && str_is(cause, "unreadable");
     const struct rank *rank = job_rank(q->job, omission->rank);
-    if (unreadable_rank && rank && rank->origin.truncated)
+    if (rank && rank->origin.truncated && str_is(cause, "unreadable"))
         return;
 
     struct finding *note =
-        add_remark(q, unreadable_rank ? "truncated" : cause.p, omission->rank,
+        add_remark(q, cause.p, omission->rank,
                    xprintf("Left out: %s", problem.n ? problem.p : "a file that could not be read."));
     note->limits_verdict = !str_is(cause, "not_a_rank") && !str_is(cause, "duplicate");
 }
@@ -177,6 +242,27 @@ void note_only_sums(struct inquiry *q, const int_vec *ranks)
     buf_text(&text, ", so the costs are estimates, as if all ranks met once in a step. Analyzing their "
                     "timelines gives exact ones.");
     add_remark(q, "only_sums", NONE, take_text(&text));
+}
+
+void note_no_classes(struct inquiry *q)
+{
+    add_limit(
+        q, "no_classes", NONE,
+        xprintf(
+            "The kernels have no class, as in records and summaries from before version 0.2, so nothing is "
+            "known of what could be tuned. Analyze the profiles again."));
+}
+
+void note_unjoined_graphs(struct inquiry *q, double share)
+{
+    const char *reason = "No capture of the step's batch size shows for certain which launch made them.";
+    if (share >= 1)
+        reason = "Put traces of the capture of every batch size beside the profile, in capture_traces.";
+
+    add_remark(q, "unjoined_graphs", NONE,
+               xprintf("%.3g%% of the kernel time in graphs could not be joined to a capture, so those "
+                       "kernels have no operator. %s",
+                       ceil(1000 * share) / 10, reason));
 }
 
 void note_cut_durations(struct inquiry *q, int64_t count)
@@ -262,7 +348,8 @@ void note_one_step(struct inquiry *q, bool unmarked)
 {
     add_remark(
         q, "thin_evidence", NONE,
-        xprintf("%s, so the evidence is thin: a stall looks like a habit. Record five steps or more.",
+        xprintf("%s, so the evidence is thin: a one-off stall looks like a recurring one. Record five steps "
+                "or more.",
                 unmarked ? "The profiles show no steps and are taken as one" : "The profiles hold one step"));
 }
 
@@ -270,15 +357,21 @@ char *headline_of(const struct inquiry *q)
 {
     bool limited = false;
     vec_each (f, &q->verdict->findings) {
-        if (!f->is_note)
+        if (!f->is_note && !f->is_opportunity)
             return NULL;
-        limited |= f->limits_verdict;
+        limited |= f->is_note && f->limits_verdict;
     }
 
-    if (!q->verdict->ranks && q->job->omissions.n)
+    if (!q->account->counted_ranks && q->job->omissions.n)
         return xstrdup("No verdict: no profile with steps could be read. The notes say why.");
-    if (!q->verdict->ranks)
+    if (!q->account->counted_ranks)
         return xstrdup("No verdict: these profiles hold no device work.");
+
+    double gain = q->step_time - q->verdict->step_after_tuning;
+    if (gain >= smallest_cost(q))
+        return xprintf("No finding%s, but tuning could make a step about %.0f%% shorter.%s",
+                       limited ? " in what could be judged" : ": nothing is at fault",
+                       100 * gain / q->step_time, limited ? " See also the notes." : "");
     if (limited)
         return xstrdup("No finding in what could be judged, but that is no all-clear: see the notes.");
     return xstrdup("No finding: as far as these profiles show, nothing holds the job back.");

@@ -1,12 +1,12 @@
-/* The order in which to mend the findings, and what each fix gains after those before it. */
+/* The order in which to fix the findings, and what each fix gains after those before it. */
 #include "verdict/inquiry.h"
 
 struct planner {
     struct inquiry *q;
     bool *open;    /* by remedy: it is not in the plan yet */
     bool *applied; /* by remedy */
-    double step;   /* with all that is applied */
-    int64_t fixes;
+    double step;   /* after the fixes so far */
+    double cost;   /* of the findings in the fix that is being made up */
 };
 
 /* Findings that name a rank or rotate come first. */
@@ -14,6 +14,22 @@ static bool concerns_ranks(const struct inquiry *q, const struct remedy *remedy)
 {
     const struct finding *f = &q->verdict->findings.v[remedy->findings.v[0]];
     return f->rank != NONE || f->rotating;
+}
+
+/* The sum of what the findings of a remedy cost. */
+static double cost_of(const struct inquiry *q, const struct remedy *remedy)
+{
+    double cost = 0;
+    vec_each (finding, &remedy->findings)
+        cost += q->verdict->findings.v[*finding].lost;
+    return cost;
+}
+
+/* The step with all that is applied. A fix gains no more than its findings cost: what else the replay gains
+ * by it belongs to a later one. */
+static double step_after(struct planner *p, double cost)
+{
+    return fmax(step_with(p->q, p->applied), p->step - cost);
 }
 
 /* The open remedy that leads to the shortest step, or SIZE_MAX when there is none. Of two that gain the same,
@@ -29,8 +45,7 @@ static size_t best_remedy(struct planner *p, bool of_ranks, double *step)
             continue;
 
         p->applied[i] = true;
-        double shorter = step_with(p->q, p->applied),
-               lost = q->verdict->findings.v[q->remedies.v[i].findings.v[0]].lost;
+        double lost = cost_of(q, &q->remedies.v[i]), shorter = step_after(p, p->cost + lost);
         p->applied[i] = false;
 
         if (best == SIZE_MAX || shorter < *step || (shorter == *step && lost > best_lost)) {
@@ -44,26 +59,24 @@ static size_t best_remedy(struct planner *p, bool of_ranks, double *step)
 
 static void close_fix(struct planner *p, const id_vec *remedies, double step)
 {
-    p->fixes++;
-    vec_each (place, remedies) {
-        const struct remedy *remedy = &p->q->remedies.v[*place];
+    p->q->fixes++;
+    vec_each (index, remedies) {
+        const struct remedy *remedy = &p->q->remedies.v[*index];
         vec_each (finding, &remedy->findings) {
             struct finding *f = &p->q->verdict->findings.v[*finding];
-            f->fix = p->fixes;
+            f->fix = p->q->fixes;
             f->gain = fmax(p->step - step, 0);
-
-            /* The Python around the copies would go with them, but the replay keeps it. */
-            bool removes_copies = remedy->kind == REMOVE_IDLING && remedy->idling == IDLING_FOR_COPIES;
-            f->gain_is_bound = remedy->kind >= REMOVE_IDLING && !removes_copies;
         }
     }
     p->step = fmin(p->step, step);
+    p->cost = 0;
 }
 
 static void take(struct planner *p, id_vec *fix, size_t remedy)
 {
     p->open[remedy] = false;
     p->applied[remedy] = true;
+    p->cost += cost_of(p->q, &p->q->remedies.v[remedy]);
     vec_push(fix, (uint32_t)remedy);
 }
 
@@ -79,7 +92,7 @@ static size_t count_open(const struct planner *p, bool of_ranks)
 static void take_cheapest_together(struct planner *p, bool of_ranks, id_vec *last_fix)
 {
     const struct inquiry *q = p->q;
-    for (size_t open = count_open(p, of_ranks); open > MOST_FIXES; open--) {
+    for (size_t open = count_open(p, of_ranks); open > MAX_FIXES; open--) {
         size_t cheapest = 0;
         double least = INFINITY;
         for (size_t i = 0; i < q->remedies.n; i++) {
@@ -112,7 +125,7 @@ static void plan_fixes(struct planner *p, bool of_ranks)
     vec_each (remedy, &last_fix)
         take(p, &fix, *remedy);
     if (fix.n)
-        close_fix(p, &fix, step_with(p->q, p->applied));
+        close_fix(p, &fix, step_after(p, p->cost));
 
     vec_free(&fix);
     vec_free(&last_fix);
@@ -127,7 +140,7 @@ void make_plan(struct inquiry *q)
 
     plan_fixes(&p, true);
     plan_fixes(&p, false);
-    q->verdict->step_after_fixes = p.fixes ? p.step : NAN;
+    q->verdict->step_after_fixes = q->fixes ? p.step : NAN;
 
     xfree(p.open);
     xfree(p.applied);

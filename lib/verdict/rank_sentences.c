@@ -1,39 +1,52 @@
 /* What the verdict says of ranks: stragglers, those that take turns, and those with no profile. */
 #include "verdict/phrases.h"
 
-enum { MOST_OWN_ACTIVITIES = 3 };
+enum { MAX_OWN_ACTIVITIES = 3 };
 
 static void describe_idling(const struct inquiry *q, struct finding *f, const struct contrast *c)
 {
     enum idling idling = c->idle.largest;
-    struct host_place place =
-        idling == IDLING_UNEXPLAINED ? (struct host_place){IDLE_UNEXPLAINED} : c->place.place;
+    struct location location =
+        idling == IDLING_UNEXPLAINED ? (struct location){.cause = IDLE_UNEXPLAINED} : c->location.location;
     struct human longer = time_text(q, c->own.of[IDLE] - c->usual.of[IDLE]);
     struct buf text = {0};
 
-    if (q->on_host)
-        buf_printf(&text, "Rank %" PRId64 " spends %s more than its peers outside its operators", f->rank,
-                   longer.text);
-    else
-        buf_printf(&text, "Rank %" PRId64 "'s device idles %s longer than its peers'", f->rank, longer.text);
-    if (c->slow_steps < q->verdict->steps)
-        buf_printf(&text, " in %zu of %zu steps", c->slow_steps, q->verdict->steps);
+    buf_printf(&text, "Rank %" PRId64 "%s for %s longer than its peers", f->rank, q->platform->idles,
+               longer.text);
+    if (c->slow_steps < q->account->counted_steps)
+        buf_printf(&text, " in %zu of %zu steps", c->slow_steps, q->account->counted_steps);
     buf_text(&text, ", mostly ");
-    add_idling(&text, q, idling, place, &c->own);
+    add_idling(&text, q, c->rank, idling, location, &c->own);
     buf_char(&text, '.');
 
     f->cause = idling_causes[idling];
-    f->site = place.site;
-    f->op = place.op;
+    f->site = location.site;
+    f->op = location.op;
     f->summary = take_text(&text);
-    f->advice = advice_on_idling(q, c->rank, idling, place, false);
+    f->advice = advice_on_idling(q, c->rank, idling, location);
     f->dig = dig_into_idling(q, c->rank);
 
     add_time(f, "idle", c->own.of[IDLE]);
     add_time(f, "peers_idle", c->usual.of[IDLE]);
     add_idle_evidence(f, &c->own, &c->idle);
-    if (place.site)
-        add_time(f, "idle_at_site", c->place.own - c->place.usual);
+    if (location.site)
+        add_time(f, "idle_at_site", c->location.own - c->location.usual);
+}
+
+static void describe_busy_thread(const struct inquiry *q, struct finding *f, const struct contrast *c)
+{
+    f->cause = idling_causes[IDLING_FOR_HOST];
+    f->site = c->frame;
+    f->summary =
+        xprintf("Rank %" PRId64 " needs %s longer than its peers for a step. Only it has another thread that "
+                "runs Python all the while, and so holds the GIL.",
+                f->rank, time_text(q, c->own.of[OWN] - c->usual.of[OWN]).text);
+    f->advice = xstrdup(thread_advice);
+    f->dig = dig_command(q, c->rank, "trace-stats --kind python --by tid,name --top 10 | trace-write");
+    add_time(f, "idle", c->own.of[IDLE]);
+    add_time(f, "peers_idle", c->usual.of[IDLE]);
+    add_time(f, "computing", c->own.of[COMPUTING]);
+    add_time(f, "peers_computing", c->usual.of[COMPUTING]);
 }
 
 static void add_worst_kernel(struct buf *text, const struct inquiry *q, const struct kernel_excess *x)
@@ -43,8 +56,8 @@ static void add_worst_kernel(struct buf *text, const struct inquiry *q, const st
 
     buf_text(text, " ");
     add_name(text, job_text(q->job, x->name));
-    buf_printf(text, " differs most: %s a step against %s.", time_text(q, x->time).text,
-               time_text(q, x->usual_time).text);
+    buf_printf(text, " differs most: %s a step against %s%s.", time_text(q, x->time).text,
+               time_text(q, x->usual_time).text, part_of_steps(q) < 1 ? ", over all phases" : "");
 }
 
 static void add_kind_of_work(struct buf *text, const struct contrast *c)
@@ -56,6 +69,8 @@ static void add_kind_of_work(struct buf *text, const struct contrast *c)
         buf_printf(text, " (%.0f kernels a step against %.0f)", kernels, usual_kernels);
     else if (x->usual_volume > 0 && x->volume > MORE_WORK * x->usual_volume)
         buf_printf(text, " (%.0f%% larger inputs)", percent_more(x->volume, x->usual_volume));
+    else if (x->has_shapes)
+        buf_text(text, " (on other shapes)");
 }
 
 static void describe_more_work(const struct inquiry *q, struct finding *f, const struct contrast *c,
@@ -65,7 +80,13 @@ static void describe_more_work(const struct inquiry *q, struct finding *f, const
     f->cause = "load_imbalance";
     f->site = c->kernels.site;
 
-    if (q->ranks[c->rank].in_slow_cohort && f->stage != NONE) {
+    if (c->cause == EXTRA_WORK) {
+        buf_printf(text, "Rank %" PRId64 " runs work that its peers do not, and computes %.0f%% longer",
+                   f->rank, longer);
+        f->site = c->frame;
+        if (work_of_frame(q, c->rank, c->frame) != FRAME_OPERATORS)
+            f->advice = advice_on_frame(q, c->rank, c->frame);
+    } else if (q->ranks[c->rank].in_slow_cohort && f->stage != NONE) {
         buf_printf(text,
                    "Stage %" PRId64 " of %" PRId64 " is heavier than the others: its rank %" PRId64
                    " computes %.0f%% longer",
@@ -102,22 +123,19 @@ static void describe_slow_device(const struct inquiry *q, struct finding *f, con
     f->cause = "slow_compute";
     buf_printf(text, "Rank %" PRId64 " takes %.0f%% longer than its peers", f->rank, longer);
     if (c->kernels.comparable)
-        buf_printf(text, " for the same %s%s.", q->on_host ? "operators" : "kernels",
+        buf_printf(text, " for the same %s%s.", q->platform->kernels,
                    c->kernels.has_shapes ? " on the same shapes" : "");
     else
         buf_text(text, " to compute; its step table does not show in which kernels.");
 
-    f->advice = xprintf(
-        "%s%s.",
-        q->on_host ? "Check for other processes on that rank's cores, and its core binding and threads"
-                   : "Check that device for throttling, memory errors and other processes, or swap it out",
-        c->kernels.has_shapes ? "" : "; first record shapes too, to rule out larger inputs");
+    f->advice = xprintf("%s%s.", q->platform->on_slow_computing,
+                        c->kernels.has_shapes ? "" : "; first record shapes too, to rule out larger inputs");
 }
 
 static void describe_computing(const struct inquiry *q, struct finding *f, const struct contrast *c)
 {
     struct buf text = {0};
-    if (c->cause == MORE_WORK_THAN_PEERS)
+    if (c->cause == UNEVEN_WORK || c->cause == EXTRA_WORK)
         describe_more_work(q, f, c, &text);
     else
         describe_slow_device(q, f, c, &text);
@@ -142,13 +160,13 @@ static char *list_own_activities(const struct inquiry *q, size_t rank)
     activity_list own = own_activities(q, rank);
     struct buf text = {0};
 
-    for (size_t i = 0; i < LEAST(own.n, (size_t)MOST_OWN_ACTIVITIES); i++) {
+    for (size_t i = 0; i < MIN(own.n, (size_t)MAX_OWN_ACTIVITIES); i++) {
         buf_text(&text, i ? "; " : "It runs what its peers never do: ");
         add_name(&text, job_text(q->job, own.v[i].from));
         buf_printf(&text, " (%" PRId64 " times)", own.v[i].count[SIDE_SLOW]);
     }
-    if (own.n > MOST_OWN_ACTIVITIES)
-        buf_printf(&text, "; and %zu more", own.n - MOST_OWN_ACTIVITIES);
+    if (own.n > MAX_OWN_ACTIVITIES)
+        buf_printf(&text, "; and %zu more", own.n - MAX_OWN_ACTIVITIES);
     if (own.n)
         buf_char(&text, '.');
 
@@ -162,12 +180,14 @@ void report_straggler(struct inquiry *q, const struct contrast *c, double lost)
     f->stage = q->matching->ranks[c->rank].stage;
     if (c->cause == IDLES)
         describe_idling(q, f, c);
+    else if (c->cause == BUSY_THREAD)
+        describe_busy_thread(q, f, c);
     else
         describe_computing(q, f, c);
 
     add_number(f, "slow_steps", (double)c->slow_steps);
-    add_number(f, "steps", (double)q->verdict->steps);
-    if (c->cause == IDLES || c->cause == MORE_WORK_THAN_PEERS)
+    add_number(f, "steps", (double)q->account->counted_steps);
+    if (c->cause == IDLES || c->cause == UNEVEN_WORK || c->cause == EXTRA_WORK)
         f->differs = list_own_activities(q, c->rank);
 }
 
@@ -179,30 +199,39 @@ static struct finding *add_rotation(struct inquiry *q, const char *cause, const 
     add_time(f, "turn", rotation->excess);
     add_number(f, "ranks_taking_turns", (double)rotation->ranks);
     add_number(f, "slow_steps", (double)rotation->steps);
-    add_number(f, "steps", (double)q->verdict->steps);
+    add_number(f, "steps", (double)q->account->counted_steps);
 
     buf_printf(text, "The ranks take turns at being late: in %zu of %zu steps, one of %zu ranks",
-               rotation->steps, q->verdict->steps, rotation->ranks);
+               rotation->steps, q->account->counted_steps, rotation->ranks);
     return f;
 }
 
-void report_host_rotation(struct inquiry *q, const struct rotation *rotation, struct host_place place)
+void report_host_rotation(struct inquiry *q, const struct rotation *rotation, struct location location)
 {
-    enum idling idling = idling_of(place.cause);
+    enum idling idling = idling_of(location.cause);
     struct buf text = {0};
     struct finding *f = add_rotation(q, idling_causes[idling], rotation, &text);
 
     buf_printf(&text, " loses %s ", time_text(q, rotation->excess).text);
-    add_idling(&text, q, idling, place, &q->ranks[rotation->worst_rank].mean);
+    add_idling(&text, q, rotation->worst_rank, idling, location, &q->ranks[rotation->worst_rank].mean);
     buf_text(&text, ", and the others wait.");
-
-    f->site = place.site;
-    f->op = place.op;
-    f->summary = take_text(&text);
-    f->advice = place.cause == IDLE_PYTHON && place.site
-                    ? xstrdup("Do that work in the same step on all ranks, or take it out of the step.")
-                    : advice_on_idling(q, rotation->worst_rank, idling, place, false);
     f->dig = dig_into_idling(q, rotation->worst_rank);
+
+    if (rotation->locations > 1) {
+        buf_printf(&text, " That happens at %zu different lines.", rotation->locations);
+        f->summary = take_text(&text);
+        f->advice =
+            xstrdup("Look for what stops a whole process now and then: garbage collection, other threads, "
+                    "other processes on the host, or a CPU quota.");
+        return;
+    }
+
+    f->site = location.site;
+    f->op = location.op;
+    f->summary = take_text(&text);
+    f->advice = location.cause == IDLE_PYTHON && location.site
+                    ? xstrdup("Do that work in the same step on all ranks, or take it out of the step.")
+                    : advice_on_idling(q, rotation->worst_rank, idling, location);
 }
 
 void report_computing_rotation(struct inquiry *q, const struct rotation *rotation, bool by_inputs)
@@ -213,18 +242,17 @@ void report_computing_rotation(struct inquiry *q, const struct rotation *rotatio
                time_text(q, rotation->excess).text, by_inputs ? " on larger inputs" : "");
 
     f->summary = take_text(&text);
-    f->advice = xstrdup("No device is at fault. Give all ranks like work in each step: sort or pack the "
-                        "sequences by length, or balance the experts.");
+    f->advice =
+        xprintf("No device is at fault. Give all ranks equal work in each step: %s, or balance the experts.",
+                q->is_server ? "route the requests by load" : "sort or pack the sequences by length");
     f->dig = dig_command(q, rotation->worst_rank,
-                         q->on_host
-                             ? "trace-summarize | trace-write --type rank_step --fields step,computing,volume"
-                             : "trace-overlap | trace-write --fields step,computing");
+                         "trace-summarize | trace-write --type rank_step --fields step,computing,volume");
 }
 
 void report_late_peer(struct inquiry *q, const struct lateness *late, double lost)
 {
     struct buf text = {0};
-    size_t waiting = late->waiting_ranks, profiled = q->verdict->ranks;
+    size_t waiting = late->waiting_ranks, profiled = q->account->counted_ranks;
     if (waiting == 1)
         buf_printf(&text, "Rank %" PRId64 " spends", rank_at(q, late->witness)->rank);
     else if (waiting < profiled)
@@ -233,7 +261,7 @@ void report_late_peer(struct inquiry *q, const struct lateness *late, double los
         buf_text(&text, "Both profiled ranks spend");
     else
         buf_printf(&text, "All %zu profiled ranks spend", waiting);
-    buf_printf(&text, " %.0f%% of the step waiting for ", percent_of_step(q, late->wait));
+    buf_printf(&text, " %s a step waiting for ", time_text(q, late->wait).text);
 
     struct finding *f;
     if (late->in_group) {
@@ -261,5 +289,5 @@ void report_late_peer(struct inquiry *q, const struct lateness *late, double los
     add_number(f, "wait_share", late->wait / q->step_time);
     add_number(f, "waiting_ranks", (double)waiting);
     add_number(f, "slow_steps", (double)late->slow_steps);
-    add_number(f, "steps", (double)q->verdict->steps);
+    add_number(f, "steps", (double)q->account->counted_steps);
 }

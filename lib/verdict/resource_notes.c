@@ -1,5 +1,4 @@
-#include "verdict/resource_notes.h"
-
+/* The notes on memory that grows, is nearly full or is uneven. */
 #include <inttypes.h>
 
 #include "verdict/phrases.h"
@@ -12,140 +11,6 @@ static struct finding *add_resource_note(struct inquiry *q, const char *cause, s
     note->advice = xstrdup(advice);
     buf_free(summary);
     return note;
-}
-
-/* The factor for the time of each kernel, by its rank and name. */
-struct speedups {
-    const struct job_graph *graph;
-    MAP(double) factors;
-};
-
-static double speedup_of(const void *context, size_t rank, size_t slot, uint32_t label)
-{
-    const struct speedups *speedups = context;
-    const double *factor =
-        map_find(&speedups->factors, KEY((int64_t)rank, label_at(speedups->graph, label)->name));
-    (void)slot;
-    return factor ? *factor : 1;
-}
-
-static double kernel_time_in_step(const struct rank *rank, uint32_t name)
-{
-    double total = 0;
-    vec_each (kernel, &rank->summary.kernels)
-        if (kernel->name == name)
-            total += kernel->total;
-    return total / (double)rank->steps.n;
-}
-
-static bool is_among(const struct slow_operator *slow, const struct slow_operator *named, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (named[i].op == slow->op && named[i].shapes == slow->shapes)
-            return true;
-    return false;
-}
-
-/* What the job's step gains if every rank that runs these operators loses their excess. The graph knows
- * kernels and not shapes, so that all calls of an operator's main kernel share the loss. */
-static double gain_of_job(const struct inquiry *q, const struct slow_operator *named, size_t count)
-{
-    struct speedups speedups = {.graph = q->graph};
-
-    judged_each (place, q) {
-        vec_each (slow, &rank_at(q, place)->summary.slow_operators) {
-            double time =
-                is_among(slow, named, count) ? kernel_time_in_step(rank_at(q, place), slow->kernel) : 0;
-            if (time <= 0)
-                continue;
-
-            size_t known = speedups.factors.n;
-            double *factor = map_at(&speedups.factors, KEY((int64_t)place, slow->kernel));
-            if (speedups.factors.n > known)
-                *factor = 1;
-            *factor = fmax(*factor - (double)slow->excess / time, 0);
-        }
-    }
-
-    struct timing faster = timing_copy(q->graph, &q->base);
-    scale_job(q->graph, &faster, speedup_of, &speedups);
-    struct replay before = replay_job(q->graph, &q->base), after = replay_job(q->graph, &faster);
-    double gain = mean_step(q->graph, &before) - mean_step(q->graph, &after);
-
-    replay_free(&before);
-    replay_free(&after);
-    timing_free(&faster);
-    map_free(&speedups.factors);
-    return gain;
-}
-
-/* Its name and shapes, and then "(61 TFLOP/s, 1.20 ms to gain)". */
-static void put_slow_operator(struct buf *text, const struct job *job, const struct slow_operator *slow)
-{
-    enum { LONGEST_SHAPES = 40 };
-    struct str shapes = job_text(job, slow->shapes);
-    buf_add(text, job_text(job, slow->op));
-    if (shapes.n && shapes.n <= LONGEST_SHAPES)
-        buf_printf(text, " %.*s", STR_ARG(shapes));
-
-    if (slow->is_memory_bound || isnan(slow->tflops))
-        buf_printf(text, " (%.0f GB/s", slow->gbps);
-    else
-        buf_printf(text, " (%.3g TFLOP/s", slow->tflops);
-    buf_printf(text, ", %s to gain)", human_time((double)slow->headroom).text);
-}
-
-/* The rank that computes longest sets the pace, unless it has a finding of its own. */
-static size_t find_pacemaker(const struct inquiry *q)
-{
-    size_t pacemaker = typical_rank(q, COMPUTING);
-    judged_each (rank, q) {
-        bool computes_more = q->ranks[rank].mean.of[COMPUTING] > q->ranks[pacemaker].mean.of[COMPUTING];
-        bool can_tell = rank_at(q, rank)->summary.slow_operators.n > 0;
-        if (!is_named(q, rank) && can_tell &&
-            (computes_more || !rank_at(q, pacemaker)->summary.slow_operators.n))
-            pacemaker = rank;
-    }
-    return pacemaker;
-}
-
-static void note_headroom(struct inquiry *q)
-{
-    size_t rank = find_pacemaker(q);
-    const struct slow_operator *named = rank_at(q, rank)->summary.slow_operators.v;
-    size_t count = LEAST(rank_at(q, rank)->summary.slow_operators.n, (size_t)NAMED_OPERATORS);
-    double computing = q->ranks[rank].mean.of[COMPUTING], headroom = 0;
-    for (size_t i = 0; i < count; i++)
-        headroom += (double)named[i].headroom;
-    if (computing < MOSTLY_COMPUTING * q->step_time || headroom < NOTABLE_HEADROOM * q->step_time)
-        return;
-
-    /* A coarse graph has no kernels, and leaves only the rank's own replay. */
-    double gain = q->graph->coarse ? headroom : fmin(gain_of_job(q, named, count), headroom);
-    if (gain < NOTABLE_HEADROOM * q->step_time)
-        return;
-
-    struct buf text = {0};
-    buf_printf(
-        &text,
-        "A step would be %s (%.0f%%) shorter if %s ran as well as the best large calls on rank %" PRId64 ": ",
-        human_time(gain).text, 100 * gain / q->step_time, count > 1 ? "these operators" : "this operator",
-        rank_at(q, rank)->rank);
-    for (size_t i = 0; i < count; i++) {
-        put_slow_operator(&text, q->job, &named[i]);
-        buf_text(&text, i + 1 < count ? ", " : ".");
-    }
-
-    struct finding *note = add_resource_note(
-        q, "headroom", rank, &text,
-        "Try other shapes, layouts or data types for them, or fuse those that only move memory.");
-    note->lost = gain;
-    note->site = named->site;
-    note->op = named->op;
-    note->dig = dig_command(q, rank,
-                            "trace-efficiency | trace-sort -k headroom:desc | trace-write --type efficiency");
-    add_time(note, "computing", computing);
-    add_time(note, "headroom", headroom);
 }
 
 /* The memory that the rank computes in: that of its fullest device, or the host's if it has none. NULL if not
@@ -193,8 +58,8 @@ static void note_growth(struct inquiry *q)
     struct worst_memory worst = {0};
     judged_each (rank, q) {
         const struct memory_sum *memory = main_memory(rank_at(q, rank));
-        if (memory && memory->steps >= FEWEST_GROWING_STEPS &&
-            (double)memory->least_growth > LEAST_GROWTH * (double)memory->allocated)
+        if (memory && memory->steps >= MIN_GROWING_STEPS &&
+            (double)memory->least_growth > MIN_GROWTH * (double)memory->allocated)
             keep_worst(&worst, rank, memory, (double)memory->growth / (double)memory->steps);
     }
     if (!worst.ranks)
@@ -223,7 +88,7 @@ static void note_full(struct inquiry *q)
         if (!memory || memory->capacity <= 0)
             continue;
 
-        double share = (double)MOST(memory->allocated, memory->reserved) / (double)memory->capacity;
+        double share = (double)MAX(memory->allocated, memory->reserved) / (double)memory->capacity;
         if (share >= NEARLY_FULL)
             keep_worst(&worst, rank, memory, share);
     }
@@ -244,7 +109,7 @@ static void note_full(struct inquiry *q)
                                            "fragmented.");
     note->site = memory->site;
     note->op = memory->op;
-    add_number(note, "reserved", (double)MOST(memory->allocated, memory->reserved));
+    add_number(note, "reserved", (double)MAX(memory->allocated, memory->reserved));
     add_number(note, "capacity", (double)memory->capacity);
 }
 
@@ -271,7 +136,7 @@ static void note_uneven(struct inquiry *q)
         vec_each (rank, members) {
             const struct memory_sum *memory = main_memory(rank_at(q, *rank));
             double peak = memory ? (double)memory->allocated : 0;
-            if (peak > OUTSTANDING_PEAK * usual && peak - usual > LEAST_OUTSTANDING_BYTES)
+            if (peak > OUTSTANDING_PEAK * usual && peak - usual > MIN_OUTSTANDING_BYTES)
                 keep_worst(&worst, *rank, memory, peak - usual);
         }
     }
@@ -297,6 +162,4 @@ void note_resources(struct inquiry *q)
     note_full(q);
     note_growth(q);
     note_uneven(q);
-    if (q->step_time > 0)
-        note_headroom(q);
 }

@@ -1,11 +1,12 @@
 /* From suspects to findings. A suspect is at fault if the step would be shorter without its excess, once all
- * other suspects are mended: faults hide behind each other. */
+ * other suspects are fixed: faults hide behind each other. */
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
 struct suspect {
     struct contrast contrast;
     double excess, lost;
+    struct phase_costs costs;
 };
 
 typedef VEC(struct suspect) suspect_list;
@@ -30,7 +31,8 @@ static void share_causes(const struct inquiry *q, suspect_list *suspects)
     vec_each (suspect, suspects) {
         struct contrast *c = &suspect->contrast;
         const struct contrast *example = examples[q->cohorts.of_rank[c->rank]];
-        if (example && q->ranks[c->rank].in_slow_cohort && !c->kernels.comparable && c->cause != IDLES) {
+        if (example && q->ranks[c->rank].in_slow_cohort && !c->kernels.comparable && c->cause != IDLES &&
+            example->cause) {
             c->cause = example->cause;
             c->kernels = example->kernels;
         }
@@ -38,33 +40,51 @@ static void share_causes(const struct inquiry *q, suspect_list *suspects)
     xfree(examples);
 }
 
-static void mend_rank(struct inquiry *q, size_t rank)
+static void fix_suspect(struct inquiry *q, const struct contrast *c)
 {
-    id_vec peers = peers_of(&q->cohorts, rank, q->excluded);
-    fix_rank(q->graph, &q->mended, rank, &peers);
+    id_vec peers = peers_of(&q->cohorts, c->rank, q->excluded);
+    if (c->cause == IDLES || c->cause == EXTRA_WORK)
+        remove_extras_of_rank(q->whole->graph, &q->fixed, c->rank, &peers);
+    else
+        fix_rank(q->whole->graph, &q->fixed, c->rank, &peers);
     vec_free(&peers);
+}
+
+/* Whether the rank is late only where it takes turns with others. Its turns may well be the longest. */
+static bool only_takes_turns(const struct inquiry *q, const struct contrast *c)
+{
+    bool has_turns = false;
+    for (size_t job_step = 0; job_step < q->step_count; job_step++)
+        has_turns |= q->ranks[c->rank].turns[job_step] > 0;
+    if (c->cause != IDLES || !has_turns)
+        return false;
+
+    vec_each (remedy, &q->remedies)
+        if (remedy->kind == EVEN_LOCATIONS && remedy->locations.n == 1 &&
+            same_location(remedy->locations.v[0], c->location.location))
+            return true;
+    return false;
 }
 
 static suspect_list examine_suspects(struct inquiry *q)
 {
     suspect_list all = {0}, kept = {0};
     judged_each (rank, q)
-        if (is_named(q, rank))
+        if (is_named(q, rank) && !q->ranks[rank].reported)
             vec_push(&all, (struct suspect){contrast_of(q, rank), q->ranks[rank].excess});
     share_causes(q, &all);
 
     vec_each (suspect, &all) {
         const struct contrast *c = &suspect->contrast;
-        bool once = c->cause != NO_CAUSE && q->verdict->steps == 1 && !repeats_within_step(q, c);
+        bool once = c->cause != NO_CAUSE && q->account->counted_steps == 1 && !repeats_within_step(q, c);
         if (once) {
-            note_stall(q, &(struct stall){c->rank, NO_SLOT, suspect->excess});
-            mend_rank(q, c->rank); /* or it would hide a fault */
+            note_stall(q, &(struct stall){c->rank, NO_JOB_STEP, suspect->excess});
+            fix_suspect(q, c); /* or it would hide a fault */
         }
-        if (c->cause == NO_CAUSE && q->on_host &&
-            c->own.of[COMPUTING] > LONGER_WORK_ON_HOST * c->usual.of[COMPUTING])
+        if (c->cause == NO_CAUSE && c->own.of[COMPUTING] > NOTABLY_SLOWER * c->usual.of[COMPUTING])
             note_cpu_noise(q, c);
 
-        if (once || c->cause == NO_CAUSE)
+        if (once || c->cause == NO_CAUSE || only_takes_turns(q, c))
             acquit(q, c->rank);
         else
             vec_push(&kept, *suspect);
@@ -77,44 +97,53 @@ static suspect_list examine_suspects(struct inquiry *q)
 /* The mean by which the steps are longer with one rank as it was. A stall on top of a fault is not its cost.
  */
 static double cost_of_rank(struct inquiry *q, size_t rank, struct timing *timing,
-                           const struct replay *without)
+                           const struct replay *without, struct phase_costs *costs)
 {
     timing_restore_rank(q->graph, timing, &q->base, rank);
     struct replay with = replay_job(q->graph, timing);
-    timing_restore_rank(q->graph, timing, &q->mended, rank);
+    timing_restore_rank(q->graph, timing, &q->fixed, rank);
 
-    double sum = 0, most = 0, second = 0;
-    for (size_t slot = 0; slot < q->slots; slot++) {
-        if (!q->graph->slots[slot].counts)
+    double sum = 0, most = 0, second = 0, least = INFINITY;
+    for (size_t job_step = 0; job_step < q->step_count; job_step++) {
+        if (!is_counted(q->graph, job_step))
             continue;
-        double longer = (double)(replayed_length(&with, slot) - replayed_length(without, slot));
+        double longer = (double)(replayed_length(&with, job_step) - replayed_length(without, job_step));
         sum += longer;
         second = fmax(second, fmin(most, longer));
         most = fmax(most, longer);
+        least = fmin(least, longer);
     }
+    cost_by_phase(q, &with, without, costs);
     replay_free(&with);
 
-    if (q->verdict->steps >= FEWEST_REPEATS && most > 2 * second)
+    /* A stall is further from the other steps than any two of those are from each other. */
+    if (q->account->counted_steps >= MIN_REPEATS && most - second > second - fmax(least, 0))
         sum -= most - second;
-    return fmax(sum, 0) / (double)q->verdict->steps;
+    return fmax(sum, 0) / (double)q->account->counted_steps;
 }
 
 /* The suspects are in the order of their excess. */
 static void cost_suspects(struct inquiry *q, suspect_list *suspects)
 {
-    struct timing timing = timing_copy(q->graph, &q->mended);
+    struct timing timing = timing_copy(q->graph, &q->fixed);
     vec_each (remedy, &q->remedies)
         apply_remedy(q, remedy, &timing);
     struct replay without = replay_job(q->graph, &timing);
 
-    size_t stride = (suspects->n + MOST_REPLAYED_SUSPECTS - 1) / MOST_REPLAYED_SUSPECTS;
+    size_t stride = (suspects->n + MAX_REPLAYED_SUSPECTS - 1) / MAX_REPLAYED_SUSPECTS;
     for (size_t first = 0; first < suspects->n; first += stride) {
-        size_t end = LEAST(first + stride, suspects->n);
+        size_t end = MIN(first + stride, suspects->n);
         const struct suspect *sample = &suspects->v[(first + end) / 2];
-        double lost = cost_of_rank(q, sample->contrast.rank, &timing, &without);
+        struct phase_costs costs;
+        double lost = cost_of_rank(q, sample->contrast.rank, &timing, &without, &costs);
 
-        for (size_t i = first; i < end; i++)
-            suspects->v[i].lost = sample->excess > 0 ? lost * suspects->v[i].excess / sample->excess : lost;
+        for (size_t i = first; i < end; i++) {
+            struct suspect *suspect = &suspects->v[i];
+            double factor = sample->excess > 0 ? suspect->excess / sample->excess : 1;
+            suspect->lost = lost * factor;
+            for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
+                suspect->costs.in[phase] = costs.in[phase] * factor;
+        }
     }
 
     replay_free(&without);
@@ -136,7 +165,7 @@ static void keep_costly(struct inquiry *q, suspect_list *suspects)
             if (suspects->v[i].lost >= smallest_cost(q)) {
                 suspects->v[suspects->n++] = suspects->v[i];
             } else {
-                timing_restore_rank(q->graph, &q->mended, &q->base, rank);
+                timing_restore_rank(q->graph, &q->fixed, &q->base, rank);
                 acquit(q, rank);
             }
         }
@@ -149,22 +178,27 @@ static void keep_costly(struct inquiry *q, suspect_list *suspects)
  */
 static bool may_be_victim(const struct inquiry *q, const struct suspect *suspect)
 {
-    int64_t judged = (int64_t)q->verdict->ranks, world_size = q->matching->world_size;
-    bool mostly_unseen = 2 * judged < world_size || (!world_size && q->verdict->steps == 1 && judged < 3);
+    int64_t judged = (int64_t)q->account->counted_ranks, world_size = q->matching->world_size;
+    bool mostly_unseen =
+        2 * judged < world_size || (!world_size && q->account->counted_steps == 1 && judged < 3);
     return mostly_unseen && q->ranks[suspect->contrast.rank].mean.of[EXPOSED] > 2 * suspect->lost;
 }
 
-/* Ranks with the same cause at the same line, such as those of one host or one stage, are mended together. */
+/* Ranks with the same cause at the same line, such as those of one host or one stage, are fixed together.
+ * Uneven work does not go away: it is shared out. */
 static void add_to_remedy(struct inquiry *q, const struct contrast *c)
 {
     const struct finding *f = vec_last(&q->verdict->findings);
-    bool levels = c->cause == MORE_WORK_THAN_PEERS && q->ranks[c->rank].in_slow_cohort && f->stage != NONE;
-    enum remedy_kind kind = levels ? LEVEL_STAGES : MAKE_LIKE_PEERS;
+    enum remedy_kind kind = MAKE_LIKE_PEERS;
+    if (c->cause == UNEVEN_WORK && !q->graph->coarse)
+        kind = EVEN_COMPUTING;
+    if (c->cause == UNEVEN_WORK && q->ranks[c->rank].in_slow_cohort)
+        kind = f->stage != NONE ? LEVEL_STAGES : MAKE_LIKE_PEERS;
 
     vec_each (remedy, &q->remedies) {
         const struct finding *first = &q->verdict->findings.v[remedy->findings.v[0]];
         bool alike = strcmp(first->cause, f->cause) == 0 && first->site == f->site;
-        if (remedy->kind == kind && (levels || alike)) {
+        if (remedy->kind == kind && (kind != MAKE_LIKE_PEERS || alike) && !first->rotating) {
             vec_push(&remedy->findings, (uint32_t)(f - q->verdict->findings.v));
             vec_push(&remedy->ranks, (uint32_t)c->rank);
             return;
@@ -176,19 +210,62 @@ static void add_to_remedy(struct inquiry *q, const struct contrast *c)
     add_remedy(q, remedy);
 }
 
+/* The upper quartile of a rank's computing over the lower, among the steps that do its usual work; or NAN. */
+static double spread_of_computing(const struct inquiry *q, size_t rank)
+{
+    struct measures *const *steps = q->ranks[rank].steps;
+    double_vec values = {0};
+    for (size_t job_step = 0; job_step < q->step_count; job_step++)
+        if (steps[job_step])
+            vec_push(&values, steps[job_step]->of[VOLUME]);
+    double volume = lower_median(values.v, values.n);
+
+    values.n = 0;
+    for (size_t job_step = 0; job_step < q->step_count; job_step++)
+        if (steps[job_step] && fabs(steps[job_step]->of[VOLUME] - volume) < (MORE_WORK - 1) * volume)
+            vec_push(&values, steps[job_step]->of[COMPUTING]);
+    sort_doubles(values.v, values.n);
+
+    size_t quarter = values.n / 4;
+    double spread = quarter ? values.v[values.n - 1 - quarter] / values.v[quarter] : NAN;
+    vec_free(&values);
+    return spread;
+}
+
+/* Where the same work takes a different time in each step, a slow rank would not stand out. */
+static void check_steadiness(struct inquiry *q)
+{
+    size_t unsteady = 0;
+    double widest = 0;
+    judged_each (rank, q) {
+        double spread = is_named(q, rank) ? NAN : spread_of_computing(q, rank);
+        unsteady += spread > UNSTEADY_SPREAD;
+        widest = fmax(widest, spread);
+    }
+    /* Shapes do not show the length of a server's caches, on which its time depends. */
+    if (!q->is_server && 2 * unsteady >= q->account->counted_ranks && !q->computing_rotates)
+        note_unsteady(q, widest);
+}
+
 void name_stragglers(struct inquiry *q)
 {
     suspect_list suspects = examine_suspects(q);
     vec_each (suspect, &suspects)
-        mend_rank(q, suspect->contrast.rank);
+        fix_suspect(q, &suspect->contrast);
     keep_costly(q, &suspects);
 
     vec_each (suspect, &suspects) {
         report_straggler(q, &suspect->contrast, suspect->lost);
+        vec_last(&q->verdict->findings)->costs = suspect->costs;
+        q->ranks[suspect->contrast.rank].reported = true;
+
         if (may_be_victim(q, suspect))
             demote_as_victim(q, vec_last(&q->verdict->findings), suspect->contrast.rank);
+        else if (suspect->contrast.cause == IDLES && suspect->contrast.idle.largest == IDLING_UNEXPLAINED)
+            promise_nothing(q);
         else
             add_to_remedy(q, &suspect->contrast);
     }
+    check_steadiness(q);
     vec_free(&suspects);
 }

@@ -1,5 +1,5 @@
-/* Which ranks are slower than their like, beyond noise. Ranks are held against their cohort, and then the
- * cohorts against each other. Whether a suspect also holds the job back is for the replay to say. */
+/* Which ranks are slower than their peers, beyond noise. Ranks are held against their cohort, and then the
+ * cohorts against each other. Whether a suspect also delays the job is for the replay to say. */
 #include "base/sort.h"
 #include "ranking/ranking.h"
 #include "verdict/sentences.h"
@@ -8,10 +8,11 @@
 struct contender {
     size_t rank;          /* or the cohort's first */
     const id_vec *cohort; /* NULL for a rank */
-    double *value;        /* by slot: the measure that is compared; NAN where it has none */
-    double *excess;       /* by slot: beyond the baseline */
+    double *value;  /* by step: the measure that is compared, over scale_of_step; NAN where it has none */
+    double *excess; /* by step: beyond the baseline */
     bool in_baseline;
     bool suspect;
+    double threshold; /* of a suspect: the excess of its slow steps */
 };
 
 struct contest {
@@ -22,13 +23,13 @@ struct contest {
     double threshold; /* the excess of a step that is clearly slow */
 };
 
-static double value_of_cohort(const struct inquiry *q, const id_vec *members, size_t slot,
+static double value_of_cohort(const struct inquiry *q, const id_vec *members, size_t job_step,
                               enum measure measure)
 {
     double_vec values = {0};
     vec_each (rank, members)
-        if (q->ranks[*rank].steps[slot] && !is_named(q, *rank))
-            vec_push(&values, q->ranks[*rank].steps[slot]->of[measure]);
+        if (q->ranks[*rank].steps[job_step] && !is_named(q, *rank))
+            vec_push(&values, unexplained_measure(q, *rank, job_step, measure));
 
     double value = values.n ? lower_median(values.v, values.n) : NAN;
     vec_free(&values);
@@ -38,15 +39,16 @@ static double value_of_cohort(const struct inquiry *q, const id_vec *members, si
 static void add_contender(struct contest *c, size_t rank, const id_vec *cohort)
 {
     const struct inquiry *q = c->q;
-    struct contender added = {rank, cohort, xcalloc(q->slots, sizeof(double)),
-                              xcalloc(q->slots, sizeof(double)), cohort || !is_named(q, rank)};
+    struct contender added = {rank, cohort, xcalloc(q->step_count, sizeof(double)),
+                              xcalloc(q->step_count, sizeof(double)), cohort || !is_named(q, rank)};
 
-    for (size_t slot = 0; slot < q->slots; slot++) {
-        const struct measures *step = q->ranks[rank].steps[slot];
+    for (size_t job_step = 0; job_step < q->step_count; job_step++) {
+        const struct measures *step = q->ranks[rank].steps[job_step];
         if (cohort)
-            added.value[slot] = value_of_cohort(q, cohort, slot, c->measure);
+            added.value[job_step] = value_of_cohort(q, cohort, job_step, c->measure);
         else
-            added.value[slot] = step ? step->of[c->measure] : NAN;
+            added.value[job_step] = step ? unexplained_measure(q, rank, job_step, c->measure) : NAN;
+        added.value[job_step] /= scale_of_step(q, job_step);
     }
     vec_push(&c->contenders, added);
 }
@@ -64,13 +66,13 @@ static void contest_free(struct contest *c)
 static void add_distances(const struct contest *c, const struct contender *a, const struct contender *b,
                           double_vec *distances)
 {
-    double differences[MOST_STEPS_FOR_NOISE];
+    double differences[MAX_STEPS_FOR_NOISE];
     size_t count = 0;
-    for (size_t slot = 0; slot < c->q->slots && count < MOST_STEPS_FOR_NOISE; slot++)
-        if (!isnan(a->value[slot] - b->value[slot]))
-            differences[count++] = a->value[slot] - b->value[slot];
+    for (size_t job_step = 0; job_step < c->q->step_count && count < MAX_STEPS_FOR_NOISE; job_step++)
+        if (!isnan(a->value[job_step] - b->value[job_step]))
+            differences[count++] = a->value[job_step] - b->value[job_step];
 
-    for (size_t i = 0; count >= FEWEST_STEPS_FOR_TIERS && i < count; i++)
+    for (size_t i = 0; count >= MIN_STEPS_FOR_TIERS && i < count; i++)
         for (size_t k = 0; k < i; k++)
             vec_push(distances, fabs(differences[i] - differences[k]));
 }
@@ -82,7 +84,7 @@ static void measure_noise(struct contest *c)
 {
     static const double deviation_per_quartile = 2.2219;
     double_vec distances = {0};
-    size_t stride = c->contenders.n / MOST_PAIRS_FOR_NOISE + 1;
+    size_t stride = c->contenders.n / MAX_PAIRS_FOR_NOISE + 1;
     for (size_t i = 1; i < c->contenders.n; i += stride)
         add_distances(c, &c->contenders.v[i], &c->contenders.v[i - 1], &distances);
 
@@ -95,15 +97,15 @@ static void measure_noise(struct contest *c)
 static void measure_excess(struct contest *c)
 {
     double_vec values = {0};
-    for (size_t slot = 0; slot < c->q->slots; slot++) {
+    for (size_t job_step = 0; job_step < c->q->step_count; job_step++) {
         values.n = 0;
         vec_each (contender, &c->contenders)
-            if (contender->in_baseline && !isnan(contender->value[slot]))
-                vec_push(&values, contender->value[slot]);
+            if (contender->in_baseline && !isnan(contender->value[job_step]))
+                vec_push(&values, contender->value[job_step]);
 
         double baseline = values.n ? lower_median(values.v, values.n) : NAN;
         vec_each (contender, &c->contenders)
-            contender->excess[slot] = contender->value[slot] - baseline;
+            contender->excess[job_step] = contender->value[job_step] - baseline;
     }
     vec_free(&values);
 }
@@ -112,9 +114,9 @@ static void measure_excess(struct contest *c)
 static void list_excess(const struct contest *c, const struct contender *contender, double_vec *values)
 {
     values->n = 0;
-    for (size_t slot = 0; slot < c->q->slots; slot++)
-        if (!isnan(contender->excess[slot]))
-            vec_push(values, contender->excess[slot]);
+    for (size_t job_step = 0; job_step < c->q->step_count; job_step++)
+        if (!isnan(contender->excess[job_step]))
+            vec_push(values, contender->excess[job_step]);
     sort_doubles(values->v, values->n);
 }
 
@@ -199,7 +201,7 @@ static struct variant healthy_steps(const struct contest *c, double_vec *pool)
 
 static bool is_in_worse_tier(const struct contest *c, double_vec *excess, const struct variant *healthy)
 {
-    if (excess->n < FEWEST_STEPS_FOR_TIERS)
+    if (excess->n < MIN_STEPS_FOR_TIERS)
         return false;
 
     bool among_turns = c->q->computing_rotates && c->measure != IDLE;
@@ -209,21 +211,23 @@ static bool is_in_worse_tier(const struct contest *c, double_vec *excess, const 
            own.median > errors * c->noise / sqrt((double)excess->n);
 }
 
-/* The most of its clearly slow steps that one place of the host accounts for. */
-static size_t repeats_at_one_place(const struct contest *c, const struct contender *contender,
-                                   double threshold)
+/* The most of its clearly slow steps that one location of the host accounts for. */
+static size_t repeats_at_one_location(const struct contest *c, const struct contender *contender,
+                                      double threshold)
 {
     MAP(size_t) counts = {0};
     size_t most = 0;
 
-    for (size_t slot = 0; slot < c->q->slots; slot++) {
-        struct place_excess found;
-        double excess = contender->excess[slot];
-        if (!(excess > threshold) || !is_slow_at_one_place(c->q, contender->rank, slot, excess, &found))
+    for (size_t job_step = 0; job_step < c->q->step_count; job_step++) {
+        struct location_excess found;
+        double excess = contender->excess[job_step];
+        if (!(excess > threshold) || !is_slow_at_one_location(c->q, contender->rank, job_step,
+                                                              excess * scale_of_step(c->q, job_step), &found))
             continue;
 
-        size_t count = ++*map_at(&counts, KEY(found.place.cause, found.place.site, found.place.op));
-        most = MOST(most, count);
+        size_t count = ++*map_at(&counts, KEY(found.location.computes, found.location.cause,
+                                              found.location.site, found.location.op));
+        most = MAX(most, count);
     }
 
     map_free(&counts);
@@ -238,11 +242,57 @@ static size_t count_above(const double_vec *values, double threshold)
     return count;
 }
 
-static bool is_suspect(const struct contest *c, const struct contender *contender, double_vec *excess,
+/* A host that is slow throughout has no line that stands out, and few steps show no tiers. */
+static bool always_idles_longer(const struct contest *c, const struct contender *contender)
+{
+    size_t steps = 0;
+    for (size_t step = 0; step < c->q->step_count; step++) {
+        double own = contender->value[step], excess = contender->excess[step];
+        if (isnan(excess))
+            continue;
+        if (excess < smallest_cost(c->q) || own < IDLES_TIMES_PEERS * (own - excess))
+            return false;
+        steps++;
+    }
+    return steps >= MIN_REPEATS;
+}
+
+/* A location that stands out needs no statistics, and its own steps would only pass for noise. */
+static bool recurs_at_location(const struct contest *c, const struct contender *contender,
+                               const double_vec *excess)
+{
+    size_t needed = MIN(c->q->account->counted_steps, (size_t)MIN_REPEATS_AT_LINE);
+    return count_above(excess, smallest_cost(c->q)) >= needed &&
+           repeats_at_one_location(c, contender, smallest_cost(c->q)) >= needed;
+}
+
+/* Nor does work that only this rank runs, again and again. */
+static bool runs_own_frame(const struct inquiry *q, const struct contender *contender)
+{
+    id_vec peers = peers_of(&q->cohorts, contender->rank, q->excluded);
+    bool found = !contender->cohort && own_frame(q, contender->rank, &peers,
+                                                 min_excess(q) * part_of_steps(q) / LINE_PART_OF_EXCESS);
+    vec_free(&peers);
+    return found;
+}
+
+static bool is_slow_beyond_noise(const struct contest *c, double_vec *excess, const struct variant *healthy)
+{
+    if (is_in_worse_tier(c, excess, healthy))
+        return true;
+    if (c->q->computing_rotates)
+        return false;
+
+    bool is_steady =
+        (double)count_above(excess, min_excess(c->q)) >= STEADY_PART_OF_STEPS * (double)excess->n;
+    return is_steady || is_repeated(count_above(excess, c->threshold), excess->n);
+}
+
+static bool is_suspect(const struct contest *c, struct contender *contender, double_vec *excess,
                        const struct variant *healthy)
 {
     const struct inquiry *q = c->q;
-    if (!excess->n || (excess->n == 1 && q->verdict->steps > 1))
+    if (!excess->n || (excess->n == 1 && q->account->counted_steps > 1))
         return false;
 
     double sum = 0;
@@ -251,17 +301,14 @@ static bool is_suspect(const struct contest *c, const struct contender *contende
     if (sum / (double)excess->n < SMALLEST_EXCESS_SHARE * q->step_time)
         return false;
 
-    /* A place that stands out needs no statistics, and its own steps would only pass for noise. */
-    if (c->measure == IDLE) {
-        size_t needed = LEAST(q->verdict->steps, (size_t)FEWEST_REPEATS_AT_LINE);
-        return count_above(excess, smallest_cost(q)) >= needed &&
-               repeats_at_one_place(c, contender, smallest_cost(q)) >= needed;
-    }
+    contender->threshold = c->threshold;
+    if (c->measure == OWN && is_slow_beyond_noise(c, excess, healthy))
+        return true;
 
-    if (q->on_host)
-        return (double)count_above(excess, smallest_cost(q)) >= STEADY_PART_OF_STEPS * (double)excess->n;
-    return is_in_worse_tier(c, excess, healthy) ||
-           (!q->computing_rotates && is_repeated(count_above(excess, c->threshold), excess->n));
+    contender->threshold = min_excess(q);
+    if (recurs_at_location(c, contender, excess))
+        return true;
+    return c->measure == IDLE ? always_idles_longer(c, contender) : runs_own_frame(q, contender);
 }
 
 static void mark_rank(const struct contest *c, const struct contender *contender, size_t rank)
@@ -271,17 +318,18 @@ static void mark_rank(const struct contest *c, const struct contender *contender
         return;
 
     /* Where hardly a step stands out by itself, all of them are a little slow. */
-    double threshold = c->measure == IDLE ? smallest_cost(c->q) : c->threshold;
+    double threshold = contender->threshold;
     size_t clearly_slow = 0;
-    for (size_t slot = 0; slot < c->q->slots; slot++)
-        clearly_slow += contender->excess[slot] > threshold;
+    for (size_t job_step = 0; job_step < c->q->step_count; job_step++)
+        clearly_slow += contender->excess[job_step] > threshold;
 
     judged->excess = 0;
-    for (size_t slot = 0; slot < c->q->slots; slot++) {
-        if (isnan(contender->excess[slot]) || !judged->steps[slot])
+    for (size_t job_step = 0; job_step < c->q->step_count; job_step++) {
+        if (isnan(contender->excess[job_step]) || !judged->steps[job_step])
             continue;
-        judged->slow[slot] = contender->excess[slot] > threshold || clearly_slow < 2;
-        judged->excess += fmax(contender->excess[slot], 0) / (double)c->q->verdict->steps;
+        judged->slow[job_step] = contender->excess[job_step] > threshold || clearly_slow < 2;
+        judged->excess += fmax(contender->excess[job_step], 0) * scale_of_step(c->q, job_step) /
+                          (double)c->q->account->counted_steps;
     }
 
     judged->in_slow_cohort = contender->cohort != NULL;
@@ -363,17 +411,16 @@ static void hold_cohorts_against_each_other(struct inquiry *q, enum measure meas
 
 void find_suspects(struct inquiry *q)
 {
-    /* Many faulty ranks lift what counts as usual, and hide a milder fault. So there is a second look,
-     * without them. On a CPU the noise of computing would drown a slow line, so the lines come first there.
-     */
-    static const enum measure on_device[] = {OWN, OWN, IDLE}, on_host[] = {IDLE, OWN, OWN};
+    /* Idle time comes first, since the noise of computing may drown a slow line. Many faulty ranks lift what
+     * counts as usual, and hide a milder fault. So there is a second look at the own time, without them. */
+    static const enum measure looks[] = {IDLE, OWN, OWN};
 
-    for (size_t look = 0; look < COUNT_OF(on_device); look++)
+    for (size_t look = 0; look < COUNT_OF(looks); look++)
         vec_each (members, &q->cohorts.members)
-            hold_against_cohort(q, members, q->on_host ? on_host[look] : on_device[look]);
+            hold_against_cohort(q, members, looks[look]);
 
-    hold_cohorts_against_each_other(q, q->on_host ? IDLE : OWN);
-    hold_cohorts_against_each_other(q, q->on_host ? OWN : IDLE);
+    hold_cohorts_against_each_other(q, OWN);
+    hold_cohorts_against_each_other(q, IDLE);
 }
 
 SORT_DEFINE(sort_stalls, struct stall, a->excess > b->excess)
@@ -386,15 +433,20 @@ static void add_stalls(struct contest *c, stall_list *stalls)
     measure_noise(c);
     measure_excess(c);
 
+    double smallest = STALL_FACTOR * fmax(c->threshold, min_excess(c->q));
+    if (c->q->is_server)
+        smallest = fmax(smallest, MIN_STALL_SHARE_OF_SERVER * c->q->step_time);
+
     vec_each (contender, &c->contenders) {
         list_excess(c, contender, &excess);
         if (excess.n < 2 || is_named(c->q, contender->rank))
             continue;
 
         double usual = fmax(excess.v[(excess.n - 1) / 2], 0);
-        for (size_t slot = 0; slot < c->q->slots; slot++)
-            if (contender->excess[slot] - usual > STALL_FACTOR * c->threshold)
-                vec_push(stalls, (struct stall){contender->rank, slot, contender->excess[slot]});
+        for (size_t job_step = 0; job_step < c->q->step_count; job_step++)
+            if (contender->excess[job_step] - usual > smallest)
+                vec_push(stalls, (struct stall){contender->rank, job_step,
+                                                contender->excess[job_step] * scale_of_step(c->q, job_step)});
     }
     vec_free(&excess);
 }
@@ -403,7 +455,7 @@ void note_stalls(struct inquiry *q)
 {
     stall_list stalls = {0};
     vec_each (members, &q->cohorts.members) {
-        struct contest c = {q, q->computing_rotates || q->on_host ? IDLE : OWN};
+        struct contest c = {q, q->computing_rotates ? IDLE : OWN};
         vec_each (rank, members)
             if (q->ranks[*rank].judged)
                 add_contender(&c, *rank, NULL);
@@ -412,7 +464,8 @@ void note_stalls(struct inquiry *q)
     }
 
     sort_stalls(stalls.v, stalls.n);
-    for (size_t i = 0; i < LEAST(stalls.n, (size_t)MOST_STALL_NOTES); i++)
+    size_t most = q->is_server ? MAX_STALL_NOTES_OF_PHASE : MAX_STALL_NOTES;
+    for (size_t i = 0; i < MIN(stalls.n, most); i++)
         note_stall(q, &stalls.v[i]);
     vec_free(&stalls);
 }

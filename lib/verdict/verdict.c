@@ -6,12 +6,17 @@
 #include "base/sort.h"
 #include "verdict/sentences.h"
 
-/* Findings by their cost; then the notes, those that limit the verdict first and those of single steps last.
+/* Findings by their cost, but those with no known fix last; then the opportunities, as they were planned;
+ * then the notes, those that limit the verdict first and those of single steps last.
  */
 static bool comes_before(const struct finding *a, const struct finding *b)
 {
     if (a->is_note != b->is_note)
         return b->is_note;
+    if (a->is_opportunity || b->is_opportunity)
+        return !a->is_opportunity;
+    if (!a->is_note && a->limits_verdict != b->limits_verdict)
+        return b->limits_verdict;
     if (!a->is_note)
         return a->lost > b->lost;
     if (a->limits_verdict != b->limits_verdict)
@@ -21,112 +26,90 @@ static bool comes_before(const struct finding *a, const struct finding *b)
 
 SORT_DEFINE(sort_findings, struct finding, comes_before(a, b))
 
-static struct job_graph *keep_graph(struct job_graph graph)
-{
-    struct job_graph *kept = xcalloc(1, sizeof *kept);
-    *kept = graph;
-    return kept;
-}
-
-static bool meets_others(const struct matching *m, const struct rank *rank, size_t place)
-{
-    for (size_t i = 0; i < rank->comm_ops.n; i++) {
-        uint32_t meeting = m->ranks[place].meeting_of[i];
-        if (meeting != NO_ID)
-            return true;
-    }
-    return false;
-}
-
-/* The ranks' own graphs give the costs if each rank has one, and it is known where they meet. */
-static void choose_graphs(struct inquiry *q)
-{
-    size_t with_steps = 0, with_graphs = 0, unmatched = 0;
-    vec_each (rank, &q->job->ranks) {
-        if (!rank->steps.n)
-            continue;
-        with_steps++;
-        with_graphs += has_graph(&rank->summary);
-        unmatched += rank->comm_ops.n && !meets_others(q->matching, rank, place_of(q->job, rank));
-    }
-
-    if (with_graphs)
-        q->verdict->detailed_graph = keep_graph(join_graphs(q->job, q->matching));
-    if (with_graphs && with_graphs == with_steps && (with_steps == 1 || !unmatched))
-        q->graph = q->verdict->detailed_graph;
-    else
-        q->graph = keep_graph(coarse_graph(q->job, q->matching));
-}
-
-static void investigate(struct inquiry *q)
+static void judge_ranks(struct inquiry *q)
 {
     find_rotations(q);
     find_suspects(q);
     name_stragglers(q);
     cost_rotations(q);
     note_stalls(q);
+}
+
+static void judge_whole_job(struct inquiry *q)
+{
+    /* A server's only step of some phase cannot tell a stall from idling that recurs. */
+    if (q->account->counted_steps > 1 || q->whole->counted_steps <= MIN_REPEATS)
+        find_job_idling(q);
+    find_job_communication(q);
+}
+
+static void investigate(struct inquiry *q)
+{
+    find_phases(q);
+    find_missed_graphs(q);
+    judge_by_phase(q, judge_ranks);
 
     find_slow_groups(q);
     find_late_peers(q);
     find_slow_links(q);
-    find_job_causes(q);
+    judge_by_phase(q, judge_whole_job);
+    add_up_phases(q);
+
+    check_all_clear(q);
     make_plan(q);
+    find_opportunities(q);
 }
 
 static void inquiry_free(struct inquiry *q)
 {
     for (size_t rank = 0; rank < q->job->ranks.n; rank++) {
         struct judged_rank *judged = &q->ranks[rank];
-        for (size_t slot = 0; slot < q->slots; slot++)
-            xfree(judged->steps[slot]);
-        xfree(judged->steps);
-        xfree(judged->slow);
-        map_free(&judged->places);
+        for (size_t job_step = 0; judged->locations_by_step && job_step < q->step_count; job_step++)
+            vec_free(&judged->locations_by_step[job_step]);
+        xfree(judged->locations_by_step);
+        xfree(judged->turns);
+        map_free(&judged->locations);
     }
+    measures_free(q);
+    xfree(q->served);
     xfree(q->ranks);
     xfree(q->excluded);
-    xfree(q->is_seen_whole);
 
     vec_each (remedy, &q->remedies)
         remedy_free(remedy);
     vec_free(&q->remedies);
     cohorts_free(&q->cohorts);
-    timing_free(&q->mended);
-
-    if (q->graph != q->verdict->detailed_graph) {
-        timing_free(&q->base);
-        job_graph_free(q->graph);
-        xfree(q->graph);
-    }
+    timing_free(&q->fixed);
 }
 
-struct verdict *verdict_begin(struct job *job)
-{
-    struct verdict *v = xcalloc(1, sizeof *v);
-    *v = (struct verdict){.job = job, .step_after_fixes = NAN, .focus_rank = NONE, .peer_rank = NONE};
-
-    set_aside_unsound_ranks(v);
-    v->matching = match_job(job);
-    warning(v->matching.mismatches.uneven_steps + v->matching.mismatches.overfull_groups,
-            "the members of a group do not have the same collectives, so some could not be matched");
-    return v;
-}
-
-void verdict_complete(struct verdict *v)
+struct verdict *verdict_of(const struct account *account)
 {
     TP_TASK_SCOPE(Diagnose);
-    struct job *job = v->job;
-    struct inquiry q = {v, job, &v->matching, .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),
+    struct job *job = account->job;
+    struct verdict *v = xcalloc(1, sizeof *v);
+    *v = (struct verdict){.account = account,
+                          .step_after_fixes = NAN,
+                          .step_after_tuning = NAN,
+                          .focus_rank = NONE,
+                          .peer_rank = NONE};
+
+    struct inquiry q = {.verdict = v,
+                        .whole = account,
+                        .account = account,
+                        .job = job,
+                        .matching = &account->matching,
+                        .step_count = account->matching.steps.n,
+                        .graph = account->graph,
+                        .base = *account->timing,
+                        .fixed = timing_copy(account->graph, account->timing),
+                        .step_time = account->step,
+                        .cohorts = cohorts_of(job, &account->matching),
+                        .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),
                         .excluded = xcalloc(job->ranks.n, sizeof *q.excluded)};
 
-    q.slots = v->matching.slots.n;
-    choose_graphs(&q);
-    set_aside_warm_up(&q);
-
+    note_set_aside(&q);
     measure_ranks(&q);
-    q.cohorts = cohorts_of(job, q.matching);
-    q.mended = timing_copy(q.graph, &q.base);
-    if (v->ranks && q.step_time > 0)
+    if (account->counted_ranks && q.step_time > 0)
         investigate(&q);
     note_limits(&q);
 
@@ -135,34 +118,22 @@ void verdict_complete(struct verdict *v)
     make_overview(&q);
 
     inquiry_free(&q);
+    return v;
 }
 
 void verdict_free(struct verdict *v)
 {
-    vec_each (f, &v->findings) {
-        xfree(f->summary);
-        xfree(f->advice);
-        xfree(f->dig);
-        xfree(f->differs);
-        vec_free(&f->evidence);
-    }
+    vec_each (f, &v->findings)
+        finding_free(f);
     vec_free(&v->findings);
     xfree(v->headline);
 
     vec_each (rank, &v->overview)
         vec_free(&rank->own_times);
     vec_free(&v->overview);
-    vec_free(&v->waits);
     vec_each (difference, &v->differences)
         dfg_free(&difference->graph);
     vec_free(&v->differences);
 
-    if (v->detailed_graph) {
-        job_graph_free(v->detailed_graph);
-        timing_free(v->detailed_timing);
-    }
-    xfree(v->detailed_graph);
-    xfree(v->detailed_timing);
-    matching_free(&v->matching);
     xfree(v);
 }

@@ -16,20 +16,20 @@ struct plot {
 static void put_left(struct buf *out, struct str text, size_t width)
 {
     text_add(out, text, width);
-    buf_repeat(out, " ", width - LEAST(text_width(text), width) + GUTTER);
+    buf_repeat(out, " ", width - MIN(text_width(text), width) + GUTTER);
 }
 
 static void put_right(struct buf *out, struct str text, size_t width)
 {
-    buf_repeat(out, " ", width - LEAST(text_width(text), width));
+    buf_repeat(out, " ", width - MIN(text_width(text), width));
     text_add(out, text, SIZE_MAX);
     buf_repeat(out, " ", GUTTER);
 }
 
 static int column_of(struct axis axis, double value)
 {
-    double place = fmin(fmax(axis_place(axis, value), 0), 1);
-    return (int)lround(place * (PLOT_WIDTH - 1));
+    double share = fmin(fmax(axis_place(axis, value), 0), 1);
+    return (int)lround(share * (PLOT_WIDTH - 1));
 }
 
 static const char *symbol_at(const struct plot *plot, int column)
@@ -65,9 +65,9 @@ static size_t name_width(const struct boxes *b)
     size_t width = strlen("variant");
     vec_each (box, &b->all) {
         size_t own = text_width(name_text(&b->names, box->name));
-        width = MOST(width, own);
+        width = MAX(width, own);
     }
-    return LEAST(width, (size_t)WIDEST_NAME);
+    return MIN(width, (size_t)WIDEST_NAME);
 }
 
 /* The values at both ends of the axis, above the plots. */
@@ -76,7 +76,7 @@ static void put_axis(struct buf *out, const struct boxes *b, struct axis axis)
     struct human from = boxes_value(b, axis.from), to = boxes_value(b, axis.to);
     size_t to_width = text_width(str_of(to.text));
 
-    put_left(out, str_of(from.text), PLOT_WIDTH - GUTTER - LEAST(to_width, (size_t)WIDEST_AXIS_LABEL));
+    put_left(out, str_of(from.text), PLOT_WIDTH - GUTTER - MIN(to_width, (size_t)WIDEST_AXIS_LABEL));
     text_wrap(out, "", str_of(to.text), SIZE_MAX);
 }
 

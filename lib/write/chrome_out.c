@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/message.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "model/match.h"
 #include "record/sorter.h"
 #include "write/chrome_tracks.h"
@@ -18,7 +18,7 @@ enum { SORT_BUDGET = 16 << 20 };
 enum part { PART_SOURCES, PART_HOST, PART_DEVICE, PART_DERIVED };
 
 /* Its bytes are a key for the sorter. */
-struct place_in_file {
+struct file_order {
     uint64_t part, rank, start, shortness;
 };
 
@@ -59,16 +59,16 @@ static uint64_t ordered(int64_t value)
  * their order, which means something for sub-tasks and for the rows of a log. */
 static int hold(struct chrome *c, struct record *r, enum part part)
 {
-    struct place_in_file place = {.part = ordered(part)};
+    struct file_order order = {.part = ordered(part)};
     if (part != PART_SOURCES) {
         int64_t ts, dur;
         record_times(r, &ts, &dur);
-        place.rank = ordered(record_rank(r));
-        place.start = ordered(ts);
+        order.rank = ordered(record_rank(r));
+        order.start = ordered(ts);
         if (part == PART_HOST && record_is(r, "span"))
-            place.shortness = ordered(-dur);
+            order.shortness = ordered(-dur);
     }
-    return sorter_add(c->held, (struct str){(const char *)&place, sizeof place}, r->line);
+    return sorter_add(c->held, (struct str){(const char *)&order, sizeof order}, r->line);
 }
 
 static struct rank_clock *clock_of(struct chrome *c, int64_t rank)
@@ -83,7 +83,7 @@ static struct rank_clock *clock_of(struct chrome *c, int64_t rank)
 
 static int64_t earlier(int64_t known, int64_t time)
 {
-    return known == NONE ? time : LEAST(known, time);
+    return known == NONE ? time : MIN(known, time);
 }
 
 static int take(struct export *e, struct record *r)
@@ -143,7 +143,7 @@ static void shift_by_collectives(struct chrome *c)
     struct intern separate_clocks = {0};
 
     vec_each (rank, &c->job.ranks) {
-        const struct matched_rank *matched = &matching.ranks[place_of(&c->job, rank)];
+        const struct matched_rank *matched = &matching.ranks[rank_index(&c->job, rank)];
         struct rank_clock *clock = clock_of(c, rank->rank);
         clock->shift = matched->shift;
         if (clock->earliest != NONE)
@@ -272,7 +272,7 @@ static int put_held(void *context, struct str key, struct str line)
     /* The parser reads past the end of its line. */
     c->line.n = 0;
     buf_add(&c->line, line);
-    memset(buf_reserve(&c->line, INPUT_PADDING), 0, INPUT_PADDING);
+    pad_for_parsing(&c->line);
     if (record_parse(&c->record, buf_str(&c->line)))
         return -1;
 

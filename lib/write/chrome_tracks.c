@@ -4,7 +4,7 @@
 
 /* So many extra threads are tried for a slice before one more is made. It keeps the time linear where
  * thousands overlap. */
-enum { MOST_TRIES = 16 };
+enum { MAX_TRIES = 16 };
 
 /* A rank's processes, from top to bottom. */
 enum band {
@@ -47,7 +47,7 @@ struct thread {
 /* The lane's own thread is the first, and the extra ones follow. */
 struct lane_threads {
     VEC(struct thread) threads;
-    size_t last_extra; /* the place among the extra ones at which the next search starts */
+    size_t last_extra; /* the index among the extra ones at which the next search starts */
 };
 
 void begin_metadata(struct buf *out, const char *name, struct track track)
@@ -167,7 +167,7 @@ static struct thread *thread_with_room(struct lane_threads *lane, int64_t start,
 
     struct thread *extras = lane->threads.v + 1;
     size_t count = lane->threads.n - 1;
-    for (size_t tries = 0; tries < LEAST(count, (size_t)MOST_TRIES); tries++) {
+    for (size_t tries = 0; tries < MIN(count, (size_t)MAX_TRIES); tries++) {
         if (nests_in(&extras[lane->last_extra], start, end))
             return &extras[lane->last_extra];
         lane->last_extra = (lane->last_extra + 1) % count;

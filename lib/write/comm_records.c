@@ -1,6 +1,8 @@
 #include "write/comm_records.h"
 
-#include "record/pack.h"
+#include <math.h>
+
+#include "record/put.h"
 
 /* The vendor's tables are in ms and MB, each a millionth part of which is our unit. */
 enum { MILLIONTHS = 6 };
@@ -35,13 +37,13 @@ static void put_transport(struct buf *out, const struct job *job, const struct r
 {
     struct traffic sum = {0};
     int64_t large = 0;
-    vec_each (like, &time->packets) {
-        if (!str_is(job_text(job, like->transport), transport))
+    vec_each (sized, &time->packets) {
+        if (!str_is(job_text(job, sized->transport), transport))
             continue;
-        sum.count += like->traffic.count;
-        sum.size += like->traffic.size;
-        sum.dur += like->traffic.dur;
-        large += like->large ? like->traffic.count : 0;
+        sum.count += sized->traffic.count;
+        sum.size += sized->traffic.size;
+        sum.dur += sized->traffic.dur;
+        large += sized->large ? sized->traffic.count : 0;
     }
     if (!sum.count)
         return;
@@ -69,12 +71,12 @@ static void put_operator_time(struct buf *out, const struct job *job, const stru
     for (size_t i = 0; i < COUNT_OF(transports); i++)
         put_transport(out, job, rank, time, transports[i]);
 
-    vec_each (like, &time->packets) {
+    vec_each (sized, &time->packets) {
         begin_operator(out, "comm_packet", job, rank, time->op);
-        put_name(out, "transport_type", &job->names, like->transport);
-        put_scaled(out, "package_size", like->packet_size, MILLIONTHS);
-        put_int(out, "count", like->traffic.count);
-        put_scaled(out, "total_duration", like->traffic.dur, MILLIONTHS);
+        put_name(out, "transport_type", &job->names, sized->transport);
+        put_scaled(out, "package_size", sized->packet_size, MILLIONTHS);
+        put_int(out, "count", sized->traffic.count);
+        put_scaled(out, "total_duration", sized->traffic.dur, MILLIONTHS);
         put_end(out);
     }
 }
@@ -90,37 +92,28 @@ size_t bandwidth_write(const struct job *job, const struct rank *rank, bool tota
     return count;
 }
 
-static void pack_collective(struct packer *p, const struct job *job, const struct span *span,
-                            const struct collective_traffic *row)
+static void begin_collective(struct buf *out, const struct job *job, const struct rank *rank,
+                             const struct span *span, const struct collective_traffic *row)
 {
-    struct buf *form = pack_row(p, KEY(span->name, span->group_name, span->collective, span->group_size));
-    if (form) {
-        pack_hole(p, "step");
-        put_name(form, "op_name", &job->names, span->name);
-        put_name(form, "group_name", &job->names, span->group_name);
-        pack_hole(p, "ts");
-        put_name(form, "collective", &job->names, span->collective);
-        put_int(form, "group_size", span->group_size);
-        pack_hole(p, "size");
-        pack_hole(p, "dur");
-        pack_hole(p, "bandwidth");
-        pack_hole(p, "bus_bandwidth");
-    }
+    put_begin(out, "comm_collective", rank->rank);
+    put_int(out, "step", span->step);
+    put_name(out, "op_name", &job->names, span->name);
+    put_name(out, "group_name", &job->names, span->group_name);
+    put_int(out, "ts", span->ts);
+    put_name(out, "collective", &job->names, span->collective);
+    put_int(out, "group_size", span->group_size);
 
-    pack_int(p, span->step);
-    pack_int(p, span->ts);
-    pack_int(p, row->size);
-    pack_int(p, row->dur);
-    pack_ratio(p, (double)row->size, (double)row->dur);
-    pack_ratio(p, (double)row->size * row->bus_factor, (double)row->dur);
+    put_int(out, "size", row->size);
+    put_int(out, "dur", row->dur);
+    put_ratio(out, "bandwidth", (double)row->size, (double)row->transfer);
+    put_ratio(out, "bus_bandwidth", (double)row->size * row->bus_factor, (double)row->transfer);
 }
 
-size_t collectives_write(const struct job *job, const struct rank *rank, bool total, bool packed,
+size_t collectives_write(const struct job *job, const struct rank *rank, const struct arrivals *total,
                          struct buf *out)
 {
-    collective_list list = collectives_of(rank, total);
+    collective_list list = collectives_of(job, rank, total);
     size_t count = list.n;
-    struct packer p = {out, "comm_collective", rank->rank, packed};
 
     vec_each (row, &list) {
         struct span span = *row->span;
@@ -129,10 +122,11 @@ size_t collectives_write(const struct job *job, const struct rank *rank, bool to
             span.step = NONE;
             span.name = span.group_name = 0;
         }
-        pack_collective(&p, job, &span, row);
+        begin_collective(out, job, rank, &span, row);
+        put_int_if(out, "transfer", total ? row->transfer : NONE);
+        put_end(out);
     }
 
-    pack_finish(&p);
     vec_free(&list);
     return count;
 }
@@ -157,32 +151,54 @@ size_t links_write(const struct job *job, const struct rank *rank, bool total, s
     return count;
 }
 
-static void pack_wait(struct packer *p, const struct job *job, const struct comm_wait *wait)
+void comm_waits_write(const struct job *job, const wait_list *waits, struct buf *out)
 {
-    struct buf *form = pack_row(p, KEY(wait->op_name, wait->group_name, wait->peer_in_group));
-    if (form) {
-        pack_hole(p, "step");
-        put_name(form, "op_name", &job->names, wait->op_name);
-        put_name(form, "group_name", &job->names, wait->group_name);
-        pack_hole(p, "ts");
-        pack_hole(p, "peer");
-        put_text(form, "peer_scope", wait->peer_in_group ? "group" : "job");
-        pack_hole(p, "wait");
+    vec_each (wait, waits) {
+        put_begin(out, "comm_wait", wait->rank);
+        put_int(out, "step", wait->step);
+        put_name(out, "op_name", &job->names, wait->op_name);
+        put_name(out, "group_name", &job->names, wait->group_name);
+        put_int(out, "ts", wait->ts);
+        put_int(out, "peer", wait->peer);
+        put_text(out, "peer_scope", wait->peer_in_group ? "group" : "job");
+        put_int(out, "wait", wait->wait);
+        put_end(out);
     }
-
-    pack_int(p, wait->step);
-    pack_int(p, wait->ts);
-    pack_int(p, wait->peer);
-    pack_int(p, wait->wait);
 }
 
-void waits_write(const struct job *job, const wait_list *waits, bool packed, struct buf *out)
+static void put_amount(struct buf *out, const char *key, double amount)
 {
-    if (!waits->n)
-        return;
+    put_int(out, key, isnan(amount) ? NONE : round_to_int(amount));
+}
 
-    struct packer p = {out, "comm_wait", waits->v->rank, packed};
-    vec_each (wait, waits)
-        pack_wait(&p, job, wait);
-    pack_finish(&p);
+void comm_groups_write(const struct account *account, struct buf *out)
+{
+    const struct intern *names = &account->job->names;
+    comm_group_list rows = comm_groups_of(account);
+
+    vec_each (row, &rows) {
+        put_type(out, "comm_group");
+        put_name(out, "group_name", names, row->kind.group_name);
+        put_text(out, "operation", row->kind.operation ? operation_names[row->kind.operation] : NULL);
+        put_int(out, "size", row->kind.size);
+        put_real(out, "calls", round_to_places(row->calls, 4));
+        put_amount(out, "bytes", row->bytes);
+
+        put_amount(out, "dur", row->dur);
+        put_amount(out, "transfer", row->transfer);
+        put_amount(out, "waiting", round(row->dur) - round(row->transfer));
+        put_amount(out, "exposed", row->exposed);
+        put_amount(out, "exposed_transfer", row->exposed_transfer);
+        put_real(out, "bus_bandwidth", round_to_places(row->bus_bandwidth, 4));
+        put_real(out, "best_bus_bandwidth", round_to_places(row->best_bus_bandwidth, 4));
+
+        put_name(out, "site", names, row->site);
+        put_name(out, "op", names, row->op);
+        put_name(out, "name", names, row->name);
+        put_int(out, "ranks", row->ranks);
+        put_int(out, "group_size", row->kind.group_size > 0 ? row->kind.group_size : NONE);
+        put_name(out, "group_ranks", names, row->kind.group_ranks);
+        put_end(out);
+    }
+    vec_free(&rows);
 }

@@ -2,8 +2,8 @@
 #ifndef WRITE_COMPARISON_RECORDS_H
 #define WRITE_COMPARISON_RECORDS_H
 
-#include "analysis/compare.h"
 #include "base/buf.h"
+#include "compare/compare.h"
 
 /* The `comparison` record, and the `difference` records with the rest as the last. */
 void comparison_write(const struct comparison *c, struct buf *out);
@@ -14,6 +14,10 @@ typedef VEC(char *) sentence_list;
 
 /* Appends what to call a difference in one line. */
 void describe_difference(struct buf *text, const struct difference *d, const struct intern *names);
+/* For the two below, where a run is a server's. */
+char *server_headline(const struct comparison *c);
+void note_mix(sentence_list *notes, const struct comparison *c);
+
 char *comparison_headline(const struct comparison *c);
 /* What else differs, and what limits the comparison. */
 sentence_list comparison_notes(const struct comparison *c);

@@ -12,13 +12,33 @@
 /* Where the change is `same`, a difference of the means from this size wants an explanation. */
 #define VISIBLE_SHARE 0.01
 
-enum { MOST_ACTIVITIES = 3, NAME_WIDTH = 60 };
+enum { MAX_ACTIVITIES = 3, NAME_WIDTH = 60 };
 
 static const char *const run_words[RUN_COUNT] = {"the earlier run", "this run"};
 
 static double share_of(const int64_t time[RUN_COUNT])
 {
-    return (double)delta_of(time) / (double)MOST(time[RUN_BEFORE], 1);
+    return (double)delta_of(time) / (double)MAX(time[RUN_BEFORE], 1);
+}
+
+/* Such as "12 gemm kernels of aten::mm". */
+static void describe_kernels(struct buf *text, const struct difference *d, struct str op)
+{
+    buf_printf(text, "%zu %s", d->names, d->is_remainder ? "more " : "");
+    if (d->work_class == CLASS_OTHER)
+        buf_text(text, "unclassified ");
+    else if (d->work_class != CLASS_NONE)
+        buf_printf(text, "%s ", class_names[d->work_class]);
+
+    if (d->cost == COST_COPY)
+        buf_text(text, "kinds of copy");
+    else if (d->are_operators)
+        buf_text(text, "operators");
+    else
+        buf_text(text, d->cost == COST_COMM ? "communication kernels" : "kernels");
+    if (op.n)
+        buf_printf(text, " of %.*s", STR_ARG(op));
+    buf_text(text, ", together");
 }
 
 void describe_difference(struct buf *text, const struct difference *d, const struct intern *names)
@@ -31,7 +51,11 @@ void describe_difference(struct buf *text, const struct difference *d, const str
     struct str site = name_text(names, d->site);
     bool on_host = d->cost == COST_HOST || d->name == d->op;
 
-    if (on_host && op.n && site.n)
+    if (d->names > 1 && d->cost != COST_HOST)
+        describe_kernels(text, d, op);
+    else if (on_host && op.n && !site.n && d->sites > 1)
+        buf_printf(text, "%.*s at %zu %slines", STR_ARG(op), d->sites, d->is_remainder ? "more " : "");
+    else if (on_host && op.n && site.n)
         buf_printf(text, "%.*s at %.*s", STR_ARG(op), STR_ARG(site));
     else if (name.n)
         buf_add(text, name);
@@ -47,6 +71,8 @@ char *comparison_headline(const struct comparison *c)
     struct human after = human_time((double)c->step[RUN_AFTER]);
     double share = share_of(c->step);
 
+    if (c->change == STEP_UNKNOWN || (c->phases.n && c->comparable))
+        return server_headline(c);
     if (!c->comparable)
         return xprintf(
             "The two runs share next to no work, so they are not the same job, and no difference is "
@@ -65,9 +91,6 @@ char *comparison_headline(const struct comparison *c)
                        after.text, before.text, share * 100);
 
     const char *word = c->change == STEP_SLOWER ? "Slower" : "Faster";
-    if ((share > 0) != (c->change == STEP_SLOWER))
-        return xprintf("%s than the earlier run in most steps, but the mean step takes %s, and took %s.",
-                       word, after.text, before.text);
     return xprintf("%s than the earlier run: a step takes %s in place of %s (%+.1f%%).", word, after.text,
                    before.text, share * 100);
 }
@@ -92,7 +115,7 @@ static void note_setting(sentence_list *notes, const struct digest *before, cons
         note_counts(notes, "ranks with a profile", (int64_t)before->ranks.n, (int64_t)after->ranks.n);
     note_counts(notes, "steps", (int64_t)before->steps.n, (int64_t)after->steps.n);
     if (all_profiled && before->work[BASIS_PATH].n && after->work[BASIS_PATH].n)
-        note_counts(notes, "pipeline stages", MOST(before->stages, 1), MOST(after->stages, 1));
+        note_counts(notes, "pipeline stages", MAX(before->stages, 1), MAX(after->stages, 1));
 
     for (enum fact fact = 0; fact < FACT_COUNT; fact++) {
         uint32_t old = before->facts[fact], new = after->facts[fact];
@@ -142,7 +165,7 @@ static void note_basis(sentence_list *notes, const struct comparison *c)
                     "compare the profiles.",
                     run_words[before->work[BASIS_PATH].n ? RUN_AFTER : RUN_BEFORE]));
 
-    if (LEAST(before->steps.n, after->steps.n) < ENOUGH_VALUES)
+    if (MIN(before->steps.n, after->steps.n) < ENOUGH_VALUES)
         vec_push(notes, xprintf("Fewer than %d steps say little about the noise; profile more to be sure.",
                                 ENOUGH_VALUES));
 
@@ -213,7 +236,7 @@ static void note_activities(sentence_list *notes, const struct comparison *c, en
     size_t count = 0;
 
     vec_each (node, &c->follows.nodes) {
-        if (node->count[other] || ++count > MOST_ACTIVITIES)
+        if (node->count[other] || ++count > MAX_ACTIVITIES)
             continue;
         buf_text(&text, count > 1 ? "; " : "");
         text_add(&text, name_text(c->runs[run]->names, node->from), NAME_WIDTH);
@@ -221,7 +244,7 @@ static void note_activities(sentence_list *notes, const struct comparison *c, en
 
     if (count)
         vec_push(notes, xprintf("Only %s has: %s%s.", run_words[run], buf_str(&text).p,
-                                count > MOST_ACTIVITIES ? "; and more" : ""));
+                                count > MAX_ACTIVITIES ? "; and more" : ""));
     buf_free(&text);
 }
 
@@ -229,9 +252,13 @@ sentence_list comparison_notes(const struct comparison *c)
 {
     sentence_list notes = {0};
     note_setting(&notes, c->runs[RUN_BEFORE], c->runs[RUN_AFTER]);
-    if (!c->comparable)
+    note_mix(&notes, c);
+    if (!c->comparable || !c->same_mix)
         return notes;
 
+    if (leaves_out_ranks(c))
+        vec_push(&notes, xstrdup("Ranks that a run lacks, or has cut short, are not compared. Neither are "
+                                 "communication and idle time, which may hold waiting for them."));
     note_basis(&notes, c);
     note_rest(&notes, c);
     note_blocking_calls(&notes, c);

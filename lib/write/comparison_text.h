@@ -3,10 +3,11 @@
 #define WRITE_COMPARISON_TEXT_H
 
 #include "record/record.h"
+#include "write/document.h"
 
 /* All zero is empty. */
 struct comparison_text {
-    struct buf headline, rows, notes;
+    document headline, rows, notes;
     bool is_slower;
 
     size_t named;          /* how many differences have come */
@@ -15,7 +16,7 @@ struct comparison_text {
 
 /* Takes a `comparison` or a `difference` record, and ignores others. */
 void comparison_text_add(struct comparison_text *text, struct record *r);
-/* Writes nothing if no comparison has come. */
-void comparison_text_write(struct comparison_text *text, struct buf *out);
+/* Adds nothing if no comparison has come. */
+void comparison_text_describe(const struct comparison_text *text, document *d);
 
 #endif

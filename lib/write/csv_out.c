@@ -174,18 +174,35 @@ static int take_one_type(struct export *e, struct record *r)
     return 0;
 }
 
+/* A type that was asked for by name has a header even when it has no rows. */
+static void put_lone_header(struct export *e, struct dialect dialect)
+{
+    struct sheet *sheet = map_at(&e->sheets, str_of(e->type));
+    sheet_init(sheet, str_of(e->type), e->fields);
+    if (!sheet->chosen)
+        sheet_take_schema_columns(sheet);
+    if (sheet->columns.n)
+        put_header(e->out, sheet, dialect);
+}
+
+static int finish_table(struct export *e, struct dialect dialect)
+{
+    if (e->sheets.n)
+        return write_rows(e->sheets.v, e->out, dialect) ? -1 : 1;
+
+    if (e->type)
+        put_lone_header(e, dialect);
+    return 0;
+}
+
 static int finish_csv(struct export *e)
 {
-    if (!e->sheets.n)
-        return 0;
-    return write_csv(e->sheets.v, e->out) ? -1 : 1;
+    return finish_table(e, csv);
 }
 
 static int finish_tsv(struct export *e)
 {
-    if (!e->sheets.n)
-        return 0;
-    return write_tsv(e->sheets.v, e->out) ? -1 : 1;
+    return finish_table(e, tsv);
 }
 
 static void put_record(struct buf *out, const struct sheet *sheet, const struct record *r)

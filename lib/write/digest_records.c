@@ -15,15 +15,15 @@ static const char *const pause_names[] = {[PAUSE_NONE] = "",
                                           [PAUSE_UNEXPLAINED] = "unexplained"};
 
 /* Writes `lead`, and the value to so many decimals. */
-static void put_figure(struct buf *out, const char *lead, double value, int places)
+static void put_figure(struct buf *out, const char *lead, double value, int indexes)
 {
-    int64_t scaled = round_to_int(value * pow(10, places));
+    int64_t scaled = round_to_int(value * pow(10, indexes));
 
     buf_text(out, lead);
     if (scaled == NONE)
         buf_double(out, value);
     else
-        buf_scaled(out, scaled, places);
+        buf_scaled(out, scaled, indexes);
 }
 
 static void put_ints(struct buf *out, const char *key, const int_vec *values)
@@ -54,13 +54,27 @@ static void put_times(struct buf *out, const char *key, const double_vec *times)
     vec_free(&rounded);
 }
 
+static void put_batches(struct buf *out, const struct digest *digest)
+{
+    put_key(out, "batches");
+    buf_char(out, '[');
+    vec_each (batch, &digest->batches)
+        buf_printf(out, "%s[\"%s\",%lld,\"%s\"]", batch > digest->batches.v ? "," : "",
+                   batch->phase == PHASE_NONE ? "" : phase_names[batch->phase], (long long)batch->size,
+                   batch->by_tokens ? "tokens" : "requests");
+    buf_char(out, ']');
+}
+
 static void put_run(const struct digest *digest, struct buf *out)
 {
     put_type(out, "run");
     put_int(out, "wall", round_to_int(digest->step));
     put_times(out, "steps", &digest->steps);
     put_times(out, "walls", &digest->walls);
+    if (digest->batches.n)
+        put_batches(out, digest);
     put_ints(out, "ranks", &digest->ranks);
+    put_ints(out, "cut_ranks", &digest->cut_ranks);
     put_int(out, "works", (int64_t)count_works(digest));
     put_int(out, "world_size", digest->world_size);
     put_int(out, "stages", digest->stages);
@@ -106,6 +120,10 @@ static void put_work(const struct digest *digest, enum basis basis, const struct
     put_name_if(out, "op", digest, work->op);
     put_name_if(out, "site", digest, work->site);
     put_name_if(out, "operation", digest, work->operation);
+    if (work->work_class != CLASS_NONE)
+        put_text(out, "class", class_names[work->work_class]);
+    if (work->phase != PHASE_NONE)
+        put_text(out, "phase", phase_names[work->phase]);
     put_bool(out, "counted", work->counted);
     put_int(out, "surge", round_to_int(work->surge));
     if (work->shapes.n)
@@ -122,7 +140,7 @@ static void put_work(const struct digest *digest, enum basis basis, const struct
     put_end(out);
 }
 
-/* Names are long, so an edge gives the places of its activities, and stands with the later of the two. */
+/* Names are long, so an edge gives the indexes of its activities, and stands with the later of the two. */
 static void put_activities(const struct digest *digest, struct buf *out)
 {
     const struct dfg *graph = &digest->follows;
@@ -131,7 +149,7 @@ static void put_activities(const struct digest *digest, struct buf *out)
     vec_each (edge, &graph->edges) {
         const struct dfg_count *from = map_find(&graph->nodes, KEY(edge->from));
         const struct dfg_count *to = map_find(&graph->nodes, KEY(edge->to));
-        struct buf *list = &followers[MOST(from, to) - graph->nodes.v];
+        struct buf *list = &followers[MAX(from, to) - graph->nodes.v];
         buf_printf(list, "%s[%td,%td,%lld]", list->n ? "," : "", from - graph->nodes.v, to - graph->nodes.v,
                    (long long)edge->count[SIDE_FAST]);
     }
@@ -190,6 +208,12 @@ static uint32_t field_name(struct digest *digest, struct record *r, const char *
     return record_name(r, record_field(r, field), digest->names);
 }
 
+/* The index of the field's word; 0, which means none, for any other. */
+static int field_word(struct record *r, const char *field, const char *const *words, size_t count)
+{
+    return str_choose(record_text(r, record_field(r, field)), words + 1, count - 1) + 1;
+}
+
 static void take_ints(int_vec *values, const struct record *r, const char *field)
 {
     struct json_value value;
@@ -204,6 +228,32 @@ static void take_times(double_vec *times, const struct record *r, const char *fi
         vec_push(times, figure_of(&value, LARGEST_FIGURE));
 }
 
+static struct str next_word(struct json_walk *walk)
+{
+    struct json_value value;
+    return json_step(walk, NULL, &value) ? value.text : STR("");
+}
+
+static int take_batches(struct digest *digest, const struct record *r)
+{
+    struct json_value row;
+    for (struct json_walk rows = json_walk(record_field(r, "batches")); json_step(&rows, NULL, &row);) {
+        struct json_walk walk = json_walk(&row);
+        struct str phase = next_word(&walk);
+        int64_t size = (int64_t)next_figure(&walk, LARGEST_FIGURE);
+        struct str unit = next_word(&walk);
+
+        struct run_batch batch = {.phase =
+                                      (enum phase)(str_choose(phase, phase_names + 1, PHASE_COUNT - 1) + 1),
+                                  .by_tokens = str_is(unit, "tokens"),
+                                  .size = size};
+        if ((phase.n && batch.phase == PHASE_NONE) || (!batch.by_tokens && !str_is(unit, "requests")))
+            return fail("each of a run's batches must be a phase, a size, and 'tokens' or 'requests'");
+        vec_push(&digest->batches, batch);
+    }
+    return 0;
+}
+
 static int take_run(struct digest *digest, struct record *r)
 {
     if (digest->steps.n)
@@ -214,8 +264,14 @@ static int take_run(struct digest *digest, struct record *r)
     if (digest->walls.n != digest->steps.n)
         return fail("a run must have as many walls as steps");
 
+    if (take_batches(digest, r))
+        return -1;
+    if (digest->batches.n && digest->batches.n != digest->steps.n)
+        return fail("a server's run must have as many batches as steps");
+
     digest->step = field_figure(r, "wall");
     take_ints(&digest->ranks, r, "ranks");
+    take_ints(&digest->cut_ranks, r, "cut_ranks");
     digest->announced_works = (size_t)field_figure(r, "works");
     digest->world_size = record_int_named(r, "world_size");
     digest->stages = record_int_named(r, "stages");
@@ -249,20 +305,21 @@ static int take_work(struct digest *digest, struct record *r)
 {
     int basis = str_choose(record_field(r, "basis")->text, basis_names, BASIS_COUNT);
     int cost = str_choose(record_get(r, F_kind)->text, cost_names, COST_COUNT);
-    int pause = str_choose(record_text(r, record_field(r, "pause")), pause_names, COUNT_OF(pause_names));
     if (basis < 0)
         return record_refuse(r, STR("basis"), record_field(r, "basis"), "path or sums");
     if (cost < 0)
         return record_refuse(r, STR("kind"), record_get(r, F_kind), "a kind of the critical path");
 
     struct run_work work = {.cost = (enum cost)cost,
-                            .pause = pause < 0 ? PAUSE_NONE : (enum pause)pause,
+                            .pause = (enum pause)field_word(r, "pause", pause_names, COUNT_OF(pause_names)),
                             .counted = record_true(record_field(r, "counted")),
                             .surge = field_figure(r, "surge")};
     work.name = field_name(digest, r, "name");
     work.op = field_name(digest, r, "op");
     work.site = field_name(digest, r, "site");
     work.operation = field_name(digest, r, "operation");
+    work.work_class = (enum work_class)field_word(r, "class", class_names, CLASS_COUNT);
+    work.phase = (enum phase)field_word(r, "phase", phase_names, PHASE_COUNT);
     take_ints(&work.shapes, r, "shapes");
 
     struct json_value row;

@@ -2,7 +2,7 @@
 #ifndef WRITE_DIGEST_RECORDS_H
 #define WRITE_DIGEST_RECORDS_H
 
-#include "analysis/compare_digest.h"
+#include "compare/digest.h"
 
 void digest_write(const struct digest *digest, struct buf *out);
 

@@ -28,7 +28,7 @@ static void put_pipes(struct buf *out, const struct job *job, const struct opera
     double cube = NAN;
 
     vec_each (pipe, &use->pipes) {
-        double mean = round_to_places(pipe->sum / (double)MOST(use->dur_with_pipes, 1), RATE_PLACES);
+        double mean = round_to_places(pipe->sum / (double)MAX(use->dur_with_pipes, 1), RATE_PLACES);
         if (str_is(job_text(job, pipe->name), "cube_utilization")) {
             cube = mean;
         } else {
@@ -112,25 +112,18 @@ static bool is_longer(const struct operator_use *a, const struct operator_use *b
 }
 
 SORT_DEFINE_WITH(sort_by_time, const struct operator_use *, struct job, is_longer(*a, *b, context))
-SORT_DEFINE(sort_by_headroom, const struct operator_use *, round((*a)->headroom) > round((*b)->headroom))
 
 void efficiency_write(const struct job *job, const struct rank *rank, const struct efficiency *e,
-                      bool for_verdict, struct buf *out)
+                      struct buf *out)
 {
     VEC(const struct operator_use *) order = {0};
     vec_each (use, &e->uses)
-        if (!for_verdict || use->headroom >= 1)
-            vec_push(&order, use);
+        vec_push(&order, use);
     sort_by_time(order.v, order.n, job);
-
-    if (for_verdict) {
-        sort_by_headroom(order.v, order.n);
-        order.n = LEAST(order.n, (size_t)MOST_SLOW_OPERATORS);
-    }
 
     vec_each (use, &order)
         put_use(out, job, rank, e, *use);
-    if (!for_verdict && e->uses.n)
+    if (e->uses.n)
         put_utilization(out, job, rank, e);
     vec_free(&order);
 }

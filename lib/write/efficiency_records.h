@@ -4,9 +4,8 @@
 
 #include "analysis/efficiency.h"
 
-/* Writes all of a finished `e`, the longest first. With `for_verdict`, only the few with the most headroom.
- */
+/* Writes all of a finished `e`, the longest first. */
 void efficiency_write(const struct job *job, const struct rank *rank, const struct efficiency *e,
-                      bool for_verdict, struct buf *out);
+                      struct buf *out);
 
 #endif

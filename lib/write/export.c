@@ -8,13 +8,13 @@
 enum { LONGEST_TYPE = 199 };
 
 static const struct exporter *const exporters[] = {
-    &table_exporter,   &csv_exporter,    &tsv_exporter,          &ndjson_exporter,
-    &summary_exporter, &sqlite_exporter, &chrome_exporter,       &folded_exporter,
-    &dot_exporter,     &svg_exporter,    &msprof_steps_exporter, &msprof_comm_exporter};
+    &table_exporter,    &csv_exporter,          &tsv_exporter,        &ndjson_exporter, &summary_exporter,
+    &markdown_exporter, &sqlite_exporter,       &chrome_exporter,     &folded_exporter, &dot_exporter,
+    &svg_exporter,      &msprof_steps_exporter, &msprof_comm_exporter};
 
-const struct exporter *exporter_at(int place)
+const struct exporter *exporter_at(int index)
 {
-    return exporters[place];
+    return exporters[index];
 }
 
 void *export_state(struct export *e, size_t size)

@@ -37,11 +37,12 @@ struct exporter {
 
 extern const struct exporter table_exporter, csv_exporter, tsv_exporter, ndjson_exporter, summary_exporter,
     sqlite_exporter, msprof_steps_exporter, dot_exporter, svg_exporter, chrome_exporter, folded_exporter,
-    msprof_comm_exporter;
+    msprof_comm_exporter, markdown_exporter;
 
 /* In the order of the table in export.c. */
-#define EXPORTER_NAMES "table|csv|tsv|ndjson|summary|sqlite|chrome|folded|dot|svg|msprof-steps|msprof-comm"
-const struct exporter *exporter_at(int place);
+#define EXPORTER_NAMES \
+    "table|csv|tsv|ndjson|summary|markdown|sqlite|chrome|folded|dot|svg|msprof-steps|msprof-comm"
+const struct exporter *exporter_at(int index);
 
 /* The exporter's state, which is `size` zero bytes at first. It lives as long as the process. */
 void *export_state(struct export *e, size_t size);
@@ -54,6 +55,8 @@ MUST_CHECK int export_open_table(struct outfile *file, const char *folder, struc
 struct str export_type_of(struct record *r);
 /* Keeps the record on its type's sheet, if that type is wanted. */
 MUST_CHECK int export_collect(struct export *e, struct record *r);
+/* Writes each sheet as a table in Markdown. Returns as `finish` does. */
+MUST_CHECK int export_markdown_tables(struct export *e);
 /* Writes FOLDER/TYPE.EXTENSION for each sheet. Returns as `finish` does. */
 MUST_CHECK int export_split(struct export *e, const struct exporter *exporter, const char *folder);
 

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/nest.h"
-#include "model/from_records.h"
+#include "load/from_records.h"
 #include "write/export.h"
 #include "write/terminal.h"
 
 struct stack {
-    int64_t below; /* its place among the `stacks`, or NONE */
+    int64_t below; /* its index among the `stacks`, or NONE */
     uint32_t name; /* of its top frame */
     int64_t own_time;
 };
@@ -22,10 +22,10 @@ struct folding {
 struct thread_pass {
     struct folding *folding;
     const nest *spans;
-    int64_t *stack_of; /* by place among the spans */
+    int64_t *stack_of; /* by index among the spans */
 };
 
-/* The place of the stack that has `name` on top of `below`. Name 0 adds no frame. */
+/* The index of the stack that has `name` on top of `below`. Name 0 adds no frame. */
 static int64_t push(struct folding *f, int64_t below, uint32_t name)
 {
     if (!name)
@@ -112,8 +112,8 @@ static void put_frame(struct buf *out, struct str name)
 static void put_stack(const struct folding *f, const struct stack *top, struct buf *out)
 {
     id_vec names = {0};
-    for (int64_t place = top - f->stacks.v; place != NONE; place = f->stacks.v[place].below)
-        vec_push(&names, f->stacks.v[place].name);
+    for (int64_t index = top - f->stacks.v; index != NONE; index = f->stacks.v[index].below)
+        vec_push(&names, f->stacks.v[index].name);
 
     while (names.n) {
         put_frame(out, job_text(&f->job, names.v[--names.n]));

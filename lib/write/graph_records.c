@@ -8,7 +8,7 @@ enum { NODES_IN_PART = 4096 };
 struct graph_writer {
     const struct job *job;
     const struct rank_graph *graph;
-    MAP(uint32_t) labels, mixes; /* their places in the job's palette */
+    MAP(uint32_t) labels, mixes; /* their indexes in the job's palette */
     struct buf *out;
 };
 
@@ -40,6 +40,8 @@ static void put_label(const struct graph_writer *w, const struct label *label)
         buf_char(w->out, ',');
         json_quote(w->out, job_text(w->job, texts[i]));
     }
+    if (label->work_class || label->phase)
+        buf_printf(w->out, ",\"%s\",\"%s\"", class_names[label->work_class], phase_names[label->phase]);
     buf_char(w->out, ']');
 }
 
@@ -111,7 +113,7 @@ void graph_write(const struct job *job, const struct rank *rank, struct buf *out
            parts = (nodes + NODES_IN_PART - 1) / NODES_IN_PART;
 
     for (size_t part = 0; part < parts; part++) {
-        size_t first = part * NODES_IN_PART, end = LEAST(first + NODES_IN_PART, nodes);
+        size_t first = part * NODES_IN_PART, end = MIN(first + NODES_IN_PART, nodes);
         put_begin(out, "rank_graph", rank->rank);
         put_int(out, "part", (int64_t)part);
         put_int(out, "parts", (int64_t)parts);

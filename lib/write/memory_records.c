@@ -11,13 +11,13 @@ static void begin(struct buf *out, const char *type, const struct memory_pool *p
 
 static void put_peak(struct buf *out, const struct memory_use *memory, const struct memory_pool *pool)
 {
-    int64_t capacity = pool_capacity(memory, pool), taken = MOST(pool->peak.allocated, pool->most_reserved);
+    int64_t capacity = pool_capacity(memory, pool), taken = MAX(pool->peak.allocated, pool->max_reserved);
 
     begin(out, "memory_peak", pool);
     put_int(out, "allocated", pool->peak.allocated);
-    put_int(out, "reserved", pool->most_reserved);
+    put_int(out, "reserved", pool->max_reserved);
     put_int(out, "capacity", capacity);
-    put_ratio(out, "of_capacity", (double)taken, (double)MOST(capacity, 0));
+    put_ratio(out, "of_capacity", (double)taken, (double)MAX(capacity, 0));
 
     put_int(out, "ts", pool->peak.ts);
     put_int(out, "step", pool->peak.step);

@@ -47,8 +47,8 @@ static int64_t millionths(struct record *r, const char *field)
 /* The vendor's files count every link that they have no name for as SDMA. */
 static enum msprof_transport transport_of(const struct record *r)
 {
-    int place = str_choose(record_get(r, F_transport_type)->text, msprof_transport_names, MSPROF_TRANSPORTS);
-    return place < 0 ? MSPROF_SDMA : (enum msprof_transport)place;
+    int index = str_choose(record_get(r, F_transport_type)->text, msprof_transport_names, MSPROF_TRANSPORTS);
+    return index < 0 ? MSPROF_SDMA : (enum msprof_transport)index;
 }
 
 static struct transit transit_of(struct record *r)
@@ -130,7 +130,7 @@ static int take(struct export *e, struct record *r)
     op->name = name_text(&a->names, name);
     op->group = name_text(&a->names, group);
     if (record_is(r, "comm_time"))
-        op->start = MOST(stream_epoch(e->stream, rank->rank), 0) + MOST(record_int(r, F_ts), 0);
+        op->start = MAX(stream_epoch(e->stream, rank->rank), 0) + MAX(record_int(r, F_ts), 0);
 
     add(op, r);
     add(&rank->total, r);

@@ -10,7 +10,7 @@ typedef void operator_writer(struct buf *out, const struct analyzed_operator *op
 
 static void put_share(struct buf *out, const char *key, int64_t part, int64_t transit)
 {
-    put_ratio(out, key, (double)part, (double)MOST(part + transit, 1));
+    put_ratio(out, key, (double)part, (double)MAX(part + transit, 1));
 }
 
 static void put_transit(struct buf *out, struct transit transit, bool with_bandwidth)

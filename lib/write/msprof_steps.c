@@ -241,7 +241,7 @@ static void fill_csv(struct buf *out, const struct device *d)
     vec_each (row, &d->reduces) {
         stretch_vec *own = map_at(&reduces, KEY(row->reduce.model, row->reduce.index));
         vec_push(own, row->reduce);
-        most = MOST(most, own->n);
+        most = MAX(most, own->n);
     }
 
     buf_text(out, "Device_id,Iteration ID,FP Start(us),BP End(us),Iteration End(us),Iteration Time(us),"

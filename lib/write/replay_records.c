@@ -1,8 +1,9 @@
 #include "write/replay_records.h"
 
+#include "analysis/serving.h"
 #include "record/put.h"
 
-enum { MOST_PARTS_OF_PATH = 20 };
+enum { MAX_PARTS_OF_PATH = 20 };
 
 static void put_replay(struct buf *out, const struct replayed_step *step)
 {
@@ -41,18 +42,30 @@ static const char *unnamed_time(enum cost cost, enum pause pause)
     return pause == PAUSE_NONE ? costs[cost] : pauses[pause];
 }
 
-static void put_pieces(struct buf *out, const struct job_graph *g, const piece_list *pieces)
+static void put_operation(struct buf *out, const struct job_graph *g, const struct path_piece *piece)
 {
+    struct comm_kind kind = {.size = NONE};
+    if (piece->node != NO_ID && g->nodes.v[piece->node].node.type == NODE_TRANSFER)
+        kind = *kind_of(g->job, comm_of(g, &g->nodes.v[piece->node]));
+
+    put_text(out, "operation", kind.operation ? operation_names[kind.operation] : NULL);
+    put_name(out, "group_name", &g->job->names, kind.group_name);
+    put_int(out, "size", kind.size < 0 ? NONE : kind.size);
+}
+
+void path_step_write(const struct path_walk *walk, struct buf *out)
+{
+    const struct job_graph *g = walk->g;
     const struct job *job = g->job;
 
-    vec_each (piece, pieces) {
+    vec_each (piece, &walk->pieces) {
         const struct label *label = &piece->label;
         uint32_t name = label->name;
         if (!name)
             name = label->op ? label->op : label->site;
 
         put_begin(out, "path", job->ranks.v[piece->rank].rank);
-        put_int(out, "step", g->matching->slots.v[piece->slot].number);
+        put_int(out, "step", g->matching->steps.v[piece->job_step].number);
         put_int(out, "ts", piece->ts);
         put_int(out, "dur", piece->dur);
         put_text(out, "kind", cost_names[label->cost]);
@@ -64,50 +77,56 @@ static void put_pieces(struct buf *out, const struct job_graph *g, const piece_l
         put_name(out, "site", &job->names, label->site);
         put_int(out, "calls", label->cost == COST_HOST || label->cost == COST_IDLE ? NONE : piece->calls);
         put_int(out, "peer", piece->peer);
+        put_text(out, "class", label->work_class ? class_names[label->work_class] : NULL);
+        put_text(out, "phase", label->phase ? phase_names[label->phase] : NULL);
+        put_operation(out, g, piece);
         put_end(out);
     }
 }
 
-void step_path_write(const struct job_graph *g, const struct timing *timing, const struct replay *replay,
-                     size_t slot, struct buf *out)
+static void put_parts(const struct job_graph *g, const struct mean_path *mean, enum phase phase,
+                      struct buf *out)
 {
-    piece_list pieces = {0};
-    if (g->slots[slot].counts)
-        add_critical_path(&pieces, g, timing, replay, slot);
-    put_pieces(out, g, &pieces);
-    vec_free(&pieces);
-}
-
-void critical_path_write(const struct job_graph *g, const struct timing *timing, struct buf *out)
-{
-    struct replay replay = replay_for_paths(g, timing);
-    for (size_t slot = 0; slot < g->matching->slots.n; slot++)
-        step_path_write(g, timing, &replay, slot, out);
-    replay_free(&replay);
-}
-
-void path_parts_write(const struct job_graph *g, const struct timing *timing, struct buf *out)
-{
-    static const char *const groupings[PATH_GROUPINGS] = {"kernel", "operator", "line"};
-    struct mean_path mean = mean_path_of(g, timing);
+    static const char *const groupings[PATH_GROUPINGS] = {"kernel", "operator", "line", "class"};
 
     for (enum path_grouping by = 0; by < PATH_GROUPINGS; by++) {
-        path_parts parts = largest_parts(&mean, by);
-        parts.n = LEAST(parts.n, (size_t)MOST_PARTS_OF_PATH);
+        path_parts parts = largest_parts(mean, by);
+        parts.n = MIN(parts.n, (size_t)MAX_PARTS_OF_PATH);
 
         vec_each (part, &parts) {
             put_type(out, "path_part");
             put_text(out, "by", groupings[by]);
             put_text(out, "kind", by == BY_KERNEL ? cost_names[part->cost] : NULL);
-            if (part->text)
+            if (by == BY_CLASS)
+                put_text(out, "name", class_names[part->work_class]);
+            else if (part->text)
                 put_name(out, "name", &g->job->names, part->text);
             else
                 put_text(out, "name", unnamed_time(part->cost, part->pause));
             put_int(out, "dur", round_to_int(part->time));
-            put_ratio(out, "share", part->time, mean.length);
+            put_ratio(out, "share", part->time, mean->length);
+            if (phase)
+                put_text(out, "phase", phase_names[phase]);
             put_end(out);
         }
         vec_free(&parts);
     }
-    mean_path_free(&mean);
+}
+
+void path_parts_write(const struct account *account, struct buf *out)
+{
+    enum phase *phases = job_step_phases(account);
+    bool occurs[PHASE_COUNT] = {0};
+    for (size_t i = 0; i < account->matching.steps.n; i++)
+        occurs[phases[i]] = true;
+
+    for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
+        if (!occurs[phase])
+            continue;
+
+        struct mean_path mean = phase_path_of(account->path_graph, account->path_timing, phases, phase);
+        put_parts(account->path_graph, &mean, phase, out);
+        mean_path_free(&mean);
+    }
+    xfree(phases);
 }

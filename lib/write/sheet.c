@@ -5,9 +5,10 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "record/put.h"
+#include "record/units.h"
 
 /* In bytes. The tables of a job fit, and its spans go to a file. */
-enum { MOST_IN_MEMORY = 4 << 20 };
+enum { MAX_IN_MEMORY = 4 << 20 };
 
 static struct column *column_named(struct sheet *sheet, struct str name)
 {
@@ -17,15 +18,25 @@ static struct column *column_named(struct sheet *sheet, struct str name)
     return column;
 }
 
-void sheet_init(struct sheet *sheet, struct str type, const char *fields)
+static void add_columns(struct sheet *sheet, const char *fields)
 {
-    *sheet = (struct sheet){.type = type, .chosen = fields != NULL};
-    if (!fields)
-        return;
-
     struct str rest = str_of(fields), name;
     while (str_split(&rest, ",", &name))
         column_named(sheet, str_trim(name));
+}
+
+void sheet_init(struct sheet *sheet, struct str type, const char *fields)
+{
+    *sheet = (struct sheet){.type = type, .chosen = fields != NULL};
+    if (fields)
+        add_columns(sheet, fields);
+}
+
+void sheet_take_schema_columns(struct sheet *sheet)
+{
+    const char *fields = fields_of(sheet->type);
+    if (fields)
+        add_columns(sheet, fields);
 }
 
 /* NULL for a field that is not shown. Most records have the same fields in the same order, so the column at
@@ -73,7 +84,7 @@ int sheet_add(struct sheet *sheet, struct record *r)
     sheet_note_columns(sheet, r);
     sheet->rows++;
 
-    if (!sheet->held.name && sheet->held.n > MOST_IN_MEMORY) {
+    if (!sheet->held.name && sheet->held.n > MAX_IN_MEMORY) {
         sheet->held.fd = file_scratch(NULL);
         if (sheet->held.fd < 0)
             return -1;

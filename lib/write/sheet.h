@@ -23,6 +23,8 @@ typedef MAP(struct sheet) sheet_map;
 
 /* It borrows `type`, which ends in a NUL. `fields` is a list with commas, or NULL for all but `type`. */
 void sheet_init(struct sheet *sheet, struct str type, const char *fields);
+/* For a sheet with no rows and no chosen columns: gives it those of its type's schema, if there is one. */
+void sheet_take_schema_columns(struct sheet *sheet);
 /* Adds the columns that this record is the first to have. */
 void sheet_note_columns(struct sheet *sheet, struct record *r);
 /* Whether the record has its type, and then just the sheet's columns, in their order. */

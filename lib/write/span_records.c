@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
-#include "record/pack.h"
+#include "record/put.h"
 
 /* Of one counter: about one for each pixel of a chart. */
-enum { MOST_SAMPLES = 900 };
+enum { MAX_SAMPLES = 900 };
 
 static void put_name_if(struct buf *out, const char *key, const struct job *job, uint32_t name)
 {
@@ -13,81 +13,53 @@ static void put_name_if(struct buf *out, const char *key, const struct job *job,
         put_name(out, key, &job->names, name);
 }
 
-/* These two make a field that differs from span to span, and that is left out when it is NONE. */
-
-static void pack_hole_if(struct packer *p, const char *key, int64_t value)
+static void begin_span(struct buf *out, const struct job *job, const struct rank *rank,
+                       const struct span *span)
 {
-    if (value != NONE)
-        pack_hole(p, key);
+    put_begin(out, "span", rank->rank);
+    put_text(out, "kind", kind_names[span->kind]);
+    put_str(out, "name", job_text(job, span->name));
+    put_int(out, "ts", span->ts);
+    put_int(out, "dur", span->dur);
+    put_int_if(out, "step", span->step);
+    put_text(out, "role", role_names[span->role]);
 }
 
-static void pack_int_if(struct packer *p, int64_t value)
+static void put_communication(struct buf *out, const struct job *job, const struct span *span)
 {
-    if (value != NONE)
-        pack_int(p, value);
-}
-
-static void begin_form(struct packer *p, const struct job *job, const struct span *span)
-{
-    struct buf *form = &p->forms;
-    put_text(form, "kind", kind_names[span->kind]);
-    put_str(form, "name", job_text(job, span->name));
-    pack_hole(p, "ts");
-    pack_hole(p, "dur");
-    pack_hole_if(p, "step", span->step);
-    put_text(form, "role", role_names[span->role]);
-}
-
-static void pack_times(struct packer *p, const struct span *span)
-{
-    pack_int(p, span->ts);
-    pack_int(p, span->dur);
-    pack_int_if(p, span->step);
-}
-
-static void put_communication(struct packer *p, const struct job *job, const struct span *span)
-{
-    struct buf *form = &p->forms;
-    put_name_if(form, "family", job, span->family);
-    put_name_if(form, "group_name", job, span->group_name);
+    put_name_if(out, "family", job, span->family);
+    put_name_if(out, "group_name", job, span->group_name);
     if (span->group_ranks)
-        put_json(form, "group_ranks", job_text(job, span->group_ranks));
-    put_int_if(form, "group_size", span->group_size);
-    put_name_if(form, "group_id", job, span->group_id);
-    put_name_if(form, "collective", job, span->collective);
+        put_json(out, "group_ranks", job_text(job, span->group_ranks));
+    put_int_if(out, "group_size", span->group_size);
+    put_name_if(out, "group_id", job, span->group_id);
+
+    put_name_if(out, "collective", job, span->collective);
     if (span->operation)
-        put_text(form, "operation", operation_names[span->operation]);
-    put_int_if(form, "size", span->size);
-    pack_hole_if(p, "seq", span->seq);
-    put_int_if(form, "peer", span->peer);
+        put_text(out, "operation", operation_names[span->operation]);
+    put_int_if(out, "size", span->size);
+    put_int_if(out, "seq", span->seq);
+    put_int_if(out, "peer", span->peer);
 }
 
-/* What put_communication writes into the form, for a key. */
-#define COMMUNICATION_OF(span) \
-    (span)->family, (span)->group_name, (span)->group_ranks, (span)->group_size, (span)->group_id, \
-        (span)->collective, (span)->operation, (span)->size, (span)->seq == NONE, (span)->peer
-
-static void pack_comm_span(struct packer *p, const struct job *job, const struct span *work)
+static void put_comm_span(struct buf *out, const struct job *job, const struct rank *rank,
+                          const struct span *comm)
 {
-    if (pack_row(p, KEY(work->name, work->role, work->step == NONE, work->issue == NONE,
-                        COMMUNICATION_OF(work)))) {
-        begin_form(p, job, work);
-        pack_hole_if(p, "issue", work->issue);
-        put_communication(p, job, work);
-    }
-
-    pack_times(p, work);
-    pack_int_if(p, work->issue);
-    pack_int_if(p, work->seq);
+    begin_span(out, job, rank, comm);
+    put_int_if(out, "issue", comm->issue);
+    put_communication(out, job, comm);
+    put_end(out);
 }
 
-void comm_spans_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out)
+void comm_spans_write(const struct job *job, const struct rank *rank, struct buf *out)
 {
-    struct packer p = {out, "span", rank->rank, packed};
-    vec_each (work, &rank->work)
+    started_each (work, rank)
         if (work->kind == KIND_COMM)
-            pack_comm_span(&p, job, work);
-    pack_finish(&p);
+            put_comm_span(out, job, rank, work);
+
+    vec_each (comm, &rank->host_comm)
+        if (rank->has_device && meets_beside_device(comm) && window_holds(rank, comm->ts))
+            put_comm_span(out, job, rank, comm);
 }
 
 static void put_percentages(struct buf *out, const char *key, const uint8_t percentages[EXCERPT_SLICES])
@@ -115,33 +87,22 @@ static void put_step(struct buf *out, const struct rank *rank, const struct exce
     put_end(out);
 }
 
-static void pack_work(struct packer *p, const struct job *job, const struct span *work)
+static void put_work(struct buf *out, const struct job *job, const struct rank *rank, const struct span *work)
 {
-    uint32_t lane = work->lane ? work->lane : work->tid;
-    struct buf *form = pack_row(p, KEY(work->kind, work->name, work->role, lane, work->op, work->site,
-                                       work->shapes, work->step == NONE, work->launch == NONE,
-                                       work->issue == NONE, COMMUNICATION_OF(work)));
-    if (form) {
-        begin_form(p, job, work);
-        put_name(form, "lane", &job->names, lane);
-        pack_hole_if(p, "launch", work->launch);
-        pack_hole_if(p, "issue", work->issue);
-        put_name_if(form, "op", job, work->op);
-        put_name_if(form, "site", job, work->site);
-        put_name_if(form, "shapes", job, work->shapes);
-        if (work->kind == KIND_COMM)
-            put_communication(p, job, work);
-    }
-
-    pack_times(p, work);
-    pack_int_if(p, work->launch);
-    pack_int_if(p, work->issue);
+    begin_span(out, job, rank, work);
+    put_name(out, "lane", &job->names, work->lane ? work->lane : work->tid);
+    put_int_if(out, "launch", work->launch);
+    put_int_if(out, "issue", work->issue);
+    put_name_if(out, "op", job, work->op);
+    put_name_if(out, "site", job, work->site);
+    put_name_if(out, "shapes", job, work->shapes);
     if (work->kind == KIND_COMM)
-        pack_int_if(p, work->seq);
+        put_communication(out, job, work);
+    put_end(out);
 }
 
-static void pack_host_span(struct packer *p, const struct job *job, const struct rank *rank,
-                           const struct host_span *host)
+static void put_host_span(struct buf *out, const struct job *job, const struct rank *rank,
+                          const struct host_span *host)
 {
     struct span span = {.ts = host->ts,
                         .dur = host->dur,
@@ -150,17 +111,13 @@ static void pack_host_span(struct packer *p, const struct job *job, const struct
                         .kind = host->kind,
                         .role = host->role};
 
-    struct buf *form = pack_row(p, KEY(host->kind, host->name, host->role, host->thread, host->shapes,
-                                       host->author, host->step == NONE));
-    if (form) {
-        begin_form(p, job, &span);
-        put_name(form, "lane", &job->names, rank->threads.v[host->thread]);
-        put_int(form, "tid", host->thread);
-        put_name_if(form, "shapes", job, host->shapes);
-        if (host->author)
-            put_text(form, "author", author_names[host->author]);
-    }
-    pack_times(p, &span);
+    begin_span(out, job, rank, &span);
+    put_name(out, "lane", &job->names, rank->threads.v[host->thread]);
+    put_int(out, "tid", host->thread);
+    put_name_if(out, "shapes", job, host->shapes);
+    if (host->author)
+        put_text(out, "author", author_names[host->author]);
+    put_end(out);
 }
 
 static void put_task_name(struct buf *out, const struct job *job, const struct task *task)
@@ -182,31 +139,26 @@ static void put_task_name(struct buf *out, const struct job *job, const struct t
 }
 
 /* The model keeps what a sub-task does, but not its name, so it becomes a span that says the former. */
-static void pack_task(struct packer *p, const struct job *job, const struct task *task)
+static void put_task(struct buf *out, const struct job *job, const struct rank *rank, const struct task *task)
 {
-    struct buf *form =
-        pack_row(p, KEY(task->role, task->global_dst, task->dst, task->transport, task->plane));
-    if (form) {
-        char lane[sizeof "plane " + NUMBER_SIZE];
-        snprintf(lane, sizeof lane, "plane %lld", (long long)MOST(task->plane, 0));
+    char lane[sizeof "plane " + NUMBER_SIZE];
+    snprintf(lane, sizeof lane, "plane %lld", (long long)MAX(task->plane, 0));
 
-        put_text(form, "kind", kind_names[KIND_OTHER]);
-        put_task_name(form, job, task);
-        pack_hole(p, "ts");
-        pack_hole(p, "dur");
-        put_text(form, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
-        put_text(form, "tid", lane);
-    }
-
-    pack_int(p, task->ts);
-    pack_int(p, task->dur);
+    put_begin(out, "span", rank->rank);
+    put_text(out, "kind", kind_names[KIND_OTHER]);
+    put_task_name(out, job, task);
+    put_int(out, "ts", task->ts);
+    put_int(out, "dur", task->dur);
+    put_text(out, "role", role_names[task->role == TASK_WAIT ? ROLE_WAIT : ROLE_TRANSFER]);
+    put_text(out, "tid", lane);
+    put_end(out);
 }
 
 /* Thins the samples, and frees them. */
 static void put_counter(struct buf *out, const struct rank *rank, const char *name, int64_t device,
                         sample_list *samples)
 {
-    thin_samples(samples, MOST_SAMPLES);
+    thin_samples(samples, MAX_SAMPLES);
 
     vec_each (sample, samples) {
         put_begin(out, "counter", rank->rank);
@@ -227,21 +179,17 @@ static void put_counters(struct buf *out, const struct rank *rank)
     put_counter(out, rank, "core frequency", NONE, &clock);
 }
 
-void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt, bool packed,
+void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
                    struct buf *out)
 {
     vec_each (step, &excerpt->steps)
         put_step(out, rank, step);
 
-    /* The keys of the three sorts differ in their length, so they cannot be taken for each other. */
-    struct packer p = {out, "span", rank->rank, packed};
     vec_each (work, &excerpt->work)
-        pack_work(&p, job, *work);
+        put_work(out, job, rank, work);
     vec_each (span, &excerpt->host)
-        pack_host_span(&p, job, rank, *span);
+        put_host_span(out, job, rank, span);
     vec_each (task, &excerpt->tasks)
-        pack_task(&p, job, *task);
-    pack_finish(&p);
-
+        put_task(out, job, rank, task);
     put_counters(out, rank);
 }

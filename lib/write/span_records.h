@@ -4,12 +4,10 @@
 
 #include "analysis/excerpt.h"
 
-/* With `packed`, the spans stand in packs (record/pack.h). */
-
 /* An `excerpt` record for each step, a `span` record for each span and sub-task, and the rank's counters. */
-void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt, bool packed,
+void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
                    struct buf *out);
 /* A `span` record for each of the rank's `comm` spans, with only what matching them takes. */
-void comm_spans_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out);
+void comm_spans_write(const struct job *job, const struct rank *rank, struct buf *out);
 
 #endif

@@ -35,32 +35,32 @@ static char *distinct_name(struct intern *taken, const char *wanted)
 }
 
 /* False for a number that is too large even for a double. */
-static bool bind_number(sqlite3_stmt *insert, int place, struct str digits)
+static bool bind_number(sqlite3_stmt *insert, int index, struct str digits)
 {
     int64_t whole = parse_int(digits);
     double real;
 
     if (whole != NONE)
-        sqlite3_bind_int64(insert, place, whole);
+        sqlite3_bind_int64(insert, index, whole);
     else if (parse_double(digits, &real))
-        sqlite3_bind_double(insert, place, real);
+        sqlite3_bind_double(insert, index, real);
     else
         return false;
     return true;
 }
 
-static void bind_value(sqlite3_stmt *insert, int place, struct record *r, const struct json_value *value)
+static void bind_value(sqlite3_stmt *insert, int index, struct record *r, const struct json_value *value)
 {
-    if (value->type == JSON_NUMBER && bind_number(insert, place, value->text))
+    if (value->type == JSON_NUMBER && bind_number(insert, index, value->text))
         return;
 
     if (value->type == JSON_NULL) {
-        sqlite3_bind_null(insert, place);
+        sqlite3_bind_null(insert, index);
     } else if (value->type == JSON_BOOL) {
-        sqlite3_bind_int(insert, place, record_true(value));
+        sqlite3_bind_int(insert, index, record_true(value));
     } else {
         struct str text = record_text(r, value);
-        sqlite3_bind_text(insert, place, text.p, (int)text.n, SQLITE_TRANSIENT);
+        sqlite3_bind_text(insert, index, text.p, (int)text.n, SQLITE_TRANSIENT);
     }
 }
 
@@ -92,9 +92,9 @@ static int write_table(struct database_out *db, struct sheet *sheet, const char 
 
     struct sheet_pass pass;
     for (sheet_open(&pass, sheet); sheet_next(&pass);) {
-        int place = 1;
+        int index = 1;
         vec_each (column, &sheet->columns)
-            bind_value(insert, place++, &pass.record, record_find(&pass.record, column->field));
+            bind_value(insert, index++, &pass.record, record_find(&pass.record, column->field));
         database_insert(db, insert);
     }
     return pass.status;

@@ -62,11 +62,11 @@ static void put_counter(struct buf *out, const struct counter_stat *counter)
     put_end(out);
 }
 
-void stats_write(const struct stat_table *table, const struct grouping *grouping, size_t most,
+void stats_write(const struct stat_table *table, const struct grouping *grouping, size_t max_count,
                  struct buf *out)
 {
-    size_t groups = LEAST(table->groups.n, most);
-    size_t counters = LEAST(table->counters.n, most - groups);
+    size_t groups = MIN(table->groups.n, max_count);
+    size_t counters = MIN(table->counters.n, max_count - groups);
 
     for (size_t i = 0; i < groups; i++) {
         const struct group_stat *stat = &table->groups.v[i];
@@ -108,9 +108,10 @@ static void put_change(struct buf *out, const struct change *change)
     put_int(out, "total_per_step", round_to_int(change->now.total_per_step));
 }
 
-void changes_write(const change_list *changes, const struct grouping *grouping, size_t most, struct buf *out)
+void changes_write(const change_list *changes, const struct grouping *grouping, size_t max_count,
+                   struct buf *out)
 {
-    for (size_t i = 0; i < LEAST(changes->n, most); i++) {
+    for (size_t i = 0; i < MIN(changes->n, max_count); i++) {
         begin_group(out, "change", changes->v[i].group, grouping);
         put_change(out, &changes->v[i]);
         put_end(out);

@@ -26,14 +26,14 @@ HOT_INLINE void begin_row(struct buf *out, const char *type, const struct step_t
     put_id(out, "index_id", index);
 }
 
-static void put_iteration(struct buf *out, const struct step_tables *tables, size_t place)
+static void put_iteration(struct buf *out, const struct step_tables *tables, size_t index)
 {
-    const struct iteration *it = &tables->iterations.v[place];
+    const struct iteration *it = &tables->iterations.v[index];
 
     begin_row(out, "iteration", tables, it->model, it->index);
     put_tick(out, "step_start", it->start);
     put_tick(out, "step_end", it->end);
-    put_int(out, "iter_id", (int64_t)place + 1);
+    put_int(out, "iter_id", (int64_t)index + 1);
     put_tick(out, "fp_start", it->forward_start);
     put_tick(out, "bp_end", it->backward_end);
 

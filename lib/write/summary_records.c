@@ -3,9 +3,8 @@
 #include <math.h>
 
 #include "record/put.h"
-#include "write/comm_records.h"
-#include "write/span_records.h"
 #include "write/timeline_records.h"
+#include "json/text.h"
 
 static void put_marked_step(struct buf *out, const struct rank *rank, const struct rank_step *step)
 {
@@ -15,41 +14,38 @@ static void put_marked_step(struct buf *out, const struct rank *rank, const stru
     put_int(out, "idle", step->idle);
     put_int(out, "idle_data", step->idle_by[IDLE_DATA]);
     put_bool(out, "in_ticks", rank->summary.in_ticks);
-    put_end(out);
 }
 
-/* Without the host, a cause that was not seen is not known to be absent. */
-static void put_idle_cause(struct buf *out, const struct rank *rank, const struct rank_step *step,
-                           enum idle_cause cause)
+static void put_figure(struct buf *out, const struct rank *rank, const struct rank_step *step,
+                       const struct step_figure *figure)
 {
-    bool known = rank->summary.sees_host || step->idle_by[cause];
-    put_int(out, idle_cause_fields[cause], known ? step->idle_by[cause] : NONE);
+    if (figure->type == FIGURE_REAL) {
+        double value = *step_real(step, figure);
+        put_real(out, figure->field, value > 0 ? value : NAN);
+        return;
+    }
+
+    int64_t value = *step_amount(step, figure);
+    bool is_known = value || figure->type == FIGURE_AMOUNT || rank->summary.sees_host;
+    put_int(out, figure->field, is_known ? value : NONE);
 }
 
-static void put_step(struct buf *out, const struct rank *rank, const struct rank_step *step)
+void put_rank_step(struct buf *out, const struct rank *rank, const struct rank_step *step)
 {
+    if (rank->summary.from_marks) {
+        put_marked_step(out, rank, step);
+        return;
+    }
+
     put_begin(out, "rank_step", rank->rank);
     put_int(out, "step", step->number);
     put_int(out, "ts", step->ts);
-    put_int(out, "wall", step->wall);
-    put_int(out, "computing", step->computing);
-    put_int(out, "exposed", step->exposed);
-    put_int(out, "idle", step->idle);
-    for (enum idle_cause cause = 0; cause <= IDLE_PYTHON; cause++)
-        put_idle_cause(out, rank, step, cause);
-
-    put_int(out, "after_sync", step->after_sync);
-    put_int(out, "longest_gap", step->longest_gap);
-    put_int(out, "kernels", step->kernels);
-    put_int(out, "blocking_calls", step->blocking_calls);
-    put_real(out, "mhz", step->mhz);
-
-    /* These stand last, so that the columns before them keep their places. */
-    for (enum idle_cause cause = IDLE_PYTHON + 1; cause < IDLE_CAUSE_COUNT; cause++)
-        put_idle_cause(out, rank, step, cause);
-    put_real(out, "volume", step->volume > 0 ? step->volume : NAN);
+    for (const struct step_figure *figure = step_figures; figure->field; figure++)
+        put_figure(out, rank, step, figure);
     put_bool(out, "on_host", rank->on_host);
-    put_end(out);
+    put_text(out, "phase", step->phase ? phase_names[step->phase] : NULL);
+    put_int(out, "requests", step->requests ? step->requests : NONE);
+    put_int(out, "tokens", step->tokens ? step->tokens : NONE);
 }
 
 static void put_idle_sites(struct buf *out, const struct job *job, const struct rank *rank)
@@ -75,6 +71,8 @@ static void put_kernels(struct buf *out, const struct job *job, const struct ran
         put_int(out, "total", round_to_int(kernel->total));
         put_real(out, "volume", kernel->volume);
         put_name(out, "site", &job->names, kernel->site);
+        put_text(out, "class", kernel->work_class ? class_names[kernel->work_class] : NULL);
+        put_text(out, "phase", kernel->phase ? phase_names[kernel->phase] : NULL);
         put_end(out);
     }
 }
@@ -133,17 +131,71 @@ static void put_activities(struct buf *out, const struct job *job, const struct 
             buf_printf(out, "%s[%u,%lld]", next > first ? "," : "", summary->successions.v[next].to,
                        (long long)summary->successions.v[next].count);
         buf_char(out, ']');
+
+        if (activity->is_frame) {
+            put_bool(out, "is_frame", true);
+            put_text(out, "work", activity->work ? frame_work_names[activity->work] : NULL);
+            put_int(out, "background", activity->background);
+        }
         put_end(out);
     }
 }
 
-void summary_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out)
+static void put_premises(struct buf *out, const struct job *job, const struct opportunity *o)
+{
+    struct buf fields = {0};
+    vec_each (premise, &o->evidence) {
+        const char *name = job_text(job, premise->name).p;
+        if (premise->is_time)
+            put_int(&fields, name, round_to_int(premise->value));
+        else
+            put_real(&fields, name, round_to_places(premise->value, 4));
+    }
+
+    put_close(&fields, 0);
+    put_json(out, "evidence", buf_str(&fields));
+    buf_free(&fields);
+}
+
+static void put_savings(struct buf *out, const struct job *job, const struct opportunity *o)
+{
+    put_key(out, "savings");
+    buf_char(out, '[');
+    vec_each (saving, &o->savings) {
+        buf_printf(out, "%s[\"%s\",%.6g", saving == o->savings.v ? "" : ",", cost_names[saving->cost],
+                   saving->share);
+        if (!saving->is_rest) {
+            buf_char(out, ',');
+            json_quote(out, job_text(job, saving->name));
+            buf_char(out, ',');
+            json_quote(out, job_text(job, saving->site));
+        }
+        buf_char(out, ']');
+    }
+    buf_char(out, ']');
+}
+
+static void put_opportunities(struct buf *out, const struct job *job, const struct rank *rank)
+{
+    vec_each (o, &rank->summary.opportunities) {
+        put_begin(out, "rank_opportunity", rank->rank);
+        put_name(out, "cause", &job->names, o->cause);
+        put_name(out, "site", &job->names, o->site);
+        put_name(out, "op", &job->names, o->op);
+        put_name(out, "summary", &job->names, o->summary);
+        put_name(out, "advice", &job->names, o->advice);
+        put_int(out, "saved", o->saved);
+        put_premises(out, job, o);
+        put_savings(out, job, o);
+        put_end(out);
+    }
+}
+
+void summary_write(const struct job *job, const struct rank *rank, struct buf *out)
 {
     vec_each (step, &rank->steps) {
-        if (rank->summary.from_marks)
-            put_marked_step(out, rank, step);
-        else
-            put_step(out, rank, step);
+        put_rank_step(out, rank, step);
+        put_end(out);
     }
 
     put_idle_sites(out, job, rank);
@@ -151,6 +203,5 @@ void summary_write(const struct job *job, const struct rank *rank, bool packed, 
     put_links(out, job, rank);
     put_collectives(out, job, rank);
     put_activities(out, job, rank);
-    waits_write(job, &rank->summary.waits, false, out);
-    comm_spans_write(job, rank, packed, out);
+    put_opportunities(out, job, rank);
 }

@@ -4,8 +4,10 @@
 
 #include "model/job.h"
 
-/* All of the summary but its graph. With `packed`, its spans stand in packs. */
-void summary_write(const struct job *job, const struct rank *rank, bool packed, struct buf *out);
+/* Begins a `rank_step` record and writes its fields. The caller may add more, and then calls put_end. */
+void put_rank_step(struct buf *out, const struct rank *rank, const struct rank_step *step);
+/* The steps and the sums of the summary. */
+void summary_write(const struct job *job, const struct rank *rank, struct buf *out);
 /* Its `rank_graph` records; none for an empty graph. */
 void graph_write(const struct job *job, const struct rank *rank, struct buf *out);
 

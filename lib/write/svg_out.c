@@ -3,7 +3,7 @@
 #include "write/export.h"
 
 /* More would not fit a page. */
-enum { MOST_BOXES = 50 };
+enum { MAX_BOXES = 50 };
 
 static int take(struct export *e, struct record *r)
 {
@@ -18,7 +18,7 @@ static int finish(struct export *e)
     if (!boxes || !boxes->all.n)
         return 0;
 
-    box_plot(e->out, boxes, MOST_BOXES, true);
+    box_plot(e->out, boxes, MAX_BOXES, true);
     return 1;
 }
 

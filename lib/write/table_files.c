@@ -1,27 +1,37 @@
 #include "write/table_files.h"
 
+#include "record/put.h"
 #include "write/csv_out.h"
 
-static int open_table(struct table_file *table, struct str type, const char *folder)
+void table_files_init(struct table_files *files, const char *folder, const char *const *types, size_t count)
 {
-    sheet_init(&table->sheet, type, NULL);
-    if (export_open_table(&table->records, folder, type, &ndjson_exporter))
+    *files = (struct table_files){.folder = folder};
+    for (size_t i = 0; i < count; i++)
+        sheet_init(&map_at(&files->types, str_of(types[i]))->sheet, str_of(types[i]), NULL);
+}
+
+/* The header has the columns that are known by now. */
+static int open_table(struct table_file *table, const char *folder)
+{
+    if (export_open_table(&table->records, folder, table->sheet.type, &ndjson_exporter) ||
+        export_open_table(&table->csv, folder, table->sheet.type, &csv_exporter))
         return -1;
-    return export_open_table(&table->csv, folder, type, &csv_exporter);
+
+    table->csv_columns = table->sheet.columns.n;
+    csv_put_header(&table->csv.buf, &table->sheet);
+    return 0;
 }
 
 int table_files_add(struct table_files *files, struct record *r)
 {
-    struct table_file *table = map_at(&files->types, export_type_of(r));
-    bool is_first = !table->sheet.type.n;
-    if (is_first && open_table(table, map_key(&files->types, table), files->folder))
-        return -1;
+    struct table_file *table = map_find(&files->types, export_type_of(r));
+    if (!table)
+        return 0;
 
     sheet_note_columns(&table->sheet, r);
-    if (is_first) {
-        table->csv_columns = table->sheet.columns.n;
-        csv_put_header(&table->csv.buf, &table->sheet);
-    }
+    if (!table->sheet.rows && open_table(table, files->folder))
+        return -1;
+    table->sheet.rows++;
 
     put_line(&table->records.buf, r->line);
     csv_put_row(&table->csv.buf, &table->sheet, r);
@@ -50,6 +60,12 @@ static int write_csv_again(struct table_file *table, char *records_path, const c
 
 static int close_table(struct table_file *table, const char *folder)
 {
+    if (!table->sheet.rows) {
+        sheet_take_schema_columns(&table->sheet);
+        if (open_table(table, folder))
+            return -1;
+    }
+
     char *records_path = xstrdup(table->records.buf.name);
     int status = outfile_close(&table->records);
     if (!status && table->csv_columns < table->sheet.columns.n)

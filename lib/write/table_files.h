@@ -1,22 +1,26 @@
-/* A folder with two files for each type of record, TYPE.ndjson and TYPE.csv, written as the records come. */
+/* A folder with two files for each of some record types, TYPE.ndjson and TYPE.csv, written as the records
+ * come. They equal what trace-write --type TYPE gives. */
 #ifndef WRITE_TABLE_FILES_H
 #define WRITE_TABLE_FILES_H
 
 #include "write/export.h"
 
 struct table_file {
-    struct sheet sheet; /* only its columns are used */
+    struct sheet sheet; /* holds no rows; it has their columns and their count */
     struct outfile records, csv;
     size_t csv_columns; /* in the header of `csv` */
 };
 
-/* Set `folder`, which must exist, in one that is otherwise zero. */
 struct table_files {
     const char *folder;
     MAP(struct table_file) types;
 };
 
+/* It borrows `folder`, which must exist by the first record, and the types. */
+void table_files_init(struct table_files *files, const char *folder, const char *const *types, size_t count);
+/* Passes over a record of any other type. */
 MUST_CHECK int table_files_add(struct table_files *files, struct record *r);
+/* A type with no record gets an empty NDJSON file, and a CSV file with the header that its schema gives. */
 MUST_CHECK int table_files_close(struct table_files *files);
 
 #endif

@@ -1,7 +1,8 @@
-/* Aligned tables with human units, one a record type. */
+/* Tables with human units, one a record type: aligned for a terminal, or in Markdown. */
 #include "record/units.h"
 #include "write/box_text.h"
 #include "write/export.h"
+#include "write/markdown.h"
 #include "write/terminal.h"
 
 /* In columns of the terminal. */
@@ -39,6 +40,17 @@ static bool add_human_number(struct buf *cell, const struct record *r, struct st
     return true;
 }
 
+/* A long text is cut at the end that says least. */
+static void add_text(struct printer *p, struct str field, struct str text)
+{
+    if (str_is(field, "site") || str_is(field, "frame") || str_is(field, "file"))
+        text_add_path(&p->cell, text, p->widest);
+    else if (str_is(field, "name") || str_is(field, "kernel"))
+        text_add_name(&p->cell, text, p->widest);
+    else
+        text_add(&p->cell, text, p->widest);
+}
+
 /* The result holds until the next call. */
 static struct str cell_text(struct printer *p, const struct layout *layout, struct record *r)
 {
@@ -48,20 +60,20 @@ static struct str cell_text(struct printer *p, const struct layout *layout, stru
 
     p->cell.n = 0;
     if (value->type != JSON_NUMBER || !add_human_number(&p->cell, r, value->text, layout->unit))
-        text_add(&p->cell, record_text(r, value), p->widest);
+        add_text(p, layout->column->field.name, record_text(r, value));
     return buf_str(&p->cell);
 }
 
 static void widen(struct layout *layout, struct str text)
 {
     size_t width = text_width(text);
-    layout->width = MOST(layout->width, width);
+    layout->width = MAX(layout->width, width);
 }
 
 static void add_cell(struct printer *p, const struct layout *layout, struct str text)
 {
     size_t width = text_width(text);
-    size_t padding = layout->width - LEAST(width, layout->width);
+    size_t padding = layout->width - MIN(width, layout->width);
 
     if (!layout->has_text)
         buf_repeat(&p->line, " ", padding);
@@ -106,7 +118,7 @@ static int measure_columns(struct printer *p, struct sheet *sheet)
     }
 
     vec_each (layout, &p->columns) {
-        size_t room = MOST(layout->width, (size_t)WIDEST_HEADER);
+        size_t room = MAX(layout->width, (size_t)WIDEST_HEADER);
         struct str rest = layout->header;
         while (rest.n)
             widen(layout, header_line(&rest, room));
@@ -139,7 +151,32 @@ static int put_rows(struct printer *p, struct sheet *sheet, struct buf *out)
     return pass.status;
 }
 
-static int write_table(struct sheet *sheet, struct buf *out)
+static void put_markdown_cell(struct buf *out, struct str text)
+{
+    buf_text(out, "| ");
+    markdown_add_text(out, text, true);
+    buf_char(out, ' ');
+}
+
+static int put_markdown(struct printer *p, struct sheet *sheet, struct buf *out)
+{
+    vec_each (layout, &p->columns)
+        put_markdown_cell(out, layout->header);
+    buf_text(out, "|\n");
+    vec_each (layout, &p->columns)
+        buf_text(out, layout->has_text ? "|---" : "|--:");
+    buf_text(out, "|\n");
+
+    struct sheet_pass pass;
+    for (sheet_open(&pass, sheet); sheet_next(&pass);) {
+        vec_each (layout, &p->columns)
+            put_markdown_cell(out, cell_text(p, layout, &pass.record));
+        buf_text(out, "|\n");
+    }
+    return pass.status;
+}
+
+static int write_table(struct sheet *sheet, bool in_markdown, struct buf *out)
 {
     struct printer p = {.widest = sheet->chosen ? SIZE_MAX : WIDEST_TEXT};
     vec_each (column, &sheet->columns) {
@@ -150,7 +187,9 @@ static int write_table(struct sheet *sheet, struct buf *out)
     }
 
     int status = measure_columns(&p, sheet);
-    if (!status) {
+    if (!status && in_markdown) {
+        status = put_markdown(&p, sheet, out);
+    } else if (!status) {
         put_header(&p, out);
         status = put_rows(&p, sheet, out);
     }
@@ -161,11 +200,11 @@ static int write_table(struct sheet *sheet, struct buf *out)
     return status;
 }
 
-static int write_sheet(struct sheet *sheet, struct buf *out)
+static int write_sheet(struct sheet *sheet, bool in_markdown, struct buf *out)
 {
-    if (str_is(sheet->type, "tier") && !sheet->chosen)
+    if (str_is(sheet->type, "tier") && !sheet->chosen && !in_markdown)
         return box_text_write(sheet, out);
-    return write_table(sheet, out);
+    return write_table(sheet, in_markdown, out);
 }
 
 static int take(struct export *e, struct record *r)
@@ -175,7 +214,18 @@ static int take(struct export *e, struct record *r)
     return export_collect(e, r);
 }
 
-static int finish(struct export *e)
+static void put_title(struct buf *out, struct str type, bool in_markdown)
+{
+    if (in_markdown) {
+        buf_text(out, "### ");
+        markdown_add_text(out, type, false);
+        buf_text(out, "\n\n");
+    } else {
+        text_wrap(out, "# ", type, SIZE_MAX);
+    }
+}
+
+static int write_sheets(struct export *e, bool in_markdown)
 {
     if (e->sheets.n == 1)
         sheet_check_columns(e->sheets.v);
@@ -184,11 +234,21 @@ static int finish(struct export *e)
         if (sheet > e->sheets.v)
             buf_char(e->out, '\n');
         if (e->sheets.n > 1)
-            text_wrap(e->out, "# ", sheet->type, SIZE_MAX);
-        if (write_sheet(sheet, e->out))
+            put_title(e->out, sheet->type, in_markdown);
+        if (write_sheet(sheet, in_markdown, e->out))
             return -1;
     }
     return e->sheets.n > 0;
+}
+
+static int finish(struct export *e)
+{
+    return write_sheets(e, false);
+}
+
+int export_markdown_tables(struct export *e)
+{
+    return write_sheets(e, true);
 }
 
 const struct exporter table_exporter = {.name = "table", .take = take, .finish = finish, .needs = "records"};

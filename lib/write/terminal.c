@@ -3,6 +3,8 @@
 #include <locale.h>
 #include <wchar.h>
 
+#include "base/bare_name.h"
+
 enum { DELETE = 0x7f, LAST_CONTROL = 0x9f };
 
 /* One character, as it is to be shown. */
@@ -80,6 +82,30 @@ void text_add(struct buf *out, struct str text, size_t most)
 
     if (cut)
         buf_text(out, "…");
+}
+
+void text_add_path(struct buf *out, struct str path, size_t most)
+{
+    size_t width = text_width(path);
+    if (width > most) {
+        while (path.n && width >= most)
+            width -= take_glyph(&path).width;
+        buf_text(out, "…");
+    }
+    text_add(out, path, SIZE_MAX);
+}
+
+void text_add_name(struct buf *out, struct str name, size_t most)
+{
+    if (text_width(name) <= most) {
+        text_add(out, name, most);
+        return;
+    }
+
+    struct buf bare = {0};
+    buf_bare_name(&bare, name);
+    text_add(out, buf_str(&bare), most);
+    buf_free(&bare);
 }
 
 void text_wrap(struct buf *out, const char *lead, struct str text, size_t width)

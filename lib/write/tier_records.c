@@ -39,7 +39,7 @@ static void put_tier(struct buf *out, const struct variant *v, struct str unit)
 struct batch {
     const struct variant *variants;
     struct str unit;
-    struct buf parts[MOST_PARTS]; /* the first is the output itself */
+    struct buf parts[MAX_PARTS]; /* the first is the output itself */
 };
 
 static void put_part(void *context, size_t from, size_t to, size_t part)
@@ -48,7 +48,7 @@ static void put_part(void *context, size_t from, size_t to, size_t part)
     struct buf out = batch->parts[part]; /* a copy, so that the threads share no cache line */
 
     for (size_t i = from; i < to; i++) {
-        const struct variant *ahead = &batch->variants[LEAST(i + PREFETCH_AHEAD, to - 1)];
+        const struct variant *ahead = &batch->variants[MIN(i + PREFETCH_AHEAD, to - 1)];
         __builtin_prefetch(ahead->name.p);
         __builtin_prefetch(ahead->values);
         __builtin_prefetch(ahead->values + ahead->n - 1);
@@ -64,16 +64,16 @@ void tiers_write(const struct variant *variants, size_t count, struct str unit, 
 
     for (size_t done = 0; done < count; done += BATCH_VARIANTS) {
         batch.variants = variants + done;
-        in_parallel(LEAST(count - done, (size_t)BATCH_VARIANTS), put_part, &batch);
+        in_parallel(MIN(count - done, (size_t)BATCH_VARIANTS), put_part, &batch);
 
-        for (struct buf *part = batch.parts + 1; part < batch.parts + MOST_PARTS; part++) {
+        for (struct buf *part = batch.parts + 1; part < batch.parts + MAX_PARTS; part++) {
             buf_add(&batch.parts[0], (struct str){part->p, part->n});
             part->n = 0;
         }
     }
 
     *out = batch.parts[0];
-    for (size_t part = 1; part < MOST_PARTS; part++)
+    for (size_t part = 1; part < MAX_PARTS; part++)
         buf_free(&batch.parts[part]);
 }
 

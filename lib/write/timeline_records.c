@@ -1,6 +1,5 @@
 #include "write/timeline_records.h"
 
-#include "base/sort.h"
 #include "record/put.h"
 
 void overlaps_write(const struct rank *rank, const overlap_list *rows, struct buf *out)
@@ -21,7 +20,7 @@ void overlaps_write(const struct rank *rank, const overlap_list *rows, struct bu
         put_int(out, "bubble", row->receiving);
         put_int(out, "stage", length - row->receiving);
         put_int(out, "communication_not_overlapped_and_exclude_receive",
-                MOST(busy - computing - row->receiving, 0));
+                MAX(busy - computing - row->receiving, 0));
         put_int(out, "preparing", row->preparing);
         put_int(out, "gap_before", row->gap_before);
         put_end(out);
@@ -63,22 +62,19 @@ void overlap_lanes_write(const struct rank *rank, const overlap_list *rows, stru
     }
 }
 
-static void put_launch(struct buf *out, const struct rank *rank, const struct step_launches *step)
+static void put_launch(struct buf *out, const struct rank *rank, const struct step_launches *step,
+                       const struct quantile_set *delays)
 {
-    static const struct {
-        const char *field;
-        double place;
-    } quantiles[] = {{"delay_min", 0},    {"delay_p25", 0.25}, {"delay_median", 0.5},
-                     {"delay_p75", 0.75}, {"delay_p99", 0.99}, {"delay_max", 1}};
+    static const char *const fields[QUANTILE_COUNT] = {"delay_min", "delay_p25", "delay_median",
+                                                       "delay_p75", "delay_p99", "delay_max"};
 
     put_begin(out, "launch", rank->rank);
     put_int(out, "step", step->step);
     put_int(out, "kernels", step->kernels);
-    for (size_t i = 0; i < COUNT_OF(quantiles); i++)
-        put_int(out, quantiles[i].field,
-                step->launches ? round_to_int(quantile(step->delays, step->launches, quantiles[i].place))
-                               : NONE);
-    put_ratio(out, "found_idle", (double)step->found_idle, (double)step->launches);
+    for (size_t i = 0; i < QUANTILE_COUNT; i++)
+        put_int(out, fields[i], delays->count ? delays->at[i] : NONE);
+
+    put_ratio(out, "found_idle", (double)step->found_idle, (double)delays->count);
     put_int(out, "h2d_copies", step->uploads);
     put_int(out, "h2d_bytes", step->uploads_sized || !step->uploads ? step->upload_bytes : NONE);
     put_int(out, "syncs", step->syncs);
@@ -88,19 +84,18 @@ static void put_launch(struct buf *out, const struct rank *rank, const struct st
 
 static void put_gap(struct buf *out, const struct job *job, const struct rank *rank, const struct gap *gap)
 {
-    const struct span *next = gap->next;
     int64_t before_issue = NONE, in_queue = NONE, after_launch = NONE;
-    if (next->launch != NONE) {
-        int64_t issue = LEAST(MOST(next->issue, gap->time.start), gap->time.end);
-        int64_t launch = LEAST(MOST(next->launch, issue), gap->time.end);
+    if (gap->launch != NONE) {
+        int64_t issue = MIN(MAX(gap->issue, gap->time.start), gap->time.end);
+        int64_t launch = MIN(MAX(gap->launch, issue), gap->time.end);
         before_issue = issue - gap->time.start;
         in_queue = launch - issue;
         after_launch = gap->time.end - launch;
     }
 
     put_begin(out, "gap", rank->rank);
-    put_int(out, "device", next->device);
-    put_int(out, "step", next->step);
+    put_int(out, "device", gap->device);
+    put_int(out, "step", gap->step);
     put_int(out, "ts", gap->time.start);
     put_int(out, "dur", gap->time.end - gap->time.start);
     put_int(out, "before_issue", before_issue);
@@ -109,9 +104,9 @@ static void put_gap(struct buf *out, const struct job *job, const struct rank *r
     put_text(out, "host", gap->host_is_seen ? idle_cause_names[gap->activity] : NULL);
     put_int(out, "host_time", gap->host_is_seen ? gap->activity_time : NONE);
     put_name(out, "frame", &job->names, gap->frame);
-    put_name(out, "kernel", &job->names, next->name);
-    put_name(out, "op", &job->names, next->op);
-    put_name(out, "site", &job->names, next->site);
+    put_name(out, "kernel", &job->names, gap->kernel);
+    put_name(out, "op", &job->names, gap->op);
+    put_name(out, "site", &job->names, gap->site);
     put_name(out, "host_op", &job->names, gap->host_op);
     put_end(out);
 }
@@ -120,7 +115,7 @@ void launches_write(const struct job *job, const struct rank *rank, const struct
                     struct buf *out)
 {
     vec_each (step, &table->steps)
-        put_launch(out, rank, step);
+        put_launch(out, rank, step, &table->delays.sets.v[step - table->steps.v]);
     vec_each (gap, &table->gaps)
         put_gap(out, job, rank, gap);
 }

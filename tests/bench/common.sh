@@ -22,33 +22,40 @@ megabytes() {
 analyzed() { BEFORE="rm -rf ${out@Q}" seconds "${2:-} trace-analyze -o ${out@Q} ${1@Q}"; }
 analyzed_megabytes() { rm -rf "$out" && megabytes trace-analyze -o "$out" "$1"; }
 
-# Sets RELEASE_BIN, unless it is given: the commands of release 0.1.0, built once from the repository's history.
-find_release() {
-    [[ -z ${RELEASE_BIN:-} ]] || return 0
-    RELEASE_BIN=$work/release/build/bin
-    [[ ! -x $RELEASE_BIN/trace-analyze ]] || return 0
+# With BASELINE=COMMIT, some rows are also measured against that commit, which is built once from the repository's history.
+if [[ -n ${BASELINE:-} ]]; then
+    baseline=$work/baseline-$(git rev-parse --short --verify "$BASELINE^{commit}")
+    if [[ ! -f $baseline/built ]]; then
+        mkdir -p "$baseline"
+        git archive "$BASELINE" | tar -x -C "$baseline"
+        MAKEFLAGS='' make -s -j"$(nproc)" -C "$baseline" BUILD=build all >&2
+        touch "$baseline/built"
+    fi
+fi
 
-    mkdir -p "$work/release"
-    git archive 5f35892 | tar -x -C "$work/release" ||
-        { echo "bench: cannot take the release from git; name its commands' folder with RELEASE_BIN" >&2 && exit 1; }
-    MAKEFLAGS='' make -s -j"$(nproc)" -C "$work/release" BUILD=build all >&2
+# baseline_row WHAT OURS UNIT FUNCTION ARGUMENT...: a row against the same measurement of the baseline, if there is one
+baseline_row() {
+    [[ -n ${BASELINE:-} ]] || return 0
+    local theirs
+    theirs=$(PATH=$baseline/build/bin:$PATH "${@:4}")
+    row "$1, against $BASELINE" "$2" "$theirs" "$3"
 }
-
-# released FUNCTION ARGUMENT...: the same with the release's commands
-released() { PATH=$RELEASE_BIN:$PATH "$@"; }
 
 # one_of VARIABLE CHOICE...
 one_of() { printf -v "$1" %s "${@:2+RANDOM%($#-1):1}"; }
 
 heading() {
-    printf '\n%s\n| What | Ours | Against | Ratio | Target |\n|---|---|---|---|---|\n' "$1"
+    printf '\n%s\n| What | Ours | Against | Ratio |\n|---|---|---|---|\n' "$1"
 }
 
-# row WHAT OURS AGAINST UNIT [TARGET]
+# row WHAT OURS AGAINST UNIT
 row() {
-    awk -v what="$1" -v a="$2" -v b="$3" -v unit="$4" -v target="${5:-}" \
-        'BEGIN { printf "| %s | %.4g %s | %.4g %s | %.2f | %s |\n", what, a, unit, b, unit, a / b, target }'
+    awk -v what="$1" -v a="$2" -v b="$3" -v unit="$4" \
+        'BEGIN { printf "| %s | %.4g %s | %.4g %s | %.2f |\n", what, a, unit, b, unit, a / b }'
 }
+
+# lone_row WHAT OURS UNIT: a figure that has no peer
+lone_row() { awk -v what="$1" -v a="$2" -v unit="$3" 'BEGIN { printf "| %s | %.4g %s | | |\n", what, a, unit }'; }
 
 # sized_trace ascend|kineto MEGABYTES: prints the path of a trace of that size. It is tiled from a real one where the
 # public data is at hand, and else simulated.
@@ -64,7 +71,7 @@ sized_trace() {
     echo "$path"
 }
 
-packed() {
+gzipped() {
     [[ $1.gz -nt $1 ]] || { gzip -c "$1" >"$1.part" && mv "$1.part" "$1.gz"; }
     echo "$1.gz"
 }

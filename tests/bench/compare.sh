@@ -67,11 +67,11 @@ trial() {
 
 for ((i = 0; i < trials; i++)); do trial $((first_seed + i)); done >"$work/pairs.ndjson"
 
-printf '\nTwo runs\n| Pairs | Trials | Right | Target |\n|---|---|---|---|\n'
-jq -sr 'def row($what; right; $target): "| \($what) | \(length) | \(map(select(right)) | length) | \($target) |";
-    (map(select(.kind == "same")) | row("The same job is called the same"; .right; "99%"), row("... and nothing is named"; .named == 0; "")),
+printf '\nTwo runs\n| Pairs | Trials | Right |\n|---|---|---|\n'
+jq -sr 'def row($what; right): "| \($what) | \(length) | \(map(select(right)) | length) |";
+    (map(select(.kind == "same")) | row("The same job is called the same"; .right), row("... and nothing is named"; .named == 0)),
     (map(select(.kind == "regression" and .share >= 0.05))
-        | row("A regression of 5% or more is found"; .found; "95%"), row("... with the right first line"; .right; "95%"))' "$work/pairs.ndjson"
+        | row("A regression of 5% or more is found"; .found), row("... with the right first line"; .right))' "$work/pairs.ndjson"
 
 [[ -z ${ONLY_PAIRS-} ]] || exit 0
 rm -rf "$work/job" "$work/old" "$work/new"
@@ -80,4 +80,4 @@ analysis=$(RUNS=3 BEFORE="rm -rf ${work@Q}/old" seconds "trace-analyze -o ${work
 trace-analyze -o "$work/new" "$work/job" >/dev/null
 
 heading 'The cost of a comparison'
-row 'trace-compare on two OUT folders, against the analysis of one' "$(seconds "trace-compare ${work@Q}/old ${work@Q}/new")" "$analysis" s 'under 0.2'
+row 'trace-compare on two OUT folders, against the analysis of one' "$(seconds "trace-compare ${work@Q}/old ${work@Q}/new")" "$analysis" s

@@ -49,7 +49,7 @@ for format in nsight rocpd; do
         rm -f "$database"
         "$format" "$count" | sqlite3 -bail -cmd 'pragma synchronous = off' "$database"
         queries=$(sqlite3 "$database" "select 'select * from ' || name || ';' from sqlite_master where type = 'table'")
-        row "$format, $count kernels, against sqlite3" "$(cpu_seconds trace-read "$database")" "$(cpu_seconds sqlite3 "$database" "$queries")" s 2
+        row "$format, $count kernels, against sqlite3" "$(cpu_seconds trace-read "$database")" "$(cpu_seconds sqlite3 "$database" "$queries")" s
         rm "$database"
     done
 done

@@ -12,7 +12,7 @@ clock=$(middle "$work/points" clock)
 recording=$(middle env TP_TRACE="$work/points.tp" "$work/points" points)
 [[ $(trace-read --strict "$work/points.tp" | grep -c '"span"') == 5000000 ]]
 row "Built in, not recording, against two clock_gettime" "$(middle "$work/points" points)" "$clock" ns
-row "Recording, none lost, against two clock_gettime" "$recording" "$clock" ns 1
+row "Recording, none lost, against two clock_gettime" "$recording" "$clock" ns
 
 command -v lttng-sessiond >/dev/null || exit 0
 compile -DWITH_LTTNG -llttng-ust -ldl -o "$work/points-lttng"

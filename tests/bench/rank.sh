@@ -16,6 +16,6 @@ heading "Ranking"
 file=$(measurements 100000)
 sorting=$(seconds "LC_ALL=C sort $file")
 for method in depth reduced min; do
-    row "100,000 variants of 10 values, $method, against sort" "$(seconds "rank-partial --method $method $file")" "$sorting" s 1
+    row "100,000 variants of 10 values, $method, against sort" "$(seconds "rank-partial --method $method $file")" "$sorting" s
 done
-row "Memory: ten times the values" "$(megabytes bash -c "rank-partial $(measurements 1000000)")" "$(megabytes bash -c "rank-partial $file")" MB 10
+row "Memory: ten times the values" "$(megabytes bash -c "rank-partial $(measurements 1000000)")" "$(megabytes bash -c "rank-partial $file")" MB

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# One large rank: trace-analyze and trace-read against DuckDB, which only groups the events by name, against igzip, and
-# against the release. LARGE=2000 also reads a trace of that many megabytes.
+# One large rank: trace-analyze and trace-read against DuckDB, which only groups the events by name, and against igzip.
+# LARGE=2000 also reads a trace of that many megabytes.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
 export RUNS=${RUNS:-5}
@@ -31,16 +31,16 @@ grouped() {
 
 # measure NAME TRACE
 measure() {
-    local peer whole
+    local peer whole memory
     peer=$(grouped "$2") whole=$(analyzed "$2")
-    row "$1: trace-analyze, against DuckDB" "$whole" "$peer" s 0.40
-    row "$1: trace-read and trace-overlap, against DuckDB" "$(piped "$2")" "$peer" s 0.33
-    row "$1: trace-analyze, against the release" "$whole" "$(released analyzed "$2")" s 1
-    row "$1: trace-read, against the release" "$(seconds "trace-read ${2@Q}")" "$(released seconds "trace-read ${2@Q}")" s 1
-    row "$1: memory of trace-analyze, against the release" "$(analyzed_megabytes "$2")" "$(released analyzed_megabytes "$2")" MB
+    row "$1: trace-analyze, against DuckDB" "$whole" "$peer" s
+    row "$1: trace-read and trace-overlap, against DuckDB" "$(piped "$2")" "$peer" s
+    memory=$(analyzed_megabytes "$2")
+    lone_row "$1: memory of trace-analyze" "$memory" MB
+    baseline_row "$1: trace-analyze" "$whole" s analyzed "$2"
+    baseline_row "$1: memory of trace-analyze" "$memory" MB analyzed_megabytes "$2"
 }
 
-find_release
 heading "One large rank"
 if [[ -n ${TRACE:-} ]]; then
     measure "${TRACE##*/}" "$TRACE"
@@ -52,10 +52,10 @@ measure "Ascend, 200 MB" "$ascend"
 measure "Kineto with stacks, 200 MB" "$(sized_trace kineto 200)"
 
 if command -v igzip >/dev/null; then
-    small=$(packed "$ascend")
+    small=$(gzipped "$ascend")
     inflating=$(seconds "igzip -dc ${small@Q}")
-    row "Ascend in gzip: trace-analyze, against igzip -d" "$(analyzed "$small")" "$inflating" s 4
-    row "Ascend in gzip: trace-read and trace-overlap, against igzip -d" "$(piped "$small")" "$inflating" s 4
+    row "Ascend in gzip: trace-analyze, against igzip -d" "$(analyzed "$small")" "$inflating" s
+    row "Ascend in gzip: trace-read and trace-overlap, against igzip -d" "$(piped "$small")" "$inflating" s
 else
     echo "read: without igzip (Debian: isal), gzip is not measured" >&2
 fi
@@ -66,12 +66,11 @@ names=$work/names.json
     for (i = 0; i < 1000000; i++)
         printf "{\"ph\":\"X\",\"cat\":\"kernel\",\"name\":\"kernel_%d_x\",\"pid\":1,\"tid\":7,\"ts\":%d,\"dur\":4},\n", i, 10 * i + 1
     print "{}]" }' >"$names"
-row "A million distinct names: memory of trace-analyze, against the release" "$(analyzed_megabytes "$names")" \
-    "$(released analyzed_megabytes "$names")" MB
+lone_row "A million distinct names: memory of trace-analyze" "$(analyzed_megabytes "$names")" MB
 
 for format in ${LARGE:+ascend kineto}; do
     large=$(sized_trace "$format" "$LARGE")
-    row "$format, $LARGE MB: memory of trace-analyze, against 128 MB" "$(analyzed_megabytes "$large")" 128 MB 1
+    lone_row "$format, $LARGE MB: memory of trace-analyze" "$(analyzed_megabytes "$large")" MB
     row "$format, $LARGE MB: trace-analyze, against 200 MB" "$(RUNS=1 analyzed "$large")" \
-        "$(analyzed "$(sized_trace "$format" 200)")" s "$((LARGE * 6 / 1000))"
+        "$(analyzed "$(sized_trace "$format" 200)")" s
 done

@@ -20,7 +20,7 @@ heading "Efficiency and memory"
 reading="trace-read $(printf %q "$long")"
 alone=$(seconds "$reading | cat")
 for filter in trace-efficiency trace-memory; do
-    row "Reading into $filter, against into cat" "$(seconds "$reading | $filter")" "$alone" s 1.25
+    row "Reading into $filter, against into cat" "$(seconds "$reading | $filter")" "$alone" s
     row "$filter: memory, long trace against short" "$(megabytes $filter "$work/long.ndjson" 2>/dev/null)" \
         "$(megabytes $filter "$work/short.ndjson" 2>/dev/null)" MB
 done

@@ -42,39 +42,36 @@ check_verdict() {
         { echo "scale: the verdict on $1 does not name rank 7" >&2 && exit 1; }
 }
 
-find_release
 heading "Many ranks"
 
 busy=$(job 32 --layers 32 --steps 70)
 name="32 ranks, $(printf %.0f "$(size "$busy")") MB, with many collectives"
-before=$(released analyzed "$busy") one_core=$(analyzed "$busy" 'taskset -c 0') whole=$(analyzed "$busy" 'taskset -c 0,1')
+one_core=$(analyzed "$busy" 'taskset -c 0') whole=$(analyzed "$busy" 'taskset -c 0,1')
 check_verdict "$name"
-row "$name, against the release" "$whole" "$before" s 0.5
-row "the same: one core, against two" "$one_core" "$whole" s 'at least 1.7'
-row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$busy")" MB 1
+row "$name: two cores, against one" "$whole" "$one_core" s
+row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$busy")" MB
 row "the same: the merge, against the whole" \
     "$(BEFORE="rm ${out@Q}/ranks/merged" seconds "trace-analyze -o ${out@Q} --step merge")" "$whole" s
+baseline_row "the same on two cores" "$whole" s analyzed "$busy" 'taskset -c 0,1'
 
 bare=$(bare_collectives)
-released analyzed "$bare" >/dev/null
-before=$(size "$out")
 analyzed "$bare" >/dev/null
-row "64 ranks of 20,000 bare collectives: OUT, against the release's" "$(size "$out")" "$before" MB
-row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$bare")" MB
+row "64 ranks of 20,000 bare collectives: OUT, against the profiles" "$(size "$out")" "$(size "$bare")" MB
 
 many=$(small_ranks 2048)
-before=$(released analyzed "$many") whole=$(analyzed "$many")
+whole=$(analyzed "$many")
 check_verdict "2,048 ranks"
-row "2,048 small ranks, against the release" "$whole" "$before" s 0.25
+lone_row "2,048 small ranks" "$whole" s
 row "the same: a run with nothing to do, against the whole" "$(seconds "trace-analyze -o ${out@Q} ${many@Q}")" "$whole" s
-row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$many")" MB 1
-row "the same: the report, against 10 MB" "$(size "$out/report.html")" 10 MB 1
-row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$many")" 256 MB 1
+row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$many")" MB
+lone_row "the same: the report" "$(size "$out/report.html")" MB
+lone_row "the same: the largest process" "$(analyzed_megabytes "$many")" MB
+baseline_row "2,048 small ranks" "$whole" s analyzed "$many"
 
 if [[ -n ${RANKS:-} ]]; then
     most=$(small_ranks "$RANKS")
     WARMUP=1 # so that both jobs are in the page cache
-    row "$RANKS small ranks, against $((RANKS / 4))" "$(analyzed "$most")" "$(analyzed "$(small_ranks $((RANKS / 4)))")" s 4.4
-    row "the same: the largest process, against 256 MB" "$(analyzed_megabytes "$most")" 256 MB 1
+    row "$RANKS small ranks, against $((RANKS / 4))" "$(analyzed "$most")" "$(analyzed "$(small_ranks $((RANKS / 4)))")" s
+    lone_row "the same: the largest process" "$(analyzed_megabytes "$most")" MB
     check_verdict "$RANKS ranks"
 fi

@@ -21,10 +21,10 @@ tables() { seconds "trace-sort -u $1 | trace-reorder | trace-iter"; }
 
 heading "Step tables"
 million=$(marks 1000000 plain)
-row "A million marks, against sort" "$(tables "$million")" "$(seconds "LC_ALL=C sort -t: -k4,4n -k5,5n $million")" s 0.30
-row "trace-sort -S 16M: memory, against 32 MB" "$(megabytes bash -c "trace-sort -u -S 16M $million")" 32 MB 1
+row "A million marks, against sort" "$(tables "$million")" "$(seconds "LC_ALL=C sort -t: -k4,4n -k5,5n $million")" s
+lone_row "trace-sort -S 16M: memory" "$(megabytes bash -c "trace-sort -u -S 16M $million")" MB
 eval "trace-sort -S 16M $million | cmp - <(trace-sort $million)"
 for shape in plain open overlap; do
-    row "Ten million against one: $shape" "$(RUNS=3 tables "$(marks 10000000 $shape)")" "$(tables "$(marks 1000000 $shape)")" s 12
+    row "Ten million against one: $shape" "$(RUNS=3 tables "$(marks 10000000 $shape)")" "$(tables "$(marks 1000000 $shape)")" s
     rm "$work/marks-$shape-10000000.ndjson"
 done

@@ -82,7 +82,7 @@ setup() {
 END
 
     filler=$(printf 'long::name<%.0s' {1..20})
-    for name in {a,b}"$filler"{c,d}; do span compute "$filler$name$filler" 0 10; done | trace-report -o names.html
+    for name in {a,b}"$filler"{c,d}; do span compute "$filler$name$filler" 0 10; done | trace-stats --pass | trace-report -o names.html
 
     export HOSTILE_NAME=$'</script><script>console.error(1)</script><!--<script>"\'><img src=x onerror=console.error(2)>\n&amp;'
     trace-read healthy.job | jq -c '(.name, .site, .op, .lane, .path | strings) += env.HOSTILE_NAME | del(.[] | nulls)' >hostile.ndjson

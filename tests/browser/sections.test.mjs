@@ -104,7 +104,7 @@ test("a comparison leads the page, and a slower run gets no all-clear", async ()
   assert.ok((await browser.text("#comparison tbody td")).startsWith(largest.summary.slice(0, 40)));
 
   assert.ok((await browser.text("#verdict h3")).endsWith(records("against/job.ndjson")[0].headline));
-  assert.deepEqual(await browser.texts("#verdict .sound"), []);
+  assert.deepEqual(await browser.texts("#verdict .healthy"), []);
 });
 
 test("efficiency is a roofline, and memory a curve with what is live at its peak", async () => {

@@ -22,6 +22,7 @@ static inline int fuzz_formats(const uint8_t *data, size_t size, const char *nam
         struct survey survey = no_survey;
         profile_rest(&p);
         profile_survey(&p, SURVEY_WHOLE, &survey);
+        vec_free(&survey.memberships.list);
         assert(profile_read(&run, &p) == 0 || *failure());
     }
     profile_free(&p);

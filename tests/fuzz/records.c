@@ -1,8 +1,9 @@
 /* The record parser, and all that takes records: the summary, the verdict, the report and the exports. */
 #include "fuzz.h"
+#include "job/judge.h"
+#include "job/summarize.h"
 #include "report/report.h"
 #include "write/export.h"
-#include "write/job_records.h"
 
 /* The report and the exports keep their state until the process ends, so this runs in short-lived processes.
  */
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                        &chrome_exporter, &folded_exporter, &dot_exporter,
                                                        &svg_exporter};
     const struct exporter *exporter = exporters[size % COUNT_OF(exporters)];
-    struct stream stream = {.gives_packs = size % 3 == 0};
+    struct stream stream = {0};
     struct record r = {0};
     struct summary_run *summary_run = summary_run_new();
     struct verdict_run *of_input = verdict_run_new();
@@ -54,12 +55,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
              report_add(&report, &r) || exporter->take(&run, &r)))
             exports = false;
 
-    summary_run_finish(summary_run, (struct summary_form){true, size % 2, &other}, &summary);
+    summary_run_finish(summary_run, (struct summary_form){.tables = true, .timeline = &other}, &summary);
     assert_records(&summary);
     diagnose(verdict_run_new(), &summary);
     diagnose(of_input, &(struct buf){0});
 
-    report_write(&report, &other);
+    if (report_write(&report, &other))
+        abort();
     if (exports && exporter->finish(&run) < 0)
         assert(*failure());
     buf_free(&other);

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     char *folder = folder_join(file_scratch_folder(NULL), "tracepipe-XXXXXX");
     assert(mkdtemp(folder));
-    size_t first_size = LEAST((size_t)data[0], size - 1);
+    size_t first_size = MIN((size_t)data[0], size - 1);
     char *first = write_slice(folder, 0, data + 1, first_size);
     char *second = write_slice(folder, 1, data + 1 + first_size, size - 1 - first_size);
 

@@ -33,9 +33,9 @@ static int compare_doubles(const void *a, const void *b)
 /* Counts of every size, since each has a sort of its own. */
 static void check_sorting(void)
 {
-    enum { MOST_VALUES = 600 };
-    double ours[MOST_VALUES], theirs[MOST_VALUES];
-    size_t count = (size_t)random_below(MOST_VALUES);
+    enum { MAX_VALUES = 600 };
+    double ours[MAX_VALUES], theirs[MAX_VALUES];
+    size_t count = (size_t)random_below(MAX_VALUES);
     int64_t range = 1 + random_below(INT64_C(1) << random_below(60)), lowest = -random_below(2) * range / 2;
 
     for (size_t i = 0; i < count; i++)

@@ -3,9 +3,9 @@
 
 #include "check.h"
 
-enum { MOST_VARIANTS = 24, MOST_VALUES = 5 };
+enum { MAX_VARIANTS = 24, MAX_VALUES = 5 };
 
-static struct variant v[MOST_VARIANTS];
+static struct variant v[MAX_VARIANTS];
 static size_t count;
 static struct ranking how;
 
@@ -20,7 +20,7 @@ static void by_depth(uint32_t *tiers)
         for (size_t a = 0; a < count; a++)
             for (size_t b = 0; b < count; b++)
                 if (better(a, b))
-                    tiers[b] = MOST(tiers[b], tiers[a] + 1);
+                    tiers[b] = MAX(tiers[b], tiers[a] + 1);
 }
 
 struct place_in_line {
@@ -42,8 +42,8 @@ static bool goes_first(const struct place_in_line *a, const struct place_in_line
 
 static void by_reduction(uint32_t *tiers)
 {
-    uint32_t depths[MOST_VARIANTS] = {0};
-    struct place_in_line line[MOST_VARIANTS] = {0};
+    uint32_t depths[MAX_VARIANTS] = {0};
+    struct place_in_line line[MAX_VARIANTS] = {0};
     by_depth(depths);
 
     for (size_t a = 0; a < count; a++) {
@@ -71,7 +71,7 @@ static void by_reduction(uint32_t *tiers)
 
 static void by_components(uint32_t *tiers)
 {
-    size_t set[MOST_VARIANTS]; /* each one's set, named by its first member */
+    size_t set[MAX_VARIANTS]; /* each one's set, named by its first member */
     for (size_t a = 0; a < count; a++)
         set[a] = a;
 
@@ -79,7 +79,7 @@ static void by_components(uint32_t *tiers)
         for (size_t a = 0; a < count; a++)
             for (size_t b = 0; b < count; b++)
                 if (!better(a, b) && !better(b, a))
-                    set[b] = LEAST(set[a], set[b]);
+                    set[b] = MIN(set[a], set[b]);
 
     for (size_t a = 0; a < count; a++)
         for (size_t b = 0; b < count; b++)
@@ -91,19 +91,19 @@ int main(void)
 {
     static void (*const plain[])(uint32_t *) = {
         [METHOD_REDUCED] = by_reduction, [METHOD_DEPTH] = by_depth, [METHOD_MIN] = by_components};
-    static double values[MOST_VARIANTS][MOST_VALUES];
+    static double values[MAX_VARIANTS][MAX_VALUES];
 
     for (int round = 0; round < 6000; round++) {
-        uint32_t tiers[MOST_VARIANTS] = {0};
+        uint32_t tiers[MAX_VARIANTS] = {0};
         how = (struct ranking){(enum method)(round % 3), (double)random_below(3) / 4,
                                (double)(2 + random_below(3)) / 4, random_below(2)};
 
-        count = 1 + (size_t)random_below(MOST_VARIANTS);
+        count = 1 + (size_t)random_below(MAX_VARIANTS);
         for (size_t a = 0; a < count; a++) {
             int64_t centre = random_below(12), width = 1 + random_below(5);
-            for (size_t i = 0; i < MOST_VALUES; i++)
+            for (size_t i = 0; i < MAX_VALUES; i++)
                 values[a][i] = (double)(centre + random_below(width));
-            v[a] = variant_of(STR(""), values[a], 1 + (size_t)random_below(MOST_VALUES), &how);
+            v[a] = variant_of(STR(""), values[a], 1 + (size_t)random_below(MAX_VALUES), &how);
         }
 
         assign_tiers(v, count, &how);

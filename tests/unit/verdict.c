@@ -21,11 +21,11 @@ static void add_step(struct job *job, const struct delays *delays, int step, int
     int64_t wall = 0;
     for (int rank = 0; rank < RANKS; rank++) {
         steps[rank] = (struct rank_step){.number = step, .ts = *now, .continues = step > 0, .mhz = NAN};
-        steps[rank].slot = NO_SLOT;
+        steps[rank].job_step = NO_JOB_STEP;
         steps[rank].kernels = 100;
         steps[rank].computing = (100 + delays->computing[rank][step]) * MILLISECOND + random_below(100000);
         steps[rank].idle = steps[rank].idle_by[IDLE_DATA] = delays->data[rank][step] * MILLISECOND;
-        wall = MOST(wall, own_time(&steps[rank]) + MILLISECOND);
+        wall = MAX(wall, own_time(&steps[rank]) + MILLISECOND);
     }
 
     for (int number = 0; number < RANKS; number++) {
@@ -39,6 +39,7 @@ static void add_step(struct job *job, const struct delays *delays, int step, int
 }
 
 static struct job job;
+static struct account *account;
 static struct verdict *verdict;
 
 /* Replaces `verdict`, and returns its number of findings, which come before the notes. */
@@ -46,16 +47,17 @@ static size_t judge(const struct delays *delays)
 {
     if (verdict) {
         verdict_free(verdict);
+        account_free(account);
         job_free(&job);
     }
 
-    job = (struct job){.wants = VERDICT_WANTS};
+    job = (struct job){.wants = ACCOUNT_WANTS};
     int64_t now = 0;
     for (int step = 0; step < STEPS; step++)
         add_step(&job, delays, step, &now);
     job_finish(&job);
-    verdict = verdict_begin(&job);
-    verdict_complete(verdict);
+    account = account_of(&job);
+    verdict = verdict_of(account);
 
     size_t findings = 0;
     vec_each (f, &verdict->findings)
@@ -101,7 +103,7 @@ static void a_straggler_costs_its_delay(void)
     CHECK(is_about(f->lost, 20) && is_about(f->gain, 20) && is_about(verdict->step_after_fixes, 101));
 }
 
-static void a_hidden_fault_is_mended_second(void)
+static void a_hidden_fault_is_fixed_second(void)
 {
     struct delays delays = {0};
     delay_each_step(delays.data[3], 30);
@@ -138,19 +140,20 @@ static void warm_up_does_not_count(void)
     struct delays delays = {0};
     for (int rank = 0; rank < RANKS; rank++)
         delays.data[rank][0] = 2000;
-    CHECK(judge(&delays) == 0 && has_note("warm_up") && verdict->steps == STEPS - 1);
+    CHECK(judge(&delays) == 0 && has_note("warm_up") && account->counted_steps == STEPS - 1);
 }
 
 int main(void)
 {
     noise_and_small_delays_are_no_finding();
     a_straggler_costs_its_delay();
-    a_hidden_fault_is_mended_second();
+    a_hidden_fault_is_fixed_second();
     one_slow_step_is_a_stall_and_three_are_a_pattern();
     turns_blame_no_rank();
     warm_up_does_not_count();
 
     verdict_free(verdict);
+    account_free(account);
     job_free(&job);
     return 0;
 }

@@ -40,82 +40,104 @@ bool ascend_runs_communication(struct str task_name)
     return str_ends(task_name, "AicpuKernel") || str_ends(task_name, "AivKernel");
 }
 
-uint64_t ascend_add_owner(struct timeline *t, size_t event, iteration_counts *seen)
+uint64_t ascend_add_owner(struct timeline *t, const struct event *span, iteration_counts *seen)
 {
-    const struct event *span = &t->events.v[event];
     uint32_t group = detail_of(t, span)->group;
     int64_t iteration = ++*map_at(seen, KEY(span->name, group));
-    vec_push(
-        &t->owners,
-        (struct task_owner){
-            .name = span->name, .group = group, .iteration = iteration, .step = NONE, .event = event + 1});
+    vec_push(&t->owners, (struct task_owner){.name = span->name,
+                                             .group = group,
+                                             .iteration = iteration,
+                                             .step = NONE,
+                                             .event = event_index(t, span) + 1});
     return t->owners.n;
 }
 
-static int64_t launch_of(const struct timeline *t, const struct event *work)
+/* A task that records an event, or that waits for one. */
+struct event_task {
+    int64_t end, launch;
+    uint32_t index, lane;
+};
+
+/* From a record to the end of the wait for it, at most; in ns. */
+enum { WAKING = 20000 };
+
+static bool lane_computes(const struct timeline *t, uint32_t lane)
 {
-    return t->origins.v[work->link].launch;
+    return t->lanes.v[lane].kinds & (FOR_COMPUTE | FOR_COPY);
+}
+
+static void pair_wait(struct timeline *t, const struct event_task *wait, const struct event_task *record)
+{
+    /* An operator of the communication library has a lane of its own, so a wait for its stream says nothing.
+     */
+    if (record->lane == wait->lane || !lane_computes(t, record->lane) || !lane_computes(t, wait->lane) ||
+        record->launch == NONE)
+        return;
+
+    struct event event = timeline_get(t, wait->index);
+    struct detail detail = *detail_of(t, &event);
+    detail.awaits_tid = t->lanes.v[record->lane].tid;
+    detail.awaits_until = record->launch;
+    event.detail = timeline_detail(t, &detail);
+    timeline_put(t, wait->index, &event);
 }
 
 /* The tasks name no event. But a wait that blocks ends when the event is recorded, so where just one record
  * of another stream ends right before it, that is the one. */
-static void pair_wait(struct timeline *t, struct event *wait, const nest *records, const bool *computes)
+static void pair_events(struct timeline *t, struct spool *records, struct spool *waits)
 {
-    enum { WAKING = 20000 }; /* ns from a record to the end of the wait for it, at most */
-    int64_t end = wait->ts + wait->dur;
-    size_t before = nest_count_until(records, end - WAKING), until = nest_count_until(records, end);
-    if (wait->dur <= WAKING || until != before + 1)
-        return;
+    struct spool_reader *reader = spool_open(records);
+    struct event_task latest = {.end = NONE};
+    int64_t end_before = NONE; /* of the record before the latest */
 
-    /* An operator of the communication library has a lane of its own, so a wait for its stream says nothing.
-     */
-    const struct event *record = &t->events.v[records->v[before].item];
-    if (record->lane == wait->lane || !computes[record->lane] || !computes[wait->lane] ||
-        launch_of(t, record) == NONE)
-        return;
+    spool_each (struct event_task, wait, waits) {
+        for (struct event_task record; spool_read(reader, &record, 1, wait.end); latest = record)
+            end_before = latest.end;
 
-    struct detail detail = *detail_of(t, wait);
-    detail.awaits_tid = t->lanes.v[record->lane].tid;
-    detail.awaits_until = launch_of(t, record);
-    wait->detail = timeline_detail(t, &detail);
+        if (latest.end > wait.end - WAKING && end_before <= wait.end - WAKING)
+            pair_wait(t, &wait, &latest);
+    }
+    spool_close(reader);
 }
 
-static void pair_events(struct timeline *t)
+static void gather_control(const struct timeline *t, const struct event *control, struct spool *records,
+                           struct spool *waits)
 {
-    nest records = {0};
-    bool *computes = xcalloc(t->lanes.n, sizeof *computes);
-    timeline_each (event, t, &t->work) {
-        computes[event->lane] |= event->kind == KIND_COMPUTE || event->kind == KIND_COPY;
-        if (event->kind == KIND_CONTROL && str_is(timeline_text(t, event->name), "EVENT_RECORD"))
-            nest_add(&records, event->ts + event->dur, 0, (uint32_t)(event - t->events.v));
-    }
-    nest_build(&records);
+    struct event_task task = {control->ts + control->dur, t->origins.v[control->link].launch,
+                              event_index(t, control), control->lane};
 
-    timeline_each (event, t, &t->work)
-        if (event->kind == KIND_CONTROL && event->role == ROLE_STREAM_WAIT)
-            pair_wait(t, event, &records, computes);
-    vec_free(&records);
-    xfree(computes);
+    if (str_is(timeline_text(t, control->name), "EVENT_RECORD"))
+        spool_add(records, &task, 1);
+    if (control->role == ROLE_STREAM_WAIT && control->dur > WAKING)
+        spool_add(waits, &task, 1);
 }
 
 /* A copy's name does not give its direction, but that of the operator that made it does. */
-static void direct_copies(struct timeline *t)
+static void direct_copy(struct timeline *t, struct event *copy)
 {
-    timeline_each (copy, t, &t->work) {
-        if (copy->kind != KIND_COPY)
-            continue;
-
-        struct detail detail = *detail_of(t, copy);
-        detail.direction =
-            name_rule_apply(ascend_directions, KIND_COPY, timeline_text(t, t->origins.v[copy->link].op));
-        copy->detail = timeline_detail(t, &detail);
-    }
+    struct detail detail = *detail_of(t, copy);
+    detail.direction =
+        name_rule_apply(ascend_directions, KIND_COPY, timeline_text(t, t->origins.v[copy->link].op));
+    copy->detail = timeline_detail(t, &detail);
 }
 
 static void after_linking(struct timeline *t)
 {
-    pair_events(t);
-    direct_copies(t);
+    struct spool *records = timeline_new_spool(sizeof(struct event_task), SMALL_SHARE);
+    struct spool *waits = timeline_new_spool(sizeof(struct event_task), SMALL_SHARE);
+
+    each_window (t, READ_WRITE) {
+        timeline_each (work, t, &t->work) {
+            if (work->kind == KIND_CONTROL)
+                gather_control(t, work, records, waits);
+            else if (work->kind == KIND_COPY)
+                direct_copy(t, work);
+        }
+    }
+    pair_events(t, records, waits);
+
+    timeline_free_spool(t, records);
+    timeline_free_spool(t, waits);
 }
 
 void ascend_finish(const struct reading *run, const struct profile *p, struct timeline *t)
@@ -123,7 +145,6 @@ void ascend_finish(const struct reading *run, const struct profile *p, struct ti
     static const struct producer ascend = {.links = {.one_process = true,
                                                      .outer_shapes = true,
                                                      .stacks_first = true,
-                                                     .task_queue = true,
                                                      .frame_module = frame_module},
                                            .stream_kinds = FOR_COMPUTE,
                                            .steps_by_own_start = true,
@@ -134,10 +155,10 @@ void ascend_finish(const struct reading *run, const struct profile *p, struct ti
     finish_timeline(run, t, &ascend, p->in.name);
 }
 
-int64_t ascend_level(const struct timeline *t)
+int64_t ascend_level(struct timeline *t)
 {
     bool communicates = false, calls = false;
-    vec_each (event, &t->events) {
+    each_event (event, t, READ_ONLY) {
         if (event->form == FORM_TASK)
             return 1;
         communicates |= event->form == FORM_SPAN && event->kind == KIND_COMM;

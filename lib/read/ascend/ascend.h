@@ -17,10 +17,11 @@ uint32_t ascend_shapes(struct timeline *t, struct str text);
 uint32_t ascend_collective(struct timeline *t, uint32_t op_name);
 /* Whether a task of this name is the communication library's own, run on cores that otherwise compute. */
 bool ascend_runs_communication(struct str task_name);
-/* Adds the owner for the sub-tasks of the operator span at `event`, and returns the `link` of those tasks. An
- * operator whose name and group came before is a further iteration; `seen` keeps that count. */
+/* Adds the owner for the sub-tasks of the operator span, which is in the window, and returns the `link` of
+ * those tasks. An operator whose name and group came before is a further iteration; `seen` keeps that count.
+ */
 typedef MAP(int64_t) iteration_counts;
-uint64_t ascend_add_owner(struct timeline *t, size_t event, iteration_counts *seen);
+uint64_t ascend_add_owner(struct timeline *t, const struct event *span, iteration_counts *seen);
 
 /* Gives each `comm` span its group, `seq` and `peer`, as far as its name, its sub-tasks and the timeline's
  * groups tell. `rank` is the profile's. In ascend_groups.c. */
@@ -29,6 +30,6 @@ void ascend_describe_operators(struct timeline *t, int64_t rank);
  * groups. */
 void ascend_finish(const struct reading *run, const struct profile *p, struct timeline *t);
 /* The profiler's level, as far as a trace or a database shows it: from 1 on they hold sub-tasks and calls. */
-int64_t ascend_level(const struct timeline *t);
+int64_t ascend_level(struct timeline *t);
 
 #endif

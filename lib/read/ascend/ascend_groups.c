@@ -74,12 +74,12 @@ struct partner {
     bool found, several;
 };
 
-typedef MAP(struct partner) partner_map; /* by the place of the operator's span */
+typedef MAP(struct partner) partner_map; /* by the index of the operator's span */
 
-static partner_map find_partners(const struct timeline *t)
+static partner_map find_partners(struct timeline *t)
 {
     partner_map partners = {0};
-    vec_each (task, &t->events) {
+    each_event (task, t, READ_ONLY) {
         if (task->form != FORM_TASK || !t->owners.v[task->link - 1].event)
             continue;
         const struct detail *detail = detail_of(t, task);
@@ -113,7 +113,7 @@ void ascend_describe_operators(struct timeline *t, int64_t rank)
     iteration_counts replays = {0};
     partner_map partners = t->groups.n ? find_partners(t) : (partner_map){0};
 
-    vec_each (event, &t->events) {
+    each_event (event, t, READ_WRITE) {
         if (event->form != FORM_SPAN || event->kind != KIND_COMM)
             continue;
 
@@ -135,7 +135,7 @@ void ascend_describe_operators(struct timeline *t, int64_t rank)
 
         detail.operation = (uint8_t)operation_named(timeline_text(t, event->name));
         if (is_point_to_point_operation(detail.operation))
-            detail.peer = peer_of(group->members, map_find(&partners, KEY(event - t->events.v)), rank);
+            detail.peer = peer_of(group->members, map_find(&partners, KEY(event_index(t, event))), rank);
         else if (counted)
             detail.seq = operator_seq(&parts, (*map_at(&replays, KEY(event->name, group->id)))++);
         event->detail = timeline_detail(t, &detail);
@@ -143,8 +143,11 @@ void ascend_describe_operators(struct timeline *t, int64_t rank)
 
     /* The sub-tasks' ranks are local to the same group. */
     vec_each (owner, &t->owners) {
-        if (owner->event)
-            owner->listed_group = detail_of(t, &t->events.v[owner->event - 1])->group_id;
+        if (!owner->event)
+            continue;
+
+        struct event span = timeline_get(t, (uint32_t)owner->event - 1);
+        owner->listed_group = detail_of(t, &span)->group_id;
     }
 
     map_free(&groups);

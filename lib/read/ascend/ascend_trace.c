@@ -1,10 +1,10 @@
 #include "read/ascend/ascend_trace.h"
 
 #include "base/message.h"
-#include "base/sort.h"
 #include "read/ascend/ascend.h"
 #include "read/chrome/fields.h"
 #include "timeline/index.h"
+#include "timeline/keyed.h"
 
 enum lane_role { LANE_UNNAMED, LANE_HOST, LANE_CANN, LANE_DEVICE, LANE_OPERATORS, LANE_PLANE, LANE_DERIVED };
 
@@ -14,13 +14,19 @@ struct lane_info {
     int64_t plane;
     nest operators; /* each item is the `link` for its tasks */
     struct lane_info *operator_lane;
-    id_vec subtasks; /* their places */
+    struct keyed latest[2]; /* of a plane: the last two sub-tasks, while they are gone through by time */
 };
 
 struct classifier {
     struct timeline *t;
     struct lane_info *lanes;
-    id_index kernel_launches, operators; /* by connection id */
+    id_index operators; /* by connection id */
+    uint32_t rdma_send; /* that name, or NO_ID */
+    size_t orphans;     /* sub-tasks that no operator began before */
+
+    /* Of `struct keyed`. */
+    struct spool *kernel_launches, *unsure_tasks; /* by connection id */
+    struct spool *subtasks;                       /* by start; only where some are RDMA's */
 };
 
 enum category ascend_category(const struct fields *f)
@@ -60,11 +66,12 @@ static const struct process *process_of(const struct timeline *t, const struct l
     return process ? process : &unnamed;
 }
 
-bool ascend_trace_detect(const struct timeline *t)
+bool ascend_trace_detect(const struct chrome_part *part)
 {
+    const struct timeline *t = &part->timeline;
     static const char *const names[] = {"Ascend Hardware", "CANN", "HCCL", "AI Core Freq",
                                         "Overlap Analysis"};
-    bool named_like_ascend = false, queue = false;
+    bool named_like_ascend = false;
     vec_each (process, &t->processes) {
         struct str name = timeline_text(t, process->name);
         if (str_choose(name, names, COUNT_OF(names)) >= 0)
@@ -72,13 +79,15 @@ bool ascend_trace_detect(const struct timeline *t)
         named_like_ascend |= str_is(name, "Communication");
     }
 
-    vec_each (event, &t->events) {
-        if (event->category == CAT_KERNEL)
-            return false;
-        queue |= event->category == CAT_ENQUEUE || event->category >= CAT_ASCEND_TASK ||
-                 (named_like_ascend && str_starts(timeline_text(t, event->name), "hcom_"));
-    }
-    return queue;
+    if (part->categories & 1 << CAT_KERNEL)
+        return false;
+    if ((part->categories & 1 << CAT_ENQUEUE) || part->categories >> CAT_ASCEND_TASK)
+        return true;
+
+    vec_each (name, &t->names.items)
+        if (named_like_ascend && str_starts(*name, "hcom_"))
+            return true;
+    return false;
 }
 
 /* Newer labels say "NPU 3". Before that, a lane's pid was the host's pid << 10, with the device in its low 5
@@ -147,15 +156,14 @@ static void add_operator(struct classifier *c, struct event *event, iteration_co
     event->kind = KIND_COMM;
 
     index_add(&c->operators, event->link, 0);
-    nest_add(&lane->operators, event->ts, event->dur,
-             (uint32_t)ascend_add_owner(t, (size_t)(event - t->events.v), seen));
+    nest_add(&lane->operators, event->ts, event->dur, (uint32_t)ascend_add_owner(t, event, seen));
 }
 
 /* All that the device tasks and the sub-tasks depend on. */
 static void classify_host_and_operators(struct classifier *c)
 {
     iteration_counts seen = {0};
-    vec_each (event, &c->t->events) {
+    each_event (event, c->t, READ_WRITE) {
         struct lane_info *lane = &c->lanes[event->lane];
         if (lane->role == LANE_DERIVED)
             event->form = FORM_DROPPED;
@@ -167,8 +175,8 @@ static void classify_host_and_operators(struct classifier *c)
             add_operator(c, event, &seen);
         } else if (lane->role == LANE_CANN) {
             event->kind = KIND_RUNTIME;
-            if (str_is(timeline_text(c->t, event->name), "Node@launch"))
-                index_add(&c->kernel_launches, event->link, 0);
+            if (event->link && str_is(timeline_text(c->t, event->name), "Node@launch"))
+                keyed_add(c->kernel_launches, (int64_t)event->link, 0, event);
         } else if (event->category == CAT_ENQUEUE || event->category == CAT_DEQUEUE) {
             event->kind = KIND_QUEUE;
             event->flags |= event->category == CAT_ENQUEUE ? EVENT_ENQUEUE : EVENT_DEQUEUE;
@@ -177,6 +185,7 @@ static void classify_host_and_operators(struct classifier *c)
     map_free(&seen);
 }
 
+/* A task on a core that is not known here is taken for control, until find_launched_kernels. */
 static enum kind device_task_kind(const struct classifier *c, const struct event *task)
 {
     static const char *const cores[] = {"AI_CORE", "AI_VECTOR_CORE", "AI_CPU", "MIX_AIC",
@@ -192,9 +201,24 @@ static enum kind device_task_kind(const struct classifier *c, const struct event
         ascend_runs_communication(name))
         return KIND_CONTROL;
 
-    bool computes =
-        str_choose(core, cores, COUNT_OF(cores)) >= 0 || index_find(&c->kernel_launches, task->link);
-    return computes ? KIND_COMPUTE : KIND_CONTROL;
+    if (str_choose(core, cores, COUNT_OF(cores)) >= 0)
+        return KIND_COMPUTE;
+
+    keyed_add(c->unsure_tasks, (int64_t)task->link, event_index(c->t, task), task);
+    return KIND_CONTROL;
+}
+
+static void find_launched_kernels(const struct classifier *c)
+{
+    struct lookup launches = lookup_open(c->kernel_launches);
+
+    spool_each (struct keyed, task, c->unsure_tasks) {
+        if (lookup_key(&launches, task.key)) {
+            task.event.kind = KIND_COMPUTE;
+            timeline_put(c->t, task.index, &task.event);
+        }
+    }
+    lookup_close(&launches);
 }
 
 /* The nearest operator thread before the plane's in tid order, or the only one. */
@@ -219,87 +243,106 @@ static struct lane_info *find_operator_lane(const struct classifier *c, const st
     return count == 1 ? any : nearest;
 }
 
-SORT_DEFINE_WITH(sort_by_start, uint32_t, struct event, context[*a].ts < context[*b].ts)
+/* The trace gives no RDMA type. A send of more than this many bytes is a payload. */
+enum { NOTIFICATION_SIZE = 4 };
 
-static bool subtask_is(const struct timeline *t, const id_vec *plane, size_t place, const char *name)
+static uint32_t rdma_type(struct timeline *t, bool is_payload)
 {
-    return place < plane->n && str_is(timeline_text(t, t->events.v[plane->v[place]].name), name);
+    return name_add(&t->names, is_payload ? STR("RDMA_SEND_PAYLOAD") : STR("RDMA_SEND_NOTIFY"));
 }
 
-/* The trace gives no RDMA type. A notification is 4 bytes, but so may a payload be: that one is followed by
- * its notification, and then by the wait for the answer. */
-static bool is_payload(const struct timeline *t, const id_vec *plane, size_t place)
+static void make_subtask(struct classifier *c, struct event *event)
 {
-    enum { NOTIFICATION_SIZE = 4 };
-    if (detail_of(t, &t->events.v[plane->v[place]])->size > NOTIFICATION_SIZE)
-        return true;
-    return subtask_is(t, plane, place + 1, "RDMASend") && subtask_is(t, plane, place + 2, "Notify_Wait");
+    struct timeline *t = c->t;
+    const struct lane_info *lane = &c->lanes[event->lane];
+    size_t begun = lane->operator_lane ? nest_count_until(&lane->operator_lane->operators, event->ts) : 0;
+    if (!begun) {
+        event->form = FORM_DROPPED;
+        c->orphans++;
+        return;
+    }
+
+    struct detail detail = *detail_of(t, event);
+    detail.plane = lane->plane;
+    if (event->name == c->rdma_send)
+        detail.rdma_type = rdma_type(t, detail.size > NOTIFICATION_SIZE);
+
+    event->form = FORM_TASK;
+    event->detail = timeline_detail(t, &detail);
+    event->link = lane->operator_lane->operators.v[begun - 1].item;
+    if (c->rdma_send != NO_ID)
+        keyed_add(c->subtasks, event->ts, event_index(t, event), event);
 }
 
-/* Returns how many were dropped, since no operator began before them. */
-static size_t make_subtasks(struct timeline *t, struct lane_info *lane)
+/* A payload may be as small as a notification. It is followed by its notification, and then by the wait for
+ * the answer. */
+static void find_small_payloads(const struct classifier *c)
 {
-    const nest *operators = lane->operator_lane ? &lane->operator_lane->operators : &(nest){0};
-    const id_vec *plane = &lane->subtasks;
-    size_t orphans = 0;
-    sort_by_start(plane->v, plane->n, t->events.v);
+    struct timeline *t = c->t;
 
-    for (size_t i = 0; i < plane->n; i++) {
-        struct event *event = &t->events.v[plane->v[i]];
-        size_t begun = nest_count_until(operators, event->ts);
-        if (!begun) {
-            event->form = FORM_DROPPED;
-            orphans++;
-            continue;
+    spool_each (struct keyed, task, c->subtasks) {
+        struct keyed *latest = c->lanes[task.event.lane].latest;
+        struct event *send = &latest[0].event;
+
+        if (send->name == c->rdma_send && latest[1].event.name == c->rdma_send &&
+            str_is(timeline_text(t, task.event.name), "Notify_Wait") &&
+            detail_of(t, send)->size <= NOTIFICATION_SIZE) {
+            struct detail detail = *detail_of(t, send);
+            detail.rdma_type = rdma_type(t, true);
+            send->detail = timeline_detail(t, &detail);
+            timeline_put(t, latest[0].index, send);
         }
 
-        struct detail detail = *detail_of(t, event);
-        detail.plane = lane->plane;
-        if (subtask_is(t, plane, i, "RDMASend"))
-            detail.rdma_type = name_add(&t->names, is_payload(t, plane, i) ? STR("RDMA_SEND_PAYLOAD")
-                                                                           : STR("RDMA_SEND_NOTIFY"));
-        event->form = FORM_TASK;
-        event->detail = timeline_detail(t, &detail);
-        event->link = operators->v[begun - 1].item;
+        latest[0] = latest[1];
+        latest[1] = task;
     }
-    return orphans;
+}
+
+static void classify_tasks(struct classifier *c)
+{
+    struct timeline *t = c->t;
+    index_build(&c->operators);
+    for (size_t i = 0; i < t->lanes.n; i++) {
+        nest_build(&c->lanes[i].operators);
+        if (c->lanes[i].role == LANE_PLANE)
+            c->lanes[i].operator_lane = find_operator_lane(c, &t->lanes.v[i]);
+    }
+
+    each_event (event, t, READ_WRITE) {
+        if (event->form == FORM_SPAN && c->lanes[event->lane].role == LANE_DEVICE)
+            event->kind = (uint8_t)device_task_kind(c, event);
+        else if (event->form == FORM_SPAN && c->lanes[event->lane].role == LANE_PLANE)
+            make_subtask(c, event);
+    }
+
+    if (spool_count(c->unsure_tasks))
+        find_launched_kernels(c);
+    find_small_payloads(c);
 }
 
 void ascend_trace_classify(struct timeline *t, const char *path)
 {
-    struct classifier c = {.t = t, .lanes = xcalloc(t->lanes.n, sizeof *c.lanes)};
-    size_t orphans = 0;
+    struct classifier c = {.t = t,
+                           .lanes = xcalloc(t->lanes.n, sizeof *c.lanes),
+                           .rdma_send = intern_find(&t->names, STR("RDMASend")),
+                           .kernel_launches = keyed_new(),
+                           .unsure_tasks = keyed_new(),
+                           .subtasks = keyed_new()};
     for (size_t i = 0; i < t->lanes.n; i++) {
         c.lanes[i] = describe_lane(t, &t->lanes.v[i]);
         t->lanes.v[i].device = device_of(t, &t->lanes.v[i]);
     }
 
     classify_host_and_operators(&c);
-    index_build(&c.kernel_launches);
-    index_build(&c.operators);
-    for (size_t i = 0; i < t->lanes.n; i++) {
-        nest_build(&c.lanes[i].operators);
-        if (c.lanes[i].role == LANE_PLANE)
-            c.lanes[i].operator_lane = find_operator_lane(&c, &t->lanes.v[i]);
-    }
-
-    vec_each (event, &t->events) {
-        struct lane_info *lane = &c.lanes[event->lane];
-        if (event->form == FORM_SPAN && lane->role == LANE_DEVICE)
-            event->kind = (uint8_t)device_task_kind(&c, event);
-        else if (event->form == FORM_SPAN && lane->role == LANE_PLANE)
-            vec_push(&lane->subtasks, (uint32_t)(event - t->events.v));
-    }
-    for (size_t i = 0; i < t->lanes.n; i++)
-        orphans += make_subtasks(t, &c.lanes[i]);
-    warning(orphans, "%s: dropped a communication sub-task that comes before any operator", path);
+    classify_tasks(&c);
+    warning(c.orphans, "%s: dropped a communication sub-task that comes before any operator", path);
     t->level = ascend_level(t);
 
-    for (size_t i = 0; i < t->lanes.n; i++) {
+    for (size_t i = 0; i < t->lanes.n; i++)
         vec_free(&c.lanes[i].operators);
-        vec_free(&c.lanes[i].subtasks);
-    }
     xfree(c.lanes);
-    vec_free(&c.kernel_launches);
     vec_free(&c.operators);
+    timeline_free_spool(t, c.kernel_launches);
+    timeline_free_spool(t, c.unsure_tasks);
+    timeline_free_spool(t, c.subtasks);
 }

@@ -10,7 +10,7 @@ struct fields;
 enum category ascend_category(const struct fields *f);
 void ascend_take_args(struct chrome_part *part, const struct fields *f, struct detail *detail);
 
-bool ascend_trace_detect(const struct timeline *t);
+bool ascend_trace_detect(const struct chrome_part *part);
 /* Gives the events their kinds, and the sub-tasks their operators. `path` is for warnings. */
 void ascend_trace_classify(struct timeline *t, const char *path);
 

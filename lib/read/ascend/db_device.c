@@ -32,7 +32,7 @@ static int load_operators(struct db_loader *l)
         span->detail = timeline_detail(&l->t, &detail);
         index_add(&l->operator_links, span->link, l->t.events.n - 1);
 
-        uint64_t owner = ascend_add_owner(&l->t, l->t.events.n - 1, &seen);
+        uint64_t owner = ascend_add_owner(&l->t, vec_last(&l->t.events), &seen);
         index_add(&l->owners, db_key_of(rows_int(&rows, 5)), owner);
         index_add(&l->named_owners, name, owner);
     }
@@ -213,13 +213,13 @@ static void add_replays(struct db_loader *l, const struct rows *rows, uint64_t i
     if (op.dur < 0)
         return;
 
-    size_t place;
-    FIRST_WHERE(place, l->tasks.n,
-                tasks[place].id > id ||
-                    (tasks[place].id == id && l->t.events.v[tasks[place].item].ts >= op.ts));
-    for (; place < l->tasks.n && tasks[place].id == id; place++) {
-        struct event task = l->t.events.v[tasks[place].item];
-        if (task.ts >= op.ts + MOST(op.dur, 1))
+    size_t index;
+    FIRST_WHERE(index, l->tasks.n,
+                tasks[index].id > id ||
+                    (tasks[index].id == id && l->t.events.v[tasks[index].item].ts >= op.ts));
+    for (; index < l->tasks.n && tasks[index].id == id; index++) {
+        struct event task = l->t.events.v[tasks[index].item];
+        if (task.ts >= op.ts + MAX(op.dur, 1))
             break;
         add_subtask(l, rows, task, owner);
     }

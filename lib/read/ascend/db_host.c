@@ -1,5 +1,4 @@
 /* The host's tables in Ascend's database: steps, PyTorch's calls with their stacks, and the runtime's. */
-#include "base/sort.h"
 #include "read/ascend/ascend.h"
 #include "read/ascend/db_loader.h"
 #include "read/kineto/frame.h"
@@ -73,14 +72,11 @@ static void add_operator(struct db_loader *l, const struct rows *rows, struct ev
         op->kind = KIND_STEP;
         op->form = l->has_steps ? FORM_DROPPED : FORM_SPAN;
     } else if (rows_int(rows, P_SEQUENCE) >= 0) {
-        vec_push(&l->t.flows, (struct flow){op->ts, db_key_of(rows_int(rows, P_SEQUENCE)), op->lane, true,
-                                            rows_int(rows, P_FORWARD_THREAD) > 0});
+        /* Forward operators that make no node share the number of the next that does. The latest counts. */
+        vec_push(&l->t.flows, (struct flow){op->ts, db_key_of(rows_int(rows, P_SEQUENCE)), op->lane,
+                                            FLOW_BACKWARD, rows_int(rows, P_FORWARD_THREAD) > 0});
     }
 }
-
-/* Forward operators that make no node share the number of the next that does, so the latest must be found
- * first. */
-SORT_DEFINE(sort_latest_first, struct flow, a->ts > b->ts)
 
 /* Older files have no type. */
 static enum kind api_kind(int64_t type, struct str name)
@@ -112,7 +108,6 @@ static int load_pytorch(struct db_loader *l)
             add_operator(l, &rows, span);
         }
     }
-    sort_latest_first(l->t.flows.v, l->t.flows.n);
     return rows.status;
 }
 

@@ -16,6 +16,27 @@ static const char *const names[COLUMN_COUNT] = {
 
 enum { FULL_START_TIME = 18 }; /* characters: sixteen digits of microseconds, and some decimals */
 
+static enum kind kind_of(struct str name, struct str core)
+{
+    bool communicates =
+        str_is(core, "HCCL") || str_is(core, "COMMUNICATION") || ascend_runs_communication(name);
+    return communicates ? KIND_COMM : KIND_COMPUTE;
+}
+
+/* The kernel that carries out a collective has a row beside that of the collective. It stands for the
+ * collective only in a list that has no such rows. */
+static void count_collectives_once(struct timeline *t)
+{
+    bool lists_collectives = false;
+    vec_each (span, &t->events)
+        lists_collectives |=
+            span->kind == KIND_COMM && !ascend_runs_communication(timeline_text(t, span->name));
+
+    vec_each (span, &t->events)
+        if (lists_collectives && ascend_runs_communication(timeline_text(t, span->name)))
+            span->kind = KIND_CONTROL;
+}
+
 static int add_kernel(struct timeline *t, struct table *table, const int *columns, struct fact_columns *facts)
 {
     if (!table_cell(table, columns[NAME]).n) {
@@ -37,22 +58,22 @@ static int add_kernel(struct timeline *t, struct table *table, const int *column
     }
 
     struct str core = table_cell(table, columns[CORE]);
-    bool comm = str_is(core, "HCCL") || str_is(core, "COMMUNICATION");
     struct event span = {.ts = times[START],
                          .dur = times[DURATION],
                          .name = timeline_name(t, table_cell(table, columns[NAME])),
                          .form = FORM_SPAN,
-                         .kind = comm ? KIND_COMM : KIND_COMPUTE};
+                         .kind = (uint8_t)kind_of(table_cell(table, columns[NAME]), core)};
 
     struct detail detail = no_detail;
-    detail.step = parse_scaled(table_number(table, columns[STEP]), 0);
-    detail.device = parse_scaled(table_number(table, columns[DEVICE]), 0);
+    detail.step = parse_scaled(table_optional_number(table, columns[STEP]), 0);
+    detail.device = parse_scaled(table_optional_number(table, columns[DEVICE]), 0);
     detail.core = timeline_name(t, core);
     detail.shapes = ascend_shapes(t, table_cell(table, columns[SHAPES]));
-    detail.collective = comm ? ascend_collective(t, span.name) : 0;
+    detail.collective = span.kind == KIND_COMM ? ascend_collective(t, span.name) : 0;
     fact_columns_read(facts, table, t, &detail);
 
-    span.lane = timeline_numbered_lane(t, NONE, parse_scaled(table_number(table, columns[STREAM]), 0));
+    span.lane =
+        timeline_numbered_lane(t, NONE, parse_scaled(table_optional_number(table, columns[STREAM]), 0));
     span.detail = timeline_detail(t, &detail);
     vec_push(&t->events, span);
     return 0;
@@ -74,6 +95,7 @@ static int read_kernels(struct reading *run, struct profile *p)
     while (!status && (status = table_next(&table)) > 0)
         status = add_kernel(&t, &table, columns, &facts);
     fact_columns_free(&facts);
+    count_collectives_once(&t);
 
     /* The side tables record failures of their own. */
     char *cause = xstrdup(status ? failure() : "");

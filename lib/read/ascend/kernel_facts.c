@@ -122,7 +122,7 @@ void fact_columns_read(struct fact_columns *columns, struct table *table, struct
         /* No measure reaches a thousand, so that a point in one is never that of a grouping. */
         int64_t scaled = parse_scaled(table_cell(table, (int)*column), PIPE_DECIMALS);
         if (scaled == NONE)
-            scaled = parse_scaled(table_number(table, (int)*column), PIPE_DECIMALS);
+            scaled = parse_scaled(table_optional_number(table, (int)*column), PIPE_DECIMALS);
         if (scaled > 0)
             ascend_add_pipe(&columns->text, ascend_pipe_name(str_of(table->columns.v[*column].name)), scaled);
     }

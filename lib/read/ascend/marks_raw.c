@@ -90,7 +90,7 @@ static void take_window(struct joiner *j, struct input *in)
 {
     while (in->at < in->end) {
         size_t held = j->bytes % RECORD_SIZE;
-        size_t size = LEAST(input_window(in).n, RECORD_SIZE - held);
+        size_t size = MIN(input_window(in).n, RECORD_SIZE - held);
 
         memcpy(j->record + held, in->at, size);
         in->at += size;

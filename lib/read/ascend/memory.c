@@ -12,12 +12,12 @@ static void add_event(struct timeline *t, struct allocation allocation, struct m
 
     allocation.ts = totals.ts;
     allocation.step = NONE;
-    allocation.device = MOST(allocation.device, 0);
+    allocation.device = MAX(allocation.device, 0);
     allocation.allocated = totals.allocated < 0 ? NONE : totals.allocated;
     allocation.reserved = totals.reserved < 0 ? NONE : totals.reserved;
 
     uint32_t lane = timeline_numbered_lane(t, NONE, NONE);
-    vec_push(&t->memory, (struct memory_event){.allocation = allocation, .lane = lane});
+    spool_add(t->memory_spool, &(struct memory_event){.allocation = allocation, .lane = lane}, 1);
 }
 
 void ascend_add_block(struct timeline *t, const struct memory_block *block)
@@ -26,10 +26,12 @@ void ascend_add_block(struct timeline *t, const struct memory_block *block)
     if (block->size == NONE || str_starts(timeline_text(t, block->op), "cann::"))
         return;
 
-    /* The tables give no address, so the block's place stands in. One that is only freed has a size below 0.
+    /* The tables give no address, so the block's index stands in. One that is only freed has a size below 0.
      */
-    struct allocation allocation = {
-        .device = block->device, .size = llabs(block->size), .address = t->memory.n + 1, .op = block->op};
+    struct allocation allocation = {.device = block->device,
+                                    .size = llabs(block->size),
+                                    .address = spool_count(t->memory_spool) + 1,
+                                    .op = block->op};
     add_event(t, allocation, block->taken);
 
     allocation.size = -allocation.size;
@@ -46,7 +48,7 @@ void ascend_add_totals(struct timeline *t, struct str component, int64_t device,
 static int64_t bytes_in(struct table *table, int column, double unit)
 {
     double number;
-    return parse_double(table_number(table, column), &number) ? round_to_int(number * unit) : NONE;
+    return parse_double(table_optional_number(table, column), &number) ? round_to_int(number * unit) : NONE;
 }
 
 /* "NPU:3" */
@@ -123,7 +125,7 @@ int ascend_read_totals(const struct reading *run, struct timeline *t, struct tab
 void ascend_share_only_step(struct timeline *t)
 {
     int64_t only = NONE;
-    vec_each (event, &t->events) {
+    each_event (event, t, READ_ONLY) {
         int64_t step = detail_of(t, event)->step;
         if (step == NONE)
             continue;
@@ -132,6 +134,5 @@ void ascend_share_only_step(struct timeline *t)
         only = step;
     }
 
-    vec_each (event, &t->memory)
-        event->allocation.step = only;
+    t->memory_step = only;
 }

@@ -17,7 +17,7 @@ const struct name_rule ascend_directions[] = {
 
 /* No group runs this many operators in one iteration, and a million iterations still fit a double. */
 #define OPERATORS_AN_ITERATION INT64_C(1000000000)
-enum { MOST_ITERATIONS = 1000000 };
+enum { MAX_ITERATIONS = 1000000 };
 
 /* Takes "_DIGITS" off the end of `name`, and returns the digits; nothing if it ends otherwise. */
 static struct str take_number(struct str *name)
@@ -53,7 +53,7 @@ bool operator_name_parse(struct str name, struct operator_name *parts)
 int64_t operator_seq(const struct operator_name *parts, int64_t replays)
 {
     /* An iteration of 2^32 - 1 means that there are none. */
-    bool counted = parts->iteration > 0 && parts->iteration < MOST_ITERATIONS;
+    bool counted = parts->iteration > 0 && parts->iteration < MAX_ITERATIONS;
     int64_t earlier_iterations = counted ? parts->iteration - 1 : 0;
     return (earlier_iterations + replays) * OPERATORS_AN_ITERATION + parts->index;
 }

@@ -20,7 +20,7 @@ struct operator_name {
 bool operator_name_parse(struct str name, struct operator_name *parts);
 /* The `seq` of the operator, when `replays` of the same name and group came before. */
 int64_t operator_seq(const struct operator_name *parts, int64_t replays);
-/* Whether a group's name is just its place among those of one rank, and so differs between its members. */
+/* Whether a group's name is just its index among those of one rank, and so differs between its members. */
 bool group_is_numbered(struct str group);
 
 #endif

@@ -8,8 +8,8 @@
 /* Those past `count` are all zero. */
 struct operands {
     size_t count;
-    struct tensor tensors[MOST_OPERANDS];
-    struct str formats[MOST_OPERANDS];
+    struct tensor tensors[MAX_OPERANDS];
+    struct str formats[MAX_OPERANDS];
 };
 
 struct kernel {
@@ -33,7 +33,7 @@ static void untile(struct tensor *tensor)
 static void read_operands(struct operands *operands, struct str shapes, struct str dtypes, struct str formats)
 {
     struct str shape, digits;
-    for (; operands->count < MOST_OPERANDS && str_split(&shapes, ";", &shape); operands->count++) {
+    for (; operands->count < MAX_OPERANDS && str_split(&shapes, ";", &shape); operands->count++) {
         struct str dtype = STR(""), *format = &operands->formats[operands->count];
         str_split(&dtypes, ";", &dtype);
         str_split(&formats, ";", format);
@@ -93,7 +93,7 @@ static const struct tensor *find_maxima(const struct operands *operands, size_t 
     return NULL;
 }
 
-/* The place of the sequence in the layouts SBH, BSH, BSND and BNSD; the rank where none fits. */
+/* The index of the sequence in the layouts SBH, BSH, BSND and BNSD; the rank where none fits. */
 static size_t find_sequence(const struct tensor *query, const struct tensor *maxima)
 {
     double batch = maxima->dims[BATCH], heads = maxima->dims[HEADS], queries = maxima->dims[QUERIES];
@@ -173,9 +173,9 @@ struct laid_out {
     struct str format;
 };
 
-static struct laid_out operand_at(const struct operands *operands, size_t place)
+static struct laid_out operand_at(const struct operands *operands, size_t index)
 {
-    return (struct laid_out){&operands->tensors[place], operands->formats[place]};
+    return (struct laid_out){&operands->tensors[index], operands->formats[index]};
 }
 
 /* In blocks, an image is (N, C / C0, H, W, C0) and a filter (C / C0 x H x W, filters / 16, 16, C0). */

@@ -5,7 +5,7 @@
 #include "read/ascend/kernel_facts.h"
 #include "read/ascend/memory.h"
 #include "read/tables/headings.h"
-#include "timeline/index.h"
+#include "timeline/keyed.h"
 
 /* The bytes in which table_open looks for the separator and the header. */
 enum { TABLE_HEAD = 32 << 10 };
@@ -36,38 +36,70 @@ bool ascend_is_side_table(const char *name, const char *other)
            str_find(str_of(name), ".json");
 }
 
-static uint64_t kernel_id(int64_t ts, struct str name)
+/* A row of a list of kernels. Its texts are among the timeline's names. */
+struct kernel_row {
+    int64_t ts;
+    uint32_t name, operands, pipes, args;
+};
+
+static int read_kernel_rows(const struct reading *run, struct timeline *t, struct table *table,
+                            struct spool *rows)
 {
-    return hash_bytes(KEY(ts, (int64_t)hash_bytes(name))) | 1;
+    struct fact_columns columns = fact_columns_find(table, run->args);
+    int name = table_column(table, KERNEL_NAME), start = table_column(table, KERNEL_START), status;
+
+    while ((status = table_next(table)) > 0) {
+        struct kernel_row row = {.ts = parse_scaled(table_optional_number(table, start), 3),
+                                 .name = intern_find(&t->names, table_cell(table, name))};
+        if (row.name == NO_ID)
+            continue;
+
+        struct detail facts = no_detail;
+        fact_columns_read(&columns, table, t, &facts);
+        row.operands = facts.operands;
+        row.pipes = facts.pipes;
+        row.args = facts.args;
+        spool_add(rows, &row, 1);
+    }
+
+    fact_columns_free(&columns);
+    return status;
+}
+
+static void give_row(struct timeline *t, const struct kernel_row *row, struct lookup *kernels)
+{
+    lookup_key(kernels, row->ts);
+    vec_each (kernel, &kernels->found) {
+        if (kernel->event.name != row->name)
+            continue;
+
+        struct detail detail = *detail_of(t, &kernel->event);
+        detail.operands = row->operands;
+        detail.pipes = row->pipes;
+        if (!detail.args)
+            detail.args = row->args;
+        kernel->event.detail = timeline_detail(t, &detail);
+        timeline_put(t, kernel->index, &kernel->event);
+        return;
+    }
 }
 
 /* A trace gives neither the type of a kernel nor its operands. Its row has the same name and start. */
 static int join_kernels(const struct reading *run, struct timeline *t, struct table *table)
 {
-    id_index kernels = {0};
-    for (size_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
+    struct spool *rows = timeline_new_spool(sizeof(struct kernel_row), SMALL_SHARE), *kernels = keyed_new();
+    each_event (event, t, READ_ONLY)
         if (event->form == FORM_SPAN && event->kind == KIND_COMPUTE)
-            index_add(&kernels, kernel_id(event->ts, timeline_text(t, event->name)), i);
-    }
-    index_build(&kernels);
+            keyed_add(kernels, event->ts, event_index(t, event), event);
+    int status = read_kernel_rows(run, t, table, rows);
 
-    struct fact_columns columns = fact_columns_find(table, run->args);
-    int name = table_column(table, KERNEL_NAME), start = table_column(table, KERNEL_START), status;
-    while ((status = table_next(table)) > 0) {
-        int64_t ts = parse_scaled(table_number(table, start), 3);
-        const struct indexed *kernel = index_find(&kernels, kernel_id(ts, table_cell(table, name)));
-        if (!kernel)
-            continue;
+    struct lookup by_start = lookup_open(kernels);
+    spool_each (struct kernel_row, row, rows)
+        give_row(t, &row, &by_start);
+    lookup_close(&by_start);
 
-        struct event *event = &t->events.v[kernel->item];
-        struct detail detail = *detail_of(t, event);
-        fact_columns_read(&columns, table, t, &detail);
-        event->detail = timeline_detail(t, &detail);
-    }
-
-    fact_columns_free(&columns);
-    vec_free(&kernels);
+    timeline_free_spool(t, rows);
+    timeline_free_spool(t, kernels);
     return status;
 }
 

@@ -11,6 +11,7 @@
 #include "read/ascend/ascend.h"
 #include "read/ascend/ascend_trace.h"
 #include "read/ascend/metadata.h"
+#include "read/captures.h"
 #include "read/kineto/kineto.h"
 #include "read/survey.h"
 
@@ -41,10 +42,10 @@ static int detect(struct profile *p, bool named)
 
 static void warn_of_flaws(const struct chrome_part *part, const char *path)
 {
-    warning(part->mended,
-            "%s: mended JSON with a control byte, bytes that are not UTF-8, a bad escape or a bare word, "
+    warning(part->repaired,
+            "%s: repaired JSON with a control byte, bytes that are not UTF-8, a bad escape or a bare word, "
             "first at byte %" PRIu64,
-            path, part->first_mended);
+            path, part->first_repaired);
     if (part->misfit_bytes)
         warn_of_misfit_bytes(path, "UTF-8");
     warning(part->broken, "%s: skipped a broken event, first at byte %" PRIu64, path, part->first_broken);
@@ -54,22 +55,25 @@ static void warn_of_flaws(const struct chrome_part *part, const char *path)
 static const char *interpret(const struct reading *run, const struct profile *p, struct chrome_file *file)
 {
     struct timeline *t = &file->part.timeline;
-    const char *format = "chrome";
-    chrome_pair_spans(t, p->in.name);
-    if (kineto_classify(t))
-        format = "kineto";
+    const struct chrome_part *part = &file->part;
+    const char *format = part->categories & PYTORCH_CATEGORIES ? "kineto" : "chrome";
+
+    if (part->forms & (1 << FORM_BEGIN | 1 << FORM_END))
+        chrome_pair_spans(t, p->in.name);
     kineto_take_gloo(t, file->rank);
 
-    if (ascend_trace_detect(t)) {
+    if (ascend_trace_detect(part)) {
         format = "ascend-trace";
         ascend_trace_classify(t, p->in.name);
         metadata_load_groups(t, p->metadata);
         ascend_finish(run, p, t);
     } else {
         finish_timeline(run, t, &kineto_producer, p->in.name);
+        captures_join(t, p);
     }
 
-    chrome_name_counters(t);
+    if (part->forms & 1 << FORM_COUNTER)
+        chrome_name_counters(t);
     return format;
 }
 

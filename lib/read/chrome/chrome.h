@@ -38,12 +38,14 @@ struct known_counter {
 /* The events of one stretch of a file. */
 struct chrome_part {
     struct timeline timeline;
+    size_t settled;             /* the events of the window that chrome_file.c has seen to */
+    unsigned forms, categories; /* a bit for each that those have, or had in earlier windows */
     bool keep_args;
     bool only_clock;   /* of the counters */
     bool in_object;    /* the array of events stands in an object, one level deeper */
     bool misfit_bytes; /* some are not UTF-8 */
-    size_t mended, broken;
-    uint64_t first_mended, first_broken; /* offsets */
+    size_t repaired, broken;
+    uint64_t first_repaired, first_broken; /* offsets */
     struct buf scratch, ids;
     uint32_t last_lane;
     /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing
@@ -51,6 +53,7 @@ struct chrome_part {
     MAP(uint32_t) input_details;        /* by the text of an operator's inputs, as it stands in the file */
     MAP(uint32_t) rank_lists;           /* among the names, by the text that the trace has for them */
     VEC(uint8_t) needs_values;          /* by name, for kineto_args.c */
+    VEC(uint8_t) name_kinds;            /* by name, for kineto_classify */
     VEC(struct known_counter) counters; /* by name */
     uint32_t device_detail, key_detail, last_key;
     int64_t last_device;

@@ -162,6 +162,18 @@ static uint64_t link_of(const struct fields *f)
     return field_id(f, field_present(f, S_connection) ? S_connection : S_queue_id);
 }
 
+/* An operator and the work that it launched share an "External id". Where the profiler knew no operator, some
+ * versions write the work's correlation there. */
+static void note_operator(struct chrome_part *part, const struct fields *f, struct event *event)
+{
+    uint64_t id = field_id(f, S_external);
+    if (event->category == CAT_OP && !event->link)
+        event->link = id;
+    else if ((event->category == CAT_KERNEL || event->category == CAT_COPY) && id && id != event->link &&
+             !str_is(field_at(f, S_external)->text, "0"))
+        vec_push(&part->timeline.flows, (struct flow){event->ts, id, event->lane, FLOW_OPERATOR, true});
+}
+
 HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fields *f, struct event event,
                                       char phase)
 {
@@ -176,6 +188,8 @@ HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fie
 
     event.link = link_of(f);
     event.category = (uint8_t)category_of(f);
+    if (phase == 'X' && field_present(f, S_external))
+        note_operator(part, f, &event);
     event.detail = detail_from(part, f, &event);
     vec_push(&part->timeline.events, event);
     return EVENT_READ;
@@ -314,7 +328,7 @@ static void add_flow(struct chrome_part *part, const struct fields *f, bool fini
         return;
 
     struct flow flow = {parse_scaled(field_at(f, S_ts)->text, 3), field_id(f, S_id), lane_of(part, f),
-                        category == CAT_BACKWARD_FLOW, finish};
+                        category == CAT_BACKWARD_FLOW ? FLOW_BACKWARD : FLOW_LAUNCH, finish};
     if (flow.ts != NONE)
         vec_push(&part->timeline.flows, flow);
 }

@@ -29,7 +29,7 @@ static void pass_event(struct reading *run, const struct profile *p, const struc
 
     line->n = 0;
     json_compact(line, &record);
-    memset(buf_reserve(line, INPUT_PADDING), 0, INPUT_PADDING);
+    pad_for_parsing(line);
     if (record_parse(r, buf_str(line)) == 0)
         pass_record(run, p, r);
 }

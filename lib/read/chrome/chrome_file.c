@@ -12,7 +12,7 @@
 #include "read/chrome/chrome.h"
 #include "read/kineto/kineto.h"
 
-enum { STRETCH_SIZE = 4 << 20, MOST_THREADS = 64 };
+enum { STRETCH_SIZE = 4 << 20, MAX_THREADS = 64 };
 
 /* Why a step of the reading stopped. */
 enum outcome { FAILED = -1, GO_ON, ARRAY_END, FILE_END, CUT };
@@ -22,7 +22,7 @@ static int refuse(const struct input *in, const struct json *j)
     uint64_t offset = input_offset(in, in->at);
     if (j->fault == JSON_TOO_DEEP)
         return fail("%s: byte %" PRIu64 ": nesting is deeper than the limit of %d", in->name, offset,
-                    JSON_MOST_DEPTH);
+                    JSON_MAX_DEPTH);
     return fail("%s: byte %" PRIu64 ": a single event or value is over the limit of 64 MiB", in->name,
                 offset);
 }
@@ -41,7 +41,7 @@ static int extend(struct input *in, const struct json *j)
     if (j->fault != JSON_CUT || in->eof)
         return 0;
     /* Doubling keeps the retries on one huge event linear. */
-    return input_want(in, LEAST(input_window(in).n * 2, (size_t)INPUT_LIMIT) + 1) ? -1 : 1;
+    return input_want(in, MIN(input_window(in).n * 2, (size_t)INPUT_LIMIT) + 1) ? -1 : 1;
 }
 
 /* Moves to the next byte that is neither a space nor a comma. FILE_END when there is none. */
@@ -177,7 +177,7 @@ HOT_INLINE enum outcome read_event(struct chrome_part *part, struct input *in)
     if (unlikely(end - in->at > INPUT_LIMIT))
         return refuse(in, &j);
     if (unlikely(j.flaws)) {
-        note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
+        note(&part->repaired, &part->first_repaired, 1, input_offset(in, in->at));
         part->misfit_bytes |= (j.flaws & JSON_NOT_UTF8) != 0;
     }
     /* Some writers close the array with an empty object. */
@@ -207,6 +207,7 @@ void chrome_part_free(struct chrome_part *part)
     map_free(&part->input_details);
     map_free(&part->rank_lists);
     vec_free(&part->needs_values);
+    vec_free(&part->name_kinds);
 }
 
 /* What a thread has read ahead. */
@@ -227,16 +228,16 @@ struct array_reading {
 };
 
 /* The events of a stretch begin before this offset. */
-static uint64_t limit_of(const struct array_reading *a, size_t place)
+static uint64_t limit_of(const struct array_reading *a, size_t index)
 {
-    return place + 1 < a->count ? a->start + STRETCH_SIZE * (place + 1) : UINT64_MAX;
+    return index + 1 < a->count ? a->start + STRETCH_SIZE * (index + 1) : UINT64_MAX;
 }
 
 /* Stops at whatever is unusual. The main thread goes on from there, and meets it again. */
-static void read_ahead(void *reading, size_t place)
+static void read_ahead(void *reading, size_t index)
 {
     const struct array_reading *a = reading;
-    struct stretch *s = a->stretches[place] = xcalloc(1, sizeof *s);
+    struct stretch *s = a->stretches[index] = xcalloc(1, sizeof *s);
     s->part.keep_args = a->part->keep_args;
     s->part.only_clock = a->part->only_clock;
     s->part.in_object = a->part->in_object;
@@ -244,21 +245,21 @@ static void read_ahead(void *reading, size_t place)
 
     struct input in;
     size_t passed = 0;
-    input_fork(&in, &a->file, limit_of(a, place - 1));
+    input_fork(&in, &a->file, limit_of(a, index - 1));
     if (find_event(&in, &passed) == GO_ON) {
         s->begin = input_offset(&in, in.at);
-        read_events(&s->part, &in, limit_of(a, place));
+        read_events(&s->part, &in, limit_of(a, index));
         s->end = input_offset(&in, in.at);
     }
     input_close(&in);
 }
 
-static void drop_stretch(struct array_reading *a, size_t place)
+static void drop_stretch(struct array_reading *a, size_t index)
 {
-    if (a->stretches[place])
-        chrome_part_free(&a->stretches[place]->part);
-    xfree(a->stretches[place]);
-    a->stretches[place] = NULL;
+    if (a->stretches[index])
+        chrome_part_free(&a->stretches[index]->part);
+    xfree(a->stretches[index]);
+    a->stretches[index] = NULL;
 }
 
 /* Room for as many events as the stretches so far suggest spares copying them as they grow. The first
@@ -267,29 +268,52 @@ static void make_room(struct timeline *t, size_t done, size_t count)
 {
     enum { FURTHEST = 64 };
     size_t by_stretch = t->events.n / done + 1;
-    if (t->events.cap - t->events.n < 2 * by_stretch && done < count)
-        vec_reserve(&t->events, t->events.n + by_stretch * (LEAST(count - done, (size_t)FURTHEST) + 2));
+    if (t->stored || t->events.cap - t->events.n >= 2 * by_stretch || done == count)
+        return;
+
+    size_t expected = t->events.n + by_stretch * MIN(count - done, (size_t)FURTHEST);
+    vec_reserve(&t->events, MIN(expected, timeline_max_held()) + 2 * by_stretch);
 }
 
-static bool finish_stretch(void *reading, size_t place)
+/* Does what needs only the new events, while they are in the cache, and then lets them leave the memory. */
+static void settle(struct chrome_part *part)
+{
+    struct timeline *t = &part->timeline;
+    for (size_t i = part->settled; i < t->events.n; i++) {
+        part->forms |= 1U << t->events.v[i].form;
+        part->categories |= 1U << t->events.v[i].category;
+    }
+    kineto_classify(part);
+
+    timeline_store(t);
+    part->settled = t->events.n;
+}
+
+static bool finish_stretch(void *reading, size_t index)
 {
     struct array_reading *a = reading;
     struct chrome_part *part = a->part;
-    struct stretch *s = a->stretches[place];
+    struct stretch *s = a->stretches[index];
 
     if (s && s->begin == input_offset(a->in, a->in->at)) {
-        note(&part->mended, &part->first_mended, s->part.mended, s->part.first_mended);
+        note(&part->repaired, &part->first_repaired, s->part.repaired, s->part.first_repaired);
         note(&part->broken, &part->first_broken, s->part.broken, s->part.first_broken);
         part->misfit_bytes |= s->part.misfit_bytes;
         timeline_append(&part->timeline, &s->part.timeline);
         input_seek(a->in, s->end);
         progress(a->in->name, s->end, a->in->size);
     }
-    drop_stretch(a, place);
+    drop_stretch(a, index);
 
-    if (input_offset(a->in, a->in->at) < limit_of(a, place))
-        a->outcome = read_events(part, a->in, limit_of(a, place));
-    make_room(&part->timeline, place + 1, a->count);
+    /* A pipe or a gzip file is all one stretch. */
+    do {
+        uint64_t offset = input_offset(a->in, a->in->at);
+        if (offset < limit_of(a, index))
+            a->outcome = read_events(part, a->in, MIN(limit_of(a, index), offset + STRETCH_SIZE));
+        settle(part);
+    } while (a->outcome == GO_ON && input_offset(a->in, a->in->at) < limit_of(a, index));
+
+    make_room(&part->timeline, index + 1, a->count);
     return a->outcome == GO_ON;
 }
 
@@ -298,11 +322,11 @@ static enum outcome read_array(struct chrome_part *part, struct input *in, size_
     uint64_t start = input_offset(in, ++in->at), length = in->size > start ? in->size - start : 0;
     struct array_reading a = {part, in, GO_ON, .file = *in, .start = start, .count = 1};
     if (input_can_seek(in))
-        a.count = MOST(length / STRETCH_SIZE, 1);
+        a.count = MAX(length / STRETCH_SIZE, 1);
     a.stretches = xcalloc(a.count, sizeof(struct stretch *));
 
-    work_in_order(&(struct ordered_work){a.count, LEAST(threads, (size_t)MOST_THREADS), &a, read_ahead,
-                                         finish_stretch});
+    work_in_order(
+        &(struct ordered_work){a.count, MIN(threads, (size_t)MAX_THREADS), &a, read_ahead, finish_stretch});
 
     for (size_t i = 0; i < a.count; i++)
         drop_stretch(&a, i);
@@ -322,7 +346,7 @@ static void take_member(struct chrome_file *file, struct str key, const struct j
 static enum outcome skip_member(struct chrome_part *part, struct input *in)
 {
     static const char *const wanted[] = {"\"traceEvents\"", "\"baseTimeNanoseconds\"", "\"distributedInfo\""};
-    note(&part->mended, &part->first_mended, 1, input_offset(in, in->at));
+    note(&part->repaired, &part->first_repaired, 1, input_offset(in, in->at));
     if (input_want(in, INPUT_LIMIT / 16))
         return FAILED;
 
@@ -357,7 +381,7 @@ static enum outcome read_member(struct chrome_file *file, struct input *in, size
 
     if (p && (p = json_value(&j, p, &value, 1)) && p < in->end) {
         take_member(file, key.text, &value);
-        note(&file->part.mended, &file->part.first_mended, j.flaws != 0, input_offset(in, in->at));
+        note(&file->part.repaired, &file->part.first_repaired, j.flaws != 0, input_offset(in, in->at));
         in->at = p;
         return GO_ON;
     }

@@ -14,7 +14,7 @@
     X(connection, "connection_id") X(queue_id, "correlation_id") X(mode, "Mode") \
     X(inputs, "Concrete Inputs") X(input_types, "Input type") X(block_size, "Bytes") X(address, "Addr") \
     X(allocated, "Total Allocated") X(reserved, "Total Reserved") X(memory_device, "Device Id") \
-    X(memory_device_type, "Device Type")
+    X(memory_device_type, "Device Type") X(external, "External id")
 #define COMMON_ARGS(X) \
     X(dims, "Input Dims") X(device, "device") X(stack, "Call stack") X(bytes, "bytes") X(step, "step")
 #define ASCEND_ARGS(X) \
@@ -77,7 +77,7 @@ HOT_INLINE struct str clean_text(struct buf *scratch, const struct json_value *v
         return value->text;
 
     scratch->n = 0;
-    json_mend(scratch, value);
+    json_repair(scratch, value);
     return buf_str(scratch);
 }
 

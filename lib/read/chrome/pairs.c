@@ -19,7 +19,7 @@ static void join(struct event *begin, struct event *end)
     end->form = FORM_DROPPED;
 }
 
-/* `open` holds the places of the beginnings on one track. An async end that has a name ends the latest of
+/* `open` holds the indexes of the beginnings on one track. An async end that has a name ends the latest of
  * that name, since they need not nest. */
 static void close_latest(struct event *events, id_vec *open, struct event *end, enum track track)
 {
@@ -36,11 +36,17 @@ static void close_latest(struct event *events, id_vec *open, struct event *end, 
     }
 }
 
-static void pair_on(struct timeline *t, const id_vec *halves, enum track track)
+static bool is_half(const struct timeline *t, const struct event *event)
+{
+    (void)t;
+    return event->form == FORM_BEGIN || event->form == FORM_END;
+}
+
+static void pair_on(event_list *halves, const id_vec *by_time, enum track track)
 {
     MAP(id_vec) tracks = {0};
-    vec_each (place, halves) {
-        struct event *event = &t->events.v[*place];
+    vec_each (index, by_time) {
+        struct event *event = &halves->v[*index];
         bool async = event->category == CAT_ASYNC;
         if ((event->form != FORM_BEGIN && event->form != FORM_END) || async != (track != ON_THREAD))
             continue;
@@ -48,9 +54,9 @@ static void pair_on(struct timeline *t, const id_vec *halves, enum track track)
         int64_t lane = track == ASYNC_ANYWHERE ? 0 : event->lane;
         id_vec *open = map_at(&tracks, KEY(lane, async ? (int64_t)event->link : 0));
         if (event->form == FORM_BEGIN)
-            vec_push(open, *place);
+            vec_push(open, *index);
         else
-            close_latest(t->events.v, open, event, track);
+            close_latest(halves->v, open, event, track);
     }
 
     vec_each (open, &tracks)
@@ -60,21 +66,20 @@ static void pair_on(struct timeline *t, const id_vec *halves, enum track track)
 
 void chrome_pair_spans(struct timeline *t, const char *path)
 {
-    id_vec halves = {0};
-    for (uint32_t i = 0; i < t->events.n; i++)
-        if (t->events.v[i].form == FORM_BEGIN || t->events.v[i].form == FORM_END)
-            vec_push(&halves, i);
-    sort_by_start(halves.v, halves.n, t->events.v);
+    event_list halves = timeline_take(t, is_half);
+    id_vec by_time = {0};
+    for (uint32_t i = 0; i < halves.n; i++)
+        vec_push(&by_time, i);
+    sort_by_start(by_time.v, by_time.n, halves.v);
 
     /* An id holds across processes, but many writers count theirs from 0 in each. */
-    pair_on(t, &halves, ON_THREAD);
-    pair_on(t, &halves, ASYNC_IN_PROCESS);
-    pair_on(t, &halves, ASYNC_ANYWHERE);
+    pair_on(&halves, &by_time, ON_THREAD);
+    pair_on(&halves, &by_time, ASYNC_IN_PROCESS);
+    pair_on(&halves, &by_time, ASYNC_ANYWHERE);
 
     size_t unpaired = 0, unpaired_async = 0;
-    vec_each (place, &halves) {
-        struct event *event = &t->events.v[*place];
-        if (event->form != FORM_BEGIN && event->form != FORM_END)
+    vec_each (event, &halves) {
+        if (!is_half(t, event))
             continue;
 
         event->form = FORM_DROPPED;
@@ -86,7 +91,9 @@ void chrome_pair_spans(struct timeline *t, const char *path)
     warning(unpaired, "%s: dropped a B or E event that has no partner", path);
     warning(unpaired_async, "%s: dropped the beginning or the end of an async event that has no partner",
             path);
-    vec_free(&halves);
+
+    vec_free(&by_time);
+    timeline_put_back(t, is_half, &halves);
 }
 
 /* What the samples under one name, and on one device, have in common. */
@@ -123,15 +130,15 @@ static uint32_t distinct_name(struct timeline *t, const struct event *sample, co
 }
 
 /* Returns whether any name needs more. */
-static bool gather_series(const struct timeline *t, series_map *all)
+static bool gather_series(struct timeline *t, series_map *all)
 {
-    const struct event *previous = NULL;
+    struct event previous = {0};
     bool ambiguous = false;
 
-    vec_each (sample, &t->events) {
-        if (sample->form != FORM_COUNTER || (previous && same_series(previous, sample)))
+    each_event (sample, t, READ_ONLY) {
+        if (sample->form != FORM_COUNTER || (previous.form == FORM_COUNTER && same_series(&previous, sample)))
             continue;
-        previous = sample;
+        previous = *sample;
 
         struct series *series = series_of(all, t, sample);
         uint32_t key = detail_of(t, sample)->category, pid = t->lanes.v[sample->lane].pid;
@@ -150,7 +157,7 @@ void chrome_name_counters(struct timeline *t)
 {
     series_map all = {0};
     if (gather_series(t, &all)) {
-        vec_each (sample, &t->events)
+        each_event (sample, t, READ_WRITE)
             if (sample->form == FORM_COUNTER)
                 sample->name = distinct_name(t, sample, series_of(&all, t, sample));
     }

@@ -182,7 +182,7 @@ static const char *find_events(struct str head)
     return str_starts(text, "[") ? text.p : str_find(text, "\"traceEvents\"");
 }
 
-static void survey_head(struct sampler *sampler, struct input *in, size_t most_events)
+static void survey_head(struct sampler *sampler, struct input *in, size_t max_events)
 {
     if (!find_events(input_window(in)) && input_want(in, LONGEST_ENVELOPE))
         return;
@@ -191,7 +191,7 @@ static void survey_head(struct sampler *sampler, struct input *in, size_t most_e
     const char *events = find_events(head);
     take_envelope(sampler->s, head);
     if (events)
-        sample(sampler, head, events, in->end, most_events);
+        sample(sampler, head, events, in->end, max_events);
 }
 
 /* Moves on until the window holds the end of the file. While no device work is known, it looks for some on
@@ -218,7 +218,7 @@ static void survey_tail(struct sampler *sampler, struct str tail)
     /* The envelope may be longer than a sample. */
     size_t before = sampler->events;
     for (size_t limit = tail.n; limit && sampler->events - before < FIRST_EVENTS;) {
-        size_t from = limit - LEAST(limit, (size_t)SAMPLE_SIZE);
+        size_t from = limit - MIN(limit, (size_t)SAMPLE_SIZE);
         sample(sampler, tail, tail.p + from, tail.p + limit, SIZE_MAX);
         limit = from;
     }
@@ -226,7 +226,7 @@ static void survey_tail(struct sampler *sampler, struct str tail)
 
 static uint64_t hash_end(struct str text)
 {
-    return hash_bytes(str_after(text, text.n - LEAST(text.n, (size_t)SAMPLE_SIZE)));
+    return hash_bytes(str_after(text, text.n - MIN(text.n, (size_t)SAMPLE_SIZE)));
 }
 
 static void survey_whole(struct sampler *sampler, struct input *in)
@@ -236,7 +236,7 @@ static void survey_whole(struct sampler *sampler, struct input *in)
 
     if (input_want(in, SAMPLE_SIZE))
         return;
-    uint64_t head_hash = hash_bytes((struct str){in->at, LEAST(input_window(in).n, (size_t)SAMPLE_SIZE)});
+    uint64_t head_hash = hash_bytes((struct str){in->at, MIN(input_window(in).n, (size_t)SAMPLE_SIZE)});
     survey_head(sampler, in, SIZE_MAX);
 
     bool skips_middle = input_can_seek(in) && in->size > first_byte + LONGEST_ENVELOPE;

@@ -5,7 +5,7 @@
 #include "base/sort.h"
 #include "read/meaning.h"
 
-const struct payload no_payload = {NONE, NONE, NONE, NONE, NONE};
+const struct payload no_payload = {NONE, NONE, NONE, NONE, NONE, NONE};
 
 /* The operations that are launched together: one alone, or those between ncclGroupStart and ncclGroupEnd. */
 struct batch {
@@ -18,15 +18,17 @@ struct batch {
 
 struct batches {
     VEC(struct batch) list;
-    nest *launching; /* by lane: the calls that launch; an item is a place in `list` */
+    nest *launching; /* by lane: the calls that launch; an item is an index in `list` */
 };
 
-/* Thread by thread, in time order. */
+/* Thread by thread, in time order, and a call before those that it makes. */
 static bool span_before(const struct event *a, const struct event *b)
 {
     if (a->lane != b->lane)
         return a->lane < b->lane;
-    return a->ts < b->ts;
+    if (a->ts != b->ts)
+        return a->ts < b->ts;
+    return a->dur > b->dur;
 }
 
 SORT_DEFINE_WITH(sort_calls, struct library_call, struct event,
@@ -54,6 +56,26 @@ void communicators_add(communicator_map *communicators, const library_calls *cal
         struct communicator *communicator = map_at(communicators, KEY(payload->communicator));
         communicator->rank_count = payload->rank_count;
         *map_at(&communicator->members, KEY(payload->rank)) = rank;
+    }
+}
+
+void communicators_complete(communicator_map *communicators, const library_calls *calls,
+                            const member_map *members)
+{
+    vec_each (call, calls) {
+        /* One that a single rank uses has its other members in files that were not given. */
+        const int_vec *ranks = map_find(members, KEY(call->payload.communicator));
+        if (!ranks || ranks->n < 2)
+            continue;
+
+        struct communicator *communicator = map_at(communicators, KEY(call->payload.communicator));
+        if (!communicator->rank_count)
+            communicator->rank_count = (int64_t)ranks->n;
+        if (communicator->rank_count != (int64_t)ranks->n || communicator->members.n == ranks->n)
+            continue;
+
+        for (size_t i = 0; i < ranks->n; i++)
+            *map_at(&communicator->members, KEY((int64_t)i)) = ranks->v[i];
     }
 }
 
@@ -101,22 +123,31 @@ static struct batches find_batches(const struct timeline *t, const library_calls
     struct batches batches = {.launching = xcalloc(t->lanes.n, sizeof *batches.launching)};
     struct batch open = {0};
     size_t depth = 0;
+    int64_t operation_end = INT64_MIN;
 
     vec_each (call, calls) {
         const struct event *span = &t->events.v[call->event];
         if (span->form != FORM_SPAN)
             continue;
-        if (call > calls->v && t->events.v[call[-1].event].lane != span->lane)
+        if (call > calls->v && t->events.v[call[-1].event].lane != span->lane) {
             depth = open.call_count = 0;
+            operation_end = INT64_MIN;
+        }
+
+        /* RCCL makes some collectives out of its own public sends and receives. */
+        if (span->ts < operation_end)
+            continue;
 
         struct str name = timeline_text(t, span->name);
         enum operation operation = operation_named(name);
-        if (str_is(name, "ncclGroupStart"))
+        if (str_is(name, "ncclGroupStart")) {
             depth++;
-        else if (str_is(name, "ncclGroupEnd") && depth)
+        } else if ((str_is(name, "ncclGroupEnd") || str_is(name, "ncclGroupSimulateEnd")) && depth) {
             depth--;
-        else if (operation)
+        } else if (operation) {
             add_to_batch(&open, span->name, operation, &call->payload);
+            operation_end = span->ts + span->dur;
+        }
 
         if (!depth && open.call_count) {
             nest_add(&batches.launching[span->lane], span->ts, span->dur, (uint32_t)batches.list.n);
@@ -134,11 +165,11 @@ static struct batches find_batches(const struct timeline *t, const library_calls
 static struct batch *batch_of(const struct batches *batches, const struct timeline *t,
                               const struct event *work)
 {
-    if (work->kind != KIND_COMM || t->origins.v[work->link].call == NO_ID)
+    const struct origin *origin = &t->origins.v[work->link];
+    if (work->kind != KIND_COMM || origin->call_lane == NO_ID)
         return NULL;
 
-    const struct event *launch = &t->events.v[t->origins.v[work->link].call];
-    const struct nested *call = nest_holder(&batches->launching[launch->lane], launch->ts);
+    const struct nested *call = nest_holder(&batches->launching[origin->call_lane], origin->launch);
     return call ? &batches->list.v[call->item] : NULL;
 }
 
@@ -148,7 +179,7 @@ static int64_t size_of(const struct batch *batch, int64_t rank_count)
     if (batch->kernel_count > 1 || batch->sent == NONE || batch->received == NONE)
         return NONE;
 
-    int64_t size = MOST(batch->sent, batch->received);
+    int64_t size = MAX(batch->sent, batch->received);
     switch (batch->operation) {
     case OPERATION_UNKNOWN:
         return NONE;

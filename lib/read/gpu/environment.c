@@ -42,10 +42,10 @@ void environment_take(struct environment *e, struct str name, struct str value)
 struct job_place environment_place(const struct environment *e)
 {
     for (size_t i = 0; i < LAUNCHER_COUNT; i++) {
-        struct job_place place = e->by_launcher[i];
-        bool says_nothing = launchers[i].also_outside_jobs && place.rank == 0 && place.world_size <= 1;
-        if (place.rank != NONE && !says_nothing)
-            return place;
+        struct job_place index = e->by_launcher[i];
+        bool says_nothing = launchers[i].also_outside_jobs && index.rank == 0 && index.world_size <= 1;
+        if (index.rank != NONE && !says_nothing)
+            return index;
     }
     return (struct job_place){NONE, NONE};
 }

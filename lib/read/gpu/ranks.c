@@ -32,12 +32,12 @@ static bool have_distinct_ranks(rank_list *ranks)
 /* The environment is that of the only rank, or that of a launcher which starts as many on each node. */
 static void rank_by_environment(struct gpu_recording *r, const rank_list *ranks)
 {
-    struct job_place place = environment_place(&r->environment);
+    struct job_place index = environment_place(&r->environment);
     int64_t node = environment_node(&r->environment);
 
     if (ranks->n == 1) {
-        ranks->v[0]->own_rank = place.rank;
-        r->world_size = place.world_size;
+        ranks->v[0]->own_rank = index.rank;
+        r->world_size = index.world_size;
         return;
     }
 
@@ -62,6 +62,29 @@ static rank_list find_ranks(struct gpu_recording *r)
     return ranks;
 }
 
+/* How far a process's rank lies from that of the file's first. */
+static int64_t rank_distance(const rank_list *ranks, size_t index)
+{
+    int64_t first_own = ranks->v[0]->own_rank;
+    return first_own == NONE ? (int64_t)index : ranks->v[index]->own_rank - first_own;
+}
+
+static struct memberships memberships_of(const struct gpu_recording *r, const rank_list *ranks,
+                                         int64_t first_rank)
+{
+    /* A launcher's world is one of nodes. */
+    int64_t launched = MAX(environment_place(&r->environment).world_size, 0) * (int64_t)ranks->n;
+    struct memberships all = {.min_world_size = MAX(r->world_size, launched)};
+
+    for (size_t i = 0; i < ranks->n; i++) {
+        int64_t rank = first_rank + rank_distance(ranks, i);
+        vec_each (item, &ranks->v[i]->memberships)
+            vec_push(&all.list, (struct membership){item->communicator, rank, item->order});
+        all.min_world_size = MAX(all.min_world_size, ranks->v[i]->min_world_size);
+    }
+    return all;
+}
+
 void gpu_survey(struct gpu_recording *r, struct survey *s)
 {
     rank_list ranks = find_ranks(r);
@@ -73,6 +96,7 @@ void gpu_survey(struct gpu_recording *r, struct survey *s)
         const struct gpu_process *first = ranks.v[0];
         s->rank = first->own_rank;
         s->world_size = r->world_size;
+        s->memberships = memberships_of(r, &ranks, 0);
         s->fingerprint = hash_bytes(KEY(r->base, first->pid, first->start, first->end));
     }
 
@@ -91,15 +115,28 @@ static void number_ranks(const rank_list *ranks, const struct profile *p)
     int64_t first_own = ranks->v[0]->own_rank;
     int64_t first = p->rank_is_guess && first_own != NONE ? first_own : p->rank;
 
-    for (size_t i = 0; i < ranks->n; i++) {
-        struct gpu_process *process = ranks->v[i];
-        if (p->rank_is_forced)
-            process->rank = p->rank;
-        else if (first_own != NONE)
-            process->rank = first + (process->own_rank - first_own);
-        else
-            process->rank = first + (int64_t)i;
-    }
+    for (size_t i = 0; i < ranks->n; i++)
+        ranks->v[i]->rank = p->rank_is_forced ? p->rank : first + rank_distance(ranks, i);
+}
+
+/* What the file states of its communicators comes first. Their users tell the rest. */
+static communicator_map find_communicators(const struct gpu_recording *r, const rank_list *ranks,
+                                           const struct profile *p)
+{
+    communicator_map communicators = {0};
+    vec_each (process, ranks)
+        communicators_add(&communicators, &(*process)->library_calls, (*process)->rank);
+    if (p->rank_is_forced)
+        return communicators;
+
+    struct memberships own = memberships_of(r, ranks, ranks->v[0]->rank);
+    member_map members = p->members ? members_parse(str_of(p->members)) : members_find(&own);
+    vec_each (process, ranks)
+        communicators_complete(&communicators, &(*process)->library_calls, &members);
+
+    members_free(&members);
+    vec_free(&own.list);
+    return communicators;
 }
 
 static void warn_of_losses(const struct gpu_recording *r, const char *path)
@@ -140,14 +177,6 @@ static void finish_process(const struct reading *run, struct gpu_process *proces
     finish_timeline(run, &process->t, &producer, path);
 }
 
-static bool names_communicators(const struct gpu_process *process)
-{
-    vec_each (call, &process->library_calls)
-        if (call->payload.communicator != NONE)
-            return true;
-    return false;
-}
-
 /* The profile as that of one of its processes. It borrows all from `p`. */
 static struct profile profile_of_rank(const struct profile *p, const struct gpu_recording *r,
                                       const struct gpu_process *process)
@@ -159,7 +188,7 @@ static struct profile profile_of_rank(const struct profile *p, const struct gpu_
     if (p->own_rank != NONE)
         one.own_rank = p->own_rank + (process->rank - p->rank);
     /* The hash of a communicator is unique already. Files that share one are nodes of a job, not replicas. */
-    if (names_communicators(process))
+    if (process->memberships.n)
         one.replica = NONE;
     if (r->world_size > 0)
         one.world_size = r->world_size;
@@ -169,15 +198,13 @@ static struct profile profile_of_rank(const struct profile *p, const struct gpu_
 void gpu_put(struct reading *run, const struct profile *p, struct gpu_recording *r, struct source source)
 {
     rank_list ranks = find_ranks(r);
-    communicator_map communicators = {0};
 
     /* A file with no events still has a source. */
     if (!ranks.n)
         vec_push(&ranks, gpu_process(r, STR("none")));
     number_ranks(&ranks, p);
     warn_of_losses(r, p->path);
-    vec_each (process, &ranks)
-        communicators_add(&communicators, &(*process)->library_calls, (*process)->rank);
+    communicator_map communicators = find_communicators(r, &ranks, p);
 
     /* Each rank counts its steps from the same number. */
     int64_t first_step = run->first_step, next_step = first_step;
@@ -188,7 +215,7 @@ void gpu_put(struct reading *run, const struct profile *p, struct gpu_recording 
         run->first_step = first_step;
         finish_process(run, process, &communicators, p->path);
         put_timeline(run, &one, &process->t, source, r->base);
-        next_step = MOST(next_step, run->first_step);
+        next_step = MAX(next_step, run->first_step);
 
         timeline_free(&process->t);
         timeline_init(&process->t);

@@ -24,6 +24,7 @@ void gpu_recording_free(struct gpu_recording *r)
         map_free(&process->lanes);
         vec_free(&process->kernel_kinds);
         vec_free(&process->library_calls);
+        map_free(&process->memberships);
         xfree(process);
     }
     map_free(&r->processes);
@@ -118,7 +119,7 @@ uint32_t gpu_queue(struct gpu_process *process, int64_t device, int64_t queue)
 /* The profilers write 0 where there is no call. */
 static uint64_t link_of(int64_t correlation)
 {
-    return (uint64_t)MOST(correlation, 0);
+    return (uint64_t)MAX(correlation, 0);
 }
 
 static uint32_t detail_with_args(struct timeline *t, const struct detail *detail, int64_t correlation)
@@ -142,7 +143,7 @@ static bool add_span(struct gpu_process *process, struct gpu_event event, enum k
 
     if (event.start && (process->start == NONE || event.start < process->start))
         process->start = event.start;
-    process->end = MOST(process->end, event.end);
+    process->end = MAX(process->end, event.end);
     if (!process->keeps_events)
         return false;
 
@@ -188,12 +189,15 @@ void gpu_add_kernel(struct gpu_process *process, struct gpu_event kernel)
         process->device = device;
     process->has_kernels = true;
 
-    add_span(process, kernel, *kind, &no_detail);
+    struct detail in_graph = no_detail;
+    in_graph.in_graph = true;
+    add_span(process, kernel, *kind, kernel.in_graph ? &in_graph : &no_detail);
 }
 
 void gpu_add_copy(struct gpu_process *process, struct gpu_event copy, int64_t size)
 {
     struct detail detail = no_detail;
+    detail.in_graph = copy.in_graph;
     if (size >= 0)
         detail.size = size;
     add_span(process, copy, KIND_COPY, &detail);
@@ -227,11 +231,31 @@ void gpu_add_overhead(struct gpu_process *process, struct gpu_event overhead)
     add_span(process, overhead, KIND_OTHER, &detail);
 }
 
+void gpu_add_membership(struct gpu_process *process, const struct payload *payload)
+{
+    if (payload->communicator == NONE)
+        return;
+
+    size_t known = process->memberships.n;
+    struct membership *membership = map_at(&process->memberships, KEY(payload->communicator));
+    if (process->memberships.n > known)
+        *membership = (struct membership){payload->communicator, NONE, NONE};
+    if (membership->order == NONE)
+        membership->order = payload->key != NONE ? payload->key : payload->rank;
+
+    process->min_world_size = MAX(process->min_world_size, payload->rank_count);
+    if (payload->peer >= process->min_world_size && payload->peer < INT32_MAX)
+        process->min_world_size = payload->peer + 1;
+}
+
 void gpu_add_range(struct gpu_process *process, struct gpu_event range, struct str text,
                    const struct payload *payload)
 {
     struct range_meaning meaning = range_meaning(&process->t, text);
     struct detail shaped = no_detail;
+
+    if (payload)
+        gpu_add_membership(process, payload);
 
     range.name = meaning.name;
     range.correlation = NONE;

@@ -26,6 +26,9 @@ struct gpu_process {
     MAP(uint32_t) lanes;
     VEC(uint8_t) kernel_kinds; /* by name; KIND_COUNT until it is known */
     library_calls library_calls;
+
+    MAP(struct membership) memberships; /* by communicator; they have no rank yet */
+    int64_t min_world_size;             /* as the payloads show it */
 };
 
 struct gpu_recording {
@@ -43,6 +46,7 @@ struct gpu_event {
     int64_t start, end;
     int64_t correlation; /* ties device work to its call, within the process; or NONE */
     uint32_t name, lane;
+    bool in_graph; /* false leaves it to the call that launched it */
 };
 
 /* `run` is NULL for a survey. */
@@ -73,6 +77,8 @@ void gpu_add_overhead(struct gpu_process *process, struct gpu_event overhead);
 /* An NVTX or ROCTx range or mark, whose name is made from `text`. `payload` may be NULL. */
 void gpu_add_range(struct gpu_process *process, struct gpu_event range, struct str text,
                    const struct payload *payload);
+/* Notes that the process uses the payload's communicator, if it names one. gpu_add_range does so too. */
+void gpu_add_membership(struct gpu_process *process, const struct payload *payload);
 
 /* In ranks.c. */
 

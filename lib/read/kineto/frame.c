@@ -1,5 +1,7 @@
 #include "read/kineto/frame.h"
 
+#include "read/name_rule.h"
+
 /* The standard library's modules that are written in Python, but for those whose names users often give to
  * their own scripts, such as test, profile and trace. */
 static const char standard_modules[] =
@@ -17,6 +19,34 @@ static const char standard_modules[] =
     "tabnanny tarfile tempfile textwrap threading timeit token tokenize tomllib traceback tracemalloc tty "
     "types typing unittest urllib uuid warnings weakref webbrowser wsgiref xml xmlrpc zipapp zipfile "
     "zipimport zoneinfo ";
+
+/* Well-known packages, but for those whose names users often give to their own folders, such as datasets.
+ * Libraries that hold a job's model, such as transformers, timm, vllm and megatron, are not among them: a
+ * line of the model says more than the script's call of it. */
+static const char packages[] =
+    " PIL accelerate aiohttp albumentations boto3 botocore clearml comet_ml cv2 dill einops filelock fsspec "
+    "google grpc h5py httpcore httpx huggingface_hub imageio jinja2 joblib librosa lightning "
+    "lightning_fabric "
+    "lightning_utilities loguru lz4 matplotlib mlflow networkx numba numpy omegaconf pandas psutil pyarrow "
+    "pydantic pynvml pytorch_lightning requests rich s3fs safetensors scipy sentencepiece skimage sklearn "
+    "sympy tensorboard tensorboardX tiktoken tokenizers torch_npu torchmetrics tqdm triton urllib3 wandb "
+    "webdataset yaml zstandard ";
+
+/* The parts of other packages that hold no model, and functions that only pass a call on. */
+static const struct name_rule plumbing[] = {
+    {FOR_PYTHON, NAME_STARTS, "transformers/utils/", true},
+    {FOR_PYTHON, NAME_STARTS, "datasets/arrow_dataset.py(", true},
+    {FOR_PYTHON, NAME_STARTS, "datasets/iterable_dataset.py(", true},
+    {FOR_PYTHON, NAME_STARTS, "datasets/formatting/", true},
+    {FOR_PYTHON, NAME_STARTS, "compression/_common/", true},
+    {FOR_PYTHON, NAME_STARTS, "compression/zstd/", true},
+    {FOR_PYTHON, NAME_STARTS, "<__array_function__ internals>", true},
+    {FOR_PYTHON, NAME_ENDS, ": __torch_function__", true},
+    {FOR_PYTHON, NAME_ENDS, ": __torch_dispatch__", true},
+    {FOR_PYTHON, NAME_ENDS, ": _call_impl", true},
+    {FOR_PYTHON, NAME_ENDS, ": _wrapped_call_impl", true},
+    {0},
+};
 
 #define MODULE_LABEL "nn.Module: "
 
@@ -51,8 +81,8 @@ static bool has_folder(struct str path, const char *folder)
     return false;
 }
 
-/* PyTorch strips sys.path from its frames, which leaves "threading.py" or "multiprocessing/queues.py". */
-static bool starts_with_standard_module(struct str frame)
+/* PyTorch strips sys.path from its frames, which leaves "threading.py" or "numpy/lib/npyio.py". */
+static bool starts_with_module(struct str frame)
 {
     enum { LONGEST_MODULE = 32 };
     size_t n = 0;
@@ -65,18 +95,19 @@ static bool starts_with_standard_module(struct str frame)
 
     char word[LONGEST_MODULE + 3] = " ";
     memcpy(mempcpy(word + 1, frame.p, n), " ", 2);
-    return strstr(standard_modules, word) != NULL;
+    return strstr(standard_modules, word) || (is_separator(frame.p[n]) && strstr(packages, word));
 }
 
 static bool is_standard(struct str frame)
 {
     return str_starts(frame, "<frozen ") || str_find(frame, "/lib/python3") ||
-           str_find(frame, "/lib64/python3") || starts_with_standard_module(frame);
+           str_find(frame, "/lib64/python3");
 }
 
 bool frame_is_users(struct str frame)
 {
-    bool installed = has_folder(frame, "site-packages") || has_folder(frame, "dist-packages");
-    bool pytorch = has_folder(frame, "torch") || str_starts(frame, "torch_npu/");
-    return frame_has_line(frame) && !installed && !pytorch && !is_standard(frame);
+    bool installed = has_folder(frame, "site-packages") || has_folder(frame, "dist-packages") ||
+                     has_folder(frame, "torch") || starts_with_module(frame);
+    return frame_has_line(frame) && !installed && !is_standard(frame) &&
+           !name_rule_apply(plumbing, KIND_PYTHON, frame);
 }

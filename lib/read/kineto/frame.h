@@ -10,7 +10,8 @@ bool frame_is_module(struct str frame);
 struct str frame_module(struct str frame);
 /* False for what PyTorch lists among the frames but has no line: built-in functions and module labels. */
 bool frame_has_line(struct str frame);
-/* Whether it has a line, outside the standard library, installed packages and PyTorch itself. */
+/* Whether it has a line, outside the standard library, installed packages and PyTorch itself. A well-known
+ * library of models counts as the user's where its path does not show it to be installed. */
 bool frame_is_users(struct str frame);
 
 #endif

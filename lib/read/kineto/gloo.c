@@ -35,27 +35,21 @@ static enum operation operation_of(const struct timeline *t, const struct event 
 }
 
 /* Gloo's spans, the c10d operators, and the annotations that show an operator to be another backend's. */
-static id_vec find_events(const struct timeline *t)
+static bool takes_part(const struct timeline *t, const struct event *event)
 {
-    id_vec places = {0};
-    bool any = false;
+    if (event->form != FORM_SPAN || (event->category != CAT_ANNOTATION && event->category != CAT_OP))
+        return false;
+
+    struct str name = timeline_text(t, event->name);
+    return is_gloo_span(t, event) || str_starts(name, "c10d::") || str_starts(name, "nccl:");
+}
+
+static bool names_gloo(const struct timeline *t)
+{
     vec_each (name, &t->names.items)
-        any |= str_starts(*name, "gloo:");
-    if (!any)
-        return places;
-
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
-        if (event->form != FORM_SPAN || (event->category != CAT_ANNOTATION && event->category != CAT_OP))
-            continue;
-
-        struct str name = timeline_text(t, event->name);
-        if (is_gloo_span(t, event) || str_starts(name, "c10d::") || str_starts(name, "nccl:"))
-            vec_push(&places, i);
-    }
-
-    sort_by_start(places.v, places.n, t->events.v);
-    return places;
+        if (str_starts(*name, "gloo:"))
+            return true;
+    return false;
 }
 
 static bool holds(const struct event *op, const struct event *inner)
@@ -82,7 +76,7 @@ static const struct event *take_operator(const struct timeline *t, struct pairin
     if (pairing->head == pairing->queue.n)
         return pairing->latest;
 
-    size_t chosen = pairing->head, end = LEAST(pairing->head + LOOK_AHEAD, pairing->queue.n);
+    size_t chosen = pairing->head, end = MIN(pairing->head + LOOK_AHEAD, pairing->queue.n);
     enum operation operation = operation_of(t, span);
     for (size_t i = pairing->head; i < end; i++) {
         /* Gloo makes a reduce-scatter of all-reduces. */
@@ -153,7 +147,7 @@ static void take_span(struct timeline *t, struct event *span, const struct event
     t->lanes.v[span->lane].on_host = true;
 
     if (op) {
-        uint64_t id = hash_bytes(KEY(span - t->events.v)) | 1;
+        uint64_t id = hash_bytes(KEY((int64_t)t->flows.n)) | 1;
         vec_push(&t->flows, (struct flow){.ts = op->ts, .id = id, .lane = op->lane});
         vec_push(&t->flows, (struct flow){.ts = span->ts, .id = id, .lane = span->lane, .finish = true});
     }
@@ -174,12 +168,20 @@ static struct detail describe_group(struct timeline *t)
 
 void kineto_take_gloo(struct timeline *t, int64_t rank)
 {
-    id_vec places = find_events(t);
+    if (!names_gloo(t))
+        return;
+
+    event_list events = timeline_take(t, takes_part);
+    id_vec by_time = {0};
+    for (uint32_t i = 0; i < events.n; i++)
+        vec_push(&by_time, i);
+    sort_by_start(by_time.v, by_time.n, events.v);
+
     struct detail group = describe_group(t);
     MAP(struct pairing) processes = {0};
 
-    vec_each (place, &places) {
-        struct event *event = &t->events.v[*place];
+    vec_each (index, &by_time) {
+        struct event *event = &events.v[*index];
         struct pairing *pairing = map_at(&processes, KEY(t->lanes.v[event->lane].pid));
         enum operation operation = operation_of(t, event);
 
@@ -201,5 +203,6 @@ void kineto_take_gloo(struct timeline *t, int64_t rank)
     vec_each (pairing, &processes)
         vec_free(&pairing->queue);
     map_free(&processes);
-    vec_free(&places);
+    vec_free(&by_time);
+    timeline_put_back(t, takes_part, &events);
 }

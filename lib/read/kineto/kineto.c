@@ -4,55 +4,51 @@
 #include "read/kineto/frame.h"
 #include "read/kineto/names.h"
 #include "read/meaning.h"
+#include "timeline/keyed.h"
 
-enum { NOT_ASKED, COMPUTES, COMMUNICATES };
+/* What a name has been found to be. */
+enum { STEP_ASKED = 1, NAMES_STEP = 2, KERNEL_ASKED = 4, COMMUNICATES = 8 };
 
-bool kineto_classify(struct timeline *t)
+static void classify_span(const struct timeline *t, struct event *span, uint8_t *known)
 {
     static const uint8_t kinds[] = {
         [CAT_KERNEL] = KIND_COMPUTE,       [CAT_COPY] = KIND_COPY, [CAT_SYNC] = KIND_CONTROL,
         [CAT_RUNTIME] = KIND_RUNTIME,      [CAT_OP] = KIND_OP,     [CAT_PYTHON] = KIND_PYTHON,
         [CAT_ANNOTATION] = KIND_ANNOTATION};
-    uint8_t *kernels = xcalloc(t->names.items.n, 1); /* by name */
-    bool pytorch = false;
+    if (PYTORCH_CATEGORIES >> span->category & 1)
+        span->kind = kinds[span->category];
 
-    vec_each (event, &t->events) {
-        if (event->form != FORM_SPAN)
-            continue;
-
-        struct str name = timeline_text(t, event->name);
-        if (event->category != CAT_OTHER && event->category < COUNT_OF(kinds)) {
-            event->kind = kinds[event->category];
-            pytorch = true;
-        }
-        if (event->category == CAT_KERNEL) {
-            if (kernels[event->name] == NOT_ASKED)
-                kernels[event->name] = kernel_communicates(name) ? COMMUNICATES : COMPUTES;
-            if (kernels[event->name] == COMMUNICATES || detail_of(t, event)->collective)
-                event->kind = KIND_COMM;
-        }
-        if (event->category != CAT_DEVICE_ANNOTATION && step_number(name) != NONE)
-            event->kind = KIND_STEP;
+    if (span->category == CAT_KERNEL) {
+        if (!(*known & KERNEL_ASKED))
+            *known |= KERNEL_ASKED | (kernel_communicates(timeline_text(t, span->name)) ? COMMUNICATES : 0);
+        if ((*known & COMMUNICATES) || detail_of(t, span)->collective)
+            span->kind = KIND_COMM;
     }
 
-    xfree(kernels);
-    return pytorch;
+    if (!(*known & STEP_ASKED))
+        *known |= STEP_ASKED | (step_number(timeline_text(t, span->name)) != NONE ? NAMES_STEP : 0);
+    if ((*known & NAMES_STEP) && span->category != CAT_DEVICE_ANNOTATION)
+        span->kind = KIND_STEP;
 }
 
-/* The runtime call that launched this work, or NULL. */
-static struct event *call_of(const struct timeline *t, const struct event *work)
+void kineto_classify(struct chrome_part *part)
 {
-    if (t->origins.v[work->link].call == NO_ID)
-        return NULL;
-    return &t->events.v[t->origins.v[work->link].call];
+    struct timeline *t = &part->timeline;
+    while (part->name_kinds.n < t->names.items.n)
+        vec_push(&part->name_kinds, 0);
+
+    for (size_t i = part->settled; i < t->events.n; i++) {
+        struct event *event = &t->events.v[i];
+        if (event->form == FORM_SPAN || event->form == FORM_BEGIN)
+            classify_span(t, event, &part->name_kinds.v[event->name]);
+    }
 }
 
-/* The host's spans around a launch that say more about it, on one thread. Each item is the place of one. */
+/* The spans of one thread that say more about what happens inside them. */
 struct surroundings {
-    nest arguments;   /* record_param_comms */
-    nest annotations; /* nccl:all_reduce and its like */
+    nest arguments;   /* record_param_comms; each item is its detail */
+    nest annotations; /* such as nccl:all_reduce; each item is its name */
     nest fetches;
-    id_vec waits;
 };
 
 static bool names_operation(struct str annotation)
@@ -61,25 +57,33 @@ static bool names_operation(struct str annotation)
            str_starts(annotation, "rccl:");
 }
 
-static struct surroundings *find_surroundings(const struct timeline *t)
+/* The runtime and its libraries start up inside whichever call needs them first. Such a call is very long. */
+static bool may_start_up(const struct event *span)
+{
+    enum { LONG_CALL = 100000000 }; /* ns; a call that only allocates takes a few milliseconds */
+    return span->kind == KIND_RUNTIME && span->dur >= LONG_CALL &&
+           (span->role == ROLE_WORK || span->role == ROLE_ALLOCATION);
+}
+
+/* Also adds the calls that may start up to `long_calls`, keyed by their middle. */
+static struct surroundings *find_surroundings(struct timeline *t, struct spool *long_calls)
 {
     struct surroundings *lanes = xcalloc(t->lanes.n, sizeof *lanes);
-    for (uint32_t i = 0; i < t->events.n; i++) {
-        const struct event *event = &t->events.v[i];
+    each_event (event, t, READ_ONLY) {
         if (event->form != FORM_SPAN || kind_on_device(event->kind))
             continue;
 
         struct surroundings *lane = &lanes[event->lane];
         if (event->role == ROLE_DATA)
-            nest_add(&lane->fetches, event->ts, event->dur, i);
-        else if (event->role == ROLE_WAIT)
-            vec_push(&lane->waits, i);
-        else if (event->kind != KIND_OP && event->kind != KIND_ANNOTATION)
+            nest_add(&lane->fetches, event->ts, event->dur, 0);
+        else if (may_start_up(event))
+            keyed_add(long_calls, event->ts + event->dur / 2, event_index(t, event), event);
+        else if (event->role == ROLE_WAIT || (event->kind != KIND_OP && event->kind != KIND_ANNOTATION))
             continue;
         else if (detail_of(t, event)->collective)
-            nest_add(&lane->arguments, event->ts, event->dur, i);
+            nest_add(&lane->arguments, event->ts, event->dur, event->detail);
         else if (names_operation(timeline_text(t, event->name)))
-            nest_add(&lane->annotations, event->ts, event->dur, i);
+            nest_add(&lane->annotations, event->ts, event->dur, event->name);
     }
 
     for (size_t i = 0; i < t->lanes.n; i++) {
@@ -111,11 +115,11 @@ static void explain_collective(struct timeline *t, struct event *kernel, const s
     struct detail detail = *detail_of(t, kernel);
 
     if (arguments && !detail.collective)
-        copy_collective(&detail, detail_of(t, &t->events.v[arguments->item]));
+        copy_collective(&detail, timeline_detail_at(t, arguments->item));
 
     detail.operation = (uint8_t)operation_named(timeline_text(t, detail.collective));
     if (annotation && !detail.operation)
-        detail.operation = (uint8_t)operation_named(timeline_text(t, t->events.v[annotation->item].name));
+        detail.operation = (uint8_t)operation_named(timeline_text(t, annotation->item));
     kernel->detail = timeline_detail(t, &detail);
 }
 
@@ -136,7 +140,7 @@ static void explain_copy_call(struct timeline *t, struct event *call, const stru
 
 /* The record of a synchronization lies on the device's lanes, but it is the host's call that waits. Asking
  * whether an event is done leaves the same record, and does not wait. */
-static void explain_sync_call(struct timeline *t, struct event *call, struct event *record)
+static void explain_sync_call(struct timeline *t, struct event *call, const struct event *record)
 {
     struct detail detail = *detail_of(t, call), recorded = *detail_of(t, record);
     detail.awaits_tid = recorded.awaits_tid;
@@ -153,6 +157,14 @@ static void explain_sync_call(struct timeline *t, struct event *call, struct eve
     }
 }
 
+static void explain_call(struct timeline *t, struct event *call, const struct event *work)
+{
+    if (work->kind == KIND_COPY)
+        explain_copy_call(t, call, work);
+    else if (work->kind != KIND_COMM && work->role == ROLE_SYNC)
+        explain_sync_call(t, call, work);
+}
+
 /* Of a stream's wait for an event that was recorded before the profile began, nothing is known. */
 static void settle_sync_record(struct timeline *t, struct event *record)
 {
@@ -166,82 +178,9 @@ static void settle_sync_record(struct timeline *t, struct event *record)
     record->detail = timeline_detail(t, &detail);
 }
 
-static void explain_by_surroundings(struct timeline *t)
-{
-    struct surroundings *lanes = find_surroundings(t);
-    timeline_each (event, t, &t->work) {
-        struct event *call = call_of(t, event);
-        if (call && event->kind == KIND_COMM)
-            explain_collective(t, event, &lanes[call->lane], call->ts);
-        else if (call && event->kind == KIND_COPY)
-            explain_copy_call(t, call, event);
-        else if (call && event->role == ROLE_SYNC)
-            explain_sync_call(t, call, event);
-
-        if (event->category == CAT_SYNC)
-            settle_sync_record(t, event);
-    }
-
-    for (size_t i = 0; i < t->lanes.n; i++) {
-        /* Whatever the data loader waits for, the loop waits for data. */
-        timeline_each (wait, t, &lanes[i].waits)
-            if (nest_holder(&lanes[i].fetches, wait->ts))
-                event_set_role(wait, ROLE_DATA);
-
-        vec_free(&lanes[i].waits);
-        vec_free(&lanes[i].arguments);
-        vec_free(&lanes[i].annotations);
-        vec_free(&lanes[i].fetches);
-    }
-    xfree(lanes);
-}
-
-/* The runtime and its libraries start up inside whichever call needs them first. Such a call is very long,
- * has nothing on the device to wait for, and is the first of its name or comes before all device work. */
-static void find_start_up(struct timeline *t)
-{
-    enum { LONG_CALL = 100000000 }; /* ns; a call that only allocates takes a few milliseconds */
-    id_vec calls = {0};
-    timeline_each (call, t, &t->calls)
-        if (call->dur >= LONG_CALL && (call->role == ROLE_WORK || call->role == ROLE_ALLOCATION))
-            vec_push(&calls, (uint32_t)(call - t->events.v));
-    if (!calls.n)
-        return;
-
-    nest work = {0};
-    timeline_each (event, t, &t->work)
-        if (event->kind == KIND_COMPUTE || event->kind == KIND_COMM)
-            nest_add(&work, event->ts, event->dur, 0);
-    nest_build(&work);
-
-    MAP(int64_t) first_calls = {0};
-    timeline_each (call, t, &t->calls) {
-        size_t known = first_calls.n;
-        int64_t *first = map_at(&first_calls, KEY(call->name));
-        if (first_calls.n > known || call->ts < *first)
-            *first = call->ts;
-    }
-
-    timeline_each (call, t, &calls) {
-        int64_t middle = call->ts + call->dur / 2;
-        size_t begun = nest_count_until(&work, middle);
-        bool idle = begun == nest_count_until(&work, call->ts) && !nest_holder(&work, middle);
-        if (idle && (!begun || *map_at(&first_calls, KEY(call->name)) == call->ts))
-            event_set_role(call, ROLE_START_UP);
-    }
-
-    vec_free(&calls);
-    vec_free(&work);
-    map_free(&first_calls);
-}
-
 /* A machine may have devices of several kinds. */
-static void find_hardware(struct timeline *t)
+static void take_hardware(struct timeline *t, int64_t used)
 {
-    int64_t used = NONE;
-    for (size_t i = 0; i < t->work.n && used == NONE; i++)
-        used = detail_of(t, &t->events.v[t->work.v[i]])->device;
-
     vec_each (device, &t->devices) {
         if (used != NONE && device->number == used) {
             t->hardware = device->name;
@@ -250,14 +189,97 @@ static void find_hardware(struct timeline *t)
     }
 }
 
-static void after_linking(struct timeline *t)
+static void explain_work(struct timeline *t, struct event *work, const struct surroundings *lanes)
 {
-    find_hardware(t);
-    explain_by_surroundings(t);
-    find_start_up(t);
+    const struct origin *origin = &t->origins.v[work->link];
+    if (work->kind == KIND_COMM && origin->call_lane != NO_ID)
+        explain_collective(t, work, &lanes[origin->call_lane], origin->launch);
+    if (work->category == CAT_SYNC)
+        settle_sync_record(t, work);
 }
 
-const struct producer kineto_producer = {
-    .links = {.frame_module = frame_module, .annotation_is_internal = names_operation},
-    .stream_kinds = FOR_COMPUTE | FOR_COMM | FOR_COPY,
-    .after_linking = after_linking};
+static void explain_by_surroundings(struct timeline *t, const struct surroundings *lanes)
+{
+    int64_t first_device = NONE;
+
+    each_event (event, t, READ_WRITE) {
+        if (event->flags & EVENT_LINKED) {
+            explain_work(t, event, lanes);
+            if (first_device == NONE)
+                first_device = detail_of(t, event)->device;
+        } else if (event->role == ROLE_WAIT && nest_holder(&lanes[event->lane].fetches, event->ts)) {
+            /* Whatever the data loader waits for, the loop waits for data. */
+            event_set_role(event, ROLE_DATA);
+        }
+    }
+    take_hardware(t, first_device);
+}
+
+/* Adds the kernels to the spool by their start. Returns the start of the first call of each name; the caller
+ * frees that. */
+static int64_t *find_first_calls(struct timeline *t, struct spool *kernels)
+{
+    int64_t *first_calls = xcalloc(t->names.items.n, sizeof *first_calls);
+    for (size_t i = 0; i < t->names.items.n; i++)
+        first_calls[i] = INT64_MAX;
+
+    each_event (event, t, READ_ONLY) {
+        if (event->form == FORM_SPAN && event->kind == KIND_RUNTIME)
+            first_calls[event->name] = MIN(first_calls[event->name], event->ts);
+        else if (event->form == FORM_SPAN && (event->kind == KIND_COMPUTE || event->kind == KIND_COMM))
+            keyed_add(kernels, event->ts, 0, event);
+    }
+    return first_calls;
+}
+
+/* A call that starts up has nothing on the device to wait for, and is the first of its name or comes before
+ * all device work. */
+static void find_start_up(struct timeline *t, struct spool *long_calls)
+{
+    struct spool *kernels = keyed_new();
+    int64_t *first_calls = find_first_calls(t, kernels);
+    struct spool_reader *reader = spool_open(kernels);
+    int64_t last_start = NONE, busy_until = NONE;
+
+    spool_each (struct keyed, item, long_calls) {
+        struct event *call = &item.event;
+        int64_t middle = item.key;
+        for (struct keyed kernel; spool_read(reader, &kernel, 1, middle);) {
+            last_start = kernel.event.ts;
+            busy_until = MAX(busy_until, kernel.event.ts + kernel.event.dur);
+        }
+
+        bool idle = last_start <= call->ts && busy_until <= middle;
+        if (idle && (last_start == NONE || first_calls[call->name] == call->ts)) {
+            event_set_role(call, ROLE_START_UP);
+            timeline_put(t, item.index, call);
+        }
+    }
+
+    spool_close(reader);
+    timeline_free_spool(t, kernels);
+    xfree(first_calls);
+}
+
+static void after_linking(struct timeline *t)
+{
+    struct spool *long_calls = keyed_new();
+    struct surroundings *lanes = find_surroundings(t, long_calls);
+    explain_by_surroundings(t, lanes);
+    if (spool_count(long_calls))
+        find_start_up(t, long_calls);
+
+    for (size_t i = 0; i < t->lanes.n; i++) {
+        vec_free(&lanes[i].arguments);
+        vec_free(&lanes[i].annotations);
+        vec_free(&lanes[i].fetches);
+    }
+    xfree(lanes);
+    timeline_free_spool(t, long_calls);
+}
+
+const struct producer kineto_producer = {.links = {.frame_module = frame_module,
+                                                   .annotation_is_internal = names_operation,
+                                                   .explain_call = explain_call},
+                                         .stream_kinds = FOR_COMPUTE | FOR_COMM | FOR_COPY,
+                                         .after_linking = after_linking};

@@ -26,10 +26,17 @@ struct allocation kineto_allocation(const struct fields *f, int64_t ts);
  */
 void kineto_take_member(struct chrome_file *file, struct str key, const struct json_value *value);
 
+/* Gives the spans that are not yet settled their kinds. In kineto.c. */
+void kineto_classify(struct chrome_part *part);
+
 /* Afterwards. */
 
-/* Gives the spans their kinds. Returns whether any is PyTorch's. */
-bool kineto_classify(struct timeline *t);
+/* A bit for each category that shows a trace to be PyTorch's. */
+enum {
+    PYTORCH_CATEGORIES = 1 << CAT_KERNEL | 1 << CAT_COPY | 1 << CAT_SYNC | 1 << CAT_RUNTIME | 1 << CAT_OP |
+                         1 << CAT_PYTHON | 1 << CAT_ANNOTATION
+};
+
 /* Makes Gloo's annotations `comm` spans, and draws a flow to each from the operator that issued it. `rank` is
  * the file's own, or NONE. In gloo.c. */
 void kineto_take_gloo(struct timeline *t, int64_t rank);

@@ -95,7 +95,7 @@ static void take_group(struct chrome_part *part, const struct fields *f, struct 
 static void take_collective(struct chrome_part *part, const struct fields *f, struct detail *detail)
 {
     int64_t in = field_int(f, S_in_count), out = field_int(f, S_out_count);
-    int64_t size = bytes_of(MOST(in, out), width_of(field_at(f, S_dtype)->text));
+    int64_t size = bytes_of(MAX(in, out), width_of(field_at(f, S_dtype)->text));
     if (size != NONE)
         detail->size = size;
 
@@ -110,7 +110,7 @@ static void take_collective(struct chrome_part *part, const struct fields *f, st
 }
 
 /* A null value past the end. */
-static struct json_value item_at(const struct json_value *list, size_t place)
+static struct json_value item_at(const struct json_value *list, size_t index)
 {
     struct json_value key, item;
     if (list->type != JSON_ARRAY)
@@ -118,7 +118,7 @@ static struct json_value item_at(const struct json_value *list, size_t place)
 
     struct json_walk walk = json_walk(list);
     for (size_t i = 0; json_step(&walk, &key, &item); i++)
-        if (i == place)
+        if (i == index)
             return item;
     return json_null;
 }

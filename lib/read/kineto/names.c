@@ -1,5 +1,7 @@
 #include "read/kineto/names.h"
 
+enum { FOR_OTHER = 1 << KIND_OTHER };
+
 const struct name_rule kineto_roles[] = {
     {FOR_CALLS, NAME_HOLDS, "DataLoader", ROLE_DATA},
     {FOR_PYTHON, NAME_HOLDS, "DataLoader", ROLE_DATA},
@@ -66,6 +68,9 @@ const struct name_rule kineto_roles[] = {
     {FOR_RUNTIME, NAME_HOLDS, "PrimaryCtxRetain", ROLE_START_UP},
     {FOR_MARKS, NAME_IS, "Activity Buffer Request", ROLE_START_UP},
     {FOR_MARKS, NAME_IS, "Instrumentation", ROLE_START_UP},
+    {FOR_MARKS, NAME_IS, "Buffer Flush", ROLE_START_UP},
+    {FOR_OTHER, NAME_IS, "Resource", ROLE_START_UP},
+    {FOR_OTHER, NAME_IS, "Command Buffer Full", ROLE_SYNC},
     {0},
 };
 
@@ -106,13 +111,6 @@ const struct name_rule kineto_operations[] = {
     {0},
 };
 
-const struct name_rule kineto_step_marks[] = {
-    {FOR_ALL, NAME_STARTS, "step[", MARKS_START},    /* SGLang */
-    {FOR_ALL, NAME_STARTS, "execute_", MARKS_START}, /* vLLM */
-    {FOR_ALL, NAME_STARTS, "Optimizer.step", MARKS_END},
-    {0},
-};
-
 /* A mangled name holds the same words, so most rules look anywhere in it. */
 static const struct name_rule communication_kernels[] = {
     {FOR_ALL, NAME_STARTS, "nccl", true},
@@ -145,6 +143,9 @@ static const struct name_rule communication_kernels[] = {
     {FOR_ALL, NAME_HOLDS, "multimem_one_shot_", true},
     {FOR_ALL, NAME_HOLDS, "one_shot_all_reduce", true},
     {FOR_ALL, NAME_HOLDS, "two_shot_all_reduce", true},
+    /* Transformer Engine's Userbuffers: kuserbuffers_pushrecv, userbuffers_fp16_sum_inplace_gpu_rr_rs. */
+    {FOR_ALL, NAME_HOLDS, "kuserbuffers_", true},
+    {FOR_ALL, NAME_HOLDS, "userbuffers_fp16_sum_", true},
     {0},
 };
 

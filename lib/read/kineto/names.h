@@ -7,10 +7,6 @@
 /* These give an `enum role`, an `enum direction` and an `enum operation`. */
 extern const struct name_rule kineto_roles[], kineto_directions[], kineto_operations[];
 
-/* The annotations with which frameworks mark their iterations. */
-enum step_mark { MARKS_START = 1, MARKS_END };
-extern const struct name_rule kineto_step_marks[];
-
 /* Whether a kernel of this name, mangled or not, belongs to a communication library. */
 bool kernel_communicates(struct str name);
 

@@ -4,15 +4,15 @@
 #include "base/number.h"
 #include "read/kineto/operators.h"
 
-/* The tensor at an optional place. */
-static const struct tensor *optional(const struct inputs *in, uint8_t place)
+/* The tensor at an optional index. */
+static const struct tensor *optional(const struct inputs *in, uint8_t index)
 {
     static const struct tensor absent;
-    return place && in->tensors[place].is_given && in->tensors[place].rank ? &in->tensors[place] : &absent;
+    return index && in->tensors[index].is_given && in->tensors[index].rank ? &in->tensors[index] : &absent;
 }
 
 /* An item of "[1, 2]"; a lone one, as in "[1]" or "1", stands for all. Empty when there is none. */
-static struct str item_of(struct str list, size_t place)
+static struct str item_of(struct str list, size_t index)
 {
     if (str_starts(list, "[") && str_ends(list, "]"))
         list = (struct str){list.p + 1, list.n - 2};
@@ -21,15 +21,15 @@ static struct str item_of(struct str list, size_t place)
 
     struct str item;
     for (size_t i = 0; str_split(&list, ",", &item); i++)
-        if (i == place)
+        if (i == index)
             return str_trim(item);
     return STR("");
 }
 
 /* NAN when it is no whole number. */
-static double number_of(struct str list, size_t place)
+static double number_of(struct str list, size_t index)
 {
-    int64_t number = parse_int(item_of(list, place));
+    int64_t number = parse_int(item_of(list, index));
     return number == NONE ? NAN : (double)number;
 }
 
@@ -38,28 +38,39 @@ static bool is_truth_value(struct str value)
     return str_is(value, "True") || str_is(value, "False");
 }
 
-/* Of an element of the product. `out_dtype` is a number of c10's ScalarType. */
-static double product_width(const struct inputs *in, struct matmul_places at)
+/* `number` is one of c10's ScalarType. NAN for any other. */
+static double width_of_type(struct str number)
 {
-    enum { HALF = 5, FLOAT = 6, BFLOAT16 = 15, FIRST_FLOAT8 = 23, LAST_FLOAT8 = 26 };
+    /* Byte, Char, Short, Int, Long, Half, Float, Double */
+    static const double widths[] = {1, 1, 2, 4, 8, 2, 4, 8};
+    enum { BFLOAT16 = 15, FIRST_FLOAT8 = 23, LAST_FLOAT8 = 26 };
+
+    int64_t type = parse_int(number);
+    if (type >= 0 && type < (int64_t)COUNT_OF(widths))
+        return widths[type];
+    if (type == BFLOAT16)
+        return 2;
+    return type >= FIRST_FLOAT8 && type <= LAST_FLOAT8 ? 1 : NAN;
+}
+
+/* Of an element of the product. */
+static double product_width(const struct inputs *in, struct matmul_inputs at)
+{
     if (at.widens)
         return sizeof(int32_t);
-    if (!at.out_dtype || !in->values[at.out_dtype].n)
-        return in->tensors[at.left].width;
 
-    int64_t type = parse_int(in->values[at.out_dtype]);
-    if (type == HALF || type == BFLOAT16)
-        return 2;
-    if (type == FLOAT)
-        return 4;
-    return type >= FIRST_FLOAT8 && type <= LAST_FLOAT8 ? 1 : NAN;
+    /* addmm has two numbers after its matrices, and addmm.dtype has three. */
+    size_t last = at.has_factors ? at.out_dtype + 2U : at.out_dtype;
+    if (!at.out_dtype || !in->values[last].n)
+        return in->tensors[at.left].width;
+    return width_of_type(in->values[at.out_dtype]);
 }
 
 /* An operand of two dimensions in a grouped product holds all groups, one after the other. Where both do, the
  * groups divide the inner dimension, and each has a result of its own: the offsets, a tensor of int32, count
  * them.
  */
-static double count_results(const struct inputs *in, struct matmul_places at,
+static double count_results(const struct inputs *in, struct matmul_inputs at,
                             const struct matmul_work *product)
 {
     bool divides_depth = at.grouped && in->tensors[0].rank == 2 && in->tensors[1].rank == 2;
@@ -72,7 +83,7 @@ static double count_results(const struct inputs *in, struct matmul_places at,
     return NAN;
 }
 
-enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct call_work *work)
+enum work_flaw read_matmul(const struct inputs *in, struct matmul_inputs at, struct call_work *work)
 {
     const struct tensor *left = &in->tensors[at.left];
     struct tensor right = in->tensors[at.left + 1];
@@ -86,15 +97,14 @@ enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, str
     bool is_batch = left->rank == 3 && right.rank == 3;
     if ((is_batch && left->dims[0] != right.dims[0]) || (left->rank != right.rank && !at.grouped))
         return FLAW_STRANGE_SHAPES;
-    /* Such an element holds two numbers. */
-    if (left->dtype.n && str_ends(left->dtype, "_x2"))
-        return FLAW_STRANGE_SHAPES;
 
     struct matmul_work *product = &work->matmul;
     *product = (struct matmul_work){.batch = is_batch ? left->dims[0] : 1,
                                     .m = tensor_from_end(left, 2),
                                     .n = tensor_from_end(&right, 1),
                                     .k = tensor_from_end(left, 1)};
+    if (left->precision == PRECISION_FP4) /* each element holds two numbers of a row */
+        product->k *= 2;
 
     const struct tensor *bias = at.left ? &in->tensors[0] : optional(in, at.bias);
     double results = count_results(in, at, product) * product->m * product->n;
@@ -106,7 +116,7 @@ enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, str
     return isnan(product->additions) ? FLAW_STRANGE_SHAPES : FLAW_NONE;
 }
 
-static enum work_flaw read_mask(const struct inputs *in, struct attention_places at,
+static enum work_flaw read_mask(const struct inputs *in, struct attention_inputs at,
                                 struct attention_work *attention)
 {
     enum { NO_MASK, FROM_FIRST_KEY, FROM_LAST_KEY }; /* the values of custom_mask_type */
@@ -124,9 +134,17 @@ static enum work_flaw read_mask(const struct inputs *in, struct attention_places
         attention->from_last_key = at.from_last_key;
     }
 
+    /* FlashAttention's causal mask is a right window of 0, however it was asked for. */
+    double right = at.has_right_window && !attention->causal ? number_of(in->values[at.window + 1], 0) : NAN;
+    if (right == 0)
+        attention->causal = true;
+    if (right > 0 && right < attention->keys - 1)
+        return FLAW_NOT_RECORDED;
+
     /* The kernels skip what lies outside a sliding window in blocks of their own choice. */
     double window = at.window ? number_of(in->values[at.window], 0) : NAN;
-    return window > 0 && window < attention->keys - 1 ? FLAW_NOT_RECORDED : FLAW_NONE;
+    bool slides = at.has_right_window ? window >= 0 : window > 0;
+    return slides && window < attention->keys - 1 ? FLAW_NOT_RECORDED : FLAW_NONE;
 }
 
 /* Sequences that are packed into one have no batch, and their lengths are in a tensor. One alone fills it
@@ -143,7 +161,7 @@ static bool unpack_only_sequence(const struct tensor *lengths, struct tensor *te
     return true;
 }
 
-enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct call_work *work)
+enum work_flaw read_attention(const struct inputs *in, struct attention_inputs at, struct call_work *work)
 {
     enum { BATCH, DEPTH = 3, RANK };
     struct tensor query = in->tensors[at.query], key = in->tensors[at.query + 1],
@@ -184,7 +202,7 @@ enum work_flaw read_attention(const struct inputs *in, struct attention_places a
 /* The dimensions of a convolution's input, output and weight. The spatial ones follow. */
 enum { SAMPLES, CHANNELS, FIRST_SPATIAL };
 
-static enum work_flaw find_output(const struct inputs *in, struct convolution_places at, bool transposed,
+static enum work_flaw find_output(const struct inputs *in, struct convolution_inputs at, bool transposed,
                                   struct tensor *output)
 {
     const struct tensor *input = &in->tensors[at.input], *weight = input + 1;
@@ -194,7 +212,7 @@ static enum work_flaw find_output(const struct inputs *in, struct convolution_pl
 
     /* The number of groups follows the dilation, or in the general operator the output's padding. */
     if (transposed) {
-        groups = number_of(in->values[MOST(at.dilation, at.output_padding) + 1], 0);
+        groups = number_of(in->values[MAX(at.dilation, at.output_padding) + 1], 0);
         output->dims[CHANNELS] = weight->dims[CHANNELS] * groups;
     }
 
@@ -218,7 +236,7 @@ static enum work_flaw find_output(const struct inputs *in, struct convolution_pl
 }
 
 /* The gradient of the input needs the weight, and that of the weight needs the input. */
-static enum work_flaw read_gradients(const struct inputs *in, struct convolution_places at,
+static enum work_flaw read_gradients(const struct inputs *in, struct convolution_inputs at,
                                      struct call_work *work)
 {
     enum { OF_INPUT, OF_WEIGHT, OF_BIAS };
@@ -239,7 +257,7 @@ static enum work_flaw read_gradients(const struct inputs *in, struct convolution
     return FLAW_NONE;
 }
 
-enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at, struct call_work *work)
+enum work_flaw read_convolution(const struct inputs *in, struct convolution_inputs at, struct call_work *work)
 {
     const struct tensor *input = &in->tensors[at.input], *weight = input + 1, *bias = optional(in, at.bias);
     bool is_backward = at.input > 0;
@@ -276,7 +294,7 @@ static bool broadcast(const struct tensor *inputs, size_t count, struct tensor *
 {
     *output = (struct tensor){.is_given = true};
     for (size_t i = 0; i < count; i++)
-        output->rank = MOST(output->rank, inputs[i].rank);
+        output->rank = MAX(output->rank, inputs[i].rank);
     for (size_t i = 0; i < output->rank; i++)
         output->dims[i] = 1;
 
@@ -297,7 +315,7 @@ static bool broadcast(const struct tensor *inputs, size_t count, struct tensor *
 }
 
 /* The forms that name dimensions have `keepdim` after them. The others reduce all. */
-static enum work_flaw reduce(const struct inputs *in, struct traffic_places at, struct tensor *output)
+static enum work_flaw reduce(const struct inputs *in, struct traffic_inputs at, struct tensor *output)
 {
     bool names_dims = in->count > at.dims + 1U;
     if (names_dims && !in->has_values)
@@ -319,7 +337,19 @@ static enum work_flaw reduce(const struct inputs *in, struct traffic_places at, 
     return FLAW_NONE;
 }
 
-enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct call_work *work)
+/* Of an element of a reduction's result. The type is the last input of sum(dtype), and follows `keepdim` in
+ * the other forms. */
+static double reduced_width(const struct inputs *in, struct traffic_inputs at)
+{
+    struct str type = in->values[in->count == 2 ? 1 : at.dims + 2], own = in->tensors[0].dtype;
+    if (type.n)
+        return width_of_type(type);
+
+    bool counts = str_is(own, "bool") || str_starts(own, "int") || str_starts(own, "uint");
+    return counts ? sizeof(int64_t) : in->tensors[0].width;
+}
+
+enum work_flaw read_traffic(const struct inputs *in, struct traffic_inputs at, struct call_work *work)
 {
     struct tensor output = in->tensors[0];
     enum work_flaw flaw = FLAW_NONE;
@@ -332,6 +362,10 @@ enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, s
     }
     if (at.output == OUTPUT_BOOL)
         output.width = 1;
+    if (at.takes_dtype)
+        output.width = reduced_width(in, at);
+    if (at.to_float && str_is(in->values[at.to_float], "True"))
+        output.width = sizeof(float);
 
     work->bytes = tensors_bytes(in->tensors, at.inputs);
     if (at.output != OUTPUT_OVER_FIRST)
@@ -341,4 +375,39 @@ enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, s
     if (!work->dtype.n)
         work->bytes = NAN;
     return flaw;
+}
+
+static bool is_offsets(const struct tensor *tensor)
+{
+    return tensor->rank == 1 && tensor->dims[0] >= 2 && str_is(tensor->dtype, "int32");
+}
+
+/* FlashAttention, its copies in PyTorch and the functions around them differ in their signatures, but all
+ * have cu_seqlens of the queries and the keys side by side, and max_seqlen of both as their first two whole
+ * numbers. */
+struct packed_batch read_packed_batch(const struct inputs *in)
+{
+    const struct tensor *query = NULL, *offsets = NULL;
+    double max_queries = 0, max_keys = 0;
+
+    for (size_t i = 0; i + 1 < in->count; i++) {
+        const struct tensor *tensor = &in->tensors[i];
+        if (!query && tensor->rank >= 3)
+            query = tensor;
+        if (!offsets && is_offsets(tensor))
+            offsets = tensor;
+        if (max_queries == 0 && parse_int(in->values[i]) > 0 && parse_int(in->values[i + 1]) > 0) {
+            max_queries = (double)parse_int(in->values[i]);
+            max_keys = (double)parse_int(in->values[i + 1]);
+        }
+    }
+    if (!query || !offsets || max_queries == 0 || tensors_are_strange(in->tensors, in->count))
+        return (struct packed_batch){0};
+
+    double tokens = tensor_product(query, 0, query->rank - 2), others = offsets->dims[0] - 2;
+    double longest = fmin(max_queries, tokens), pairs = longest * longest;
+    if (others > 0)
+        pairs += (tokens - longest) * (tokens - longest) / others;
+    return (struct packed_batch){round_to_int(max_keys),
+                                 tensor_from_end(query, 2) * pairs * max_keys / max_queries};
 }

@@ -1,11 +1,15 @@
-/* The table of PyTorch's operators. The places are those of their signatures, in native_functions.yaml and in
- * flash_attn_interface.py. Only an operator that launches kernels itself needs a row. */
+/* The table of PyTorch's operators. The indexes are those of their signatures, in native_functions.yaml and
+ * in flash_attn_interface.py. Only an operator that launches kernels itself needs a row. */
 #include "read/kineto/operators.h"
+
+#include "read/classes.h"
 
 // clang-format off
 static const struct operator_row rows[] = {
-    {"mm bmm mv", MODEL_MATMUL, .matmul = {.left = 0}},
-    {"addmm baddbmm addmv _addmm_activation", MODEL_MATMUL, .matmul = {.left = 1}},
+    {"mm bmm", MODEL_MATMUL, .matmul = {.out_dtype = 2}},
+    {"mv", MODEL_MATMUL, .matmul = {.left = 0}},
+    {"addmm baddbmm", MODEL_MATMUL, .matmul = {.left = 1, .out_dtype = 3, .has_factors = true}},
+    {"addmv _addmm_activation", MODEL_MATMUL, .matmul = {.left = 1}},
     {"addbmm", MODEL_MATMUL, .matmul = {.left = 1, .sums_batch = true}},
     {"_int_mm", MODEL_MATMUL, .matmul = {.widens = true}},
     {"_scaled_mm", MODEL_MATMUL, .matmul = {.bias = 4, .out_dtype = 6}},
@@ -15,9 +19,9 @@ static const struct operator_row rows[] = {
     {"_scaled_grouped_mm_v2", MODEL_MATMUL, .matmul = {.bias = 9, .out_dtype = 10, .grouped = true}},
 
     {"_flash_attention_forward", MODEL_ATTENTION,
-     .attention = {.lengths = 3, .causal = 8, .window = 11, .from_last_key = true}},
+     .attention = {.lengths = 3, .causal = 8, .window = 11, .has_right_window = true, .from_last_key = true}},
     {"_flash_attention_backward", MODEL_ATTENTION,
-     .attention = {.query = 1, .lengths = 6, .causal = 11, .window = 15, .from_last_key = true}},
+     .attention = {.query = 1, .lengths = 6, .causal = 11, .window = 15, .has_right_window = true, .from_last_key = true}},
     {"_efficient_attention_forward", MODEL_ATTENTION,
      .attention = {.bias = 3, .lengths = 4, .mask_type = 9, .window = 13}},
     {"_efficient_attention_backward", MODEL_ATTENTION,
@@ -39,13 +43,13 @@ static const struct operator_row rows[] = {
     {"_scaled_dot_product_fused_attention_overrideable_backward", MODEL_ATTENTION,
      .attention = {.query = 1, .bias = 4, .causal = 13, .heads_first = true}},
     {"flash_attn::_flash_attn_forward", MODEL_ATTENTION,
-     .attention = {.causal = 5, .window = 6, .from_last_key = true}},
+     .attention = {.causal = 5, .window = 6, .has_right_window = true, .from_last_key = true}},
     {"flash_attn::_flash_attn_backward", MODEL_ATTENTION,
-     .attention = {.query = 1, .causal = 11, .window = 12, .from_last_key = true}},
+     .attention = {.query = 1, .causal = 11, .window = 12, .has_right_window = true, .from_last_key = true}},
     {"flash_attn::_flash_attn_varlen_forward", MODEL_ATTENTION,
-     .attention = {.lengths = 3, .causal = 9, .window = 10, .from_last_key = true}},
+     .attention = {.lengths = 3, .causal = 9, .window = 10, .has_right_window = true, .from_last_key = true}},
     {"flash_attn::_flash_attn_varlen_backward", MODEL_ATTENTION,
-     .attention = {.query = 1, .lengths = 9, .causal = 15, .window = 16, .from_last_key = true}},
+     .attention = {.query = 1, .lengths = 9, .causal = 15, .window = 16, .has_right_window = true, .from_last_key = true}},
 
     {"convolution _convolution convolution_overrideable", MODEL_CONVOLUTION,
      .convolution = {.bias = 2, .stride = 3, .padding = 4, .dilation = 5, .transposed = 6, .output_padding = 7}},
@@ -77,11 +81,13 @@ static const struct operator_row rows[] = {
     {"isnan logical_not", MODEL_ELEMENTWISE, .traffic = {.inputs = 1, .output = OUTPUT_BOOL}},
     {"eq ne lt le gt ge logical_and logical_or", MODEL_ELEMENTWISE, .traffic = {.inputs = 2, .output = OUTPUT_BOOL}},
 
-    {"sum nansum mean prod amax amin all any", MODEL_REDUCTION,
+    {"sum nansum mean prod", MODEL_REDUCTION,
+     .traffic = {.inputs = 1, .dims = 1, .takes_dtype = true, .output = OUTPUT_REDUCED}},
+    {"amax amin all any", MODEL_REDUCTION,
      .traffic = {.inputs = 1, .dims = 1, .output = OUTPUT_REDUCED}},
     {"norm linalg_vector_norm", MODEL_REDUCTION, .traffic = {.inputs = 1, .dims = 2, .output = OUTPUT_REDUCED}},
 
-    {"_softmax _log_softmax", MODEL_NORM, .traffic = {.inputs = 1, .output = OUTPUT_LIKE_FIRST}},
+    {"_softmax _log_softmax", MODEL_NORM, .traffic = {.inputs = 1, .to_float = 2, .output = OUTPUT_LIKE_FIRST}},
     {"_softmax_backward_data _log_softmax_backward_data", MODEL_NORM,
      .traffic = {.inputs = 2, .output = OUTPUT_LIKE_FIRST}},
     {"native_layer_norm native_group_norm _fused_rms_norm native_batch_norm _native_batch_norm_legit "
@@ -115,7 +121,9 @@ bool pytorch_needs_values(struct str op)
 {
     const struct operator_row *row = row_of(op);
     if (!row)
-        return false;
+        return class_named(op) == CLASS_ATTENTION; /* for the lengths of a packed batch */
+    if (row->model == MODEL_NORM)
+        return row->traffic.to_float;
     if (row->model == MODEL_MATMUL)
         return row->matmul.out_dtype;
     return row->model == MODEL_ATTENTION || row->model == MODEL_CONVOLUTION || row->model == MODEL_REDUCTION;
@@ -139,21 +147,21 @@ static struct tensor tensor_from(const struct json_value *dims, struct str dtype
 }
 
 /* Returns whether it is a list. */
-static bool list_texts(const struct json_value *operands, const char *name, struct str texts[MOST_OPERANDS])
+static bool list_texts(const struct json_value *operands, const char *name, struct str texts[MAX_OPERANDS])
 {
     struct json_value list = json_member(operands, name), item;
     if (list.type != JSON_ARRAY)
         return false;
 
     struct json_walk walk = json_walk(&list);
-    for (size_t i = 0; i < MOST_OPERANDS && json_step(&walk, NULL, &item); i++)
+    for (size_t i = 0; i < MAX_OPERANDS && json_step(&walk, NULL, &item); i++)
         texts[i] = item.text;
     return true;
 }
 
 static void read_inputs(struct inputs *in, const struct json_value *shapes, const struct json_value *operands)
 {
-    struct str dtypes[MOST_OPERANDS] = {0};
+    struct str dtypes[MAX_OPERANDS] = {0};
     bool has_dtypes = list_texts(operands, "dtypes", dtypes);
     in->has_values = list_texts(operands, "values", in->values);
     if (shapes->type != JSON_ARRAY)
@@ -161,7 +169,7 @@ static void read_inputs(struct inputs *in, const struct json_value *shapes, cons
 
     struct json_value dims;
     struct json_walk walk = json_walk(shapes);
-    for (; in->count < MOST_OPERANDS && json_step(&walk, NULL, &dims); in->count++)
+    for (; in->count < MAX_OPERANDS && json_step(&walk, NULL, &dims); in->count++)
         in->tensors[in->count] = tensor_from(&dims, dtypes[in->count], has_dtypes);
 }
 
@@ -212,4 +220,11 @@ struct call_work pytorch_work(struct str op, const struct json_value *shapes,
         work.flaw = read_dimensions(&in, row, &work);
     }
     return work;
+}
+
+struct packed_batch pytorch_packed_batch(const struct json_value *shapes, const struct json_value *operands)
+{
+    struct inputs in = {0};
+    read_inputs(&in, shapes, operands);
+    return read_packed_batch(&in);
 }

@@ -11,34 +11,37 @@ bool pytorch_needs_values(struct str op);
 /* `shapes` and `operands` are a span's, and may be null. The result may borrow from them. */
 struct call_work pytorch_work(struct str op, const struct json_value *shapes,
                               const struct json_value *operands);
+struct packed_batch pytorch_packed_batch(const struct json_value *shapes, const struct json_value *operands);
 
 /* For the table and the models. */
 
 /* Those past `count` are all zero. */
 struct inputs {
     size_t count;
-    struct tensor tensors[MOST_OPERANDS];
-    struct str values[MOST_OPERANDS]; /* "True", "[2, 2]"; empty for a tensor and for None */
+    struct tensor tensors[MAX_OPERANDS];
+    struct str values[MAX_OPERANDS]; /* "True", "[2, 2]"; empty for a tensor and for None */
     bool has_values;
 };
 
-/* The places of an operator's inputs. Place 0 is never one of those that it may lack, so that 0 means that.
+/* The indexes of an operator's inputs. Index 0 is never one of those that it may lack, so that 0 means that.
  */
 
-struct matmul_places {
+struct matmul_inputs {
     uint8_t left; /* the right one follows; an input before them is added to the product */
     uint8_t bias, out_dtype;
     bool grouped, sums_batch, widens;
+    bool has_factors; /* beta and alpha follow the matrices, or else `out_dtype` if the call has one */
 };
 
-struct attention_places {
+struct attention_inputs {
     uint8_t query; /* key and value follow; an input before them is the gradient of a backward pass */
     uint8_t causal, mask_type, window, lengths, bias;
-    bool heads_first; /* batch, heads, sequence, depth; else the sequence comes before the heads */
+    bool has_right_window; /* it follows `window`, which is then the left one */
+    bool heads_first;      /* batch, heads, sequence, depth; else the sequence comes before the heads */
     bool from_last_key;
 };
 
-struct convolution_places {
+struct convolution_inputs {
     uint8_t input; /* the weight follows; an input before them is the gradient of a backward pass */
     uint8_t bias, stride, padding, dilation, output_padding, transposed, wanted;
     bool is_transposed;
@@ -53,9 +56,12 @@ enum output {
     OUTPUT_REDUCED,
 };
 
-struct traffic_places {
-    uint8_t inputs; /* how many are read; a later tensor is where the result goes */
-    uint8_t dims;   /* of a reduction */
+struct traffic_inputs {
+    uint8_t inputs;   /* how many are read; a later tensor is where the result goes */
+    uint8_t dims;     /* of a reduction */
+    uint8_t to_float; /* the flag that makes the output fp32 */
+    bool takes_dtype; /* of a reduction: the output's type may follow `keepdim`; else integers add up in 64
+                         bits */
     enum output output;
 };
 
@@ -63,18 +69,19 @@ struct operator_row {
     const char *names; /* divided by spaces; one with no namespace is ATen's */
     enum work_model model;
     union {
-        struct matmul_places matmul;
-        struct attention_places attention;
-        struct convolution_places convolution;
-        struct traffic_places traffic;
+        struct matmul_inputs matmul;
+        struct attention_inputs attention;
+        struct convolution_inputs convolution;
+        struct traffic_inputs traffic;
     };
 };
 
 /* Each fills in the dimensions and the bytes of `work`, or returns why it cannot. */
-enum work_flaw read_matmul(const struct inputs *in, struct matmul_places at, struct call_work *work);
-enum work_flaw read_attention(const struct inputs *in, struct attention_places at, struct call_work *work);
-enum work_flaw read_convolution(const struct inputs *in, struct convolution_places at,
+enum work_flaw read_matmul(const struct inputs *in, struct matmul_inputs at, struct call_work *work);
+enum work_flaw read_attention(const struct inputs *in, struct attention_inputs at, struct call_work *work);
+enum work_flaw read_convolution(const struct inputs *in, struct convolution_inputs at,
                                 struct call_work *work);
-enum work_flaw read_traffic(const struct inputs *in, struct traffic_places at, struct call_work *work);
+enum work_flaw read_traffic(const struct inputs *in, struct traffic_inputs at, struct call_work *work);
+struct packed_batch read_packed_batch(const struct inputs *in);
 
 #endif

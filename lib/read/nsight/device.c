@@ -6,8 +6,8 @@
 #include "read/nsight/export.h"
 
 /* All of these tables begin alike. */
-#define DEVICE_COLUMNS "start,end,?globalPid,?deviceId,?streamId,?correlationId"
-enum { START, END, PROCESS, DEVICE, STREAM, CORRELATION, OWN_COLUMNS };
+#define DEVICE_COLUMNS "start,end,?globalPid,?deviceId,?streamId,?correlationId,?graphNodeId"
+enum { START, END, PROCESS, DEVICE, STREAM, CORRELATION, GRAPH_NODE, OWN_COLUMNS };
 
 /* What CUPTI writes for a wait that concerns no one stream, and what PyTorch makes of that. */
 #define CUPTI_NO_STREAM INT64_C(0xffffffff)
@@ -33,6 +33,7 @@ static struct device_row device_row(struct nsight_export *e, const struct rows *
                                {.start = rows_int(rows, START),
                                 .end = rows_int(rows, END),
                                 .correlation = rows_int(rows, CORRELATION),
+                                .in_graph = rows_int(rows, GRAPH_NODE) > 0,
                                 .lane = gpu_stream(process, rows_int(rows, DEVICE), stream)}};
 }
 
@@ -109,6 +110,7 @@ int nsight_load_graphs(struct nsight_export *e)
         if (rows_int(&rows, GRAPH) != NONE)
             buf_printf(&name, " %" PRId64, rows_int(&rows, GRAPH));
         row.event.name = timeline_name(&row.process->t, buf_str(&name));
+        row.event.in_graph = true;
         gpu_add_kernel(row.process, row.event);
     }
 

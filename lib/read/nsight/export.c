@@ -95,7 +95,7 @@ static int load_start_time(struct nsight_export *e)
 
     rows_open(&rows, e->p->db, e->p->path, "TARGET_INFO_SESSION_START_TIME", "?utcEpochNs");
     while (rows_next(&rows))
-        r->base = MOST(rows_int(&rows, 0), 0);
+        r->base = MAX(rows_int(&rows, 0), 0);
 
     vec_each (process, &r->processes)
         if ((*process)->start >= r->base)
@@ -126,6 +126,17 @@ static int load_host_if_alone(struct nsight_export *e)
     if (gpu_has_kernels(&e->recording))
         return 0;
     return nsight_load_copies(e) || nsight_load_calls(e) || nsight_load_ranges(e) ? -1 : 0;
+}
+
+static int survey_memberships(struct nsight_export *e)
+{
+    sqlite3 *db = e->p->db;
+    bool has_payloads = database_has(db, NSIGHT_RANGES, "binaryData") ||
+                        database_has(db, NSIGHT_RANGES, "jsonText") ||
+                        database_has(db, NSIGHT_RANGES, "jsonTextId");
+    if (!has_payloads || !database_has(db, "StringIds", NULL))
+        return 0;
+    return load_strings(e) || nsight_load_memberships(e) ? -1 : 0;
 }
 
 /* `parts` ends with NULL. Free the export whatever this returns. */
@@ -215,13 +226,9 @@ static int read_export(struct reading *run, struct profile *p)
 /* What the environment says depends on how many processes there are, and only the kernels tell that. */
 static void survey(struct profile *p, enum survey_depth depth, struct survey *s)
 {
-    static load_function *const parts[] = {nsight_load_kernels,
-                                           nsight_load_graphs,
-                                           load_host_if_alone,
-                                           load_environment,
-                                           load_mpi_ranks,
-                                           load_start_time,
-                                           NULL};
+    static load_function *const parts[] = {
+        nsight_load_kernels, nsight_load_graphs, load_host_if_alone, survey_memberships,
+        load_environment,    load_mpi_ranks,     load_start_time,    NULL};
     if (depth == SURVEY_HEAD) {
         s->wants_whole = true;
         return;

@@ -42,6 +42,8 @@ MUST_CHECK int nsight_load_syncs(struct nsight_export *e);
 MUST_CHECK int nsight_load_calls(struct nsight_export *e);
 MUST_CHECK int nsight_load_overhead(struct nsight_export *e);
 MUST_CHECK int nsight_load_ranges(struct nsight_export *e);
+/* Of the ranges, only which communicators each process uses. */
+MUST_CHECK int nsight_load_memberships(struct nsight_export *e);
 MUST_CHECK int nsight_load_thread_names(struct nsight_export *e);
 
 #endif

@@ -87,6 +87,29 @@ static int64_t range_end(const struct rows *rows)
     }
 }
 
+static struct payload payload_of(struct nsight_export *e, struct payload_schemas *schemas,
+                                 const struct rows *rows, struct str text)
+{
+    struct payload payload = no_payload;
+    if (!str_starts(text, "nccl"))
+        return payload;
+
+    payload_from_bytes(schemas, rows_bytes(rows, BINARY), &payload);
+    payload_from_json(schemas, text_or_string(e, rows, JSON_TEXT, JSON_TEXT_ID), &payload);
+
+    /* These give the rank and the size in the communicator that they start from. */
+    if (str_is(text, "ncclCommSplit") || str_is(text, "ncclCommShrink"))
+        payload.rank = NONE;
+    return payload;
+}
+
+static void add_membership(struct nsight_export *e, struct payload_schemas *schemas, const struct rows *rows)
+{
+    struct payload payload = payload_of(e, schemas, rows, text_or_string(e, rows, TEXT, TEXT_ID));
+    if (payload.communicator != NONE)
+        gpu_add_membership(nsight_process(e, rows_int(rows, THREAD)), &payload);
+}
+
 static void add_range(struct nsight_export *e, struct payload_schemas *schemas, const struct rows *rows)
 {
     struct gpu_event range = {.start = rows_int(rows, START), .end = range_end(rows)};
@@ -94,11 +117,7 @@ static void add_range(struct nsight_export *e, struct payload_schemas *schemas, 
         return;
 
     struct str text = text_or_string(e, rows, TEXT, TEXT_ID);
-    struct payload payload = no_payload;
-    if (str_starts(text, "nccl")) {
-        payload_from_bytes(schemas, rows_bytes(rows, BINARY), &payload);
-        payload_from_json(schemas, text_or_string(e, rows, JSON_TEXT, JSON_TEXT_ID), &payload);
-    }
+    struct payload payload = payload_of(e, schemas, rows, text);
 
     int64_t thread = rows_int(rows, THREAD);
     struct gpu_process *process = nsight_process(e, thread);
@@ -106,7 +125,9 @@ static void add_range(struct nsight_export *e, struct payload_schemas *schemas, 
     gpu_add_range(process, range, text, &payload);
 }
 
-int nsight_load_ranges(struct nsight_export *e)
+typedef void take_range(struct nsight_export *e, struct payload_schemas *schemas, const struct rows *rows);
+
+static int each_range(struct nsight_export *e, take_range *take)
 {
     struct payload_schemas schemas = {0};
     struct rows rows = {.status = payload_schemas_load(&schemas, e->p)};
@@ -115,10 +136,20 @@ int nsight_load_ranges(struct nsight_export *e)
         rows_open(&rows, e->p->db, e->p->path, NSIGHT_RANGES,
                   "start,end,?globalTid,?eventType,?text,?textId,?jsonText,?jsonTextId,?binaryData");
     while (rows_next(&rows))
-        add_range(e, &schemas, &rows);
+        take(e, &schemas, &rows);
 
     payload_schemas_free(&schemas);
     return rows.status;
+}
+
+int nsight_load_ranges(struct nsight_export *e)
+{
+    return each_range(e, add_range);
+}
+
+int nsight_load_memberships(struct nsight_export *e)
+{
+    return each_range(e, add_membership);
 }
 
 /* A thread can have several names. The one of the highest priority counts. */
@@ -130,7 +161,7 @@ int nsight_load_thread_names(struct nsight_export *e)
 
     for (rows_open(&rows, e->p->db, e->p->path, "ThreadNames", "?globalTid,?nameId,?priority");
          rows_next(&rows);) {
-        int64_t thread = rows_int(&rows, GLOBAL_TID), priority = MOST(rows_int(&rows, PRIORITY), 0);
+        int64_t thread = rows_int(&rows, GLOBAL_TID), priority = MAX(rows_int(&rows, PRIORITY), 0);
         int64_t *highest = map_at(&priorities, KEY(thread));
         struct gpu_process *process = nsight_process(e, thread);
         if (priority < *highest || !process->t.events.n)

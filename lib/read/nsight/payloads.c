@@ -9,10 +9,12 @@ enum { DOMAIN_AT = 0, SCHEMA_AT = 8, ID_WIDTH = 4, HEADER_SIZE = 32 };
 /* The names are those of NCCL's nvtx_payload_schemas.h. */
 static const struct {
     const char *name;
-    size_t place, width;
+    size_t index, width;
 } fields[] = {
     {"NCCL communicator ID", offsetof(struct payload, communicator), 8},
     {"Message size [bytes]", offsetof(struct payload, size), 8},
+    {"Bytes", offsetof(struct payload, size), 8}, /* of a broadcast, a send or a receive, up to NCCL 2.24 */
+    {"Key", offsetof(struct payload, key), 4},
     {"Peer rank", offsetof(struct payload, peer), 4},
     {"Rank", offsetof(struct payload, rank), 4},
     {"No. of ranks", offsetof(struct payload, rank_count), 4},
@@ -20,7 +22,10 @@ static const struct {
 
 static void set_field(struct payload *payload, size_t field, uint64_t value)
 {
-    memcpy((char *)payload + fields[field].place, &value, sizeof value);
+    /* The narrow fields are signed. */
+    if (fields[field].width == sizeof(int32_t))
+        value = (uint64_t)(int64_t)(int32_t)value;
+    memcpy((char *)payload + fields[field].index, &value, sizeof value);
 }
 
 static bool has_field(const payload_schema *schema, size_t field)
@@ -39,7 +44,7 @@ int payload_schemas_load(struct payload_schemas *s, const struct profile *p)
     rows_open(&rows, p->db, p->path, "NVTX_PAYLOAD_SCHEMA_ENTRIES", "?domainId,?schemaId,?name,?offset");
     while (rows_next(&rows)) {
         payload_schema *schema = map_at(&s->schemas, KEY(rows_int(&rows, DOMAIN), rows_int(&rows, SCHEMA)));
-        uint64_t offset = (uint64_t)MOST(rows_int(&rows, OFFSET), 0); /* the first entry's is null */
+        uint64_t offset = (uint64_t)MAX(rows_int(&rows, OFFSET), 0); /* the first entry's is null */
 
         /* Each process registers the same schemas again. */
         for (size_t i = 0; i < COUNT_OF(fields); i++)

@@ -50,7 +50,7 @@ bool chunk_next_name(struct str *body, struct recorded_name *name)
         return false;
 
     *name = (struct recorded_name){header.id, header.kind, {body->p + sizeof header, header.length}};
-    *body = str_after(*body, LEAST(body->n, tp_name_size(header.length)));
+    *body = str_after(*body, MIN(body->n, tp_name_size(header.length)));
     return true;
 }
 

@@ -20,7 +20,7 @@ struct recorder {
 struct loader {
     struct recording *r;
     MAP(struct recorder) recorders;
-    MAP(id_vec) stacks; /* the places of open tasks: by recorder, tid and stack */
+    MAP(id_vec) stacks; /* the indexes of open tasks: by recorder, tid and stack */
 };
 
 /* What reading found missing. */
@@ -163,8 +163,8 @@ static void add_events(struct loader *l, const struct chunk *chunk)
 
         if (event.operation == TP_BEGIN) {
             id_vec *open = open_tasks(l, head, event.values.stack, &recent);
-            uint32_t place = (uint32_t)recording_add_span(r, name, lane, ts, FORM_DROPPED);
-            vec_push(open, place);
+            uint32_t index = (uint32_t)recording_add_span(r, name, lane, ts, FORM_DROPPED);
+            vec_push(open, index);
         } else if (event.operation == TP_END) {
             end_task(r, open_tasks(l, head, event.values.stack, &recent), name->span, ts);
         } else if (event.operation == TP_INSTANT) {

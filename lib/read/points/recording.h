@@ -34,7 +34,7 @@ struct recording {
     size_t unbalanced;          /* begins and ends with no partner */
 };
 
-/* Adds a span of no length, and returns its place. One that is still to end has the form FORM_DROPPED. */
+/* Adds a span of no length, and returns its index. One that is still to end has the form FORM_DROPPED. */
 static inline size_t recording_add_span(struct recording *r, const struct point_name *name, uint32_t lane,
                                         int64_t ts, enum form form)
 {
@@ -50,7 +50,7 @@ static inline size_t recording_add_span(struct recording *r, const struct point_
 static inline void recording_end_span(struct event *span, int64_t ts)
 {
     span->form = FORM_SPAN;
-    span->dur = MOST(ts - span->ts, 0);
+    span->dur = MAX(ts - span->ts, 0);
 }
 
 /* Turns the shared events into spans and counters, in time order, and frees them. It fills `pools`. */

@@ -20,7 +20,7 @@ struct domains {
 
 struct pairing {
     struct recording *r;
-    MAP(size_t) frames;          /* the place of the latest span: by pid, name (or 0 for any) and id */
+    MAP(size_t) frames;          /* the index of the latest span: by pid, name (or 0 for any) and id */
     MAP(struct block) blocks;    /* by pid, pool and address */
     MAP(uint32_t) takers;        /* the pool that took a block last: by pid, domain and address */
     MAP(struct domains) domains; /* of the counters of one name */
@@ -78,16 +78,16 @@ static void begin_frame(struct pairing *p, const struct shared_event *e)
         timeline_lane(t, str_between(pid, format_int(pid, e->pid)), timeline_text(t, e->name.text));
     t->lanes.v[lane].name = e->name.text;
 
-    size_t place = recording_add_span(p->r, &e->name, lane, e->ts, FORM_DROPPED);
-    *map_at(&p->frames, KEY(e->pid, e->name.text, (int64_t)e->values.id)) = place;
-    *map_at(&p->frames, KEY(e->pid, 0, (int64_t)e->values.id)) = place;
+    size_t index = recording_add_span(p->r, &e->name, lane, e->ts, FORM_DROPPED);
+    *map_at(&p->frames, KEY(e->pid, e->name.text, (int64_t)e->values.id)) = index;
+    *map_at(&p->frames, KEY(e->pid, 0, (int64_t)e->values.id)) = index;
     p->r->unbalanced++;
 }
 
 static void end_frame(struct pairing *p, const struct shared_event *e)
 {
-    const size_t *place = map_find(&p->frames, KEY(e->pid, e->name.text, (int64_t)e->values.id));
-    struct event *span = place ? &p->r->timeline.events.v[*place] : NULL;
+    const size_t *index = map_find(&p->frames, KEY(e->pid, e->name.text, (int64_t)e->values.id));
+    struct event *span = index ? &p->r->timeline.events.v[*index] : NULL;
     if (!span || span->form != FORM_DROPPED) {
         p->r->unbalanced++;
         return;

@@ -80,7 +80,7 @@ bool cursor_value(struct cursor *c, struct json_value *value)
 
 bool cursor_enter(struct cursor *c, char bracket)
 {
-    if (c->depth == JSON_MOST_DEPTH)
+    if (c->depth == JSON_MAX_DEPTH)
         return refuse(c, c->in->at, TOO_DEEP);
     if (!take(c, bracket)) {
         cursor_skip(c);
@@ -120,7 +120,7 @@ bool cursor_member(struct cursor *c, struct str *key)
     if (cursor_peek(c) != '"' || !cursor_value(c, &name))
         return refuse(c, c->in->at, BROKEN);
 
-    *key = (struct str){c->key, LEAST(name.text.n, sizeof c->key)};
+    *key = (struct str){c->key, MIN(name.text.n, sizeof c->key)};
     memcpy(c->key, name.text.p, key->n);
     return take(c, ':') || refuse(c, c->in->at, BROKEN);
 }

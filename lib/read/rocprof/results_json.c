@@ -238,8 +238,8 @@ static void read_members(struct process_reader *pr)
 
 static void read_process(struct reader *reader)
 {
-    int64_t place = (int64_t)reader->recording.processes.n;
-    struct process_reader pr = {.reader = reader, .r.process = gpu_process(&reader->recording, KEY(place))};
+    int64_t index = (int64_t)reader->recording.processes.n;
+    struct process_reader pr = {.reader = reader, .r.process = gpu_process(&reader->recording, KEY(index))};
 
     read_members(&pr);
     vec_each (gathered, &pr.records)
@@ -293,7 +293,7 @@ static int read_results(struct reading *run, struct profile *p)
     bool is_whole = reader.cursor.state == CURSOR_READING;
     int status = check_end(run, p, &reader.cursor);
 
-    warning((reader.cursor.flaws & ~(unsigned)JSON_ESCAPES) != 0, "%s: mended text that is not valid JSON",
+    warning((reader.cursor.flaws & ~(unsigned)JSON_ESCAPES) != 0, "%s: repaired text that is not valid JSON",
             p->in.name);
     gpu_put(run, p, &reader.recording, (struct source){.truncated = !is_whole || input_was_cut(&p->in)});
     gpu_recording_free(&reader.recording);

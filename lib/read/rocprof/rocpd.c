@@ -113,9 +113,9 @@ static int load_process(struct table_set *set)
             "database",
             set->p->path, set->table, count);
 
-    struct job_place place = environment_place(&environment);
-    set->r.process->own_rank = place.rank;
-    set->recording->world_size = MOST(set->recording->world_size, place.world_size);
+    struct job_place index = environment_place(&environment);
+    set->r.process->own_rank = index.rank;
+    set->recording->world_size = MAX(set->recording->world_size, index.world_size);
     return rows.status;
 }
 

@@ -1,5 +1,6 @@
 /* rocprofv3's CSV files. Those of one process share the start of their names, as in 908_kernel_trace.csv and
  * 908_hip_api_trace.csv. The first of them in `traces` stands for the process, and brings in the others. */
+#include <dirent.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,8 +10,9 @@
 
 #define AGENTS "agent_info"
 
-static const char *const traces[] = {"kernel_trace",  "memory_copy_trace", "hip_api_trace",
-                                     "hsa_api_trace", "rccl_api_trace",    "marker_api_trace"};
+/* `rocpd convert` puts all calls and ranges into the last. */
+static const char *const traces[] = {"kernel_trace",   "memory_copy_trace", "hip_api_trace", "hsa_api_trace",
+                                     "rccl_api_trace", "marker_api_trace",  "regions_trace"};
 
 enum {
     START,
@@ -82,22 +84,22 @@ static struct str without_extensions(const char *path)
     return stem;
 }
 
-/* Its place in `traces`, or their count. `prefix` gets the path before that word. */
+/* Its index in `traces`, or their count. `prefix` gets the path before that word. */
 static size_t trace_named(const char *path, struct str *prefix)
 {
     struct str stem = without_extensions(path);
-    size_t place = 0;
+    size_t index = 0;
 
-    while (place < COUNT_OF(traces) && !str_ends(stem, traces[place]))
-        place++;
-    if (place < COUNT_OF(traces))
-        *prefix = (struct str){stem.p, stem.n - strlen(traces[place])};
-    return place;
+    while (index < COUNT_OF(traces) && !str_ends(stem, traces[index]))
+        index++;
+    if (index < COUNT_OF(traces))
+        *prefix = (struct str){stem.p, stem.n - strlen(traces[index])};
+    return index;
 }
 
-static bool has_trace_before(struct str prefix, size_t place)
+static bool has_trace_before(struct str prefix, size_t index)
 {
-    for (size_t i = 0; i < place; i++) {
+    for (size_t i = 0; i < index; i++) {
         char *path = find_table(prefix, traces[i]);
         bool found = path != NULL;
         xfree(path);
@@ -121,11 +123,34 @@ static bool lies_beside_traces(const char *path)
     return false;
 }
 
+/* Says which traces of the process are not read, such as that of another library's calls. */
+static void warn_of_other_traces(const char *path)
+{
+    struct str prefix, unused;
+    if (trace_named(path, &prefix) == COUNT_OF(traces))
+        return;
+
+    struct str start = str_between(path_base(path), prefix.p + prefix.n);
+    char *folder = xprintf("%.*s", (int)(start.p - path), path);
+    DIR *listing = opendir(*folder ? folder : ".");
+
+    for (const struct dirent *item; listing && (item = readdir(listing));)
+        if (!strncmp(item->d_name, start.p, start.n) &&
+            str_ends(without_extensions(item->d_name), "_trace") &&
+            trace_named(item->d_name, &unused) == COUNT_OF(traces))
+            warning(1, "%s%s: skipped a trace of a kind that is not read; name it on its own to read it",
+                    folder, item->d_name);
+
+    if (listing)
+        closedir(listing);
+    xfree(folder);
+}
+
 /* The rows. */
 
 static int64_t number_in(struct table *table, int column)
 {
-    return parse_scaled(table_number(table, column), 0);
+    return parse_scaled(table_optional_number(table, column), 0);
 }
 
 static struct rocprof_process *process_of(struct reader *reader, struct str guid)
@@ -143,6 +168,8 @@ static int64_t agent_in(struct rocprof_process *process, struct table *table, in
     struct str cell = table_cell(table, column);
     if (str_starts(cell, "Agent "))
         return parse_int(str_after(cell, strlen("Agent ")));
+    if (str_starts(cell, "CPU "))
+        return NONE;
     if (!str_starts(cell, "GPU "))
         return number_in(table, column);
 
@@ -182,6 +209,12 @@ static int add_row(struct reader *reader, struct table *table, const int *column
         return -1;
     if (process->process->pid == NONE)
         process->process->pid = number_in(table, columns[PID]);
+
+    if (reader->run && str_starts(table_cell(table, columns[FUNCTION]), "roctxThreadRange"))
+        warning(1,
+                "%s: a ROCTx range lacks its text, so it marks no step or operator; give the database that "
+                "this table was converted from",
+                table->in->name);
 
     if (columns[KERNEL_NAME] != NO_COLUMN)
         rocprof_add_kernel(process, &record,
@@ -243,6 +276,7 @@ static int read_table(struct reader *reader, struct profile *file)
     int columns[COLUMN_COUNT], status = table_open(&table, &file->in);
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         columns[i] = table_column(&table, headings[i]);
+    table_allow_lone_quotes(&table, table_column(&table, "kernelname|function"));
 
     while (!status && (status = table_next(&table)) > 0) {
         status = is_agents ? add_agent(reader, &table) : add_row(reader, &table, columns);
@@ -293,6 +327,7 @@ static int read_traces(struct reading *run, struct profile *p)
     if (!status)
         status = read_side_files(&reader, p, false);
     end_processes(&reader);
+    warn_of_other_traces(p->path);
 
     gpu_put(run, p, &reader.recording, (struct source){.truncated = reader.is_cut || status});
     gpu_recording_free(&reader.recording);
@@ -329,15 +364,15 @@ static int detect_first(struct profile *p, bool named)
         return 0;
 
     struct str prefix;
-    size_t place = trace_named(p->path, &prefix);
-    if (place == COUNT_OF(traces))
+    size_t index = trace_named(p->path, &prefix);
+    if (index == COUNT_OF(traces))
         return lies_beside_traces(p->path) ? 0 : RICH_ROCPROF_CSV;
-    if (has_trace_before(prefix, place))
+    if (has_trace_before(prefix, index))
         return 0;
 
     add_side_table(p, prefix, AGENTS);
-    while (++place < COUNT_OF(traces))
-        add_side_table(p, prefix, traces[place]);
+    while (++index < COUNT_OF(traces))
+        add_side_table(p, prefix, traces[index]);
     return RICH_ROCPROF_CSV;
 }
 

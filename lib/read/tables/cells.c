@@ -9,10 +9,8 @@
 /* libcsv grows its buffer by this much at a time; its default makes a long cell quadratic. */
 enum { CSV_GROWTH = 64 << 10 };
 
-static void on_cell(void *bytes, size_t size, void *context)
+static void add_cell(struct cells *c, const char *text, size_t size)
 {
-    struct cells *c = context;
-    const char *text = bytes;
     const struct str replacement = STR(UTF8_REPLACEMENT);
     char *to = buf_reserve(&c->text, size * replacement.n);
 
@@ -35,6 +33,11 @@ static void on_cell(void *bytes, size_t size, void *context)
 
     buf_commit(&c->text, to);
     vec_push(&c->ends, c->text.n);
+}
+
+static void on_cell(void *bytes, size_t size, void *context)
+{
+    add_cell(context, bytes, size);
 }
 
 static void on_row(int terminator, void *context)
@@ -100,6 +103,73 @@ static int feed_line(struct cells *c)
     return 1;
 }
 
+static bool is_quoted(struct str cell)
+{
+    return cell.n >= 2 && cell.p[0] == '"' && cell.p[cell.n - 1] == '"';
+}
+
+static struct str unquoted(struct str cell)
+{
+    return is_quoted(cell) ? (struct str){cell.p + 1, cell.n - 2} : cell;
+}
+
+static bool has_lone_quote(struct str text)
+{
+    for (size_t i = 0; i < text.n; i++)
+        if (text.p[i] == '"' && (++i == text.n || text.p[i] != '"'))
+            return true;
+    return false;
+}
+
+/* What is left of a line without the cells before and after the free text; empty if it has too few. */
+static struct str free_text(const struct cells *c, struct str line)
+{
+    struct str before;
+    for (size_t i = 0; i < c->text_column; i++)
+        if (!str_split(&line, ",", &before) || !line.n)
+            return STR("");
+
+    for (size_t i = c->text_column + 1; i < c->width; i++) {
+        const char *comma = memrchr(line.p, ',', line.n);
+        if (!comma)
+            return STR("");
+        line = str_between(line.p, comma);
+    }
+    return line;
+}
+
+static void add_plain_cells(struct cells *c, struct str list, size_t count)
+{
+    for (struct str cell; count-- && str_split(&list, ",", &cell);)
+        add_cell(c, unquoted(cell).p, unquoted(cell).n);
+}
+
+/* Takes the next line as a row if its free text has quotes that are not doubled. Returns 1, 0 if it is left
+ * to libcsv, or -1. */
+static int read_undoubled_row(struct cells *c)
+{
+    struct input *in = c->in;
+    const char *feed;
+    while (!(feed = memchr(in->at, '\n', input_window(in).n)) && !in->eof && input_window(in).n < INPUT_LIMIT)
+        if (input_want(in, 2 * input_window(in).n + 1))
+            return -1;
+    if (!feed && (!in->eof || input_was_cut(in)))
+        return 0;
+
+    struct str line = str_trim(str_between(in->at, feed ? feed : in->end)), text = free_text(c, line);
+    if (!is_quoted(text) || !has_lone_quote(unquoted(text)) || memchr(line.p, '\r', line.n))
+        return 0;
+
+    add_plain_cells(c, line, c->text_column);
+    add_cell(c, unquoted(text).p, unquoted(text).n);
+    if (c->text_column + 1 < c->width)
+        add_plain_cells(c, str_between(text.p + text.n + 1, line.p + line.n), c->width - c->text_column - 1);
+
+    in->at = feed ? feed + 1 : in->end;
+    c->line++;
+    return 1;
+}
+
 /* Reads a row, empty or not. Returns 1, 0 at the end, or -1. */
 static int read_row(struct cells *c)
 {
@@ -108,6 +178,10 @@ static int read_row(struct cells *c)
 
     c->text.n = c->ends.n = 0;
     c->row_done = false;
+    int taken = c->width ? read_undoubled_row(c) : 0;
+    if (taken)
+        return taken;
+
     while (more > 0 && !c->row_done)
         more = feed_line(c);
     if (more)

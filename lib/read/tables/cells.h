@@ -15,6 +15,10 @@ struct cells {
     VEC(size_t) ends; /* and where each ends */
     bool row_done;
     bool not_utf8; /* some bytes so far became U+FFFD */
+
+    /* For a writer that puts quotes around a text but does not double those in it: the one column of free
+     * text, and how many columns there are. `width` is 0 for any other writer. */
+    size_t text_column, width;
 };
 
 /* Borrows `in`. */

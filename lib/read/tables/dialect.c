@@ -1,12 +1,14 @@
 #include "read/tables/dialect.h"
 
+#include <ctype.h>
+
 #include "read/tables/cells.h"
 #include "read/tables/notation.h"
 
 enum {
     /* Enough for the table's own rows to outnumber any title. */
     SAMPLE_ROWS = 100,
-    FEWEST_COLUMNS = 2,
+    MIN_COLUMNS = 2,
 };
 
 struct sampled_row {
@@ -73,7 +75,7 @@ static size_t commonest_width(const struct sample *sample)
 
     for (size_t i = 0; i < sample->count; i++) {
         size_t width = sample->rows[i].cells;
-        if (width < FEWEST_COLUMNS || width == best)
+        if (width < MIN_COLUMNS || width == best)
             continue;
 
         size_t count = rows_of_width(sample, width);
@@ -87,19 +89,19 @@ static size_t commonest_width(const struct sample *sample)
 
 static bool may_be_header(const struct sampled_row *row, size_t width)
 {
-    bool mostly_filled = row->filled >= FEWEST_COLUMNS && row->filled * 2 > width;
+    bool mostly_filled = row->filled >= MIN_COLUMNS && row->filled * 2 > width;
 
     return row->cells >= width && mostly_filled && row->numbers < row->filled;
 }
 
 /* A title can hold the separator too. Then an empty line parts it from the header, and numbers follow that.
  */
-static bool is_title(const struct sample *sample, size_t place, size_t width)
+static bool is_title(const struct sample *sample, size_t index, size_t width)
 {
-    if (place + 2 >= sample->count)
+    if (index + 2 >= sample->count)
         return false;
 
-    const struct sampled_row *title = &sample->rows[place], *header = title + 1, *data = title + 2;
+    const struct sampled_row *title = &sample->rows[index], *header = title + 1, *data = title + 2;
     return header->line > title->line + 1 && !header->numbers && may_be_header(header, width) &&
            data->line == header->line + 1 && data->numbers;
 }
@@ -142,11 +144,28 @@ static bool is_another_format(struct str head)
            str_starts(text, "<");
 }
 
+/* A first line of many quoted words is a program's header, however uneven the rows under it look. */
+static bool starts_with_quoted_header(struct str head)
+{
+    enum { MIN_WORDS = 5 };
+    struct str line, cell;
+    size_t words = 0;
+    if (!str_split(&head, "\n", &line))
+        return false;
+
+    for (line = str_trim(line); str_split(&line, ",", &cell); words++)
+        if (cell.n < 3 || cell.p[0] != '"' || !isalpha((unsigned char)cell.p[1]) || !str_ends(cell, "\""))
+            return false;
+    return words >= MIN_WORDS;
+}
+
 struct dialect dialect_of(struct str head)
 {
     struct candidate best = {0};
     if (is_another_format(head))
         return best.dialect;
+    if (starts_with_quoted_header(head))
+        return (struct dialect){.is_table = true, .separator = ','};
 
     for (const char *separator = "\t;,|"; *separator; separator++) {
         struct candidate candidate = try_separator(head, *separator);

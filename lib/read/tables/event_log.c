@@ -18,7 +18,7 @@ enum {
 /* The rows wait for the epoch, which the earliest of them sets. Each is held as text, without its `ts`. */
 struct held_event {
     int64_t ts;
-    size_t ts_at, end; /* places in the log's `text` */
+    size_t ts_at, end; /* indexes in the log's `text` */
 };
 
 struct log {

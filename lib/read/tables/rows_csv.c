@@ -3,7 +3,7 @@
 #include "read/tables/columns.h"
 #include "read/tables/headings.h"
 
-enum { MOST_NEEDED = 3 };
+enum { MAX_NEEDED = 3 };
 
 /* The kinds of table that have a reader of their own. */
 static const struct known_table {
@@ -11,7 +11,7 @@ static const struct known_table {
     const char *telltale; /* a table with none of these columns was never meant as one */
     struct needed_column {
         const char *names, *shown;
-    } needed[MOST_NEEDED];
+    } needed[MAX_NEEDED];
 } known_tables[] = {
     {"step marks", MARK_TAG "|modelid|indexid", {{MARK_TAG, "'tag_id'"}, {MARK_TIME, "'timestamp'"}}},
     {"a list of kernels",
@@ -38,7 +38,7 @@ static const struct needed_column *lone_missing_column(const struct table *t, co
     if (!has_column(t, kind->telltale))
         return NULL;
 
-    for (size_t i = 0; i < MOST_NEEDED && kind->needed[i].names; i++) {
+    for (size_t i = 0; i < MAX_NEEDED && kind->needed[i].names; i++) {
         if (has_column(t, kind->needed[i].names))
             continue;
         if (missing)

@@ -53,13 +53,13 @@ static struct str ambiguous_number(struct table *t, struct column *column, struc
     return plain_decimal(cell, mark, &t->number);
 }
 
-struct str table_number(struct table *t, int place)
+struct str table_number(struct table *t, int index)
 {
-    struct str cell = table_cell(t, place);
-    if (!cell.n || (size_t)place >= t->columns.n)
+    struct str cell = table_cell(t, index);
+    if (!cell.n || (size_t)index >= t->columns.n)
         return STR("");
 
-    struct column *column = &t->columns.v[place];
+    struct column *column = &t->columns.v[index];
     enum notation notation = notation_of(cell);
     if (notation == NOTATION_AMBIGUOUS)
         return ambiguous_number(t, column, cell);
@@ -72,6 +72,29 @@ struct str table_number(struct table *t, int place)
 
     bool is_list = t->separator == ',' && notation == NOTATION_COMMA && !str_find(cell, ".");
     return is_list ? STR("") : number;
+}
+
+struct str table_optional_number(struct table *t, int index)
+{
+    struct str number = table_number(t, index), cell = table_cell(t, index);
+    if (number.n || !cell.n || str_is(cell, "-") || (size_t)index >= t->columns.n)
+        return number;
+
+    struct column *column = &t->columns.v[index];
+    if (!column->unread_count++) {
+        column->unread = str_copy(cell);
+        column->unread_line = t->cells.line;
+    }
+    return number;
+}
+
+void table_allow_lone_quotes(struct table *t, int column)
+{
+    if (column == NO_COLUMN || t->separator != ',')
+        return;
+
+    t->cells.text_column = (size_t)column;
+    t->cells.width = t->columns.n;
 }
 
 /* Warns of a number that the column left in doubt, and fails at one that it showed to be misread. */
@@ -109,9 +132,15 @@ static int report_at_end(struct table *t)
             "%s: the last row looks like a sum of the others, and was read as data; delete it if it is one",
             t->in->name);
 
-    vec_each (column, &t->columns)
+    vec_each (column, &t->columns) {
+        if (column->unread)
+            warning(column->unread_count,
+                    "%s:%" PRIu64 ": left out '%.*s' in the column '%s', which is no plain number; "
+                    "write the number alone, in the column's unit",
+                    t->in->name, column->unread_line, SHOWN_BYTES, column->unread, column->name);
         if (report_doubt(t, column))
             return -1;
+    }
     return 0;
 }
 
@@ -248,10 +277,10 @@ static void preview_close(struct preview *preview)
 /* Lets each column know the decimal marks that its first rows use. */
 static void learn_marks(struct table *t, struct table *ahead)
 {
-    size_t count = LEAST(t->columns.n, ahead->columns.n);
+    size_t count = MIN(t->columns.n, ahead->columns.n);
 
     while (cells_next(&ahead->cells) > 0)
-        for (size_t i = 0; i < LEAST(count, ahead->cells.ends.n); i++)
+        for (size_t i = 0; i < MIN(count, ahead->cells.ends.n); i++)
             table_number(ahead, (int)i);
 
     for (size_t i = 0; i < count; i++) {
@@ -278,6 +307,7 @@ void table_close(struct table *t)
     vec_each (column, &t->columns) {
         xfree(column->name);
         xfree(column->doubtful);
+        xfree(column->unread);
     }
     vec_free(&t->columns);
     buf_free(&t->number);
@@ -334,5 +364,5 @@ int table_refuse(const struct table *t, int column, const char *wanted)
     struct str cell = table_cell(t, column);
 
     return fail("%s:%" PRIu64 ": the column '%s' holds '%.*s'; it must be %s", t->in->name, t->cells.line,
-                t->columns.v[column].name, (int)LEAST(cell.n, SHOWN_BYTES), cell.p, wanted);
+                t->columns.v[column].name, (int)MIN(cell.n, SHOWN_BYTES), cell.p, wanted);
 }

@@ -16,6 +16,11 @@ struct column {
     char *doubtful;
     uint64_t doubtful_line;
     char assumed_mark; /* the decimal mark with which it was read */
+
+    /* The cells that table_optional_number could not read: how many, and the first. */
+    size_t unread_count;
+    char *unread;
+    uint64_t unread_line;
 };
 
 struct table {
@@ -53,6 +58,13 @@ struct str table_cell(const struct table *t, int column);
 /* The cell as a plain decimal, without decimal comma or grouping; empty when it is no number. It holds until
  * the next call. */
 struct str table_number(struct table *t, int column);
+
+/* The same for a column that holds only numbers, where a row can do without one. A cell that holds anything
+ * else gets a warning at the end of the table. */
+struct str table_optional_number(struct table *t, int column);
+
+/* For a writer that does not double the quotes in this column, and has no commas in the others. */
+void table_allow_lone_quotes(struct table *t, int column);
 
 /* Fails with the file, the line, the column and what it should have held. */
 int table_refuse(const struct table *t, int column, const char *wanted);

@@ -5,7 +5,7 @@ import { lengthOf, overlapOf } from "./intervals.js";
 import { isRecorded } from "./lanes.js";
 import { shownRanks } from "./view.js";
 
-const MOST_TOTALS = 200;
+const MAX_TOTALS = 200;
 
 /** @type {Map<string, (span: Span) => string>} */
 const GROUPINGS = new Map([
@@ -25,7 +25,7 @@ function totalsIn(ranks, box, groupBy) {
   /** @type {Map<string, Total>} */
   const totals = new Map();
 
-  ranks.forEach((rank, place) => {
+  ranks.forEach((rank, index) => {
     for (const lane of rank.lanes.filter(({ key, sort }) => box.keys.includes(key) && sort !== "path")) {
       const nameOf = GROUPINGS.get(isRecorded(lane) ? groupBy : "name") ?? ((span) => span.family);
       for (const span of lane.spans) {
@@ -34,8 +34,8 @@ function totalsIn(ranks, box, groupBy) {
         const [name, kind] = [nameOf(span), isRecorded(lane) ? span.kind : "overlap"];
         const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })) };
         totals.set(`${kind} ${name}`, total);
-        total.sums[place].count++;
-        total.sums[place].time += overlapOf(span, box) * span.fill;
+        total.sums[index].count++;
+        total.sums[index].time += overlapOf(span, box) * span.fill;
       }
     }
   });
@@ -56,9 +56,9 @@ function totalRow(viewer, { name, kind, sums }) {
   const number = (/** @type {string} */ text, /** @type {number} */ value) => element("td", { "data-value": `${value}` }, text);
   const row = element("tr", { class: "jump" }, element("td", {}, name), element("td", { style: "white-space: nowrap" }, kind));
 
-  sums.forEach(({ count, time }, place) => {
+  sums.forEach(({ count, time }, index) => {
     row.append(number(`${count} ×`, count), number(formatTime(time), time));
-    if (place > 0) row.append(number(formatChange(sums[0].time - time), sums[0].time - time));
+    if (index > 0) row.append(number(formatChange(sums[0].time - time), sums[0].time - time));
   });
 
   onActivate(row, () => {
@@ -71,9 +71,9 @@ function totalRow(viewer, { name, kind, sums }) {
 /** @param {Rank[]} ranks */
 function totalsHead(ranks) {
   const head = element("tr", {}, element("th", {}), element("th", {}));
-  ranks.forEach(({ number }, place) => {
+  ranks.forEach(({ number }, index) => {
     head.append(element("th", { class: "number", colspan: "2" }, `rank ${number}`));
-    if (place > 0) head.append(element("th", { class: "number" }, `rank ${ranks[0].number} − rank ${number}`));
+    if (index > 0) head.append(element("th", { class: "number" }, `rank ${ranks[0].number} − rank ${number}`));
   });
   return head;
 }
@@ -99,12 +99,12 @@ export function boxDetail(viewer, box) {
   if (totals.length === 0) return [element("p", {}, `The box is ${formatTime(lengthOf(box))} long, and holds no span.`)];
 
   let words = ` in the box, the ${ranks.length > 1 ? "largest difference" : "longest"} first. A call's time includes what it calls. `;
-  if (totals.length > MOST_TOTALS) words += `These are ${MOST_TOTALS} of ${totals.length} rows. `;
+  if (totals.length > MAX_TOTALS) words += `These are ${MAX_TOTALS} of ${totals.length} rows. `;
   if (ranks.some((rank) => rank.steps.some((step) => step.leftOut > 0 && overlapOf(step, box) > 0)))
     words += "The short spans that the page leaves out are not counted. ";
 
   return [
     element("p", {}, element("b", {}, formatTime(lengthOf(box))), words, groupingChoice(viewer)),
-    element("table", { id: "totals" }, totalsHead(ranks), ...totals.slice(0, MOST_TOTALS).map((total) => totalRow(viewer, total))),
+    element("table", { id: "totals" }, totalsHead(ranks), ...totals.slice(0, MAX_TOTALS).map((total) => totalRow(viewer, total))),
   ];
 }

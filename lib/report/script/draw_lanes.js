@@ -13,7 +13,7 @@ const BOLD_FONT = "bold 12px system-ui, sans-serif";
 const INK_ON_SPANS = "#14181d";
 const UNMATCHED_OPACITY = 0.4;
 
-// In pixels. A narrower span is drawn together with its like neighbours.
+// In pixels. A narrower span is drawn together with its similar neighbours.
 const NARROWEST_ALONE = 3;
 const NARROWEST_LABELLED = 26;
 const USUAL_CHARACTER = 5.6;
@@ -67,11 +67,11 @@ function packed(row) {
   if (known) return known;
 
   const [starts, ends, series] = [new Float64Array(row.length), new Float64Array(row.length), new Uint32Array(row.length)];
-  row.forEach(({ start, end, span }, place) => {
-    const before = place > 0 ? row[place - 1].span : null;
-    starts[place] = start;
-    ends[place] = end;
-    series[place] = before?.kind === span.kind && before.fill === span.fill ? series[place - 1] : place;
+  row.forEach(({ start, end, span }, index) => {
+    const before = index > 0 ? row[index - 1].span : null;
+    starts[index] = start;
+    ends[index] = end;
+    series[index] = before?.kind === span.kind && before.fill === span.fill ? series[index - 1] : index;
   });
 
   packedRows.set(row, { starts, ends, series });
@@ -97,22 +97,22 @@ function drawRow(drawing, row, top) {
   }
 
   let drawnTo = edge;
-  for (let place = firstEndingAfter(row, from); place < starts.length && starts[place] < until; place++) {
-    const exactRight = edge + (ends[place] - from) * scale;
+  for (let index = firstEndingAfter(row, from); index < starts.length && starts[index] < until; index++) {
+    const exactRight = edge + (ends[index] - from) * scale;
     if (exactRight < drawnTo) continue;
 
-    const left = Math.max(Math.floor(edge + (starts[place] - from) * scale), drawnTo);
+    const left = Math.max(Math.floor(edge + (starts[index] - from) * scale), drawnTo);
     const right = Math.max(Math.min(Math.floor(exactRight), width + 1), left + 1);
     drawnTo = right;
     if (right - left >= NARROWEST_ALONE) {
-      drawWideSpan(drawing, row[place].span, left, right, top);
+      drawWideSpan(drawing, row[index].span, left, right, top);
       continue;
     }
 
-    if (left > run.right || series[place] !== run.series) {
+    if (left > run.right || series[index] !== run.series) {
       endRun();
       run.left = left;
-      run.series = series[place];
+      run.series = series[index];
     }
     run.right = right;
   }
@@ -135,7 +135,7 @@ function matchesIn(matches, row) {
  * @param {Curve} curve @param {number} time
  */
 export function valueAt({ samples }, time) {
-  return samples[2 * firstWhere(samples.length / 2, (place) => samples[2 * place] > time) - 1];
+  return samples[2 * firstWhere(samples.length / 2, (index) => samples[2 * index] > time) - 1];
 }
 
 /** @param {Drawing} drawing @param {Strip} strip @param {Curve} curve */
@@ -191,8 +191,8 @@ export function drawStrip(drawing, strip) {
   if (lane.curve) return drawCurve(drawing, strip, lane.curve);
 
   const isSearched = viewer.matches.size > 0 && isRecorded(lane);
-  strip.rows.forEach((row, place) => {
-    const top = strip.top + place * ROW_HEIGHT;
+  strip.rows.forEach((row, index) => {
+    const top = strip.top + index * ROW_HEIGHT;
     if (top > viewer.layout.height || top < 0) return;
 
     pen.globalAlpha = isSearched ? UNMATCHED_OPACITY : 1;

@@ -18,7 +18,7 @@ function boundedX(viewer, time) {
 }
 
 /**
- * The least of 1, 2 or 5 times a power of ten that is not below `rough`.
+ * The smallest of 1, 2 or 5 times a power of ten that is not below `rough`.
  * @param {number} rough
  */
 function roundSpacing(rough) {
@@ -64,15 +64,15 @@ function drawFlags({ viewer, pen, palette }) {
   const { left, width, height } = viewer.layout;
   pen.fillStyle = palette.accent;
 
-  flags.forEach((flag, place) => {
+  flags.forEach((flag, index) => {
     const x = Math.round(boundedX(viewer, flag));
     pen.fillRect(x, RULER_HEIGHT - 17, 1, height);
     pen.fillRect(x, RULER_HEIGHT - 17, 8, 7);
-    if (place === 0) return;
+    if (index === 0) return;
 
-    const from = Math.max(xOf(viewer, flags[place - 1]), left);
+    const from = Math.max(xOf(viewer, flags[index - 1]), left);
     const to = Math.min(x, width);
-    const text = formatTime(flag - flags[place - 1]);
+    const text = formatTime(flag - flags[index - 1]);
     const room = to - from - pen.measureText(text).width;
     if (room > 16) pen.fillText(text, from + room / 2, RULER_HEIGHT - 7);
     if (to > from) pen.fillRect(from, RULER_HEIGHT - 4, to - from, 1);

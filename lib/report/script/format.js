@@ -2,14 +2,14 @@
 
 /** @param {number} value @param {string[]} units  each a thousand times the one before */
 function inUnits(value, units) {
-  let place = 0;
-  while (Math.abs(value) >= 999.5 && place < units.length - 1) {
+  let index = 0;
+  while (Math.abs(value) >= 999.5 && index < units.length - 1) {
     value /= 1000;
-    place++;
+    index++;
   }
 
-  const whole = place === 0 || Math.abs(value) >= 99.95;
-  return `${whole ? Math.round(value) : value.toPrecision(3)} ${units[place]}`;
+  const whole = index === 0 || Math.abs(value) >= 99.95;
+  return `${whole ? Math.round(value) : value.toPrecision(3)} ${units[index]}`;
 }
 
 /** @param {number} nanoseconds */
@@ -32,10 +32,10 @@ export function formatChange(nanoseconds) {
  * @param {number} time @param {number} spacing @param {number} largest
  */
 export function formatTick(time, spacing, largest) {
-  const place = Math.min(Math.floor(Math.log10(Math.max(largest, 1)) / 3), 3);
-  const unit = 1000 ** place;
+  const index = Math.min(Math.floor(Math.log10(Math.max(largest, 1)) / 3), 3);
+  const unit = 1000 ** index;
   const digits = Math.max(Math.ceil(Math.log10(unit / spacing) - 1e-9), 0);
-  return `${(time / unit).toFixed(digits)} ${["ns", "µs", "ms", "s"][place]}`;
+  return `${(time / unit).toFixed(digits)} ${["ns", "µs", "ms", "s"][index]}`;
 }
 
 /** @param {number} count @param {string} noun */

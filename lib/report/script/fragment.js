@@ -36,7 +36,7 @@ function intervalIn(words) {
 }
 
 /**
- * Its place tells it from a caller with the same time.
+ * Its index tells it from a caller with the same time.
  * @param {Scene} scene @param {string[]} words
  */
 function spanIn(scene, words) {

@@ -1,7 +1,7 @@
 // Lists of intervals in time order.
 
 /**
- * The first place below `count` at which `holds` is true, else `count`.
+ * The first index below `count` at which `holds` is true, else `count`.
  * @param {number} count @param {(place: number) => boolean} holds
  */
 export function firstWhere(count, holds) {
@@ -20,7 +20,7 @@ export function firstWhere(count, holds) {
  * @param {Interval[]} intervals @param {number} time
  */
 export function firstEndingAfter(intervals, time) {
-  return firstWhere(intervals.length, (place) => intervals[place].end > time);
+  return firstWhere(intervals.length, (index) => intervals[index].end > time);
 }
 
 /** @param {Interval} a @param {Interval} b */

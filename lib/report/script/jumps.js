@@ -1,4 +1,4 @@
-// From a finding, a row of a table or a cell of a chart to its place in the timeline.
+// From a finding, a row of a table or a cell of a chart to the matching part of the timeline.
 import { byId, onActivate } from "./dom.js";
 import { lengthOf, overlapOf } from "./intervals.js";
 import { isRecorded } from "./lanes.js";
@@ -41,16 +41,16 @@ function jumpToText(viewer, rank, query) {
   reveal(viewer, (inStep.length > 0 ? inStep : candidates).reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a)));
 }
 
-/** @param {Viewer} viewer @param {DOMStringMap} place  the element's data attributes @returns {string} why it cannot be shown, or "" */
-function jump(viewer, place) {
+/** @param {Viewer} viewer @param {DOMStringMap} target  the element's data attributes @returns {string} why it cannot be shown, or "" */
+function jump(viewer, target) {
   const { scene, view } = viewer;
-  const rank = scene.ranks.get(Number(place.rank));
-  const step = place.step === undefined ? view.step : Number(place.step);
+  const rank = scene.ranks.get(Number(target.rank));
+  const step = target.step === undefined ? view.step : Number(target.step);
 
-  if (place.rank !== undefined && !rank)
-    return `The page holds no timeline of rank ${place.rank}. If it has a profile, trace-analyze --report-ranks can add it.`;
-  if (place.step !== undefined && !(rank ? rank.steps.some(({ number }) => number === step) : scene.steps.includes(Number(step))))
-    return `The page holds no timeline of step ${place.step}.`;
+  if (target.rank !== undefined && !rank)
+    return `The page holds no timeline of rank ${target.rank}. If it has a profile, trace-analyze --report-ranks can add it.`;
+  if (target.step !== undefined && !(rank ? rank.steps.some(({ number }) => number === step) : scene.steps.includes(Number(step))))
+    return `The page holds no timeline of step ${target.step}.`;
 
   if (rank) showRank(viewer, rank);
   byId("lanes").scrollTop = 0;
@@ -58,11 +58,11 @@ function jump(viewer, place) {
   view.query = "";
   showStep(viewer, step);
 
-  if (rank && place.ts !== undefined) {
-    const start = Number(place.ts) + rank.offset;
-    jumpToTime(viewer, rank, { start, end: start + Number(place.dur) });
-  } else if (place.find) {
-    jumpToText(viewer, rank, place.find);
+  if (rank && target.ts !== undefined) {
+    const start = Number(target.ts) + rank.offset;
+    jumpToTime(viewer, rank, { start, end: start + Number(target.dur) });
+  } else if (target.find) {
+    jumpToText(viewer, rank, target.find);
   }
   return "";
 }
@@ -74,7 +74,7 @@ export function setUpJumps(viewer) {
     source.classList.add("jump");
 
     onActivate(source, () => {
-      // Whoever drags over a row wants its text.
+      // A drag over a row selects its text, and does not jump.
       if (source.contains(getSelection()?.anchorNode ?? null) && String(getSelection())) return;
 
       // The browser's Back button then returns to the row.

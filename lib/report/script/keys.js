@@ -58,8 +58,8 @@ function spanAboveOrBelow(viewer, span, way) {
   const rows = allRows(viewer);
   const at = Math.min(Math.max(middleOf(span), time.start), time.end);
 
-  for (let place = rows.indexOf(rowOf(viewer, span)) + way; rows[place]; place += way) {
-    const piece = nearestPiece(rows[place], at);
+  for (let index = rows.indexOf(rowOf(viewer, span)) + way; rows[index]; index += way) {
+    const piece = nearestPiece(rows[index], at);
     if (piece && overlapOf(piece, time) > 0) return piece.span;
   }
   return undefined;

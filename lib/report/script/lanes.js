@@ -1,7 +1,7 @@
 // Lanes and spans, and how the spans of a lane are stacked in rows.
 
 // What would lie deeper shares the last row.
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 
 /** @param {Rank | null} rank @param {Lane["sort"]} sort @param {string} key @param {string} name @returns {Lane} */
 export function newLane(rank, sort, key, name) {
@@ -45,7 +45,7 @@ export function rowsOf(lane) {
   const rows = [[]];
   for (const span of lane.spans) {
     // The pieces of a critical path follow each other, though the ranks' clocks may differ by a little.
-    const lastRow = lane.sort === "path" ? 0 : MOST_ROWS - 1;
+    const lastRow = lane.sort === "path" ? 0 : MAX_ROWS - 1;
     let row = 0;
     while (row < lastRow && (rows[row]?.at(-1)?.end ?? -Infinity) > span.start) row++;
 

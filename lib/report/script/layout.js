@@ -13,7 +13,7 @@ const LABELS_WIDTH = 200;
 const NEAR = 3;
 
 // A lane with more rows than this is folded at first.
-const MOST_OPEN_ROWS = 4;
+const MAX_OPEN_ROWS = 4;
 
 // The devices of all shown ranks come first, so that they can be compared at a glance.
 /** @type {[string, (lane: Lane) => boolean][]} */
@@ -44,7 +44,7 @@ export function canFold(lane) {
 
 /** @param {View} view @param {Lane} lane */
 export function isFolded(view, lane) {
-  const atFirst = rowsOf(lane).length > MOST_OPEN_ROWS;
+  const atFirst = rowsOf(lane).length > MAX_OPEN_ROWS;
   return canFold(lane) && atFirst !== view.toggled.includes(lane.id);
 }
 
@@ -141,8 +141,8 @@ export function stripAt(layout, y) {
  * @param {Piece[]} row @param {number} time @returns {Piece | undefined}
  */
 export function nearestPiece(row, time) {
-  const place = firstEndingAfter(row, time);
-  const [before, after] = [row[place - 1], row[place]];
+  const index = firstEndingAfter(row, time);
+  const [before, after] = [row[index - 1], row[index]];
   if (!before || !after) return before ?? after;
   return after.start - time <= time - before.end ? after : before;
 }

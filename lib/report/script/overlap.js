@@ -7,11 +7,11 @@ const COMPLETE_SHARE = 0.95;
 
 /** @param {Lane} lane @param {string} kind @param {Step} step @param {number[]} percentages */
 function addSlices(lane, kind, step, percentages) {
-  const edge = (/** @type {number} */ place) => step.start + Math.round((place * lengthOf(step)) / percentages.length);
+  const edge = (/** @type {number} */ index) => step.start + Math.round((index * lengthOf(step)) / percentages.length);
 
-  percentages.forEach((percentage, place) => {
+  percentages.forEach((percentage, index) => {
     if (percentage === 0) return;
-    const span = addSpan(lane, { start: edge(place), end: edge(place + 1) }, kind, `${lane.name}, ${percentage}%`);
+    const span = addSpan(lane, { start: edge(index), end: edge(index + 1) }, kind, `${lane.name}, ${percentage}%`);
     span.fill = percentage / 100;
   });
 }

@@ -51,19 +51,19 @@ function hostLanes(lanes) {
   const byStart = [...ofHost].sort((a, b) => a.spans[0].start - b.spans[0].start);
   const threads = [...new Set(byStart.map((lane) => lane.thread))];
 
-  return threads.flatMap((thread, place) => {
+  return threads.flatMap((thread, index) => {
     const own = ofHost.filter((lane) => lane.thread === thread);
-    for (const lane of own) setKey(lane, place);
+    for (const lane of own) setKey(lane, index);
     return own;
   });
 }
 
 /**
- * Threads and streams have other numbers on each rank, so like lanes are told by their place.
- * @param {Lane} lane @param {number} place
+ * Threads and streams have other numbers on each rank, so matching lanes are found by their order.
+ * @param {Lane} lane @param {number} index
  */
-function setKey(lane, place) {
-  lane.key = `${lane.sort}${place}`;
+function setKey(lane, index) {
+  lane.key = `${lane.sort}${index}`;
   lane.id = `${lane.rank?.number}.${lane.key}`;
 }
 
@@ -72,7 +72,7 @@ function curveLanes(rank, key, name, samples, format) {
   if (samples.length === 0) return [];
 
   const lane = newLane(rank, "curve", key, name);
-  lane.curve = { samples, top: Math.max(...samples.filter((_, place) => place % 2 === 1), 1), format };
+  lane.curve = { samples, top: Math.max(...samples.filter((_, index) => index % 2 === 1), 1), format };
   return [lane];
 }
 
@@ -113,7 +113,7 @@ function readRank(data, given) {
  */
 export function spanWithTime(lanes, time) {
   for (const { spans } of lanes) {
-    const span = spans[firstWhere(spans.length, (place) => earlierThenLonger(spans[place], time) >= 0)];
+    const span = spans[firstWhere(spans.length, (index) => earlierThenLonger(spans[index], time) >= 0)];
     if (span && earlierThenLonger(span, time) === 0) return span;
   }
   return null;

@@ -84,8 +84,8 @@ export function goToNextMatch(viewer, way) {
   const matches = findSpans(shownRanks(viewer), view.query);
   if (matches.length === 0) return;
 
-  let place = view.selected ? matches.indexOf(view.selected) : -1;
-  if (place >= 0) place += way;
-  else place = Math.max(matches.findIndex((span) => span.end > view.time.start), 0) + Math.min(way, 0);
-  reveal(viewer, matches[(place + matches.length) % matches.length]);
+  let index = view.selected ? matches.indexOf(view.selected) : -1;
+  if (index >= 0) index += way;
+  else index = Math.max(matches.findIndex((span) => span.end > view.time.start), 0) + Math.min(way, 0);
+  reveal(viewer, matches[(index + matches.length) % matches.length]);
 }

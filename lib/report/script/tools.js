@@ -7,7 +7,7 @@ import { findSpans, goToNextMatch, searchable } from "./search.js";
 import { showAllSteps, showStep, shownRanks, stepTime, toggledIn, zoomOnSelection } from "./view.js";
 
 const BUTTON_ZOOM = 2;
-const MOST_RANKS_LISTED = 4;
+const MAX_RANKS_LISTED = 4;
 
 /** @param {Viewer} viewer */
 function showPathRanks(viewer) {
@@ -113,8 +113,8 @@ export function describeMatches({ scene, view, matches }) {
     return elsewhere > 0 ? `No match here; ${elsewhere} on ranks that are not shown` : "No match";
   }
 
-  const place = view.selected ? [...matches].indexOf(view.selected) : -1;
-  return place < 0 ? `${matches.size} found` : `${place + 1} of ${matches.size}`;
+  const index = view.selected ? [...matches].indexOf(view.selected) : -1;
+  return index < 0 ? `${matches.size} found` : `${index + 1} of ${matches.size}`;
 }
 
 /**
@@ -127,11 +127,11 @@ function describeStatus(viewer) {
   const sentences = [viewer.message];
 
   if (flags.length > 1)
-    sentences.push(`Between the flags: ${flags.slice(1).map((flag, place) => formatTime(flag - flags[place])).join(", ")}.`);
+    sentences.push(`Between the flags: ${flags.slice(1).map((flag, index) => formatTime(flag - flags[index])).join(", ")}.`);
 
   const steps = ranks.flatMap((rank) => rank.steps).filter((step) => overlapOf(step, time) > 0);
   const leftOut = steps.reduce((sum, step) => sum + step.leftOut, 0);
-  const longest = steps.reduce((most, step) => Math.max(most, step.longestLeftOut), 0);
+  const longest = steps.reduce((max, step) => Math.max(max, step.longestLeftOut), 0);
   if (leftOut > 0) sentences.push(`The page leaves out ${counted(leftOut, "span")} of up to ${formatTime(longest)} in these steps.`);
   if (steps.length === 0) sentences.push("The page holds no step of the shown ranks here.");
 
@@ -157,7 +157,7 @@ export function updateTools(viewer) {
   if (input.value !== view.query) input.value = view.query;
   if (choice.value !== String(view.step)) choice.value = String(view.step);
 
-  const listed = view.ranks.length > MOST_RANKS_LISTED ? view.ranks.length : view.ranks.join(", ");
+  const listed = view.ranks.length > MAX_RANKS_LISTED ? view.ranks.length : view.ranks.join(", ");
   setText(required("#ranks summary", HTMLElement), `Ranks: ${listed || "none"} (${scene.ranks.size} held)`);
   for (const box of byId("rank-list").querySelectorAll("input")) box.checked = view.ranks.includes(Number(box.value));
   setText(byId("status"), describeStatus(viewer));

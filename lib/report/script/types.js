@@ -3,7 +3,7 @@
 // The build joins the modules into one script by dropping their `import` lines and the word `export`. So an
 // import stands on one line, no two modules declare the same name, and only main.js does anything as it loads.
 
-// What scene_data.c writes. Texts are places in `texts`, where 0 is the empty one.
+// What scene_data.c writes. Texts are indexes in `texts`, where 0 is the empty one.
 
 /**
  * @typedef {object} SceneData
@@ -14,7 +14,7 @@
  * @property {CollectiveData[]} collectives
  * @property {any[]} path  for each piece: step, rank, start (null on a rank that is not held), length, and the
  *   texts kind, name, operator and line
- * @property {number[]} looks  what like spans share. For each: a place in `kinds`, and the texts name, shapes, family,
+ * @property {number[]} looks  what similar spans share. For each: an index in `kinds`, and the texts name, shapes, family,
  *   operator and line
  * @property {string[]} texts
  */
@@ -99,7 +99,7 @@
 /**
  * @typedef {object} Lane
  * @property {string} id
- * @property {string} key  the same for like lanes of different ranks
+ * @property {string} key  the same for matching lanes of different ranks
  * @property {Rank | null} rank
  * @property {string} name
  * @property {LaneData["sort"] | "overlap" | "path" | "curve"} sort
@@ -141,7 +141,7 @@
  */
 
 /**
- * A heading or a lane, at its place on the canvas.
+ * A heading or a lane, with its position on the canvas.
  * @typedef {object} Strip
  * @property {Lane | null} lane
  * @property {Rank | null} rank

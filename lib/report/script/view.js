@@ -78,10 +78,10 @@ export function followStep(viewer) {
   const { view } = viewer;
   if (overlapOf(stepTime(viewer, view.step), view.time) > 0) return;
 
-  let most = 0;
+  let max = 0;
   for (const step of shownRanks(viewer).flatMap((rank) => rank.steps)) {
-    if (overlapOf(step, view.time) > most) {
-      most = overlapOf(step, view.time);
+    if (overlapOf(step, view.time) > max) {
+      max = overlapOf(step, view.time);
       view.step = step.number;
     }
   }

@@ -28,7 +28,7 @@ function onChange(act) {
   /** @type {unknown[]} */
   let last = [];
   return (/** @type {unknown[]} */ ...values) => {
-    if (values.some((value, place) => value !== last[place])) act();
+    if (values.some((value, index) => value !== last[index])) act();
     last = values;
   };
 }

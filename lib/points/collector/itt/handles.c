@@ -3,7 +3,7 @@
 
 #include "points/collector/itt/itt.h"
 
-static struct handle *handles[TP_MOST_NAMES]; /* by the id of their text */
+static struct handle *handles[TP_MAX_NAMES]; /* by the id of their text */
 
 static struct handle *make_handle(const char *text)
 {

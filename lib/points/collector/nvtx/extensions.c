@@ -11,20 +11,20 @@
 #define NVTX_EXT_TYPES_GUARD
 #include <nvtx3/nvtxDetail/nvtxExtTypes.h>
 
-enum { MOST_STATIC_COUNTERS = 1024 };
+enum { MAX_STATIC_COUNTERS = 1024 };
 
 /* The counters whose ids the program chose. The id of any other holds the id of its name. */
 static struct static_counter {
     nvtxDomainHandle_t domain;
     uint64_t id;
     uint32_t name;
-} static_counters[MOST_STATIC_COUNTERS];
+} static_counters[MAX_STATIC_COUNTERS];
 static size_t static_counter_count;
 
 static void keep_static_counter(struct static_counter counter)
 {
     struct tp_held held = tp_lock();
-    if (static_counter_count < MOST_STATIC_COUNTERS) {
+    if (static_counter_count < MAX_STATIC_COUNTERS) {
         static_counters[static_counter_count] = counter;
         __atomic_store_n(&static_counter_count, static_counter_count + 1, __ATOMIC_RELEASE);
     }
@@ -51,7 +51,7 @@ static uint64_t register_counter(nvtxDomainHandle_t domain, const nvtxCounterAtt
 static uint32_t counter_name(nvtxDomainHandle_t domain, uint64_t id)
 {
     if (id >= NVTX_COUNTER_ID_DYNAMIC_START)
-        return (uint32_t)(id % TP_MOST_NAMES);
+        return (uint32_t)(id % TP_MAX_NAMES);
 
     size_t count = __atomic_load_n(&static_counter_count, __ATOMIC_ACQUIRE);
     for (size_t i = 0; i < count; i++)

@@ -1,15 +1,15 @@
 /* Ranges and marks, once their text is known. */
 #include "points/collector/nvtx/nvtx.h"
 
-/* In so many domains at once, a thread knows its level. Ranges in further ones are still recorded. */
-enum { MOST_OPEN_DOMAINS = 64 };
+/* A thread tracks its level in this many domains at once. Ranges in further ones are still recorded. */
+enum { MAX_OPEN_DOMAINS = 64 };
 
 struct open_ranges {
     uint32_t domain;
     int count; /* 0 in a free entry */
 };
 
-static _Thread_local struct open_ranges open_ranges[MOST_OPEN_DOMAINS];
+static _Thread_local struct open_ranges open_ranges[MAX_OPEN_DOMAINS];
 static _Thread_local size_t entries_used;
 
 /* The domain's entry, else a free one, else NULL. */
@@ -23,7 +23,7 @@ static struct open_ranges *ranges_in(uint32_t domain)
             free_entry = entry;
     }
 
-    if (!free_entry && entries_used < MOST_OPEN_DOMAINS)
+    if (!free_entry && entries_used < MAX_OPEN_DOMAINS)
         free_entry = &open_ranges[entries_used++];
     if (free_entry)
         free_entry->domain = domain;

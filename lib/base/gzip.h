@@ -1,0 +1,13 @@
+/* A buffer that drains into a gzip file, with ISA-L where it is installed, else with zlib. */
+#ifndef BASE_GZIP_H
+#define BASE_GZIP_H
+
+#include "base/buf.h"
+
+/* Makes an empty buffer on a file compress all that it writes from now on, until gzip_end. The bytes depend
+ * on the text and the library alone: the header has no time and no name. */
+void gzip_begin(struct buf *b);
+/* Ends the gzip stream, and leaves the file open. Fails as buf_flush does. */
+MUST_CHECK int gzip_end(struct buf *b);
+
+#endif

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+trace-read "$FIXTURES/flight/protocol2_0"

@@ -13,7 +13,10 @@ const FLAGS = [
 
 export const SHIFT = 8;
 export const CTRL = 2;
-const KEY_CODES = { Enter: 13, Escape: 27, End: 35, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
+const KEY_CODES = {
+  Tab: 9, Enter: 13, Escape: 27, " ": 32, PageUp: 33, PageDown: 34, End: 35, Home: 36,
+  ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+};
 
 export class Browser {
   /** What the page threw, logged or asked of the network. */
@@ -92,7 +95,8 @@ export class Browser {
     await loaded;
   }
 
-  async open(file, { fragment = "", width = 1280, height = 800 } = {}) {
+  async open(file, { fragment = "", width = 1280, height = 800, dark = false } = {}) {
+    await this.send("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: dark ? "dark" : "light" }] });
     await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: 1, mobile: false });
     await this.#navigate("about:blank");
     await this.#navigate(pathToFileURL(resolve(file)) + fragment);
@@ -152,7 +156,9 @@ export class Browser {
 
   async #stroke(key, modifiers) {
     const event = { key, modifiers, windowsVirtualKeyCode: KEY_CODES[key] };
-    await this.send("Input.dispatchKeyEvent", { type: "keyDown", text: key.length === 1 ? key : undefined, ...event });
+    // Enter activates a button only if it comes with its character.
+    const text = key.length === 1 ? key : { Enter: "\r" }[key];
+    await this.send("Input.dispatchKeyEvent", { type: "keyDown", text, ...event });
     await this.send("Input.dispatchKeyEvent", { type: "keyUp", ...event });
   }
 

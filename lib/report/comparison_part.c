@@ -85,7 +85,7 @@ static void write_comparison(struct report *report, void *state)
 
     put_notes(out, r);
     if (!str_is(field_text(r, "comparable"), "false"))
-        kept_table_write(&s->differences, columns, out);
+        kept_table_write(&s->differences, columns, report);
     section_end(report, "trace-read PROFILES | trace-summarize | trace-compare --against <(trace-read OLD | "
                         "trace-summarize) | trace-write --type difference");
 }

@@ -113,24 +113,23 @@ static void put_roof(struct buf *out, const struct plot *plot, struct roof roof)
            field_text(roof.first, "dtype"), roof.tflops);
 }
 
-static void put_dot(struct buf *out, const struct plot *plot, struct record *r, double longest)
+static void put_dot(struct report *report, const struct plot *plot, struct record *r, double longest)
 {
+    struct buf *out = &report->body;
     double dur = record_real(r, "dur"), tflops = record_real(r, "tflops");
     double radius = fmax(LARGEST_DOT * sqrt(dur / longest), SMALLEST_DOT);
-    struct jump jump = NO_JUMP;
-    jump.rank = record_int(r, F_rank);
-    jump.find = field_text(r, "op");
 
     markup(out, "<circle class=\"dot\" cx=\"%f\" cy=\"%f\" r=\"%f\"", plot_x(plot, intensity_of(r)),
            plot_y(plot, tflops), radius);
-    put_jump(out, jump);
-    markup(out, "><title>%S ", jump.find);
+    put_jump(out, link_to_record(&report->scene, r));
+    markup(out, "><title>%S ", field_text(r, "op"));
     markup(out, "%S", field_text(r, "dtype"));
     markup(out, " %S: %f TFLOP/s, %t in all</title></circle>\n", field_text(r, "shapes"), tflops, dur);
 }
 
-static void put_roofline(struct buf *out, const struct efficiency_records *s)
+static void put_roofline(struct report *report, const struct efficiency_records *s)
 {
+    struct buf *out = &report->body;
     const struct axis empty = {.from = INFINITY, .to = 0, .logarithmic = true};
     struct plot plot = {.title = "Roofline",
                         .x = {empty, "FLOP for each byte moved"},
@@ -159,7 +158,7 @@ static void put_roofline(struct buf *out, const struct efficiency_records *s)
         put_roof(out, &plot, *roof);
     vec_each (row, &s->operators.rows)
         if (!isnan(intensity_of(&row->record)))
-            put_dot(out, &plot, &row->record, longest);
+            put_dot(report, &plot, &row->record, longest);
     chart_close(out);
 
     markup(out,
@@ -180,11 +179,11 @@ static void write_efficiency(struct report *report, void *state)
 
     section_begin(report, "efficiency", "Efficiency",
                   "Is an operator slow, or only large? Its FLOPs are computed from its shapes.");
-    put_roofline(&report->body, s);
-    kept_table_write(&s->operators, operator_columns, &report->body);
+    put_roofline(report, s);
+    kept_table_write(&s->operators, operator_columns, report);
     if (s->utilization.seen)
         buf_text(&report->body, "<h3>Each rank</h3>\n");
-    kept_table_write(&s->utilization, utilization_columns, &report->body);
+    kept_table_write(&s->utilization, utilization_columns, report);
     section_end(report, "trace-read PROFILES | trace-efficiency | trace-write --type efficiency");
 }
 

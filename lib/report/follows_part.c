@@ -36,6 +36,7 @@ struct follows_edge {
 };
 
 struct graph {
+    bool is_of_rank;
     int64_t rank; /* the named one; NONE for two runs or two sets of variants */
     MAP(struct follows_node) nodes;
     VEC(struct follows_edge) edges;
@@ -233,11 +234,9 @@ static void put_calls(struct buf *out, const char *side, struct calls calls)
 }
 
 static void put_node(struct buf *out, const struct follows_node *node, struct str name,
-                     const char *short_name, struct sides sides)
+                     const char *short_name, struct sides sides, struct jump jump)
 {
     double y = top_of(node);
-    struct jump jump = NO_JUMP;
-    jump.find = name;
 
     buf_text(out, "<g");
     put_jump(out, jump);
@@ -258,8 +257,18 @@ static void put_node(struct buf *out, const struct follows_node *node, struct st
     buf_text(out, "</text></g>\n");
 }
 
-static void put_graph(struct buf *out, struct graph *graph, struct sides sides)
+/* Only the graph of a named rank is about spans of the timeline. */
+static struct jump link_to_node(const struct report *report, const struct graph *graph, struct str name)
 {
+    struct wanted_span wanted = ANY_SPAN;
+    wanted.rank = graph->rank;
+    wanted.name = name;
+    return graph->is_of_rank ? link_to_span(&report->scene, wanted) : NO_JUMP;
+}
+
+static void put_graph(struct report *report, struct graph *graph, struct sides sides)
+{
+    struct buf *out = &report->body;
     mark_slower_nodes(graph);
     size_t rows = place_nodes(graph);
     short_names names = shorten_names(&graph->nodes.keys, NAME_HEAD);
@@ -269,7 +278,8 @@ static void put_graph(struct buf *out, struct graph *graph, struct sides sides)
     put_edges(out, graph);
     vec_each (node, &graph->nodes)
         if (node->is_placed)
-            put_node(out, node, map_key(&graph->nodes, node), names.v[node - graph->nodes.v], sides);
+            put_node(out, node, map_key(&graph->nodes, node), names.v[node - graph->nodes.v], sides,
+                     link_to_node(report, graph, map_key(&graph->nodes, node)));
     chart_close(out);
 
     markup(out,
@@ -287,9 +297,10 @@ static void put_graph(struct buf *out, struct graph *graph, struct sides sides)
 static void write_rank_graph(struct report *report, struct graph *graph)
 {
     char *rank = xprintf("rank %lld", (long long)graph->rank);
+    graph->is_of_rank = true;
 
     section_begin(report, "follows", "What the named rank does differently", NULL);
-    put_graph(&report->body, graph, (struct sides){"peers", rank});
+    put_graph(report, graph, (struct sides){"peers", rank});
     section_end(report,
                 "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --to dot");
     xfree(rank);
@@ -306,13 +317,13 @@ static void write_follows(struct report *report, void *state)
     const char *id = s->of_rank.nodes.n ? "follows-runs" : "follows";
     if (s->compares_runs) {
         section_begin(report, id, "What only one run does", NULL);
-        put_graph(&report->body, &s->of_runs,
+        put_graph(report, &s->of_runs,
                   s->got_faster ? (struct sides){"now", "before"} : (struct sides){"before", "now"});
         section_end(report, "trace-read PROFILES | trace-summarize | trace-compare --dfg --against "
                             "<(trace-read OLD | trace-summarize) | trace-write --to dot");
     } else {
         section_begin(report, id, "What the fast ones do differently", NULL);
-        put_graph(&report->body, &s->of_runs, (struct sides){"fast", "slow"});
+        put_graph(report, &s->of_runs, (struct sides){"fast", "slow"});
         section_end(report, "trace-read FILE | rank-partial --dfg | trace-write --to dot");
     }
 }

@@ -57,27 +57,9 @@ static bool is_ever_given(const struct kept *kept, const char *field)
     return false;
 }
 
-static struct jump jump_of(struct record *r)
+static void put_row(struct html_table *table, const struct scene *scene, struct record *r)
 {
-    struct jump jump = NO_JUMP;
-    jump.rank = record_int(r, F_rank);
-    jump.step = record_int(r, F_step);
-
-    if (record_int(r, F_ts) != NONE && record_int(r, F_dur) != NONE) {
-        jump.ts = record_int(r, F_ts);
-        jump.dur = record_int(r, F_dur);
-        return jump;
-    }
-
-    static const char *const names[] = {"name", "op", "site", "kernel"};
-    for (size_t i = 0; i < COUNT_OF(names) && !jump.find.n; i++)
-        jump.find = field_text(r, names[i]);
-    return jump;
-}
-
-static void put_row(struct html_table *table, struct record *r)
-{
-    html_row(table, jump_of(r));
+    html_row(table, link_to_record(scene, r));
 
     for (const struct html_column *column = table->columns; column->name; column++) {
         if (column->is_text)
@@ -88,8 +70,9 @@ static void put_row(struct html_table *table, struct record *r)
     }
 }
 
-void kept_table_write(const struct kept *kept, const struct html_column *fields, struct buf *out)
+void kept_table_write(const struct kept *kept, const struct html_column *fields, struct report *report)
 {
+    struct buf *out = &report->body;
     if (!kept->rows.n)
         return;
 
@@ -105,7 +88,7 @@ void kept_table_write(const struct kept *kept, const struct html_column *fields,
 
     struct html_table table = {.columns = columns.v, .searchable = kept->rows.n > ROWS_AT_A_GLANCE};
     vec_each (row, &kept->rows)
-        put_row(&table, &row->record);
+        put_row(&table, &report->scene, &row->record);
     html_table_write(&table, out);
     vec_free(&columns);
 }

@@ -3,6 +3,7 @@
 #define REPORT_KEPT_H
 
 #include "report/html_table.h"
+#include "report/report.h"
 
 struct kept_row {
     double weight;
@@ -29,7 +30,7 @@ enum kept_order { HEAVIEST_FIRST, AS_THEY_CAME };
 void kept_finish(struct kept *kept, size_t max, enum kept_order order);
 
 /* After kept_finish: a table with a row for each record, and a column for each of these fields. Columns that
- * are null throughout are left out. A row leads to its rank, step, time and name in the timeline. */
-void kept_table_write(const struct kept *kept, const struct html_column *fields, struct buf *out);
+ * are null throughout are left out. A row leads where link_to_record says. */
+void kept_table_write(const struct kept *kept, const struct html_column *fields, struct report *report);
 
 #endif

@@ -54,13 +54,15 @@ static void take(void *state, struct record *r)
     }
 }
 
-static void put_row(struct html_table *table, const struct intern *names, const struct kernel *kernel,
-                    double whole)
+static void put_row(struct html_table *table, const struct scene *scene, const struct intern *names,
+                    const struct kernel *kernel, double whole)
 {
-    struct jump jump = NO_JUMP;
-    jump.find = name_text(names, kernel->name);
+    struct wanted_span longest = ANY_SPAN;
+    longest.rank = kernel->longest_rank;
+    longest.dur = round_to_int(kernel->longest);
+    longest.name = name_text(names, kernel->name);
 
-    html_row(table, jump);
+    html_row(table, link_to_span(scene, longest));
     html_text(table, name_text(names, kernel->name));
     html_text(table, name_text(names, kernel->kind));
     html_number(table, kernel->count, UNIT_PLAIN);
@@ -93,7 +95,7 @@ static void write_kernels(struct report *report, void *state)
 
     struct html_table table = {.columns = columns, .searchable = true};
     for (size_t i = 0; i < MIN(s->by_name.n, (size_t)MAX_ROWS); i++)
-        put_row(&table, &s->names, &s->by_name.v[i], whole);
+        put_row(&table, &report->scene, &s->names, &s->by_name.v[i], whole);
     html_table_write(&table, &report->body);
 
     section_end(report, from_summaries

@@ -121,7 +121,7 @@ static void write_listing(struct report *report, const struct listing *listing, 
     kept_finish(rows, MAX_ROWS, by_measure ? HEAVIEST_FIRST : AS_THEY_CAME);
 
     section_begin(report, listing->type, listing->title, listing->explanation);
-    kept_table_write(rows, listing->columns, &report->body);
+    kept_table_write(rows, listing->columns, report);
     section_end(report, listing->pipeline);
 }
 

@@ -192,6 +192,6 @@ void put_jump(struct buf *out, struct jump jump)
         markup(out, " data-step=\"%d\"", jump.step);
     if (jump.ts != NONE)
         markup(out, " data-ts=\"%d\" data-dur=\"%d\"", jump.ts, MAX(jump.dur, 0));
-    if (jump.find.n)
-        markup(out, " data-find=\"%S\"", jump.find);
+    if (jump.name)
+        markup(out, " data-span=\"%d\"", (int64_t)jump.name);
 }

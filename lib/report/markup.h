@@ -35,14 +35,19 @@ enum { MAX_TICKS = 12 };
 /* Round values on the axis; returns how many. */
 size_t axis_ticks(struct axis axis, double ticks[MAX_TICKS]);
 
-/* Where a click takes the timeline. What is NONE or empty is left as it is. */
+/* Where a click takes the timeline; report/links.h makes them. What is NONE is left as it is. */
 struct jump {
     int64_t rank, step;
     int64_t ts, dur; /* on the rank's own clock */
-    struct str find;
+    uint32_t name;   /* of the span with that time, among the scene's names; 0 for the time alone */
 };
 
 #define NO_JUMP ((struct jump){.rank = NONE, .step = NONE, .ts = NONE, .dur = NONE})
+
+static inline bool is_link(struct jump jump)
+{
+    return jump.rank != NONE || jump.step != NONE;
+}
 
 /* The attributes, each after a space, that make an element do so. */
 void put_jump(struct buf *out, struct jump jump);

@@ -108,15 +108,15 @@ static void put_curve(struct buf *out, const struct rank_facts *rank)
     buf_text(out, "</p>\n");
 }
 
-static void put_live(struct buf *out, struct memory_records *s, int64_t rank, int64_t device)
+static void put_live(struct report *report, struct memory_records *s, int64_t rank, int64_t device)
 {
     struct kept *live = map_find(&s->live, KEY(rank, device));
     if (!live)
         return;
 
     kept_finish(live, MAX_ROWS, HEAVIEST_FIRST);
-    markup(out, "<h3>What is live at the peak of rank %d</h3>\n", rank);
-    kept_table_write(live, live_columns, out);
+    markup(&report->body, "<h3>What is live at the peak of rank %d</h3>\n", rank);
+    kept_table_write(live, live_columns, report);
 }
 
 static void write_memory(struct report *report, void *state)
@@ -131,15 +131,15 @@ static void write_memory(struct report *report, void *state)
     section_begin(report, "memory", "Memory", "As the framework's allocator sees it.");
     if (fullest) {
         put_curve(out, fullest);
-        put_live(out, s, fullest->rank, fullest->memory_device);
+        put_live(report, s, fullest->rank, fullest->memory_device);
     } else {
         struct record *highest = &s->peaks.rows.v->record;
-        put_live(out, s, record_rank(highest), record_int(highest, F_device));
+        put_live(report, s, record_rank(highest), record_int(highest, F_device));
     }
 
     if (s->peaks.seen)
         buf_text(out, "<h3>The peaks</h3>\n");
-    kept_table_write(&s->peaks, peak_columns, out);
+    kept_table_write(&s->peaks, peak_columns, report);
     section_end(report, "trace-read PROFILES | trace-memory | trace-write --type memory_live");
 }
 

@@ -149,7 +149,7 @@ static void write_path(struct report *report, void *state)
 
         kept_finish(&s->parts[i], MAX_ROWS, HEAVIEST_FIRST);
         markup(&report->body, "<details%s><summary>%s</summary>\n", i ? "" : " open", groupings[i].title);
-        kept_table_write(&s->parts[i], columns, &report->body);
+        kept_table_write(&s->parts[i], columns, report);
         buf_text(&report->body, "</details>\n");
     }
     section_end(report,

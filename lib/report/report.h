@@ -3,8 +3,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
-#include "report/markup.h"
-#include "report/scene.h"
+#include "report/links.h"
 
 enum { MAX_PARTS = 16 };
 

@@ -37,7 +37,7 @@ static void write_serving(struct report *report, void *state)
     kept_finish(rows, MAX_ROWS, AS_THEY_CAME);
     section_begin(report, "serving", "Serving",
                   "The steps by phase and batch size. A decode step is the time per output token.");
-    kept_table_write(rows, columns, &report->body);
+    kept_table_write(rows, columns, report);
     section_end(report,
                 "trace-read PROFILES | trace-summarize | trace-diagnose | trace-write --type serving");
 }

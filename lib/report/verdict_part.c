@@ -130,17 +130,9 @@ static void put_lines(struct buf *out, struct record *r)
 
 static void put_timeline_button(struct report *report, struct record *r)
 {
-    struct jump jump = NO_JUMP;
-    jump.rank = record_int(r, F_rank);
-    jump.step = record_int(r, F_step);
-    jump.find = field_text(r, "site");
-    if (!jump.find.n)
-        jump.find = field_text(r, "op");
-
-    if (jump.rank == NONE)
-        jump.rank = record_int(r, F_src_rank);
-    if (jump.step == NONE)
-        jump.step = report->scene.first_step;
+    struct jump jump = link_to_record(&report->scene, r);
+    if (!is_link(jump))
+        return;
 
     buf_text(&report->body, "<button");
     put_jump(&report->body, jump);
@@ -152,8 +144,7 @@ static void put_card(struct report *report, struct card *card)
     struct buf *out = &report->body;
 
     markup(out, "<div class=\"finding%s\">", record_is(card->first, "opportunity") ? " unsure" : "");
-    if (report->scene.ranks.n)
-        put_timeline_button(report, card->first);
+    put_timeline_button(report, card->first);
     buf_text(out, "<h3>");
     if (card->fix != NONE)
         markup(out, "<span class=\"fix\">Fix %d</span> ", card->fix);

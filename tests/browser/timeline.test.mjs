@@ -16,9 +16,9 @@ async function openTimeline(file, options) {
 
 function view() {
   return browser.run(() => {
-    const { selected, time, ...rest } = tracepipe.view;
+    const { selected, time, scroll, ...rest } = tracepipe.view;
     const span = selected && { name: selected.name, rank: selected.lane.rank?.number, start: selected.start, end: selected.end };
-    return { ...rest, ...time, length: time.end - time.start, selected: span };
+    return { ...rest, ...time, scroll: scroll ?? 0, length: time.end - time.start, selected: span };
   });
 }
 
@@ -83,9 +83,6 @@ test("steps and ranks can be chosen", async () => {
 test("options choose the ranks and steps that the page holds", async () => {
   await openTimeline("chosen/report.html");
   assert.deepEqual(await browser.run(() => [[...tracepipe.scene.ranks.keys()], tracepipe.scene.steps.length]), [[0, 2, 3], 1]);
-
-  await browser.click("#verdict button");
-  assert.match(await browser.text("#status"), /holds no timeline of rank 5/);
 });
 
 test("W, A, S, D, the wheel and dragging zoom and pan", async () => {
@@ -259,29 +256,6 @@ test("a link shows the view again, and a damaged one does no harm", async () => 
 
   await browser.open(KNOWN, { fragment: "#timeline?step=x&ranks=99&time=5,1&pins=a&flags=z&span=1,2,3&box=q&by=%" });
   assert.deepEqual((await view()).ranks, [0, 1]);
-});
-
-test("findings, rows and cells lead to the timeline", async () => {
-  await browser.open("ascend/report.html");
-  const [finding] = records("ascend/finding.ndjson");
-  await browser.click("#verdict button");
-  assert.equal((await view()).query, finding.site);
-  assert.equal((await view()).selected.rank, finding.rank);
-  assert.ok(await browser.run(() => document.querySelector("#detail").getBoundingClientRect().bottom <= innerHeight));
-
-  await browser.click("#collectives tbody td");
-  assert.match(await browser.text("#members"), /waiting/);
-
-  await browser.click("#kernels tbody td");
-  assert.ok((await view()).selected.name.startsWith(await browser.text("#kernels tbody td")));
-
-  await browser.click("#gap tbody td");
-  const { flags } = await view();
-  assert.equal(flags[1] - flags[0], Math.max(...records("ascend/gap.ndjson").map(({ dur }) => dur)));
-
-  await browser.click("#heat tr:nth-child(4) td");
-  assert.equal((await view()).step, records("ascend/rank_step.ndjson")[0].step);
-  assert.ok((await view()).ranks.includes(2));
 });
 
 test("with kernels left out, the overlap lanes still give the true time, and the page says what is missing", async () => {

@@ -4,10 +4,11 @@ import { drawMarks, drawRuler } from "./draw_marks.js";
 import { isInSight } from "./layout.js";
 
 /**
- * Gives the canvas the layout's size, in the screen's own pixels.
- * @param {CanvasRenderingContext2D} pen @param {Layout} layout
+ * Gives the canvases the layout's size, in the screen's own pixels.
+ * @param {Drawing} drawing
  */
-function fitCanvas(pen, { width, height }) {
+function fitCanvases({ viewer, pen, linePen }) {
+  const { width, height, left } = viewer.layout;
   const { canvas } = pen;
   const ratio = window.devicePixelRatio;
 
@@ -18,24 +19,28 @@ function fitCanvas(pen, { width, height }) {
     canvas.style.height = `${height}px`;
   }
   pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+  pen.imageSmoothingEnabled = false;
+
+  linePen.canvas.width = Math.max(Math.round((width - left) * ratio), 1);
+  linePen.canvas.height = 1;
 }
 
-/** @param {import("./draw_lanes.js").Drawing} drawing */
+/** @param {Drawing} drawing */
 export function drawFrame(drawing) {
   const { viewer, pen, palette } = drawing;
   const { layout } = viewer;
   const inSight = layout.strips.filter((strip) => isInSight(layout, strip));
 
-  fitCanvas(pen, layout);
+  fitCanvases(drawing);
   pen.font = FONT;
-  pen.fillStyle = palette.paper;
+  pen.fillStyle = palette.css.paper;
   pen.fillRect(0, 0, layout.width, layout.height);
-  for (const strip of inSight) if (!strip.pinned) drawStrip(drawing, strip);
+  for (const strip of inSight) if (!strip.fixed) drawStrip(drawing, strip);
 
-  pen.fillStyle = palette.paper;
+  pen.fillStyle = palette.css.paper;
   pen.fillRect(0, 0, layout.width, layout.fixed);
-  for (const strip of inSight) if (strip.pinned) drawStrip(drawing, strip);
-  pen.fillStyle = palette.faint;
+  for (const strip of inSight) if (strip.fixed) drawStrip(drawing, strip);
+  pen.fillStyle = palette.css.faint;
   pen.fillRect(0, layout.fixed - 1, layout.width, 1);
 
   drawRuler(drawing);

@@ -1,11 +1,10 @@
 // Draws what lies over the lanes: the ruler, the flags, the critical path, and the selection.
+import { boxedLanes } from "./box.js";
 import { formatTick, formatTime } from "./format.js";
 import { firstEndingAfter, lengthOf, overlapOf } from "./intervals.js";
 import { ROW_HEIGHT, RULER_HEIGHT, scaleOf, topOf, xOf } from "./layout.js";
 import { originOf } from "./origin.js";
 import { shownRanks, stepTime } from "./view.js";
-
-/** @typedef {import("./draw_lanes.js").Drawing} MarkDrawing */
 
 // In pixels. A canvas loses its precision far beyond its edges.
 const TICK_SPACING = 110;
@@ -28,7 +27,7 @@ function roundSpacing(rough) {
 
 /**
  * Times count from the start of the chosen step.
- * @param {MarkDrawing} drawing
+ * @param {Drawing} drawing
  */
 export function drawRuler({ viewer, pen, palette }) {
   const { time, step } = viewer.view;
@@ -36,7 +35,7 @@ export function drawRuler({ viewer, pen, palette }) {
   const spacing = roundSpacing(TICK_SPACING / scaleOf(viewer));
   const largest = Math.max(Math.abs(time.start - zero), Math.abs(time.end - zero));
 
-  pen.fillStyle = palette.faint;
+  pen.fillStyle = palette.css.faint;
   pen.fillText(step === null ? "Since the start" : `Since step ${step} began`, 6, 13, viewer.layout.left - 10);
   pen.fillText("Click here to set a flag ▸", 6, RULER_HEIGHT - 7, viewer.layout.left - 10);
 
@@ -49,20 +48,20 @@ export function drawRuler({ viewer, pen, palette }) {
 
 /**
  * A line where each step of the first shown rank begins and ends.
- * @param {MarkDrawing} drawing
+ * @param {Drawing} drawing
  */
 function drawStepEdges({ viewer, pen, palette }) {
-  pen.fillStyle = palette.line;
+  pen.fillStyle = palette.css.line;
   for (const step of shownRanks(viewer)[0]?.steps ?? [])
     for (const time of [step.start, step.end])
       pen.fillRect(Math.round(boundedX(viewer, time)), RULER_HEIGHT, 1, viewer.layout.height);
 }
 
-/** @param {MarkDrawing} drawing */
+/** @param {Drawing} drawing */
 function drawFlags({ viewer, pen, palette }) {
   const { flags } = viewer.view;
   const { left, width, height } = viewer.layout;
-  pen.fillStyle = palette.accent;
+  pen.fillStyle = palette.css.accent;
 
   flags.forEach((flag, index) => {
     const x = Math.round(boundedX(viewer, flag));
@@ -80,18 +79,18 @@ function drawFlags({ viewer, pen, palette }) {
 }
 
 /**
- * The middle of a span's row, kept out of the pinned lanes; null if it is not shown.
+ * The middle of a span's row, kept out of the fixed lanes; null if it is not shown.
  * @param {Layout} layout @param {Span} span
  */
 function middleY(layout, span) {
   const top = topOf(layout, span);
   if (top === null) return null;
-  return layout.stripOf.get(span.lane)?.pinned ? top + ROW_HEIGHT / 2 : Math.max(top + ROW_HEIGHT / 2, layout.fixed);
+  return layout.stripOf.get(span.lane)?.fixed ? top + ROW_HEIGHT / 2 : Math.max(top + ROW_HEIGHT / 2, layout.fixed);
 }
 
 /**
  * A line wherever the critical path passes from one shown rank to another.
- * @param {MarkDrawing} drawing
+ * @param {Drawing} drawing
  */
 function drawPathCrossings({ viewer, pen, palette }) {
   const { scene, layout, view } = viewer;
@@ -112,16 +111,16 @@ function drawPathCrossings({ viewer, pen, palette }) {
     }
     lastY = y;
   }
-  pen.strokeStyle = palette.alarm;
+  pen.strokeStyle = palette.css.alarm;
   pen.lineWidth = 1;
   pen.stroke();
 }
 
-/** @param {MarkDrawing} drawing @param {Span} span */
+/** @param {Drawing} drawing @param {Span} span */
 function outline({ viewer, pen }, span) {
   const { layout, view } = viewer;
   const top = topOf(layout, span);
-  const isCovered = top === null || (top < layout.fixed && !layout.stripOf.get(span.lane)?.pinned);
+  const isCovered = top === null || (top < layout.fixed && !layout.stripOf.get(span.lane)?.fixed);
   if (isCovered || (lengthOf(span) > 0 && overlapOf(span, view.time) === 0)) return;
 
   const left = boundedX(viewer, span.start);
@@ -130,7 +129,7 @@ function outline({ viewer, pen }, span) {
 
 /**
  * The line leaves the canvas where its end lies outside.
- * @param {MarkDrawing} drawing @param {Span} work
+ * @param {Drawing} drawing @param {Span} work
  */
 function drawWayBack(drawing, work) {
   const { viewer, pen } = drawing;
@@ -145,41 +144,42 @@ function drawWayBack(drawing, work) {
   for (const { span } of origin) outline(drawing, span);
 }
 
-/** @param {MarkDrawing} drawing @param {Span} selected */
+/** @param {Drawing} drawing @param {Span} selected */
 function drawSelection(drawing, selected) {
   const { pen, palette } = drawing;
-  pen.strokeStyle = palette.accent;
+  pen.strokeStyle = palette.css.accent;
   pen.lineWidth = 1.5;
   drawWayBack(drawing, selected);
 
-  pen.strokeStyle = palette.ink;
+  pen.strokeStyle = palette.css.ink;
   for (const { span } of selected.member?.collective.members ?? []) if (span) outline(drawing, span);
   pen.lineWidth = 2.5;
   outline(drawing, selected);
 }
 
 /**
- * The box covers its lanes on every shown rank.
- * @param {MarkDrawing} drawing @param {Box} box
+ * It tints every lane that it counts.
+ * @param {Drawing} drawing @param {Box} box
  */
 function drawBox({ viewer, pen, palette }, box) {
   const { layout } = viewer;
   const left = boundedX(viewer, box.start);
   const width = boundedX(viewer, box.end) - left;
 
-  pen.fillStyle = palette.accent;
+  pen.fillStyle = palette.css.accent;
   pen.fillRect(left, RULER_HEIGHT, 1, layout.height);
   pen.fillRect(left + width, RULER_HEIGHT, 1, layout.height);
 
   pen.globalAlpha = 0.18;
-  for (const { lane, top, height, pinned } of layout.strips) {
-    const from = pinned ? top : Math.max(top, layout.fixed);
-    if (lane && box.keys.includes(lane.key) && top + height > from) pen.fillRect(left, from, width, top + height - from);
+  const lanes = boxedLanes(viewer, box);
+  for (const { lane, top, height, fixed } of layout.strips) {
+    const from = fixed ? top : Math.max(top, layout.fixed);
+    if (lane && lanes.includes(lane) && top + height > from) pen.fillRect(left, from, width, top + height - from);
   }
   pen.globalAlpha = 1;
 }
 
-/** @param {MarkDrawing} drawing */
+/** @param {Drawing} drawing */
 export function drawMarks(drawing) {
   const { viewer, pen } = drawing;
   const { layout, view } = viewer;

@@ -13,7 +13,7 @@ export function newLane(rank, sort, key, name) {
 export function addSpan(lane, { start, end }, kind, name) {
   /** @type {Span} */
   const span = {
-    lane, start, end, kind, name, family: name, shapes: "", op: "", site: "",
+    lane, start, end, kind, name, family: name, workClass: "", shapes: "", op: "", site: "",
     launch: null, issue: null, fill: 1, row: 0, member: null, pathRank: null, span: /** @type {any} */ (null),
   };
   span.span = span;

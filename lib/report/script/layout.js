@@ -15,6 +15,9 @@ const NEAR = 3;
 // A lane with more rows than this is folded at first.
 const MAX_OPEN_ROWS = 4;
 
+// Pinned lanes beyond this share of the height scroll, so that the others can still be seen.
+const MAX_FIXED_SHARE = 0.6;
+
 // The devices of all shown ranks come first, so that they can be compared at a glance.
 /** @type {[string, (lane: Lane) => boolean][]} */
 const LANE_GROUPS = [
@@ -48,14 +51,24 @@ export function isFolded(view, lane) {
   return canFold(lane) && atFirst !== view.toggled.includes(lane.id);
 }
 
+/** @param {View} view @param {Lane} lane */
+export function shownRows(view, lane) {
+  return isFolded(view, lane) ? [innermostOf(lane)] : rowsOf(lane);
+}
+
+/** @param {Lane} lane */
+export function describeLane(lane) {
+  return lane.rank ? `rank ${lane.rank.number}: ${lane.name}` : lane.name;
+}
+
 /** @param {View} view @param {Lane} lane @returns {Strip} */
 function laneStrip(view, lane) {
   const pinned = view.pins.includes(lane.id);
   const folded = isFolded(view, lane);
-  const rows = folded ? [innermostOf(lane)] : rowsOf(lane);
-  const label = pinned && lane.rank ? `rank ${lane.rank.number}: ${lane.name}` : lane.name;
+  const rows = shownRows(view, lane);
+  const label = pinned ? describeLane(lane) : lane.name;
   const height = lane.curve ? CURVE_HEIGHT : rows.length * ROW_HEIGHT + 1;
-  return { lane, rank: lane.rank, label, rows, top: 0, height, pinned, folded };
+  return { lane, rank: lane.rank, label, rows, top: 0, height, pinned, fixed: false, folded };
 }
 
 /** @param {import("./view.js").Viewing} viewer */
@@ -70,7 +83,7 @@ function scrollingStrips(viewer) {
       if (lanes.length === 0) continue;
 
       const label = `${describeRank(scene, rank)}: ${group}`;
-      strips.push({ lane: null, rank, label, rows: [], top: 0, height: HEADING_HEIGHT, pinned: false, folded: false });
+      strips.push({ lane: null, rank, label, rows: [], top: 0, height: HEADING_HEIGHT, pinned: false, fixed: false, folded: false });
       strips.push(...lanes.map((lane) => laneStrip(view, lane)));
     }
   }
@@ -87,9 +100,10 @@ export function layOut(viewer, { clientWidth: width, clientHeight: height, scrol
   let fixed = RULER_HEIGHT;
   const stripOf = new Map();
   for (const strip of strips) {
-    strip.top = strip.pinned ? total : total - Math.round(scrollTop);
+    strip.fixed = strip.pinned && total + strip.height <= MAX_FIXED_SHARE * height;
+    strip.top = strip.fixed ? total : total - Math.round(scrollTop);
     total += strip.height;
-    if (strip.pinned) fixed = total;
+    if (strip.fixed) fixed = total;
     if (strip.lane) stripOf.set(strip.lane, strip);
   }
   return { strips, stripOf, width, height, left: Math.min(LABELS_WIDTH, Math.round(width / 3)), fixed, total };
@@ -124,16 +138,16 @@ export function topOf(layout, span) {
 }
 
 /**
- * Whether any of it is on the canvas, and not under the pinned lanes.
+ * Whether any of it is on the canvas, and not under the fixed lanes.
  * @param {Layout} layout @param {Strip} strip
  */
 export function isInSight(layout, strip) {
-  return strip.top < layout.height && (strip.pinned || strip.top + strip.height > layout.fixed);
+  return strip.top < layout.height && (strip.fixed || strip.top + strip.height > layout.fixed);
 }
 
 /** @param {Layout} layout @param {number} y */
 export function stripAt(layout, y) {
-  return layout.strips.find((strip) => strip.pinned === y < layout.fixed && y >= strip.top && y < strip.top + strip.height);
+  return layout.strips.find((strip) => strip.fixed === y < layout.fixed && y >= strip.top && y < strip.top + strip.height);
 }
 
 /**

@@ -27,7 +27,7 @@ function pointOf(canvas, event) {
 /** @param {Viewer} viewer @param {Point} point */
 function tipAt(viewer, { x, y }) {
   const span = spanAt(viewer, x, y);
-  if (span) return `${span.name.slice(0, LONGEST_TIP)}\n${[formatTime(lengthOf(span)), span.op, span.site].filter(Boolean).join(" · ")}`;
+  if (span) return `${span.name.slice(0, LONGEST_TIP)}\n${[formatTime(lengthOf(span)), span.workClass, span.op, span.site].filter(Boolean).join(" · ")}`;
 
   const lane = stripAt(viewer.layout, y)?.lane;
   if (!lane) return "";
@@ -77,7 +77,7 @@ function boxBetween(viewer, a, b) {
   const { layout } = viewer;
   const [top, bottom] = [Math.min(a.y, b.y), Math.max(a.y, b.y)];
   const isInside = (/** @type {Strip} */ strip) =>
-    isInSight(layout, strip) && strip.top <= bottom && strip.top + strip.height > top && (strip.pinned || bottom >= layout.fixed);
+    isInSight(layout, strip) && strip.top <= bottom && strip.top + strip.height > top && (strip.fixed || bottom >= layout.fixed);
 
   const strips = bottom < RULER_HEIGHT ? layout.strips : layout.strips.filter(isInside);
   const [start, end] = [Math.min(a.x, b.x), Math.max(a.x, b.x)].map((x) => Math.round(timeAt(viewer, Math.max(x, layout.left))));
@@ -124,6 +124,7 @@ export function listenToPointer(viewer, canvas) {
 
   canvas.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
+    viewer.cursor = null;
     const from = pointOf(canvas, event);
     const makesBox = event.shiftKey || byId("box-mode").getAttribute("aria-pressed") === "true";
     press = { from, last: from, makesBox, isDrag: false };

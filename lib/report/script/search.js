@@ -1,61 +1,43 @@
 // Finding spans, and going to them.
-import { byId } from "./dom.js";
 import { earlierThenLonger } from "./intervals.js";
 import { isRecorded, rowsOf } from "./lanes.js";
-import { ROW_HEIGHT, isFolded, layOut, topOf } from "./layout.js";
+import { isFolded } from "./layout.js";
+import { scrollToRow } from "./scroll.js";
 import { bringIntoView, select, showRank, shownRanks, toggledIn } from "./view.js";
 
 /**
- * Case and spaces do not count, so "[8, 64]" finds "[8,64]".
+ * Neither case counts nor the spaces after a comma, so "[8, 64]" finds "[8,64]".
  * @param {string} text
  */
 export function searchable(text) {
-  return text.toLowerCase().replace(/\s+/g, "");
+  return text.toLowerCase().replace(/,\s+/g, ",");
+}
+
+/** @param {string} query */
+export function wordsOf(query) {
+  return searchable(query).split(/\s+/).filter(Boolean);
 }
 
 /**
- * The spans of these ranks whose name, shapes, operator or line holds the query, in time order.
+ * The spans of these ranks that have each of the query's words in their name, class, shapes, operator or line.
  * @param {Rank[]} ranks @param {string} query
+ * @returns {Span[]} in time order
  */
 export function findSpans(ranks, query) {
-  const wanted = searchable(query);
-  if (!wanted) return [];
+  const words = wordsOf(query);
+  if (words.length === 0) return [];
 
-  // There are far fewer texts than spans.
-  const answers = new Map();
-  /** @param {string} text */
-  function holds(text) {
-    if (!answers.has(text)) answers.set(text, searchable(text).includes(wanted));
-    return answers.get(text);
+  let spans = ranks.flatMap((rank) => rank.lanes).filter(isRecorded).flatMap((lane) => lane.spans);
+  for (const word of words) {
+    // There are far fewer texts than spans.
+    const answers = new Map();
+    const holds = (/** @type {string} */ text) => {
+      if (!answers.has(text)) answers.set(text, searchable(text).includes(word));
+      return answers.get(text);
+    };
+    spans = spans.filter((span) => [span.name, span.family, span.workClass, span.shapes, span.op, span.site].some(holds));
   }
-
-  const lanes = ranks.flatMap((rank) => rank.lanes).filter(isRecorded);
-  const isMatch = (/** @type {Span} */ span) => [span.name, span.family, span.shapes, span.op, span.site].some(holds);
-  return lanes.flatMap((lane) => lane.spans.filter(isMatch)).sort(earlierThenLonger);
-}
-
-/**
- * Scrolls the lanes until a span's row is in sight.
- * @param {Viewer} viewer @param {Span} span
- */
-export function scrollToSpan(viewer, span) {
-  const scroller = byId("lanes");
-  const layout = layOut(viewer, scroller);
-  const top = topOf(layout, span);
-  if (top === null || layout.stripOf.get(span.lane)?.pinned) return;
-  if (top >= layout.fixed && top + ROW_HEIGHT <= layout.height) return;
-
-  fitScroller(layout);
-  scroller.scrollTop += top - (layout.fixed + layout.height) / 2;
-}
-
-/**
- * The canvas stays in place, and an empty element below it gives the scroll bar its length.
- * @param {Layout} layout
- */
-export function fitScroller(layout) {
-  const spacer = /** @type {HTMLElement} */ (byId("lanes").lastElementChild);
-  spacer.style.height = `${Math.max(layout.total - layout.height, 0)}px`;
+  return spans.sort(earlierThenLonger);
 }
 
 /**
@@ -72,7 +54,7 @@ export function reveal(viewer, span) {
 
   select(view, span);
   bringIntoView(viewer, span);
-  scrollToSpan(viewer, span);
+  scrollToRow(viewer, lane, span.row);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Sorting and searching the page's tables.
 import { element, onActivate } from "./dom.js";
-import { searchable } from "./search.js";
+import { searchable, wordsOf } from "./search.js";
 
 /**
  * With the whole of a name that is shown cut.
@@ -45,12 +45,15 @@ function addSearch(table) {
   table.parentElement?.before(input, found);
 
   input.addEventListener("input", () => {
-    const wanted = searchable(/** @type {HTMLInputElement} */ (input).value);
+    const words = wordsOf(/** @type {HTMLInputElement} */ (input).value);
     const rows = [...table.tBodies[0].rows];
-    for (const row of rows) row.hidden = ![...row.cells].some((cell) => searchable(textOf(cell)).includes(wanted));
+    for (const row of rows) {
+      const text = [...row.cells].map(textOf).map(searchable).join(" ");
+      row.hidden = !words.every((word) => text.includes(word));
+    }
 
     const count = rows.filter((row) => !row.hidden).length;
-    if (!wanted) found.textContent = "";
+    if (words.length === 0) found.textContent = "";
     else found.textContent = count > 0 ? `${count} of ${rows.length} rows` : "No match";
   });
 }

@@ -3,7 +3,7 @@ import { byId, element, required } from "./dom.js";
 import { counted, formatTime } from "./format.js";
 import { overlapOf } from "./intervals.js";
 import { describeRank } from "./layout.js";
-import { findSpans, goToNextMatch, searchable } from "./search.js";
+import { findSpans, goToNextMatch, wordsOf } from "./search.js";
 import { showAllSteps, showStep, shownRanks, stepTime, toggledIn, zoomOnSelection } from "./view.js";
 
 const BUTTON_ZOOM = 2;
@@ -79,9 +79,33 @@ function setUpSearch(viewer) {
   });
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter") goToNextMatch(viewer, event.shiftKey ? -1 : 1);
-    if (event.key === "Escape") byId("lanes").focus();
+    if (event.key === "Escape") {
+      // The browser would empty the field, and N would have nothing to go to.
+      event.preventDefault();
+      byId("lanes").focus();
+    }
     viewer.changed();
   });
+}
+
+/**
+ * A menu closes on Esc, and when a press or the focus goes anywhere else.
+ * @param {HTMLDetailsElement} menu
+ */
+function setUpMenu(menu) {
+  for (const type of ["pointerdown", "focusin"]) {
+    document.addEventListener(type, (event) => {
+      if (!menu.contains(/** @type {Node} */ (event.target))) menu.open = false;
+    });
+  }
+
+  // It captures the key, so that this Esc does nothing else.
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || !menu.open) return;
+    event.stopPropagation();
+    menu.open = false;
+    menu.querySelector("summary")?.focus();
+  }, { capture: true });
 }
 
 /** @param {Viewer} viewer */
@@ -89,6 +113,7 @@ export function setUpTools(viewer) {
   setUpSteps(viewer);
   setUpRanks(viewer);
   setUpSearch(viewer);
+  for (const id of ["#ranks", "#keys"]) setUpMenu(required(id, HTMLDetailsElement));
 
   for (const [id, act] of Object.entries(BUTTON_ACTIONS)) {
     byId(id).addEventListener("click", () => {
@@ -96,17 +121,11 @@ export function setUpTools(viewer) {
       viewer.changed();
     });
   }
-
-  // A menu closes on a press anywhere else.
-  document.addEventListener("pointerdown", (event) => {
-    for (const menu of [byId("ranks"), byId("keys")])
-      if (!menu.contains(/** @type {Node} */ (event.target))) menu.removeAttribute("open");
-  });
 }
 
 /** @param {Viewer} viewer */
 export function describeMatches({ scene, view, matches }) {
-  if (!searchable(view.query)) return "";
+  if (wordsOf(view.query).length === 0) return "";
 
   if (matches.size === 0) {
     const elsewhere = findSpans([...scene.ranks.values()], view.query).length;

@@ -74,6 +74,7 @@
  * @property {string} kind
  * @property {string} name
  * @property {string} family  the name without the numbers that make it unique
+ * @property {string} workClass  of a kernel, such as "gemm"; else empty
  * @property {string} shapes
  * @property {string} op
  * @property {string} site
@@ -99,7 +100,7 @@
 /**
  * @typedef {object} Lane
  * @property {string} id
- * @property {string} key  the same for matching lanes of different ranks
+ * @property {string} key  tells it from the other lanes of its rank
  * @property {Rank | null} rank
  * @property {string} name
  * @property {LaneData["sort"] | "overlap" | "path" | "curve"} sort
@@ -123,7 +124,18 @@
  * @property {number[]} firstRanks
  */
 
-/** @typedef {Interval & {keys: string[]}} Box */
+/** @typedef {Interval & {keys: string[]}} Box  with the keys of the lanes that it touches */
+/** @typedef {{count: number, time: number}} Sum */
+/** @typedef {{name: string, kind: string, sums: Sum[]}} Total  a row of a box's table, with a sum for each rank */
+
+/**
+ * The keyboard's place.
+ * @typedef {object} Cursor
+ * @property {Lane} lane
+ * @property {number} row
+ * @property {number} time  which moving up and down keeps
+ * @property {Span | null} span  that it selected there
+ */
 
 /**
  * All that the user has chosen. The URL's fragment holds it.
@@ -138,6 +150,7 @@
  * @property {Box | null} box
  * @property {string} groupBy  of the box's totals
  * @property {string} query
+ * @property {number | null} scroll  of the lanes, in pixels; null for as far as it takes to see the selection
  */
 
 /**
@@ -150,6 +163,7 @@
  * @property {number} top
  * @property {number} height
  * @property {boolean} pinned
+ * @property {boolean} fixed  pinned, and with room to stay in place while the others scroll
  * @property {boolean} folded
  */
 
@@ -160,7 +174,7 @@
  * @property {number} width
  * @property {number} height
  * @property {number} left  where the labels end
- * @property {number} fixed  where the ruler and the pinned lanes end
+ * @property {number} fixed  where the ruler and the fixed lanes end
  * @property {number} total  the height of all
  */
 
@@ -170,7 +184,19 @@
  * @property {View} view
  * @property {Layout} layout
  * @property {Set<Span>} matches  of the search, in time order
+ * @property {Cursor | null} cursor  read it through cursorOf()
  * @property {number | null} pointer  its x, while it is over the canvas
  * @property {string} message  why the last request could not be met
  * @property {() => void} changed  call it after any change of the view
+ */
+
+/** @typedef {number[]} Rgb  red, green and blue, from 0 to 255 */
+/** @typedef {{css: Record<string, string>, rgb: Record<string, Rgb>}} Palette  by the names of page.css */
+
+/**
+ * @typedef {object} Drawing
+ * @property {Viewer} viewer
+ * @property {CanvasRenderingContext2D} pen
+ * @property {CanvasRenderingContext2D} linePen  of a canvas off the screen, one pixel high
+ * @property {Palette} palette
  */

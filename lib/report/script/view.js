@@ -16,7 +16,7 @@ export function firstView(scene) {
   /** @type {View} */
   const view = {
     step: null, ranks: [...scene.firstRanks], time: scene.extent, pins: [], toggled: [], flags: [],
-    selected: null, box: null, groupBy: "name", query: "",
+    selected: null, box: null, groupBy: "name", query: "", scroll: null,
   };
   showStep({ scene, view }, scene.firstStep);
   return view;

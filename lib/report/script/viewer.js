@@ -1,14 +1,16 @@
 // The timeline as a whole: it holds the view, and brings the canvas, the texts and the URL up to date with it.
 import { boxDetail } from "./box_detail.js";
+import { cursorOf } from "./cursor.js";
 import { byId, required } from "./dom.js";
 import { drawFrame } from "./draw.js";
 import { fragmentOf, viewIn } from "./fragment.js";
 import { setUpJumps } from "./jumps.js";
 import { listenToKeys } from "./keys.js";
-import { layOut } from "./layout.js";
+import { describeLane, layOut } from "./layout.js";
 import { colourKey, readPalette } from "./palette.js";
 import { listenToPointer } from "./pointer.js";
-import { findSpans, fitScroller, scrollToSpan } from "./search.js";
+import { fitLayout, scrollToRow } from "./scroll.js";
+import { findSpans } from "./search.js";
 import { spanDetail } from "./span_detail.js";
 import { describeMatches, setUpTools, updateTools } from "./tools.js";
 import { firstView, followStep, shownRanks } from "./view.js";
@@ -18,7 +20,7 @@ const FRAGMENT_DELAY = 150;
 
 const FIRST_HINT =
   "Click a span for its details and its way back to Python, or a collective for all its members. " +
-  "Drag to move, and drag with Shift to compare the ranks in a box. W, A, S and D zoom and move.";
+  "Drag to move, and drag with Shift to compare the ranks in a box. W, A, S and D zoom and move, the arrows select, and B makes a box.";
 
 /**
  * A function that calls `act` only when its arguments differ from those of the last call.
@@ -37,7 +39,24 @@ function onChange(act) {
 function detailOf(viewer) {
   const { selected, box } = viewer.view;
   if (selected) return spanDetail(viewer, selected);
-  return box ? boxDetail(viewer, box) : [FIRST_HINT];
+  if (box) return boxDetail(viewer, box);
+
+  const cursor = cursorOf(viewer);
+  if (!cursor || cursor.span) return [FIRST_HINT];
+  return [`${describeLane(cursor.lane)}. Nothing is selected in this lane.`];
+}
+
+/**
+ * If the old details held the focus, it goes to the same control in the new ones, or else to the lanes.
+ * @param {Viewer} viewer
+ */
+function showDetail(viewer) {
+  const detail = byId("detail");
+  const focused = detail.querySelector(":focus");
+
+  detail.replaceChildren(...detailOf(viewer));
+  detail.scrollTo(0, 0);
+  if (focused) (document.getElementById(focused.id) ?? byId("lanes")).focus({ preventScroll: true });
 }
 
 /**
@@ -46,12 +65,13 @@ function detailOf(viewer) {
  */
 function startRendering(viewer, canvas) {
   const pen = canvas.getContext("2d", { alpha: false });
-  if (!pen) throw new Error("the browser cannot draw on a canvas");
+  const linePen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+  if (!pen || !linePen) throw new Error("the browser cannot draw on a canvas");
 
-  const drawing = { viewer, pen, palette: readPalette() };
+  const drawing = { viewer, pen, linePen, palette: readPalette(pen) };
   const search = onChange(() => (viewer.matches = new Set(findSpans(shownRanks(viewer), viewer.view.query))));
   const countMatches = onChange(() => (byId("found").textContent = describeMatches(viewer)));
-  const describe = onChange(() => byId("detail").replaceChildren(...detailOf(viewer)));
+  const describe = onChange(() => showDetail(viewer));
   let isAskedFor = false;
 
   function render() {
@@ -60,11 +80,10 @@ function startRendering(viewer, canvas) {
 
     search(view.query, view.ranks);
     countMatches(viewer.matches, view.selected);
-    describe(view.selected, view.box, view.groupBy, view.ranks, view.pins, view.step);
+    describe(view.selected, view.box, view.groupBy, view.ranks, view.pins, view.step, viewer.cursor);
     updateTools(viewer);
 
-    viewer.layout = layOut(viewer, byId("lanes"));
-    fitScroller(viewer.layout);
+    fitLayout(viewer);
     drawFrame(drawing);
   }
 
@@ -74,11 +93,10 @@ function startRendering(viewer, canvas) {
   }
 
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-    drawing.palette = readPalette();
+    drawing.palette = readPalette(pen);
     askForFrame();
   });
   new ResizeObserver(askForFrame).observe(byId("lanes"));
-  byId("lanes").addEventListener("scroll", askForFrame);
 
   render();
   return askForFrame;
@@ -93,25 +111,34 @@ function followFragment(viewer) {
   if (!view) return false;
 
   viewer.view = view;
-  if (view.selected) scrollToSpan(viewer, view.selected);
+  viewer.cursor = null;
+  fitLayout(viewer);
+  byId("lanes").scrollTop = view.scroll ?? 0;
+  if (view.scroll === null && view.selected) scrollToRow(viewer, view.selected.lane, view.selected.row);
   return true;
 }
 
 /** @param {Scene} scene */
 export function startViewer(scene) {
   byId("viewer").replaceChildren(required("#viewer-parts", HTMLTemplateElement).content);
-  byId("colours").append(...colourKey());
+  byId("colours").append(...colourKey(scene));
 
   const canvas = required("#lanes canvas", HTMLCanvasElement);
   const view = firstView(scene);
+  const layout = layOut({ scene, view }, byId("lanes"));
   let timer = 0;
 
   /** @type {Viewer} */
-  const viewer = { scene, view, layout: layOut({ scene, view }, byId("lanes")), matches: new Set(), pointer: null, message: "", changed };
+  const viewer = { scene, view, layout, matches: new Set(), cursor: null, pointer: null, message: "", changed };
 
   function changed() {
     viewer.message = "";
     followStep(viewer);
+    showAndStore();
+  }
+
+  function showAndStore() {
+    viewer.view.scroll = Math.round(byId("lanes").scrollTop);
     askForFrame();
     clearTimeout(timer);
     timer = setTimeout(() => history.replaceState(null, "", fragmentOf(viewer.view)), FRAGMENT_DELAY);
@@ -119,6 +146,7 @@ export function startViewer(scene) {
 
   setUpTools(viewer);
   const askForFrame = startRendering(viewer, canvas);
+  byId("lanes").addEventListener("scroll", showAndStore);
   listenToPointer(viewer, canvas);
   listenToKeys(viewer);
   setUpJumps(viewer);

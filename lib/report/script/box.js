@@ -1,0 +1,93 @@
+// Which lanes a box covers, and the totals of the spans in it.
+import { overlapOf } from "./intervals.js";
+import { isOnHost, isRecorded } from "./lanes.js";
+import { shownRanks } from "./view.js";
+
+/** @type {Map<string, (span: Span) => string>} */
+export const GROUPINGS = new Map([
+  ["name", (span) => span.family],
+  ["operator", (span) => span.op || (span.kind === "op" ? span.name : "(no operator)")],
+  ["line", (span) => span.site || (span.kind === "python" ? span.name : "(no line)")],
+  ["class", (span) => span.workClass || "(no class)"],
+]);
+
+/**
+ * Those that are shown, or have a pinned lane.
+ * @param {Viewer} viewer
+ */
+export function comparedRanks(viewer) {
+  const pinned = viewer.view.pins.flatMap((id) => viewer.scene.lanes.get(id)?.rank ?? []);
+  return [...new Set([...shownRanks(viewer), ...pinned])];
+}
+
+/**
+ * What a lane is, in words that hold on every rank. Its number or position does not: ranks spread the same work
+ * over other streams and threads.
+ * @param {Lane} lane
+ */
+function roleOf(lane) {
+  return isRecorded(lane) ? lane.sort : lane.key;
+}
+
+/**
+ * With one rank, the lanes that the box touches. With more, all their lanes of the same roles.
+ * @param {Viewer} viewer @param {Box} box
+ */
+export function boxedLanes(viewer, box) {
+  const ranks = comparedRanks(viewer);
+  const lanes = ranks.flatMap((rank) => rank.lanes);
+  const touched = lanes.filter((lane) => box.keys.includes(lane.key));
+  if (ranks.length === 1) return touched;
+
+  const roles = new Set(touched.map(roleOf));
+  return lanes.filter((lane) => roles.has(roleOf(lane)));
+}
+
+/**
+ * Whether the page lacks a step of this rank that the box has on another, so that its totals would be too small.
+ * @param {Rank} rank @param {Rank[]} ranks @param {Box} box
+ */
+export function lacksStep(rank, ranks, box) {
+  const boxed = ranks.flatMap((other) => other.steps).filter((step) => overlapOf(step, box) > 0);
+  return boxed.some(({ number }) => !rank.steps.some((step) => step.number === number));
+}
+
+/**
+ * Only the time inside the box counts, and a call inside another of the same row adds none.
+ * @param {Lane} lane @param {Box} box @param {(span: Span) => Sum} sumFor
+ */
+function addLane(lane, box, sumFor) {
+  /** @type {Map<Sum, number>} */
+  const countedUntil = new Map();
+
+  for (const span of lane.spans) {
+    if (span.start >= box.end || span.end <= box.start) continue;
+
+    const sum = sumFor(span);
+    const start = Math.max(span.start, countedUntil.get(sum) ?? -Infinity);
+    if (isOnHost(lane)) countedUntil.set(sum, Math.max(start, span.end));
+
+    sum.count++;
+    sum.time += overlapOf({ start, end: span.end }, box) * span.fill;
+  }
+}
+
+/** @param {Viewer} viewer @param {Rank[]} ranks @param {Box} box @returns {Total[]} */
+export function totalsIn(viewer, ranks, box) {
+  const nameOf = GROUPINGS.get(viewer.view.groupBy) ?? ((/** @type {Span} */ span) => span.family);
+  /** @type {Map<string, Total>} */
+  const totals = new Map();
+
+  for (const lane of boxedLanes(viewer, box)) {
+    const index = ranks.findIndex((rank) => rank === lane.rank);
+    if (index < 0 || lane.sort === "path") continue;
+
+    addLane(lane, box, (span) => {
+      const [name, kind] = isRecorded(lane) ? [nameOf(span), span.kind] : [lane.name, "overlap"];
+      const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })) };
+      totals.set(`${kind} ${name}`, total);
+      return total.sums[index];
+    });
+  }
+  return [...totals.values()];
+}

@@ -318,6 +318,8 @@ struct hang_verdict hang_judge(struct hang *hang)
     sort_findings(hang->verdict.findings.v, hang->verdict.findings.n);
     list_waits(hang);
     hang_add_notes(hang);
+    vec_each (rank, &hang->missing)
+        vec_push(&hang->verdict.missing, *rank);
 
     struct hang_verdict verdict = hang->verdict;
     verdict.ranks = (int64_t)hang->ranks.n;
@@ -340,4 +342,5 @@ void hang_verdict_free(struct hang_verdict *verdict)
     vec_free(&verdict->findings);
     vec_free(&verdict->waits);
     vec_free(&verdict->notes);
+    vec_free(&verdict->missing);
 }

@@ -6,6 +6,9 @@
 
 #include "base/map.h"
 
+/* No job is as large, and the table of ranks has a row for each number. */
+enum { HANG_MAX_RANKS = 1 << 20 };
+
 struct dump;
 struct hang;
 
@@ -54,6 +57,7 @@ struct hang_verdict {
     VEC(struct hang_finding) findings; /* by rank, those with none last; empty if the job does not hang */
     VEC(struct hang_wait) waits;       /* by rank */
     VEC(char *) notes;                 /* sentences on what is missing, and what the dumps cannot show */
+    int_vec missing;                   /* the ranks with no readable dump, sorted */
     int64_t dumps, ranks;              /* how many were given, and how many the job is known to have */
 };
 
@@ -66,6 +70,9 @@ void hang_add(struct hang *hang, const struct dump *dump);
 struct hang_verdict hang_judge(struct hang *hang);
 void hang_free(struct hang *hang);
 void hang_verdict_free(struct hang_verdict *verdict);
+
+/* Sorts the numbers, and drops those that repeat. */
+void sort_unique(int_vec *ranks);
 
 /* The value of a finding's field `how`, such as "never_called". */
 const char *hang_how_name(enum hang_how how);

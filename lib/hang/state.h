@@ -6,9 +6,6 @@
 #include "hang/dump.h"
 #include "hang/hang.h"
 
-/* No job is as large, and the table of ranks has a row for each number. */
-enum { HANG_MAX_RANKS = 1 << 20 };
-
 struct call {
     struct hang_call id;
     enum call_direction direction;
@@ -125,7 +122,6 @@ struct progress *progress_in(const struct rank *rank, uint32_t group);
 /* members.c */
 void hang_take_groups(struct hang *hang, const struct dump *dump);
 void complete_groups(struct hang *hang);
-void sort_unique(int_vec *ranks);
 
 /* stalls.c */
 void hang_find_stalls(struct hang *hang);

@@ -1,6 +1,7 @@
 #include "report/bars.h"
 
 #include <math.h>
+#include <stdio.h>
 
 void bars_open(struct buf *out)
 {
@@ -31,9 +32,31 @@ void bar_piece(struct buf *out, const char *style, const char *name, double time
                fmin(100 * time / whole, 100), name, time);
 }
 
+void bar_figure(struct buf *out)
+{
+    buf_text(out, "</span><span>");
+}
+
+void bar_close(struct buf *out)
+{
+    buf_text(out, "</span></div>\n");
+}
+
 void bar_end(struct buf *out, double time)
 {
-    markup(out, "</span><span>%t</span></div>\n", time);
+    bar_figure(out);
+    markup(out, "%t", time);
+    bar_close(out);
+}
+
+struct human whole_percent(double share)
+{
+    struct human human = {"–"};
+    if (share > 0 && 100 * share <= 0.5)
+        human = (struct human){"<1%"};
+    else if (!isnan(share))
+        snprintf(human.text, sizeof human.text, "%.0f%%", 100 * share);
+    return human;
 }
 
 void put_swatch(struct buf *out, const char *style, const char *name)

@@ -1,13 +1,43 @@
 /* A hang: its culprits, and who waits for whom. */
+#include "analysis/selection.h"
+#include "hang/hang.h"
 #include "report/html_table.h"
 #include "report/report.h"
-#include "write/hang_text.h"
+#include "report/wait_picture.h"
 
-enum { MAX_CARDS = 16, MAX_ROWS = 2000 };
+enum { OPEN_CARDS = 2, MAX_CARDS = 64, MAX_ROWS = 2000 };
+
+struct hang_records {
+    struct hang_text text;
+    int64_t world_size;
+    int_vec missing; /* the ranks with no dump */
+};
+
+/* A list that cannot be read names no rank. */
+static void add_missing(int_vec *missing, struct str list)
+{
+    range_list ranges = {0};
+    char *text = str_copy(list);
+    if (list.n && parse_ranges(&ranges, text))
+        ranges.n = 0;
+
+    vec_each (range, &ranges)
+        for (int64_t rank = range->start;
+             rank <= MIN(range->end, (int64_t)HANG_MAX_RANKS) && missing->n < HANG_MAX_RANKS; rank++)
+            vec_push(missing, rank);
+    vec_free(&ranges);
+    xfree(text);
+}
 
 static void take(void *state, struct record *r)
 {
-    hang_text_add(state, r);
+    struct hang_records *s = state;
+    hang_text_add(&s->text, r);
+
+    if (record_is(r, "hang_summary")) {
+        s->world_size = record_int_named(r, "world_size");
+        add_missing(&s->missing, field_text(r, "missing_ranks"));
+    }
 }
 
 static void put_line_of_code(struct buf *out, const char *heading, struct str site)
@@ -25,7 +55,7 @@ static void put_culprit(struct buf *out, const struct hang_culprit *culprit, con
     markup(out, "<dt>Do<dd>%S</dl></div>\n", name_text(names, culprit->advice));
 }
 
-static void put_waiters(struct buf *out, struct hang_text *text)
+static void put_waiters(struct buf *out, const struct hang_text *text)
 {
     static const struct html_column columns[] = {
         {"ranks", NULL, true},
@@ -36,7 +66,6 @@ static void put_waiters(struct buf *out, struct hang_text *text)
     };
     struct html_table table = {.columns = columns, .searchable = true};
 
-    hang_text_sort(text);
     for (size_t i = 0; i < MIN(text->waiters.n, (size_t)MAX_ROWS); i++) {
         const struct hang_waiters *waiters = &text->waiters.v[i];
         html_row(&table, NO_JUMP);
@@ -46,29 +75,47 @@ static void put_waiters(struct buf *out, struct hang_text *text)
         html_text(&table, name_text(&text->names, waiters->site));
     }
 
-    buf_text(out, "<h3>Who waits for whom</h3>\n");
+    buf_text(out, "<details><summary>Every call that ranks wait in</summary>\n");
     html_table_write(&table, out);
     if (text->waiters.n > MAX_ROWS)
         markup(out, "<p>And %d more, in the hang_wait records.</p>\n", (int64_t)text->waiters.n - MAX_ROWS);
+    buf_text(out, "</details>\n");
+}
+
+static void put_culprits(struct buf *out, const struct hang_text *text)
+{
+    size_t shown = MIN(text->culprits.n, (size_t)MAX_CARDS);
+    for (size_t i = 0; i < shown; i++) {
+        if (i == OPEN_CARDS)
+            markup(out, "<details><summary>%d more</summary>\n", (int64_t)text->culprits.n - OPEN_CARDS);
+        put_culprit(out, &text->culprits.v[i], &text->names);
+    }
+
+    if (text->culprits.n > shown)
+        markup(out, "<p>And %d more, in the finding records.</p>\n", (int64_t)(text->culprits.n - shown));
+    if (shown > OPEN_CARDS)
+        buf_text(out, "</details>\n");
 }
 
 static void write_hang(struct report *report, void *state)
 {
-    struct hang_text *text = state;
+    struct hang_records *s = state;
+    struct hang_text *text = &s->text;
     struct buf *out = &report->body;
     if (!text->headline && !text->culprits.n)
         return;
 
     section_begin(report, "hang", "Does it hang?", NULL);
     markup(out, "<p><b>%S</b></p>\n", name_text(&text->names, text->headline));
-    for (size_t i = 0; i < MIN(text->culprits.n, (size_t)MAX_CARDS); i++)
-        put_culprit(out, &text->culprits.v[i], &text->names);
-    if (text->culprits.n > MAX_CARDS)
-        markup(out, "<p>And %d more, in the finding records.</p>\n", (int64_t)text->culprits.n - MAX_CARDS);
+    put_culprits(out, text);
 
-    if (text->waiters.n)
+    if (text->waiters.n) {
+        hang_text_sort(text);
+        buf_text(out, "<h3>Who waits for whom</h3>\n");
+        wait_picture_write(text, &s->missing, s->world_size, out);
         put_waiters(out, text);
+    }
     section_end(report, DUMP_VERDICT_PIPELINE);
 }
 
-const struct part hang_part = {.state_size = sizeof(struct hang_text), .take = take, .write = write_hang};
+const struct part hang_part = {.state_size = sizeof(struct hang_records), .take = take, .write = write_hang};

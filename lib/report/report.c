@@ -10,9 +10,10 @@ extern const unsigned char page_html[], page_css[], page_js[];
 enum { MAX_BYTES = 9700000 };
 
 static const struct part *const parts[] = {
-    &comparison_part, &hang_part,       &verdict_part,     &serving_part,       &timeline_part,
-    &path_part,       &steps_part,      &collectives_part, &communication_part, &tiers_part,
-    &follows_part,    &efficiency_part, &memory_part,      &kernels_part,       &listings_part,
+    &comparison_part,    &hang_part,          &verdict_part, &serving_part,
+    &opportunities_part, &timeline_part,      &path_part,    &steps_part,
+    &collectives_part,   &communication_part, &tiers_part,   &follows_part,
+    &efficiency_part,    &memory_part,        &kernels_part, &listings_part,
 };
 
 _Static_assert(COUNT_OF(parts) <= MAX_PARTS, "each part needs a state");

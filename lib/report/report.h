@@ -5,7 +5,7 @@
 
 #include "report/links.h"
 
-enum { MAX_PARTS = 16 };
+enum { MAX_PARTS = 24 };
 
 /* All zero is ready for use. Its memory lives as long as the process. */
 struct report {
@@ -36,9 +36,9 @@ struct part {
 
 #define DUMP_VERDICT_PIPELINE "trace-read DUMPS | comm-hang | trace-write --to summary"
 
-extern const struct part comparison_part, hang_part, verdict_part, serving_part, timeline_part, path_part,
-    steps_part, collectives_part, communication_part, tiers_part, follows_part, efficiency_part, memory_part,
-    kernels_part, listings_part;
+extern const struct part comparison_part, hang_part, verdict_part, serving_part, opportunities_part,
+    timeline_part, path_part, steps_part, collectives_part, communication_part, tiers_part, follows_part,
+    efficiency_part, memory_part, kernels_part, listings_part;
 
 /* `explanation` may be NULL. */
 void section_begin(struct report *report, const char *id, const char *title, const char *explanation);

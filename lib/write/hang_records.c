@@ -114,6 +114,7 @@ static void put_summary(struct buf *out, const struct hang_verdict *verdict, boo
     put_type(out, "hang_summary");
     put_int(out, "ranks", verdict->dumps);
     put_int(out, "world_size", verdict->ranks);
+    put_ranks(out, "missing_ranks", &verdict->missing);
     put_bool(out, "hangs", verdict->findings.n > 0);
     put_text(out, "headline", headline);
     put_end(out);

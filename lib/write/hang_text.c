@@ -19,7 +19,7 @@ static uint32_t name_of(struct hang_text *text, struct record *r, const char *fi
 
 static void add_culprit(struct hang_text *text, struct record *r)
 {
-    struct hang_culprit culprit = {0};
+    struct hang_culprit culprit = {.rank = record_int(r, F_rank)};
     culprit.how = name_of(text, r, "how");
     culprit.summary = name_of(text, r, "summary");
     culprit.site = name_of(text, r, "site");
@@ -27,9 +27,14 @@ static void add_culprit(struct hang_text *text, struct record *r)
     culprit.advice = name_of(text, r, "advice");
     vec_push(&text->culprits, culprit);
 
-    int64_t rank = record_int(r, F_rank);
-    if (rank != NONE)
-        *map_at(&text->named, KEY(rank)) = true;
+    if (culprit.rank != NONE)
+        *map_at(&text->named, KEY(culprit.rank)) = true;
+}
+
+static struct str purpose_of(struct record *r)
+{
+    struct str description = record_text(r, record_field(r, "group_desc"));
+    return str_is(description, "undefined") ? STR("") : description;
 }
 
 /* Such as "all_reduce #7 of group 3 (DATA_PARALLEL_GROUP)". */
@@ -45,9 +50,9 @@ static uint32_t name_call(struct hang_text *text, struct record *r)
     struct str group = record_text(r, record_get(r, F_group_name));
     if (group.n)
         buf_printf(&call, " of group %.*s", STR_ARG(group));
-    struct str description = record_text(r, record_field(r, "group_desc"));
-    if (description.n && !str_is(description, "undefined"))
-        buf_printf(&call, " (%.*s)", STR_ARG(description));
+    struct str purpose = purpose_of(r);
+    if (purpose.n)
+        buf_printf(&call, " (%.*s)", STR_ARG(purpose));
 
     uint32_t name = name_add(&text->names, buf_str(&call));
     buf_free(&call);
@@ -65,6 +70,8 @@ static void add_wait(struct hang_text *text, struct record *r)
     waiters->waits_for = waits_for;
     waiters->call = call;
     waiters->site = site;
+    waiters->operation = name_of(text, r, "operation");
+    waiters->purpose = name_add(&text->names, purpose_of(r));
     vec_push(&waiters->ranks, record_rank(r));
 }
 

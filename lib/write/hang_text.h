@@ -8,6 +8,7 @@
 
 /* Texts are numbers among the names. */
 struct hang_culprit {
+    int64_t rank; /* NONE if no rank is to blame */
     uint32_t how, summary, site, waiting_site, advice;
 };
 
@@ -16,6 +17,7 @@ struct hang_waiters {
     int_vec ranks;
     int64_t waits_for; /* or NONE */
     uint32_t call, site;
+    uint32_t operation, purpose; /* of the call; the purpose is the description of its group */
     bool for_culprit;
 };
 

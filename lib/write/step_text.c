@@ -63,7 +63,7 @@ static void add_kernel_time(struct step_text *step, struct record *r)
     buf_printf(list, " %.0f%%", share * 100);
 }
 
-static void add_utilization(struct utilization_sums *sums, struct record *r)
+void utilization_add(struct utilization_sums *sums, struct record *r)
 {
     double mfu = record_real(r, "of_peak");
     sums->ranks++;
@@ -118,14 +118,21 @@ void step_text_add(struct step_text *step, struct record *r)
     else if (record_is(r, "kernel_time"))
         add_kernel_time(step, r);
     else if (record_is(r, "utilization"))
-        add_utilization(&step->utilization, r);
+        utilization_add(&step->utilization, r);
     else if (record_is(r, "serving"))
         step->is_serving = true;
     else if (record_is(r, "path_part"))
         add_path_part(&step->path, r);
 }
 
-static void describe_mfu(const struct utilization_sums *sums, document *d)
+double utilization_mfu(const struct utilization_sums *sums)
+{
+    if (!(sums->tflops > 0) || sums->ranks_with_mfu < sums->ranks)
+        return NAN;
+    return sums->mfu / (double)sums->ranks;
+}
+
+void utilization_describe(const struct utilization_sums *sums, document *d)
 {
     if (!(sums->kernel_time > 0))
         return;
@@ -135,14 +142,14 @@ static void describe_mfu(const struct utilization_sums *sums, document *d)
         document_printf(
             d, BLOCK_NOTE, "",
             "MFU: not known; next to no FLOPs could be counted (GEMMs get theirs from recorded shapes)");
-    else if (sums->ranks_with_mfu < sums->ranks)
+    else if (isnan(utilization_mfu(sums)))
         document_printf(
             d, BLOCK_NOTE, "",
             "MFU: not known without the peak (%.3g TFLOP/s); %.0f%% of kernel time has no FLOP count",
             sums->tflops / ranks, uncounted);
     else
         document_printf(d, BLOCK_NOTE, "", "MFU: %s (%.3g TFLOP/s); %.0f%% of kernel time has no FLOP count",
-                        human_value(sums->mfu / ranks, UNIT_SHARE).text, sums->tflops / ranks, uncounted);
+                        human_value(utilization_mfu(sums), UNIT_SHARE).text, sums->tflops / ranks, uncounted);
 }
 
 static void describe_path(const document *path, size_t max_rows, document *d)
@@ -177,7 +184,7 @@ void step_text_describe(struct step_text *step, size_t path_rows, document *d)
         if (step->phases.n && !step->is_serving)
             document_printf(d, BLOCK_NOTE, "", "%s by phase: %s", whose, buf_str(&step->phases).p);
         if (!step->is_serving)
-            describe_mfu(&step->utilization, d);
+            utilization_describe(&step->utilization, d);
     }
     describe_path(&step->path, path_rows, d);
 }

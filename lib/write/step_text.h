@@ -12,6 +12,13 @@ struct utilization_sums {
     double kernel_time, uncounted_time;
 };
 
+/* Takes a `utilization` record. */
+void utilization_add(struct utilization_sums *sums, struct record *r);
+/* The mean of the ranks; NAN unless it is known for all. */
+double utilization_mfu(const struct utilization_sums *sums);
+/* A note with the MFU, or with why it is not known. There is none without kernels. */
+void utilization_describe(const struct utilization_sums *sums, document *d);
+
 /* All zero is empty. */
 struct step_text {
     document parts, path;

@@ -1,6 +1,9 @@
 #include "analysis/breakdown.h"
 
+#include "base/sort.h"
 #include "read/classes.h"
+
+SORT_DEFINE(sort_longest_first, struct kernel_time, a->time > b->time)
 
 void classify_labels(struct job *job)
 {
@@ -18,6 +21,35 @@ void classify_labels(struct job *job)
     map_free(&known);
 }
 
+/* The nodes that have one mix. */
+struct mix_sum {
+    uint32_t mix;
+    double nodes, time;
+};
+
+typedef MAP(struct mix_sum) mix_sums;
+
+/* Adds the rank's nodes in the counted steps, and returns in how many of those it has work. */
+static size_t add_rank(mix_sums *mixes, const struct job_graph *g, const struct timing *timing, size_t rank)
+{
+    bool *seen = xcalloc(g->matching->steps.n + 1, sizeof *seen);
+    size_t steps = 0;
+
+    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
+        const struct node *node = &g->nodes.v[i].node;
+        if (!timing->dur[i] || !is_counted(g, node->step))
+            continue;
+
+        struct mix_sum *sum = map_at(mixes, KEY(node->mix));
+        *sum = (struct mix_sum){node->mix, sum->nodes + 1, sum->time + (double)timing->dur[i]};
+        steps += !seen[node->step];
+        seen[node->step] = true;
+    }
+
+    xfree(seen);
+    return steps;
+}
+
 static void add_mix(struct breakdown *sums, const struct job_graph *g, const struct mix *mix, double time)
 {
     mix_each (portion, &g->job->palette, mix) {
@@ -32,39 +64,87 @@ static void add_mix(struct breakdown *sums, const struct job_graph *g, const str
     }
 }
 
-/* Adds the rank's time in each mix, and returns in how many counted steps it has work. */
-static size_t add_rank(double *mix_times, const struct job_graph *g, const struct timing *timing, size_t rank)
+struct breakdown breakdown_of(const struct job_graph *g, const struct timing *timing)
 {
-    bool *seen = xcalloc(g->matching->steps.n + 1, sizeof *seen);
+    mix_sums mixes = {0};
     size_t steps = 0;
+    for (size_t rank = 0; rank < g->job->ranks.n; rank++)
+        steps += add_rank(&mixes, g, timing, rank);
 
-    for (uint32_t i = g->ranks[rank].first_node; i < g->ranks[rank].end_node; i++) {
-        const struct node *node = &g->nodes.v[i].node;
-        if (!timing->dur[i] || !is_counted(g, node->step))
+    struct breakdown sums = {0};
+    vec_each (sum, &mixes)
+        add_mix(&sums, g, &g->job->palette.mixes.v[sum->mix], sum->time / (double)steps);
+
+    map_free(&mixes);
+    return sums;
+}
+
+/* By name and class. */
+typedef MAP(struct kernel_time) kernel_time_map;
+
+static struct kernel_time *kernel_at(kernel_time_map *kernels, uint32_t name, uint8_t work_class)
+{
+    struct kernel_time *kernel = map_at(kernels, KEY(name, work_class));
+    kernel->name = name;
+    kernel->work_class = work_class;
+    return kernel;
+}
+
+static void add_mix_kernels(kernel_time_map *kernels, const struct job_graph *g, const struct mix_sum *sum)
+{
+    const struct mix *mix = &g->job->palette.mixes.v[sum->mix];
+    mix_each (portion, &g->job->palette, mix) {
+        const struct label *label = label_at(g, portion->label);
+        if (label->cost != COST_COMPUTE)
             continue;
 
-        mix_times[node->mix] += (double)timing->dur[i];
-        steps += !seen[node->step];
-        seen[node->step] = true;
+        struct kernel_time *kernel = kernel_at(kernels, label->name, label->work_class);
+        kernel->calls += sum->nodes * portion->calls;
+        kernel->time += sum->time * portion_share(mix, portion);
+    }
+}
+
+/* Returns what add_rank does. */
+static size_t add_rank_kernels(kernel_time_map *all, const struct job_graph *g, const struct timing *timing,
+                               size_t rank)
+{
+    mix_sums mixes = {0};
+    kernel_time_map kernels = {0};
+    size_t steps = add_rank(&mixes, g, timing, rank);
+    vec_each (sum, &mixes)
+        add_mix_kernels(&kernels, g, sum);
+
+    vec_each (own, &kernels) {
+        struct kernel_time *kernel = kernel_at(all, own->name, own->work_class);
+        kernel->calls += own->calls;
+        kernel->time += own->time;
+        if (own->time / (double)steps > kernel->max_time) {
+            kernel->max_time = own->time / (double)steps;
+            kernel->max_rank = g->job->ranks.v[rank].rank;
+        }
     }
 
-    xfree(seen);
+    map_free(&mixes);
+    map_free(&kernels);
     return steps;
 }
 
-struct breakdown breakdown_of(const struct job_graph *g, const struct timing *timing)
+kernel_time_list kernel_times_of(const struct job_graph *g, const struct timing *timing)
 {
-    const struct palette *palette = &g->job->palette;
-    double *mix_times = xcalloc(palette->mixes.n + 1, sizeof *mix_times);
+    kernel_time_map all = {0};
     size_t steps = 0;
     for (size_t rank = 0; rank < g->job->ranks.n; rank++)
-        steps += add_rank(mix_times, g, timing, rank);
+        steps += add_rank_kernels(&all, g, timing, rank);
 
-    struct breakdown sums = {0};
-    for (size_t i = 0; i < palette->mixes.n; i++)
-        if (mix_times[i] > 0)
-            add_mix(&sums, g, &palette->mixes.v[i], mix_times[i] / (double)steps);
+    kernel_time_list list = {0};
+    vec_each (kernel, &all) {
+        kernel->calls /= (double)steps;
+        kernel->time /= (double)steps;
+        if (kernel->time > 0)
+            vec_push(&list, *kernel);
+    }
 
-    xfree(mix_times);
-    return sums;
+    sort_longest_first(list.v, list.n);
+    map_free(&all);
+    return list;
 }

@@ -1,4 +1,4 @@
-/* The step's kernel time by class and by phase, as `kernel_time` records. */
+/* The step's kernel time by class, by phase and by kernel, as `kernel_time` records. */
 #ifndef WRITE_BREAKDOWN_RECORDS_H
 #define WRITE_BREAKDOWN_RECORDS_H
 
@@ -6,5 +6,7 @@
 
 /* The classes, the largest first; then the phases in their order, if any kernel has one. */
 void breakdown_write(struct breakdown sums, struct buf *out);
+/* Each kernel, the longest first. */
+void kernel_times_write(const struct job_graph *g, const struct timing *timing, struct buf *out);
 
 #endif

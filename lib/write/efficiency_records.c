@@ -72,6 +72,7 @@ static void put_use(struct buf *out, const struct job *job, const struct rank *r
     put_real(out, "peak_tflops", isnan(use->flops) ? NAN : e->peaks.tflops[use->precision]);
     put_real(out, "peak_gbps", e->peaks.gbps);
     put_pipes(out, job, use);
+    put_text(out, "precision", isnan(use->flops) ? NULL : precision_names[use->precision]);
     put_end(out);
 }
 

@@ -52,7 +52,7 @@ static void add_kernel_time(struct step_text *step, struct record *r)
 {
     struct buf *list = str_is(text_of(r, "by"), "phase") ? &step->phases : &step->classes;
     double share = record_real(r, "share");
-    if (!(share >= MIN_KERNEL_SHARE))
+    if (!(share >= MIN_KERNEL_SHARE) || str_is(text_of(r, "by"), "kernel"))
         return;
 
     struct str name = text_of(r, "name");

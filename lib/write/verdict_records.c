@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "record/put.h"
+#include "write/breakdown_records.h"
 #include "write/summary_records.h"
 #include "write/tier_records.h"
 
@@ -176,6 +177,8 @@ void verdict_details_write(const struct verdict *v, struct buf *out)
 {
     put_overview(out, v);
     put_tiers(out, v);
+    if (v->account->path_graph)
+        kernel_times_write(v->account->path_graph, v->account->path_timing, out);
     vec_each (difference, &v->differences)
         dfg_write(&difference->graph, &v->account->job->names, difference->rank, out);
 }

@@ -52,7 +52,7 @@ END
         printf '{"type":"rank_step","rank":%d,"step":1,"computing":1}\n' "$rank"
         ((rank > 24)) || printf '{"type":"rank_wait","rank":%d,"peer":39,"exposed":%d}\n' "$rank" $((rank < 20 ? 9000000 : 4000000))
     done | trace-report | sed -n '/<section id="waits"/,$p' >waits.html
-    grep -E '20 others, mean<td[^>]*>1.00$' waits.html
+    grep -E '20 others, mean<td[^>]*>1.00<td[^>]*>1.00$' waits.html
 }
 
 @test "a step that is not counted is marked, is in no rank's mean, and is not the first one shown" {
@@ -94,5 +94,5 @@ END
 @test "the sum of the other peers is not shown as an unknown peer" {
     printf '{"type":"rank_wait","rank":0,%s}\n' '"peer":1,"exposed":3e6' '"other_peers":5,"exposed":2e6' '"exposed":1e6' |
         trace-report | sed -n '/<section id="waits"/,/<.section>/{s/<[^>]*>/ /g;p}' | tr -s ' \n' ' ' >waits
-    has "$(<waits)" 'unknown others 1 rank 0 1.00 2.00 3.00'
+    has "$(<waits)" 'total unknown others 1 rank 0 6.00 1.00 2.00 3.00'
 }

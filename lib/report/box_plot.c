@@ -5,7 +5,7 @@
 enum { NAME_CHARS = 34, ROWS_ON_A_SCREEN = 20 };
 
 /* In pixels. */
-enum { ROW = 20, TOP = 20, FOOT = 48, GAP = 20, PLOT_WIDTH = 560, TIER_WIDTH = 60, VALUE_WIDTH = 150 };
+enum { ROW = 20, TOP = 20, FOOT = 64, GAP = 20, PLOT_WIDTH = 440, TIER_WIDTH = 60, VALUE_WIDTH = 150 };
 #define CHAR_WIDTH 7.5
 
 /* What lies off the axis is drawn this share of its length beyond its end. */
@@ -14,6 +14,8 @@ enum { ROW = 20, TOP = 20, FOOT = 48, GAP = 20, PLOT_WIDTH = 560, TIER_WIDTH = 6
 struct box_chart {
     struct buf *out;
     const struct boxes *boxes;
+    size_t at_each_end;
+    const enum box_mark *marks;
     struct axis axis;
     double left, width;
 };
@@ -33,11 +35,26 @@ static void put_outlier(const struct box_chart *p, double value, double y)
         markup(p->out, "<circle cx=\"%f\" cy=\"%f\" r=\"2.5\" fill=\"none\"/>", x_of(p, value), y);
 }
 
+static enum box_mark mark_of(const struct box_chart *p, size_t index)
+{
+    return p->marks ? p->marks[index] : BOX_PLAIN;
+}
+
+static void put_variant(const struct box_chart *p, const struct box *box, double y)
+{
+    struct str name = name_text(&p->boxes->names, box->name);
+    if (mark_of(p, (size_t)(box - p->boxes->all.v)) == BOX_NAMED)
+        markup(p->out, "<text class=\"named\" x=\"%f\" y=\"%f\" text-anchor=\"end\">▶ %S</text>\n",
+               p->left - GAP / 2.0, y, name);
+    else
+        svg_label(p->out, p->left - GAP / 2.0, y, "end", name, NAME_CHARS);
+}
+
 static void put_box(const struct box_chart *p, const struct box *box, double y)
 {
     const struct boxes *b = p->boxes;
     double middle = y + ROW / 2.0;
-    svg_label(p->out, p->left - GAP, middle + 4, "end", name_text(&b->names, box->name), NAME_CHARS);
+    put_variant(p, box, middle + 4);
 
     markup(p->out, "<g stroke=\"currentColor\"><title>%s to %s, median %s, %d values</title>",
            boxes_value(b, box->low).text, boxes_value(b, box->high).text, boxes_value(b, box->median).text,
@@ -77,8 +94,9 @@ static void put_axis(const struct box_chart *p, double bottom)
 
     markup(p->out,
            "<text x=\"8\" y=\"%f\" opacity=\"0.7\">Box: the ranked interval. Line: the median. Whiskers: all "
-           "but outliers. Circle: the farthest outlier; arrow: off the axis.%s</text>\n",
-           bottom + 38, p->axis.logarithmic ? " Logarithmic axis." : "");
+           "but outliers.</text><text x=\"8\" y=\"%f\" opacity=\"0.7\">Circle: the farthest outlier; arrow: "
+           "off the axis.%s</text>\n",
+           bottom + 38, bottom + 54, p->axis.logarithmic ? " Logarithmic axis." : "");
 }
 
 static void put_tier_heading(const struct box_chart *p, int64_t tier, double y)
@@ -87,18 +105,39 @@ static void put_tier_heading(const struct box_chart *p, int64_t tier, double y)
     markup(p->out, "<text x=\"8\" y=\"%f\" font-weight=\"bold\">Tier %d</text>\n", y + 14, tier);
 }
 
-/* Returns where the next row would start. */
-static double put_boxes(const struct box_chart *p, size_t first, size_t end, double y)
+static bool is_wanted(const struct box_chart *p, size_t index)
+{
+    return index < p->at_each_end || index + p->at_each_end >= p->boxes->all.n || mark_of(p, index);
+}
+
+/* How many boxes the row that starts with this one stands for. A single box is always drawn. */
+static size_t boxes_in_row(const struct box_chart *p, size_t first)
+{
+    size_t end = first;
+    while (end < p->boxes->all.n && !is_wanted(p, end))
+        end++;
+    return MAX(end - first, (size_t)1);
+}
+
+static void put_boxes(const struct box_chart *p)
 {
     const struct box *boxes = p->boxes->all.v;
+    double y = TOP;
+    int64_t tier = NONE;
 
-    for (size_t i = first; i < end; i++) {
-        if (i == first || boxes[i - 1].tier != boxes[i].tier)
+    for (size_t i = 0, count; i < p->boxes->all.n; i += count) {
+        count = boxes_in_row(p, i);
+        if (boxes[i].tier != tier)
             put_tier_heading(p, boxes[i].tier, y);
-        put_box(p, &boxes[i], y);
+        tier = boxes[i].tier;
+
+        if (count == 1)
+            put_box(p, &boxes[i], y);
+        else
+            markup(p->out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n",
+                   p->left, y + 14, (int64_t)count);
         y += ROW;
     }
-    return y;
 }
 
 static double names_width(const struct boxes *boxes)
@@ -109,11 +148,14 @@ static double names_width(const struct boxes *boxes)
     return CHAR_WIDTH * (double)MIN(longest, (size_t)NAME_CHARS);
 }
 
-void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, bool alone)
+void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, const enum box_mark *marks,
+              bool alone)
 {
-    size_t count = boxes->all.n, rows = MIN(count, 2 * at_each_end + 1);
-    double bottom = TOP + ROW * (double)rows;
-    struct box_chart p = {.out = out, .boxes = boxes, .axis = boxes_axis(boxes)};
+    struct box_chart p = {out, boxes, at_each_end, marks, boxes_axis(boxes)};
+    double bottom = TOP;
+    for (size_t i = 0; i < boxes->all.n; i += boxes_in_row(&p, i))
+        bottom += ROW;
+
     p.left = TIER_WIDTH + GAP + names_width(boxes);
     p.width = p.left + PLOT_WIDTH + VALUE_WIDTH;
 
@@ -121,14 +163,6 @@ void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, bo
     if (alone)
         buf_text(out, "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n");
     put_axis(&p, bottom);
-
-    if (rows == count) {
-        put_boxes(&p, 0, count, TOP);
-    } else {
-        double y = put_boxes(&p, 0, at_each_end, TOP);
-        markup(out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n", p.left,
-               y + 14, (int64_t)(count - 2 * at_each_end));
-        put_boxes(&p, count - at_each_end, count, y + ROW);
-    }
+    put_boxes(&p);
     buf_text(out, "</svg>\n");
 }

@@ -1,6 +1,7 @@
-/* Who waits for whom, and the links' bandwidth. */
+/* Who waits for whom, the communication by group, and the links' bandwidth. */
 #include <math.h>
 
+#include "report/comm_groups.h"
 #include "report/grid.h"
 
 #define MS_PER_NS 1e-6
@@ -12,6 +13,8 @@ struct communication {
     struct grid whole_waits;
     MAP(bool) steps;
     bool peers_are_local; /* some count within a communicator */
+
+    struct kept groups;
 
     struct grid links;
     bool links_are_local; /* some count within a communicator */
@@ -48,6 +51,11 @@ static void take(void *state, struct record *r)
         s->peers_are_local |= str_is(field_text(r, "peer_scope"), "group");
     } else if (record_is(r, "comm_link") && !str_is(record_get(r, F_transport_type)->text, "LOCAL")) {
         add_link(s, r);
+    } else if (record_is(r, "finding") && record_int(r, F_src_rank) != NONE) {
+        vec_push(&s->links.faulty_ranks, record_int(r, F_src_rank));
+        vec_push(&s->links.faulty_ranks, record_int(r, F_dst_rank));
+    } else if (record_is(r, "comm_group")) {
+        comm_groups_add(&s->groups, r);
     }
 }
 
@@ -77,7 +85,7 @@ static void write_waits(struct report *report, struct communication *s)
                                .columns_title = "waits for rank",
                                .legend = "Waiting that no computing overlaps, in ms per step",
                                .scale = MS_PER_NS,
-                               .missing_is_zero = true};
+                               .adds_up = true};
     const char *pipeline =
         "trace-read PROFILES | trace-summarize | trace-diagnose --details | trace-write --type rank_wait";
     struct grid *waits = &s->exposed_waits;
@@ -125,6 +133,7 @@ static void write_communication(struct report *report, void *state)
     struct communication *s = state;
 
     write_waits(report, s);
+    comm_groups_draw(report, &s->groups);
     if (s->links.cells.n)
         write_links(report, s);
 }

@@ -13,12 +13,15 @@ struct comparison_records {
 
 static const struct html_column columns[] = {
     {"summary", .is_text = true},
+    {"delta", "what it adds to a step. The rows add up to the step's change."},
+    {"site", "the Python line.", .is_text = true},
+    {"op", .is_text = true},
+    {"class", .is_text = true},
     {"kind", .is_text = true},
     {"why", .is_text = true},
     {"ranks", .is_text = true},
     {"before"},
     {"after"},
-    {"delta", "what it adds to a step. The rows add up to the step's change."},
     {"calls_before"},
     {"calls_after"},
     {"call_before"},

@@ -3,21 +3,9 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "report/grid_picture.h"
 
-enum {
-    MAX_ROWS = 20,
-    MAX_COLUMNS = 18,
-
-    /* The picture of all cells. Beyond this many rows or columns, several share a pixel, and the hottest
-     * shows.
-     */
-    MAX_BINS = 128,
-    HEAT_LEVELS = 8,
-    PICTURE_LEFT = 80,
-    PICTURE_TOP = 20,
-    PICTURE_WIDTH = 768,
-    PICTURE_HEIGHT = 256,
-};
+enum { MAX_ROWS = 20, MAX_COLUMNS = 18, COLUMNS_IN_SIGHT = 10 };
 
 /* A spread of a few percent is noise, and must not look hot: the colours span at least this share of
  * the greatest value. */
@@ -27,20 +15,17 @@ enum {
 #define COLDEST 0.06
 #define HOTTEST 0.7
 
-static const char *const axis_nouns[] = {"rank", "step", "stage", "replica"};
-
 struct painter {
     struct report *report;
     const struct grid *grid;
     const struct grid_style *style;
     double min, max;
 
-    line_list rows, columns;
+    line_list rows, columns; /* without the unknown rank and the other ranks */
     size_t shown_rows, shown_columns;
+    line_list column_order; /* the shown ones, from left to right */
+    bool has_unknown, has_others;
 };
-
-SORT_DEFINE(sort_by_heat, struct line, a->heat > b->heat)
-SORT_DEFINE(sort_by_key, struct line, a->key < b->key)
 
 struct cell *grid_at(struct grid *grid, int64_t row, int64_t column)
 {
@@ -48,43 +33,6 @@ struct cell *grid_at(struct grid *grid, int64_t row, int64_t column)
     cell->row = row;
     cell->column = column;
     return cell;
-}
-
-size_t keep_hottest(const struct facts *facts, line_list *lines, size_t max, enum grid_axis axis)
-{
-    if (axis == AXIS_RANK && facts->has_verdict)
-        vec_each (line, lines)
-            if (line->key == facts->focus || line->key == facts->peer)
-                line->heat = INFINITY;
-
-    size_t count = MIN(lines->n, max);
-    sort_by_heat(lines->v, lines->n);
-    sort_by_key(lines->v, count);
-    return count;
-}
-
-static void put_key_label(struct report *report, enum grid_axis axis, int64_t key, bool with_noun)
-{
-    struct buf *out = &report->body;
-    bool named = axis == AXIS_RANK && is_named(&report->facts, key);
-
-    if (named)
-        buf_text(out, "<span class=\"named\">▶ ");
-    if (key == NONE)
-        buf_text(out, axis == AXIS_STEP ? "no step" : "unknown");
-    else if (key == OTHER_RANKS)
-        buf_text(out, "others");
-    else if (with_noun)
-        markup(out, "%s %d", axis_nouns[axis], key);
-    else
-        markup(out, "%d", key);
-    if (named)
-        buf_text(out, "</span>");
-}
-
-void put_line_label(struct report *report, enum grid_axis axis, int64_t key)
-{
-    put_key_label(report, axis, key, true);
 }
 
 static bool is_known(const struct cell *cell)
@@ -105,13 +53,37 @@ static double heat_of(const struct painter *p, double value)
     return fmin(fmax(heat, 0), 1);
 }
 
+static bool holds(const int_vec *keys, int64_t key)
+{
+    size_t index;
+    FIRST_WHERE(index, keys->n, keys->v[index] >= key);
+    return index < keys->n && keys->v[index] == key;
+}
+
+static bool is_counted_column(const struct painter *p, int64_t column)
+{
+    return !holds(&p->grid->uncounted_columns, column);
+}
+
+/* Whether a column is one rank, step or replica, and not a sum over unknown or other ranks. */
+static bool is_single(const struct painter *p, int64_t column)
+{
+    return p->style->columns != AXIS_RANK || column > OTHER_RANKS;
+}
+
+/* Only like can be compared with like, so sums and steps that do not count get no colour. */
+static bool has_colour(const struct painter *p, const struct cell *cell)
+{
+    return is_known(cell) && is_single(p, cell->column) && is_counted_column(p, cell->column);
+}
+
 static void find_range(struct painter *p)
 {
-    p->min = p->style->missing_is_zero ? 0 : INFINITY;
+    p->min = p->style->adds_up ? 0 : INFINITY;
     p->max = -INFINITY;
 
     vec_each (cell, &p->grid->cells) {
-        if (is_known(cell)) {
+        if (has_colour(p, cell)) {
             p->min = fmin(p->min, value_of(cell));
             p->max = fmax(p->max, value_of(cell));
         }
@@ -120,21 +92,42 @@ static void find_range(struct painter *p)
 
 typedef MAP(struct line) line_map;
 
-static void warm_line(line_map *lines, int64_t key, double heat)
+/* Adds the line of a cell, which is about `rank`, or about none. */
+static void warm_line(const struct painter *p, line_map *lines, int64_t key, double heat, int64_t rank)
 {
     struct line *line = map_at(lines, KEY(key));
-    *line = (struct line){key, fmax(line->heat, heat)};
+    line->key = key;
+    line->heat = fmax(line->heat, heat);
+    if (rank == NONE)
+        return;
+
+    enum priority priority = priority_of_rank(&p->report->facts, rank);
+    if (holds(&p->grid->faulty_ranks, rank))
+        priority = PRIORITY_FIRST;
+    if (priority > line->priority)
+        line->priority = priority;
 }
 
-/* In order of key. It frees the map. */
+/* It frees the map. */
 static line_list list_lines(line_map *lines)
 {
     line_list list = {0};
     vec_each (line, lines)
         vec_push(&list, *line);
-    sort_by_key(list.v, list.n);
     map_free(lines);
     return list;
+}
+
+static int64_t rank_of_row(const struct painter *p, const struct cell *cell)
+{
+    return p->style->of_ranks ? cell->rank : cell->row;
+}
+
+static int64_t rank_of_column(const struct painter *p, const struct cell *cell)
+{
+    if (p->style->of_ranks)
+        return cell->rank;
+    return p->style->columns == AXIS_RANK ? cell->column : NONE;
 }
 
 /* A line is as hot as its hottest cell. */
@@ -142,83 +135,37 @@ static void find_lines(struct painter *p)
 {
     line_map rows = {0}, columns = {0};
     vec_each (row, &p->grid->empty_rows)
-        warm_line(&rows, *row, 0);
+        warm_line(p, &rows, *row, 0, *row);
 
     vec_each (cell, &p->grid->cells) {
-        if (is_known(cell)) {
-            warm_line(&rows, cell->row, heat_of(p, value_of(cell)));
-            warm_line(&columns, cell->column, heat_of(p, value_of(cell)));
-        }
+        if (!is_known(cell))
+            continue;
+
+        double heat = is_counted_column(p, cell->column) ? heat_of(p, value_of(cell)) : 0;
+        warm_line(p, &rows, cell->row, heat, rank_of_row(p, cell));
+        if (is_single(p, cell->column))
+            warm_line(p, &columns, cell->column, heat, rank_of_column(p, cell));
+        else if (cell->column == NONE)
+            p->has_unknown = true;
+        else
+            p->has_others = true;
     }
     p->rows = list_lines(&rows);
     p->columns = list_lines(&columns);
 }
 
-/* The lines must be in order of key. */
-static size_t bin_of(const line_list *lines, int64_t key)
-{
-    size_t index;
-    FIRST_WHERE(index, lines->n, lines->v[index].key >= key);
-    return index * MIN(lines->n, (size_t)MAX_BINS) / lines->n;
-}
-
-static void put_picture_labels(const struct painter *p)
-{
-    static const char label[] = "<text x=\"%f\" y=\"%f\" text-anchor=\"%s\">%s %d</text>";
-    struct buf *out = &p->report->body;
-    const char *rows = axis_nouns[p->style->rows], *columns = p->style->columns_title;
-    const struct line *first_column = p->columns.v;
-    while (first_column < vec_last(&p->columns) && first_column->key <= OTHER_RANKS)
-        first_column++;
-
-    markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + 10.0, "end", rows, p->rows.v->key);
-    markup(out, label, PICTURE_LEFT - 6.0, PICTURE_TOP + PICTURE_HEIGHT - 2.0, "end", rows,
-           vec_last(&p->rows)->key);
-    if (first_column->key <= OTHER_RANKS)
-        return;
-
-    markup(out, label, (double)PICTURE_LEFT, PICTURE_TOP - 6.0, "start", columns, first_column->key);
-    markup(out, label, (double)PICTURE_LEFT + PICTURE_WIDTH, PICTURE_TOP - 6.0, "end", columns,
-           vec_last(&p->columns)->key);
-}
-
-/* All cells with no numbers, as one path for each level of heat. */
 static void put_picture(const struct painter *p)
 {
-    struct buf *out = &p->report->body;
-    size_t height = MIN(p->rows.n, (size_t)MAX_BINS), width = MIN(p->columns.n, (size_t)MAX_BINS);
-    uint8_t *levels = xcalloc(height * width, 1); /* 0 for no cell */
+    struct grid_picture picture = {.style = p->style};
+    vec_each (row, &p->rows)
+        vec_push(&picture.rows, row->key);
+    vec_each (column, &p->columns)
+        vec_push(&picture.columns, column->key);
 
-    vec_each (cell, &p->grid->cells) {
-        if (!is_known(cell))
-            continue;
-        uint8_t *level = &levels[bin_of(&p->rows, cell->row) * width + bin_of(&p->columns, cell->column)];
-        *level = (uint8_t)fmax(*level, 1 + round(heat_of(p, value_of(cell)) * (HEAT_LEVELS - 1)));
-    }
-
-    chart_open(out, PICTURE_LEFT + PICTURE_WIDTH + 2, PICTURE_TOP + PICTURE_HEIGHT + 2, p->style->title);
-    put_picture_labels(p);
-    buf_printf(out,
-               "<g class=\"picture\" transform=\"translate(%d %d) scale(%.4f %.4f)\"><rect width=\"%zu\" "
-               "height=\"%zu\"/>",
-               PICTURE_LEFT, PICTURE_TOP, PICTURE_WIDTH / (double)width, PICTURE_HEIGHT / (double)height,
-               width, height);
-
-    for (int level = 1; level <= HEAT_LEVELS; level++) {
-        buf_printf(out, "\n<path stroke-opacity=\"%.2f\" d=\"M0 0",
-                   COLDEST + (1 - COLDEST) * (level - 1) / (HEAT_LEVELS - 1));
-        for (size_t i = 0; i < height * width; i++)
-            if (levels[i] == level)
-                buf_printf(out, "M%zu %zu.5h1", i % width, i / width);
-        buf_text(out, "\"/>");
-    }
-
-    buf_text(out, "</g>");
-    chart_close(out);
-    markup(out,
-           "<p class=\"legend\">Above, all %d rows and %d columns. Below, those that stand out most.</p>\n",
-           (int64_t)p->rows.n, (int64_t)p->columns.n);
-    xfree(levels);
+    vec_each (cell, &p->grid->cells)
+        if (has_colour(p, cell))
+            vec_push(&picture.cells, (struct hot_cell){cell->row, cell->column, heat_of(p, value_of(cell))});
+    grid_picture_draw(p->report, &picture);
 }
 
 /* Three significant digits. */
@@ -229,7 +176,14 @@ static int decimals_for(double value)
     return value >= 10 ? 1 : 2;
 }
 
-static void put_cell(const struct painter *p, const struct cell *cell, struct jump jump)
+static void put_number(const struct painter *p, double value)
+{
+    double shown = value * p->style->scale;
+    buf_printf(&p->report->body, "%.*f", decimals_for(shown), shown);
+}
+
+/* A cell whose rank is NONE is of several ranks, and leads nowhere. */
+static void put_cell(const struct painter *p, const struct cell *cell)
 {
     struct buf *out = &p->report->body;
     if (!is_known(cell)) {
@@ -237,99 +191,205 @@ static void put_cell(const struct painter *p, const struct cell *cell, struct ju
         return;
     }
 
-    double shown = value_of(cell) * p->style->scale;
-    buf_printf(out, "<td style=\"--heat:%.2f\"", COLDEST + (HOTTEST - COLDEST) * heat_of(p, value_of(cell)));
-    put_jump(out, jump);
+    int64_t rank = rank_of_row(p, cell), step = p->style->columns == AXIS_STEP ? cell->column : NONE;
+    buf_text(out, "<td");
+    if (has_colour(p, cell))
+        buf_printf(out, " style=\"--heat:%.2f\"", COLDEST + (HOTTEST - COLDEST) * heat_of(p, value_of(cell)));
+    if (rank != NONE)
+        put_jump(out, link_to_step(&p->report->scene, rank, step));
     buf_char(out, '>');
 
-    if (p->style->of_ranks && jump.rank != NONE) {
+    if (p->style->of_ranks && rank != NONE) {
         buf_text(out, "<small>");
-        put_line_label(p->report, AXIS_RANK, jump.rank);
+        put_line_label(p->report, AXIS_RANK, rank);
         buf_text(out, "</small>");
     }
-    buf_printf(out, "%.*f", decimals_for(shown), shown);
+    put_number(p, value_of(cell));
 }
 
-static struct jump jump_of(const struct grid_style *style, const struct cell *cell)
-{
-    struct jump jump = NO_JUMP;
-    if (!cell)
-        return jump;
+/* One row of the table. Each cell is a mean over the rows of the grid that it stands for. */
+struct table_row {
+    struct cell total, unknown, others;
+    struct cell *shown; /* by column */
+};
 
-    jump.rank = style->of_ranks ? cell->rank : cell->row;
-    if (style->columns == AXIS_STEP)
-        jump.step = cell->column;
-    return jump;
+static void add_value(struct cell *mean, double value)
+{
+    mean->sum += value;
+    mean->weight++;
 }
 
-static const struct cell *cell_in(const struct painter *p, size_t row, size_t column)
+/* The index of a key among the first `shown` lines; `shown` for any other. */
+static size_t shown_index(const line_list *lines, size_t shown, int64_t key)
 {
-    return map_find(&p->grid->cells, KEY(p->rows.v[row].key, p->columns.v[column].key));
+    size_t index;
+    FIRST_WHERE(index, shown, lines->v[index].key >= key);
+    return index < shown && lines->v[index].key == key ? index : shown;
 }
 
-static void put_row(const struct painter *p, size_t row)
+static void add_to_row(const struct painter *p, struct table_row *row, const struct cell *cell)
 {
-    buf_text(&p->report->body, "\n<tr><th>");
-    put_line_label(p->report, p->style->rows, p->rows.v[row].key);
+    size_t column = shown_index(&p->columns, p->shown_columns, cell->column);
+    add_value(&row->total, value_of(cell));
 
-    for (size_t column = 0; column < p->shown_columns; column++)
-        put_cell(p, cell_in(p, row, column), jump_of(p->style, cell_in(p, row, column)));
-}
-
-/* The mean of the rows that are not shown. */
-static void put_other_rows(const struct painter *p)
-{
-    markup(&p->report->body, "\n<tr class=\"others\"><th>%d others, mean",
-           (int64_t)(p->rows.n - p->shown_rows));
-
-    for (size_t column = 0; column < p->shown_columns; column++) {
-        struct cell mean = {0};
-        for (size_t row = p->shown_rows; row < p->rows.n; row++) {
-            const struct cell *cell = cell_in(p, row, column);
-            if (is_known(cell))
-                mean.sum += value_of(cell);
-            mean.weight += is_known(cell) || p->style->missing_is_zero;
-        }
-        put_cell(p, &mean, NO_JUMP);
+    if (column < p->shown_columns) {
+        add_value(&row->shown[column], value_of(cell));
+        row->shown[column].rank = cell->rank;
+    } else if (cell->column == NONE && !is_single(p, NONE)) {
+        add_value(&row->unknown, value_of(cell));
+    } else if (is_counted_column(p, cell->column)) {
+        add_value(&row->others, value_of(cell));
     }
 }
 
-static void put_numbers(const struct painter *p)
+/* Where cells add up, a missing one is 0, so the mean is over all `rows`. */
+static struct cell mean_over(const struct painter *p, struct cell cell, size_t rows)
+{
+    if (p->style->adds_up && cell.weight > 0)
+        cell.weight = (double)rows;
+    return cell;
+}
+
+static void put_sum(const struct painter *p, struct cell sum)
+{
+    buf_text(&p->report->body, "<td class=\"sum\">");
+    if (is_known(&sum))
+        put_number(p, value_of(&sum));
+}
+
+static void put_row(const struct painter *p, const struct table_row *row, size_t index)
+{
+    bool is_others = index == p->shown_rows;
+    size_t rows = is_others ? p->rows.n - p->shown_rows : 1;
+    int64_t key = is_others ? NONE : p->rows.v[index].key;
+
+    buf_text(&p->report->body, is_others ? "\n<tr class=\"others\"><th>" : "\n<tr><th>");
+    if (is_others)
+        put_others_label(&p->report->body, &p->rows, p->shown_rows);
+    else
+        put_line_label(p->report, p->style->rows, key);
+
+    if (p->style->adds_up)
+        put_sum(p, (struct cell){.sum = row->total.sum, .weight = (double)rows});
+    if (p->has_unknown)
+        put_sum(p, mean_over(p, row->unknown, rows));
+    if (p->has_others)
+        put_sum(p, mean_over(p, row->others, rows));
+
+    vec_each (column, &p->column_order) {
+        struct cell cell =
+            mean_over(p, row->shown[shown_index(&p->columns, p->shown_columns, column->key)], rows);
+        cell.row = key;
+        cell.column = column->key;
+        if (is_others)
+            cell.rank = NONE;
+        put_cell(p, &cell);
+    }
+}
+
+static void put_rows(const struct painter *p)
+{
+    size_t count = p->shown_rows + (p->shown_rows < p->rows.n);
+    struct table_row *rows = xcalloc(count, sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i].shown = xcalloc(p->shown_columns, sizeof *rows[i].shown);
+
+    vec_each (cell, &p->grid->cells)
+        if (is_known(cell))
+            add_to_row(p, &rows[shown_index(&p->rows, p->shown_rows, cell->row)], cell);
+
+    for (size_t i = 0; i < count; i++) {
+        put_row(p, &rows[i], i);
+        xfree(rows[i].shown);
+    }
+    xfree(rows);
+}
+
+/* The sums come first, where a wide table does not scroll them out of sight. */
+static void put_head(const struct painter *p)
 {
     struct buf *out = &p->report->body;
+    markup(out, "<tr><th>%s", p->style->columns_title);
+    if (p->style->adds_up)
+        buf_text(out, "<th>total");
+    if (p->has_unknown)
+        buf_text(out, "<th>unknown");
+    if (p->has_others)
+        buf_text(out, p->style->adds_up ? "<th>others" : "<th>others, mean");
 
-    markup(out, "<div class=\"chart\"><table class=\"grid\" aria-label=\"%s\"><tr><th>%s", p->style->title,
-           p->style->columns_title);
-    for (size_t column = 0; column < p->shown_columns; column++) {
+    vec_each (column, &p->column_order) {
         buf_text(out, "<th>");
-        put_key_label(p->report, p->style->columns, p->columns.v[column].key, false);
+        put_line_key(p->report, p->style->columns, column->key);
+        if (!is_counted_column(p, column->key))
+            buf_char(out, '*');
     }
+}
 
-    for (size_t row = 0; row < p->shown_rows; row++)
-        put_row(p, row);
-    if (p->shown_rows < p->rows.n)
-        put_other_rows(p);
-    buf_text(out, "\n</table></div>\n");
+static bool is_in_order_of_heat(const struct painter *p)
+{
+    return p->style->adds_up && p->shown_columns > COLUMNS_IN_SIGHT;
+}
+
+static void put_legend(const struct painter *p)
+{
+    struct buf *out = &p->report->body;
+    markup(out, "<p class=\"legend\">%s; stronger colour is %s.", p->style->legend,
+           p->style->low_is_hot ? "less" : "more");
+
+    if (is_in_order_of_heat(p))
+        buf_text(out, " The columns with the largest cells come first.");
+    if (p->has_unknown)
+        buf_text(out, " <b>unknown</b>: a rank that the profiles do not identify.");
+    if (p->has_others && p->style->adds_up)
+        buf_text(out, " <b>others</b>: the ranks with no column, and a row's smaller peers.");
+    if (p->grid->uncounted_columns.n)
+        buf_text(out, " * marks a step that is not counted.");
+    if (p->report->facts.named.n)
+        buf_text(out, " ▶ marks a rank that the verdict names.");
+    buf_text(out, "</p>\n");
+}
+
+/* In a wide table of parts, the largest must not be the ones that are scrolled out of sight. */
+static void choose_lines(struct painter *p)
+{
+    p->shown_rows = keep_hottest(&p->rows, MAX_ROWS);
+    p->shown_columns = keep_hottest(&p->columns, MAX_COLUMNS);
+    p->has_others |= p->shown_columns < p->columns.n;
+
+    for (size_t i = 0; i < p->shown_columns; i++)
+        vec_push(&p->column_order, p->columns.v[i]);
+    if (is_in_order_of_heat(p))
+        sort_hottest_first(&p->column_order);
 }
 
 void grid_draw(struct report *report, struct grid *grid, const struct grid_style *style)
 {
     struct painter p = {.report = report, .grid = grid, .style = style};
+    sort_ints(grid->uncounted_columns.v, grid->uncounted_columns.n);
+    sort_ints(grid->faulty_ranks.v, grid->faulty_ranks.n);
     find_range(&p);
     find_lines(&p);
-    if (p.columns.n && (p.rows.n > MAX_ROWS || p.columns.n > MAX_COLUMNS))
+    choose_lines(&p);
+    if (p.shown_rows < p.rows.n || p.shown_columns < p.columns.n)
         put_picture(&p);
 
-    p.shown_rows = keep_hottest(&report->facts, &p.rows, MAX_ROWS, style->rows);
-    p.shown_columns = keep_hottest(&report->facts, &p.columns, MAX_COLUMNS, style->columns);
-    put_numbers(&p);
-
-    markup(&report->body, "<p class=\"legend\">%s; stronger colour is %s.%s</p>\n", style->legend,
-           style->low_is_hot ? "less" : "more",
-           report->facts.named.n ? " ▶ marks a rank that the verdict names." : "");
+    markup(&report->body, "<div class=\"chart\"><table class=\"grid\" role=\"grid\" aria-label=\"%s\">",
+           style->title);
+    put_head(&p);
+    put_rows(&p);
+    buf_text(&report->body, "\n</table></div>\n");
+    put_legend(&p);
 
     vec_free(&p.rows);
     vec_free(&p.columns);
+    vec_free(&p.column_order);
+    grid_free(grid);
+}
+
+void grid_free(struct grid *grid)
+{
     map_free(&grid->cells);
     vec_free(&grid->empty_rows);
+    vec_free(&grid->uncounted_columns);
+    vec_free(&grid->faulty_ranks);
 }

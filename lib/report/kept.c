@@ -4,10 +4,11 @@
 
 #include "base/input.h"
 #include "base/sort.h"
+#include "report/kernel_classes.h"
 
 enum {
-    SPARE_FACTOR = 4,      /* rows are pruned when there are this many times too many */
-    ROWS_AT_A_GLANCE = 15, /* a longer table gets a search box */
+    SPARE_FACTOR = 4,     /* rows are pruned when there are this many times too many */
+    ROWS_AT_A_GLANCE = 8, /* a longer table gets a search box; a row may take several lines */
 };
 
 SORT_DEFINE(sort_by_weight, struct kept_row, a->weight > b->weight)
@@ -49,20 +50,37 @@ void kept_finish(struct kept *kept, size_t max, enum kept_order order)
             abort();
 }
 
-static bool is_ever_given(const struct kept *kept, const char *field)
+struct table_source {
+    const struct kept *kept;
+    struct row_extras *extras; /* by row */
+};
+
+static bool is_class_column(const struct html_column *column)
 {
-    vec_each (row, &kept->rows)
-        if (record_field(&row->record, field)->type != JSON_NULL)
+    return !strcmp(column->name, "class");
+}
+
+static bool is_ever_given(const struct table_source *source, const struct html_column *column, bool is_first)
+{
+    for (size_t i = 0; i < source->kept->rows.n; i++) {
+        const struct row_extras *extras = &source->extras[i];
+        if (record_field(&source->kept->rows.v[i].record, column->name)->type != JSON_NULL ||
+            (is_first && extras->name) || (is_class_column(column) && extras->work_class))
             return true;
+    }
     return false;
 }
 
-static void put_row(struct html_table *table, const struct scene *scene, struct record *r)
+static void put_row(struct html_table *table, struct record *r, struct row_extras extras)
 {
-    html_row(table, link_to_record(scene, r));
+    html_row(table, extras.jump);
 
     for (const struct html_column *column = table->columns; column->name; column++) {
-        if (column->is_text)
+        if (column == table->columns && extras.name)
+            html_text(table, str_of(extras.name));
+        else if (is_class_column(column))
+            put_class(html_cell(table), extras.work_class);
+        else if (column->is_text)
             html_text(table, field_text(r, column->name));
         else
             html_number(table, record_real(r, column->name),
@@ -70,15 +88,12 @@ static void put_row(struct html_table *table, const struct scene *scene, struct 
     }
 }
 
-void kept_table_write(const struct kept *kept, const struct html_column *fields, struct report *report)
+static void put_table(const struct table_source *source, const struct html_column *fields, struct buf *out)
 {
-    struct buf *out = &report->body;
-    if (!kept->rows.n)
-        return;
-
+    const struct kept *kept = source->kept;
     VEC(struct html_column) columns = {0};
     for (const struct html_column *field = fields; field->name; field++)
-        if (is_ever_given(kept, field->name))
+        if (is_ever_given(source, field, field == fields))
             vec_push(&columns, *field);
     vec_push(&columns, (struct html_column){0});
 
@@ -87,8 +102,33 @@ void kept_table_write(const struct kept *kept, const struct html_column *fields,
                (int64_t)kept->seen);
 
     struct html_table table = {.columns = columns.v, .searchable = kept->rows.n > ROWS_AT_A_GLANCE};
-    vec_each (row, &kept->rows)
-        put_row(&table, &report->scene, &row->record);
+    for (size_t i = 0; i < kept->rows.n; i++)
+        put_row(&table, &kept->rows.v[i].record, source->extras[i]);
     html_table_write(&table, out);
     vec_free(&columns);
+}
+
+void kept_table_describe(const struct kept *kept, const struct html_column *fields, struct report *report,
+                         describe_row *describe, const void *context)
+{
+    if (!kept->rows.n)
+        return;
+
+    struct table_source source = {kept, xcalloc(kept->rows.n, sizeof *source.extras)};
+    for (size_t i = 0; i < kept->rows.n; i++)
+        source.extras[i] = describe(report, &kept->rows.v[i].record, context);
+
+    put_table(&source, fields, &report->body);
+    xfree(source.extras);
+}
+
+static struct row_extras describe_record(const struct report *report, struct record *r, const void *context)
+{
+    (void)context;
+    return (struct row_extras){link_to_record(&report->scene, r), class_in(r, "class")};
+}
+
+void kept_table_write(const struct kept *kept, const struct html_column *fields, struct report *report)
+{
+    kept_table_describe(kept, fields, report, describe_record, NULL);
 }

@@ -33,4 +33,17 @@ void kept_finish(struct kept *kept, size_t max, enum kept_order order);
  * are null throughout are left out. A row leads where link_to_record says. */
 void kept_table_write(const struct kept *kept, const struct html_column *fields, struct report *report);
 
+/* What a table shows of a record beside its fields. */
+struct row_extras {
+    struct jump jump;
+    enum work_class work_class; /* for the column "class", which shows it with its colour */
+    const char *name;           /* for the first column, in place of its field; or NULL */
+};
+
+typedef struct row_extras describe_row(const struct report *report, struct record *r, const void *context);
+
+/* As kept_table_write, with what `describe` says of each row. */
+void kept_table_describe(const struct kept *kept, const struct html_column *fields, struct report *report,
+                         describe_row *describe, const void *context);
+
 #endif

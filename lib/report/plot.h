@@ -14,7 +14,8 @@ struct plot_axis {
 struct plot {
     const char *title;
     struct plot_axis x, y;
-    double height; /* of the area inside the axes */
+    double height,
+        width; /* of the area inside the axes; with a width of 0, the chart fits a window of 800 pixels */
 };
 
 /* Starts the chart, and draws its axes. End it with chart_close. */

@@ -17,7 +17,7 @@ struct total {
     int64_t key;
     struct step_times sum;
     double count;
-    bool set_aside; /* a step that the verdict does not count */
+    bool is_counted; /* of a step: the verdict counts it, on some rank */
 };
 
 typedef MAP(struct total) total_map;
@@ -70,7 +70,7 @@ static void add_step(struct steps *s, int64_t rank, const struct step_facts *ste
     cell->weight++;
 
     add_to(&s->by_step, step->number, step->times);
-    map_at(&s->by_step, KEY(step->number))->set_aside |= !step->counted;
+    map_at(&s->by_step, KEY(step->number))->is_counted |= step->counted;
     if (!s->has_means && step->counted)
         add_to(&s->by_rank, rank, step->times);
 }
@@ -92,6 +92,10 @@ static struct steps gather(const struct facts *facts)
             vec_each (step, &rank->overlaps)
                 add_step(&s, rank->rank, step);
     }
+
+    vec_each (step, &s.by_step)
+        if (!step->is_counted)
+            vec_push(&s.own_times.uncounted_columns, step->key);
     return s;
 }
 
@@ -113,38 +117,48 @@ static void put_other_bars(struct buf *out, const total_map *totals, const line_
         add_times(&others, mean_of(map_find(totals, KEY(lines->v[i].key))));
 
     bar_begin(out, NO_JUMP);
-    markup(out, "<em>%d others, mean</em>", (int64_t)(lines->n - shown));
+    buf_text(out, "<em>");
+    put_others_label(out, lines, shown);
+    buf_text(out, "</em>");
     put_track(out, mean_of(&others), longest);
 }
 
-/* With too many bars, it keeps the ranks with the most own time, or the longest steps. */
+/* With too many bars, the ranks with the most own time are kept, or the longest steps. */
+static struct line line_of(const struct facts *facts, const struct total *total, enum grid_axis axis)
+{
+    if (axis == AXIS_RANK)
+        return (struct line){total->key, own_time_of(mean_of(total)), priority_of_rank(facts, total->key)};
+    return (struct line){total->key, length_of(mean_of(total)), PRIORITY_NONE};
+}
+
+static void put_bar(struct report *report, const struct total *total, enum grid_axis axis, double longest)
+{
+    struct buf *out = &report->body;
+    if (axis == AXIS_RANK)
+        bar_begin(out, link_to_step(&report->scene, total->key, NONE));
+    else
+        bar_begin(out, link_to_step(&report->scene, NONE, total->key));
+
+    put_line_label(report, axis, total->key);
+    if (axis == AXIS_STEP && !total->is_counted)
+        buf_text(out, " <em>(not counted)</em>");
+    put_track(out, mean_of(total), longest);
+}
+
 static void put_bars(struct report *report, const total_map *totals, enum grid_axis axis)
 {
     struct buf *out = &report->body;
     line_list lines = {0};
     double longest = 1;
     vec_each (total, totals) {
-        struct step_times mean = mean_of(total);
-        vec_push(&lines, (struct line){total->key, axis == AXIS_RANK ? own_time_of(mean) : length_of(mean)});
-        longest = fmax(longest, length_of(mean));
+        vec_push(&lines, line_of(&report->facts, total, axis));
+        longest = fmax(longest, length_of(mean_of(total)));
     }
-    size_t shown = keep_hottest(&report->facts, &lines, MAX_BARS, axis);
+    size_t shown = keep_hottest(&lines, MAX_BARS);
 
     bars_open(out);
-    for (size_t i = 0; i < shown; i++) {
-        const struct total *total = map_find(totals, KEY(lines.v[i].key));
-        struct jump jump = NO_JUMP;
-        if (axis == AXIS_RANK)
-            jump.rank = lines.v[i].key;
-        else
-            jump.step = lines.v[i].key;
-
-        bar_begin(out, jump);
-        put_line_label(report, axis, lines.v[i].key);
-        if (total->set_aside)
-            buf_text(out, " <em>(not counted)</em>");
-        put_track(out, mean_of(total), longest);
-    }
+    for (size_t i = 0; i < shown; i++)
+        put_bar(report, map_find(totals, KEY(lines.v[i].key)), axis, longest);
     if (shown < lines.n)
         put_other_bars(out, totals, &lines, shown, longest);
     bars_close(out);
@@ -230,7 +244,7 @@ static void write_stages(struct report *report)
         section_end(report, FROM_VERDICT);
     }
 
-    map_free(&grid.cells);
+    grid_free(&grid);
     map_free(&replicas);
     vec_free(&ranks);
 }
@@ -248,7 +262,7 @@ static void write_steps(struct report *report, void *state)
 
     map_free(&s.by_rank);
     map_free(&s.by_step);
-    map_free(&s.own_times.cells);
+    grid_free(&s.own_times);
 }
 
 const struct part steps_part = {.write = write_steps};

@@ -1,6 +1,7 @@
 /* Tiers as box plots: of a job's ranks, or of any variants. */
+#include "base/number.h"
 #include "report/box_plot.h"
-#include "report/report.h"
+#include "report/lines.h"
 
 /* This many of the best are drawn, and as many of the worst. */
 enum { RANKS_AT_EACH_END = 9, VARIANTS_AT_EACH_END = 50 };
@@ -16,6 +17,33 @@ static void take(void *state, struct record *r)
         r->faulty = true;
 }
 
+/* The verdict calls its variants "rank 5". */
+static int64_t rank_of_box(const struct boxes *boxes, const struct box *box)
+{
+    struct str name = name_text(&boxes->names, box->name);
+    return str_starts(name, "rank ") ? parse_leading(str_after(name, strlen("rank "))) : NONE;
+}
+
+/* One for each box; the caller frees them. */
+static enum box_mark *mark_ranks(const struct facts *facts, const struct boxes *boxes)
+{
+    line_list lines = {0};
+    vec_each (box, &boxes->all) {
+        enum priority priority = priority_of_rank(facts, rank_of_box(boxes, box));
+        if (priority)
+            vec_push(&lines, (struct line){box - boxes->all.v, box->median, priority});
+    }
+
+    enum box_mark *marks = xcalloc(boxes->all.n, sizeof *marks);
+    for (size_t i = 0, shown = keep_hottest(&lines, 0); i < shown; i++) {
+        int64_t index = lines.v[i].key;
+        marks[index] = is_named(facts, rank_of_box(boxes, &boxes->all.v[index])) ? BOX_NAMED : BOX_SHOWN;
+    }
+
+    vec_free(&lines);
+    return marks;
+}
+
 static void write_tiers(struct report *report, void *state)
 {
     const struct boxes *boxes = state;
@@ -27,7 +55,9 @@ static void write_tiers(struct report *report, void *state)
                   of_ranks ? "Each rank's own time in a step. " HOW_TIERS_FORM
                            : "Tier 0 is the best. " HOW_TIERS_FORM);
     buf_text(&report->body, "<div class=\"chart\">");
-    box_plot(&report->body, boxes, of_ranks ? RANKS_AT_EACH_END : VARIANTS_AT_EACH_END, false);
+    enum box_mark *marks = of_ranks ? mark_ranks(&report->facts, boxes) : NULL;
+    box_plot(&report->body, boxes, of_ranks ? RANKS_AT_EACH_END : VARIANTS_AT_EACH_END, marks, false);
+    xfree(marks);
     buf_text(&report->body, "</div>\n");
 
     section_end(

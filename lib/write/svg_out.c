@@ -18,7 +18,7 @@ static int finish(struct export *e)
     if (!boxes || !boxes->all.n)
         return 0;
 
-    box_plot(e->out, boxes, MAX_BOXES, true);
+    box_plot(e->out, boxes, MAX_BOXES, NULL, true);
     return 1;
 }
 

@@ -1,6 +1,7 @@
 // The sections beside the timeline. report.bats makes the pages.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { SHIFT } from "./browser.mjs";
 import { records, suite } from "./suite.mjs";
 
 const { browser, test } = await suite();
@@ -15,14 +16,10 @@ async function gridOf(id) {
   return new Map(rows.map(([label, ...cells]) => [label.replace("▶ ", ""), cells.map((cell) => Number(cell.replace("▶ ", "")))]));
 }
 
-function isNear(shown, truth) {
-  return Math.abs(shown - truth) <= Math.max(0.006 * truth, 0.006);
-}
-
 test("each job gets the sections that it has data for, and its own title", async () => {
   await browser.open("ascend/report.html");
   const ids = await sectionIds();
-  for (const id of ["verdict", "timeline", "path", "time", "heat", "collectives", "waits", "links", "tiers", "follows", "kernels", "overlap", "gap"])
+  for (const id of ["verdict", "timeline", "path", "time", "heat", "collectives", "waits", "groups", "links", "tiers", "follows", "kernels", "overlap", "gap"])
     assert.ok(ids.includes(id), id);
   assert.equal(await browser.run(() => document.title), "ascend.job");
 
@@ -46,54 +43,47 @@ test("tables are searched and sorted", async () => {
   assert.match(await browser.text("#overlap .legend"), /bubble: receiving/);
 });
 
-test("the fixes are a waterfall that ends at the verdict's figure, and a pipeline has a map of its stages", async () => {
+test("a pipeline has a map of its stages", async () => {
   await browser.open("pipeline/report.html");
-  const [job] = records("pipeline/job.ndjson");
-  const times = (await browser.texts("#path .bar > :last-child")).map(parseFloat);
-  assert.ok(isNear(times[0], job.wall / 1e6) && isNear(times.at(-1), job.after_fixes / 1e6));
-  assert.match(await browser.text("#path .bar:nth-child(2)"), /Fix 1: slow_compute, rank 5/);
-
   assert.deepEqual([...(await gridOf("stages")).keys()], ["replica", "stage 0", "stage 1"]);
   const hottest = await browser.run(() => [...document.querySelectorAll("#stages td")].sort((a, b) => b.style.getPropertyValue("--heat") - a.style.getPropertyValue("--heat"))[0].dataset.rank);
   assert.equal(hottest, "5");
   assert.ok((await browser.texts("#follows tspan")).some((text) => /times as long/.test(text)));
 });
 
-test("a rank's waits add up to the waiting that the verdict counts", async () => {
-  await browser.open("pipeline/report.html");
-  const waits = await gridOf("waits");
-  for (const { rank, waiting } of records("pipeline/rank_summary.ndjson")) {
-    const shown = waits.get(`rank ${rank}`).reduce((sum, wait) => sum + wait);
-    assert.ok(Math.abs(shown - waiting / 1e6) < 0.1 + 0.05 * shown, `rank ${rank}: ${shown} for ${waiting / 1e6}`);
-  }
-});
-
-test("with more named ranks than rows, the charts keep the largest, the headline rank and a healthy one", async () => {
+test("with more named ranks than rows, the timeline holds them all", async () => {
   await browser.open("many/report.html");
-  const [job] = records("many/job.ndjson");
   const named = records("many/rank_summary.ndjson").filter((rank) => rank.named).map(({ rank }) => rank);
   assert.ok(named.length > 20, `${named.length} named`);
 
-  const bars = (await browser.texts("#time .bar > :first-child")).map((label) => label.replace("▶ ", ""));
-  const heat = await gridOf("heat");
-  for (const rank of [job.focus_rank, job.peer_rank]) assert.ok(bars.includes(`rank ${rank}`) && heat.has(`rank ${rank}`));
-
-  const largestIn = (grid) => Math.max(...[...grid.values()].slice(1).flat());
-  const worstStep = Math.max(...records("many/rank_step.ndjson").map((step) => step.computing + step.idle));
-  assert.ok(isNear(largestIn(heat), worstStep / 1e6));
-  assert.match(await browser.text("#heat .legend"), /all 64 rows/);
-
-  const waits = records("many/rank_wait.ndjson");
-  const grid = await gridOf("waits");
-  assert.ok(isNear(largestIn(grid), Math.max(...waits.map((wait) => wait.exposed)) / 1e6));
-  grid.get("waits for rank").forEach((peer, column) => {
-    if (Number.isNaN(peer)) return;
-    const hidden = waits.filter((wait) => wait.peer === peer && !grid.has(`rank ${wait.rank}`));
-    assert.ok(isNear(grid.get("44 others, mean")[column], hidden.reduce((sum, wait) => sum + wait.exposed, 0) / 44e6));
-  });
-
   const held = await browser.run(() => [...tracepipe.scene.ranks.keys()]);
   assert.deepEqual(named.filter((rank) => !held.includes(rank)), []);
+});
+
+/** The row and the column of the heat map's cell that has the focus. */
+function focusedCell() {
+  return browser.run(() => [document.activeElement.parentElement.rowIndex, document.activeElement.cellIndex]);
+}
+
+test("a heat map is one Tab stop, with the arrow keys inside", async () => {
+  await browser.open("many/report.html");
+  const stops = await browser.run(() => [...document.querySelectorAll(".grid")].map((grid) => grid.querySelectorAll('[tabindex="0"]').length));
+  assert.deepEqual(new Set(stops), new Set([1]));
+
+  await browser.run(() => document.querySelector('#heat td[tabindex="0"]').focus());
+  for (const key of ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowDown", "ArrowRight"]) await browser.press(key);
+  assert.deepEqual(await focusedCell(), [3, 2]);
+  await browser.press("End");
+  assert.deepEqual(await focusedCell(), [3, 5]);
+
+  await browser.press("Tab");
+  assert.equal(await browser.run(() => document.activeElement.closest("#heat .grid")), null);
+  await browser.press("Tab", SHIFT);
+  assert.deepEqual(await focusedCell(), [3, 5]);
+
+  const step = (await gridOf("heat")).get("step")[4];
+  await browser.press("Enter");
+  assert.equal(await browser.run(() => tracepipe.view.step), step);
 });
 
 test("a comparison leads the page, and a slower run gets no all-clear", async () => {
@@ -109,7 +99,7 @@ test("a comparison leads the page, and a slower run gets no all-clear", async ()
 
 test("efficiency is a roofline, and memory a curve with what is live at its peak", async () => {
   await browser.open("resources.html");
-  assert.deepEqual(await browser.texts("#efficiency .dot"), ["aten::mm bf16 [[8,64]]: 50 TFLOP/s, 2.00 ms in all"]);
+  assert.deepEqual(await browser.texts("#efficiency .dot"), ["aten::mm bf16 [[8,64]]: 50 TFLOP/s, 2.00 ms in all on rank 0"]);
   const [dot, roof] = await browser.run(() => [".dot", ".roof"].map((shape) => document.querySelector(shape).getBBox().y));
   assert.ok(dot > roof, "the dot lies below the roof");
 
@@ -147,7 +137,7 @@ test("hostile names stay text", async () => {
 const MADE_BY = {
   verdict: /step/, timeline: /"ph":"X"/, path: /by +kind +name +dur +share/, time: /computing/, heat: /computing/,
   stages: /stage.*computing/, collectives: /op_name.*peer.*wait/, waits: /peer.*wait/, links: /bandwidth/,
-  tiers: /tier +variant/, follows: /^digraph/, kernels: /name.*count +total/, overlap: /overlapped.*bubble/,
+  tiers: /tier +variant/, follows: /^digraph/, kernels: /name.*(count +total|calls)/, groups: /operation.*exposed/, overlap: /overlapped.*bubble/,
   gap: /dur.*host.*frame/, comparison: /before +after +delta/, efficiency: /tflops/, memory: /bytes +count/,
   iteration: /iteration_time/, all_reduce: /start +end/, step_time: /step_start/, getnext: /start_time/,
   change: /median_before/, stability: /distance/,

@@ -1,4 +1,5 @@
 // Starts the page. The build puts this module last.
+import { setUpGridKeys } from "./grid_keys.js";
 import { readScene } from "./scene.js";
 import { setUpTables } from "./tables.js";
 import { startViewer } from "./viewer.js";
@@ -12,3 +13,5 @@ if (sceneElement) {
   // For the browser's console, and for tests, which cannot find a span on a canvas otherwise.
   Object.assign(window, { tracepipe: viewer });
 }
+
+setUpGridKeys();

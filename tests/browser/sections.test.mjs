@@ -137,7 +137,7 @@ test("hostile names stay text", async () => {
 const MADE_BY = {
   verdict: /step/, timeline: /"ph":"X"/, path: /by +kind +name +dur +share/, time: /computing/, heat: /computing/,
   stages: /stage.*computing/, collectives: /op_name.*peer.*wait/, waits: /peer.*wait/, links: /bandwidth/,
-  tiers: /tier +variant/, follows: /^digraph/, kernels: /name.*(count +total|calls)/, groups: /operation.*exposed/, overlap: /overlapped.*bubble/,
+  tiers: /tier +variant/, follows: /^digraph/, kernels: /name.*(count +total|calls)/, groups: /operation.*exposed/, opportunities: /omputing by class/, overlap: /overlapped.*bubble/,
   gap: /dur.*host.*frame/, comparison: /before +after +delta/, efficiency: /tflops/, memory: /bytes +count/,
   iteration: /iteration_time/, all_reduce: /start +end/, step_time: /step_start/, getnext: /start_time/,
   change: /median_before/, stability: /distance/,

@@ -141,7 +141,7 @@ export function startViewer(scene) {
     viewer.view.scroll = Math.round(byId("lanes").scrollTop);
     askForFrame();
     clearTimeout(timer);
-    timer = setTimeout(() => history.replaceState(null, "", fragmentOf(viewer.view)), FRAGMENT_DELAY);
+    timer = setTimeout(() => history.replaceState(history.state, "", fragmentOf(viewer.view)), FRAGMENT_DELAY);
   }
 
   setUpTools(viewer);
@@ -154,7 +154,9 @@ export function startViewer(scene) {
   function openLink() {
     clearTimeout(timer);
     if (!followFragment(viewer)) return;
-    byId("viewer").scrollIntoView();
+
+    // An entry with a state is one that a link was followed from, and Back returns to that link.
+    if (!history.state) byId("viewer").scrollIntoView();
     askForFrame();
   }
   window.addEventListener("hashchange", openLink);

@@ -84,6 +84,11 @@ export function inkOn({ rgb }, name, opacity) {
 export function colourKey(scene) {
   const used = new Set();
   for (const lane of scene.lanes.values()) {
+    if (lane.sort === "overlap") {
+      used.add("compute").add("idle");
+      continue;
+    }
+
     for (const span of lane.spans) {
       used.add(colourOf(span));
       if (span.member?.wait) used.add("wait");

@@ -6,6 +6,7 @@ enum { NAME_CHARS = 34, ROWS_ON_A_SCREEN = 20 };
 
 /* In pixels. */
 enum { ROW = 20, TOP = 20, FOOT = 64, GAP = 20, PLOT_WIDTH = 440, TIER_WIDTH = 60, VALUE_WIDTH = 150 };
+enum { MARK_WIDTH = 16 }; /* of the arrow before a named rank */
 #define CHAR_WIDTH 7.5
 
 /* What lies off the axis is drawn this share of its length beyond its end. */
@@ -45,9 +46,9 @@ static void put_variant(const struct box_chart *p, const struct box *box, double
     struct str name = name_text(&p->boxes->names, box->name);
     if (mark_of(p, (size_t)(box - p->boxes->all.v)) == BOX_NAMED)
         markup(p->out, "<text class=\"named\" x=\"%f\" y=\"%f\" text-anchor=\"end\">▶ %S</text>\n",
-               p->left - GAP / 2.0, y, name);
+               p->left - GAP, y, name);
     else
-        svg_label(p->out, p->left - GAP / 2.0, y, "end", name, NAME_CHARS);
+        svg_label(p->out, p->left - GAP, y, "end", name, NAME_CHARS);
 }
 
 static void put_box(const struct box_chart *p, const struct box *box, double y)
@@ -119,6 +120,15 @@ static size_t boxes_in_row(const struct box_chart *p, size_t first)
     return MAX(end - first, (size_t)1);
 }
 
+static void put_gap(const struct box_chart *p, const struct box *first, size_t count, double y)
+{
+    markup(p->out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn", p->left, y + 14,
+           (int64_t)count);
+    if (first[count - 1].tier != first->tier)
+        markup(p->out, ": tiers %d to %d", first->tier, first[count - 1].tier);
+    buf_text(p->out, "</text>\n");
+}
+
 static void put_boxes(const struct box_chart *p)
 {
     const struct box *boxes = p->boxes->all.v;
@@ -134,8 +144,7 @@ static void put_boxes(const struct box_chart *p)
         if (count == 1)
             put_box(p, &boxes[i], y);
         else
-            markup(p->out, "<text x=\"%f\" y=\"%f\" font-style=\"italic\">%d more, not drawn</text>\n",
-                   p->left, y + 14, (int64_t)count);
+            put_gap(p, &boxes[i], count, y);
         y += ROW;
     }
 }
@@ -156,7 +165,7 @@ void box_plot(struct buf *out, const struct boxes *boxes, size_t at_each_end, co
     for (size_t i = 0; i < boxes->all.n; i += boxes_in_row(&p, i))
         bottom += ROW;
 
-    p.left = TIER_WIDTH + GAP + names_width(boxes);
+    p.left = TIER_WIDTH + GAP + names_width(boxes) + (marks ? MARK_WIDTH : 0);
     p.width = p.left + PLOT_WIDTH + VALUE_WIDTH;
 
     svg_open(out, p.width, bottom + FOOT, "Box plots of the variants, grouped by tier");

@@ -8,6 +8,7 @@
 
 struct communication {
     struct grid exposed_waits; /* from the verdict */
+    int64_t ranks_with_unseen_waits;
 
     /* From `comm_wait` records, for a page with no verdict. */
     struct grid whole_waits;
@@ -35,20 +36,31 @@ static void add_link(struct communication *s, struct record *r)
     link->weight += fmax(record_real(r, "transit_time"), 0);
 }
 
+static void add_exposed_wait(struct communication *s, struct record *r)
+{
+    int64_t peer = record_int_named(r, "other_peers") > 0 ? OTHER_RANKS : record_int(r, F_peer);
+    struct cell *wait = grid_at(&s->exposed_waits, record_rank(r), peer);
+    wait->sum += fmax(record_real(r, "exposed"), 0);
+    wait->weight = 1;
+}
+
+static void add_whole_wait(struct communication *s, struct record *r)
+{
+    grid_at(&s->whole_waits, record_rank(r), record_int(r, F_peer))->sum += fmax(record_real(r, "wait"), 0);
+    *map_at(&s->steps, KEY(record_int(r, F_step))) = true;
+    s->peers_are_local |= str_is(field_text(r, "peer_scope"), "group");
+}
+
 static void take(void *state, struct record *r)
 {
     struct communication *s = state;
 
     if (record_is(r, "rank_wait")) {
-        int64_t peer = record_int_named(r, "other_peers") > 0 ? OTHER_RANKS : record_int(r, F_peer);
-        struct cell *wait = grid_at(&s->exposed_waits, record_rank(r), peer);
-        wait->sum += fmax(record_real(r, "exposed"), 0);
-        wait->weight = 1;
+        add_exposed_wait(s, r);
+    } else if (record_is(r, "rank_summary")) {
+        s->ranks_with_unseen_waits += record_real(r, "exposed") > 0 && isnan(record_real(r, "waiting"));
     } else if (record_is(r, "comm_wait")) {
-        grid_at(&s->whole_waits, record_rank(r), record_int(r, F_peer))->sum +=
-            fmax(record_real(r, "wait"), 0);
-        *map_at(&s->steps, KEY(record_int(r, F_step))) = true;
-        s->peers_are_local |= str_is(field_text(r, "peer_scope"), "group");
+        add_whole_wait(s, r);
     } else if (record_is(r, "comm_link") && !str_is(record_get(r, F_transport_type)->text, "LOCAL")) {
         add_link(s, r);
     } else if (record_is(r, "finding") && record_int(r, F_src_rank) != NONE) {
@@ -105,8 +117,14 @@ static void write_waits(struct report *report, struct communication *s)
             vec_push(&waits->empty_rows, rank->rank);
 
     section_begin(report, "waits", "Who waits for whom",
-                  "A column that stands out is a rank that the others wait for.");
+                  "A column that stands out is a rank that the others wait for. Its own row shows whether it "
+                  "is held up in turn.");
     grid_draw(report, waits, &style);
+    if (s->ranks_with_unseen_waits)
+        markup(&report->body,
+               "<p class=\"hint\">On %d of the ranks, the profiles cannot tell waiting from transfer in most "
+               "of the communication, so the true totals may be larger.</p>\n",
+               s->ranks_with_unseen_waits);
     put_caveat(report, waits == &s->whole_waits && s->peers_are_local);
     section_end(report, pipeline);
 }

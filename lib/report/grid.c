@@ -270,7 +270,7 @@ static void put_row(const struct painter *p, const struct table_row *row, size_t
         put_line_label(p->report, p->style->rows, key);
 
     if (p->style->adds_up)
-        put_sum(p, (struct cell){.sum = row->total.sum, .weight = (double)rows});
+        put_sum(p, mean_over(p, row->total, rows));
     if (p->has_unknown)
         put_sum(p, mean_over(p, row->unknown, rows));
     if (p->has_others)

@@ -59,7 +59,11 @@ static void write_path(struct report *report, void *state)
 
         kept_finish(&s->parts[i], MAX_ROWS, HEAVIEST_FIRST);
         markup(&report->body, "<details%s><summary>%s</summary>\n", i ? "" : " open", groupings[i].title);
-        kept_table_describe(&s->parts[i], columns, report, describe_part, &s->classes);
+
+        /* A class has its name in the column of classes. */
+        bool shows_name = strcmp(groupings[i].by, "class") != 0;
+        kept_table_describe(&s->parts[i], shows_name ? columns : columns + 1, report, describe_part,
+                            &s->classes);
         buf_text(&report->body, "</details>\n");
     }
     section_end(report,

@@ -113,9 +113,15 @@ static double radius_of(const struct chart *chart, const struct dot *dot)
     return fmax(LARGEST_DOT * sqrt(dot->dur / chart->longest), SMALLEST_DOT);
 }
 
+/* The x at which the roof becomes level. */
+static double ridge_of(const struct plot *plot, const struct roof *roof)
+{
+    return roof->slope > 0 ? roof->level / roof->slope : plot->x.range.from;
+}
+
 static void put_roof(struct buf *out, const struct plot *plot, const struct roof *roof)
 {
-    double ridge = roof->slope > 0 ? roof->level / roof->slope : plot->x.range.from;
+    double ridge = ridge_of(plot, roof);
     double top = plot_y(plot, roof->level);
 
     if (roof->slope > 0) {
@@ -211,8 +217,12 @@ static void put_labels(struct buf *out, const struct chart *chart)
         labels_avoid(&labels, (struct area){x - r, y - r, x + r, y + r});
     }
 
-    vec_each (roof, &chart->roofs)
+    vec_each (roof, &chart->roofs) {
+        double y = plot_y(&chart->plot, roof->level);
         put_roof_label(out, &labels, chart, roof);
+        labels_avoid(&labels, (struct area){plot_x(&chart->plot, ridge_of(&chart->plot, roof)), y,
+                                            labels.frame.right, y});
+    }
     for (const struct dot *dot = chart->dots.v; dot < chart->dots.v + count; dot++)
         put_dot_label(out, &labels, chart, dot);
     labels_free(&labels);
@@ -271,8 +281,8 @@ static void put_legend(struct buf *out, const struct operators *operators, const
             " ▶ marks one that the verdict names, by its name or its Python line; those lead the table.");
 
     for (uint32_t i = 0; i < undrawn->items.n; i++)
-        markup(out, "%s%S",
-               i ? ", " : " Named, but not drawn, since the work is not known: ", intern_text(undrawn, i));
+        markup(out, "%s%S", i ? ", " : " Named, but not drawn where the shapes do not tell the work: ",
+               intern_text(undrawn, i));
     buf_text(out, undrawn->items.n ? ".</p>\n" : "</p>\n");
 }
 

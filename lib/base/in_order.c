@@ -15,8 +15,14 @@ struct board {
     bool *prepared;         /* by part */
 };
 
+struct helper {
+    struct board *board;
+    size_t number; /* the caller's thread is 0 */
+    pthread_t thread;
+};
+
 /* Prepares the next part if that is allowed, and else waits for a change. Call it with the lock. */
-static void prepare_or_wait(struct board *b)
+static void prepare_or_wait(struct board *b, size_t thread)
 {
     if (b->begun >= MIN(b->end, b->finished + AHEAD_BY_THREAD * b->work->threads)) {
         pthread_cond_wait(&b->changed, &b->lock);
@@ -25,19 +31,20 @@ static void prepare_or_wait(struct board *b)
 
     size_t part = b->begun++;
     pthread_mutex_unlock(&b->lock);
-    b->work->prepare(b->work->context, part);
+    b->work->prepare(b->work->context, part, thread);
     pthread_mutex_lock(&b->lock);
 
     b->prepared[part] = true;
     pthread_cond_broadcast(&b->changed);
 }
 
-static void *help(void *board)
+static void *help(void *argument)
 {
-    struct board *b = board;
+    const struct helper *helper = argument;
+    struct board *b = helper->board;
     pthread_mutex_lock(&b->lock);
     while (b->begun < b->end)
-        prepare_or_wait(b);
+        prepare_or_wait(b, helper->number);
     pthread_mutex_unlock(&b->lock);
     return NULL;
 }
@@ -50,7 +57,7 @@ static void finish_next(struct board *b)
         b->begun++;
     else
         while (!b->prepared[part])
-            prepare_or_wait(b);
+            prepare_or_wait(b, 0);
 
     pthread_mutex_unlock(&b->lock);
     bool goes_on = b->work->finish(b->work->context, part);
@@ -66,18 +73,21 @@ void work_in_order(const struct ordered_work *work)
 {
     struct board b = {work, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .end = work->parts,
                       .prepared = xcalloc(work->parts, sizeof(bool))};
-    pthread_t *helpers = xcalloc(work->threads, sizeof *helpers);
+    struct helper *helpers = xcalloc(work->threads, sizeof *helpers);
     size_t started = 0;
 
     pthread_mutex_lock(&b.lock);
-    while (started + 1 < MIN(work->threads, work->parts) && thread_start(&helpers[started], help, &b))
-        started++;
+    for (; started + 1 < MIN(work->threads, work->parts); started++) {
+        helpers[started] = (struct helper){.board = &b, .number = started + 1};
+        if (!thread_start(&helpers[started].thread, help, &helpers[started]))
+            break;
+    }
     while (b.finished < b.end)
         finish_next(&b);
     pthread_mutex_unlock(&b.lock);
 
     while (started)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(helpers[--started].thread, NULL);
     xfree(helpers);
     xfree(b.prepared);
 }

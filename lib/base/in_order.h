@@ -9,8 +9,9 @@ struct ordered_work {
     void *context;
 
     /* On any thread, and only a few parts ahead. It is left out for a part that is due before any thread has
-     * begun it, as the first always is. */
-    void (*prepare)(void *context, size_t part);
+     * begun it, as the first always is. `thread` is below `threads`, and each thread gets its parts in order.
+     */
+    void (*prepare)(void *context, size_t part, size_t thread);
     /* On the caller's thread. After it has returned false, later parts are not finished, though some of them
      * may have been prepared. */
     bool (*finish)(void *context, size_t part);

@@ -67,8 +67,9 @@ static void mark_unreadable(struct loaded_dump *loaded, const struct profile *fi
     xfree(problem);
 }
 
-static void prepare(void *context, size_t index)
+static void prepare(void *context, size_t index, size_t thread)
 {
+    (void)thread;
     struct dump_reading *r = context;
     struct loaded_dump *loaded = r->loaded[index] = xcalloc(1, sizeof *loaded);
     if (load_dump(loaded, &r->all.files.v[index]))
@@ -107,7 +108,7 @@ static bool finish(void *context, size_t index)
 {
     struct dump_reading *r = context;
     if (!r->loaded[index])
-        prepare(r, index);
+        prepare(r, index, 0);
 
     struct loaded_dump *loaded = r->loaded[index];
     if (loaded->dump.problem) {

@@ -42,6 +42,24 @@ HOT_INLINE size_t scan_first(scan_bytes hits)
 #endif
 }
 
+/* The same for two in a row: up to 2 * SCAN_WIDTH. */
+HOT_INLINE size_t scan_first_of_two_portable(scan_bytes first, scan_bytes second)
+{
+    size_t position = scan_first_portable(first);
+    return position < SCAN_WIDTH ? position : SCAN_WIDTH + scan_first_portable(second);
+}
+
+HOT_INLINE size_t scan_first_of_two(scan_bytes first, scan_bytes second)
+{
+#ifdef __SSE2__
+    unsigned bits = (unsigned)_mm_movemask_epi8((__m128i)first) | (unsigned)_mm_movemask_epi8((__m128i)second)
+                                                                      << SCAN_WIDTH;
+    return bits ? (size_t)__builtin_ctz(bits) : 2 * SCAN_WIDTH;
+#else
+    return scan_first_of_two_portable(first, second);
+#endif
+}
+
 /* What is no plain text in a string: quotes, backslashes, control bytes and bytes past ASCII. */
 HOT_INLINE scan_bytes scan_specials(const char *p)
 {

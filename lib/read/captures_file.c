@@ -260,7 +260,7 @@ int capture_read(const char *path, struct intern *names, pass_list *passes)
     int status = profile_open(&p);
     if (!status) {
         status = chrome_parse(&file, &p.in, thread_count());
-        if (!status && (file.cut || file.part.broken))
+        if (!status && (file.cut || file.part.flaws.broken.count))
             status = fail("%s: it is cut short or damaged", path);
         if (!status)
             status = take_passes(&file.part.timeline, path, names, passes);

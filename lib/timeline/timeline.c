@@ -1,7 +1,6 @@
 #include "timeline/timeline.h"
 
 #include <math.h>
-#include <tracepipe/points.h>
 
 #include "base/message.h"
 #include "timeline/window.h"
@@ -172,78 +171,6 @@ double timeline_counter_value(const struct timeline *t, const struct event *coun
 {
     double value;
     return parse_double(timeline_counter_digits(t, counter), &value) ? value : NAN;
-}
-
-/* What the numbers of one timeline are in another. */
-struct renumbering {
-    id_vec names, lanes, details;
-};
-
-static void renumber(struct timeline *t, const struct timeline *from, struct renumbering *to)
-{
-    vec_each (text, &from->names.items)
-        vec_push(&to->names, name_add(&t->names, *text));
-
-    vec_each (lane, &from->lanes) {
-        uint32_t id = timeline_lane(t, timeline_text(from, lane->pid), timeline_text(from, lane->tid));
-        if (lane->name)
-            t->lanes.v[id].name = to->names.v[lane->name];
-        t->lanes.v[id].mixed_ranks |= lane->mixed_ranks;
-        if (t->lanes.v[id].mixed_ranks)
-            t->lanes.v[id].rank = NONE;
-        lane_note_rank(&t->lanes.v[id], lane->rank);
-        vec_push(&to->lanes, id);
-    }
-
-    vec_each (process, &from->processes) {
-        struct process *same = map_at(&t->processes, map_key(&from->processes, process));
-        if (process->name)
-            same->name = to->names.v[process->name];
-        if (process->labels)
-            same->labels = to->names.v[process->labels];
-    }
-
-    vec_each (bytes, &from->details.items) {
-        struct detail detail = *(const struct detail *)(const void *)bytes->p;
-#define RENUMBER(name) detail.name = to->names.v[detail.name];
-        DETAIL_TEXTS(RENUMBER)
-        vec_push(&to->details, timeline_detail(t, &detail));
-    }
-}
-
-void timeline_append(struct timeline *t, struct timeline *from)
-{
-    TP_TASK_SCOPE(JoinStretches);
-    struct renumbering to = {0};
-    renumber(t, from, &to);
-
-    vec_reserve(&t->flows, t->flows.n + from->flows.n);
-    vec_each (flow, &from->flows) {
-        flow->lane = to.lanes.v[flow->lane];
-        vec_push(&t->flows, *flow);
-    }
-
-    vec_each (event, &from->memory) {
-        event->lane = to.lanes.v[event->lane];
-        event->args = to.names.v[event->args];
-        vec_push(&t->memory, *event);
-    }
-
-    vec_reserve(&t->events, t->events.n + from->events.n);
-    vec_each (source, &from->events) {
-        struct event event = *source;
-        event.name = to.names.v[event.name];
-        event.lane = to.lanes.v[event.lane];
-        event.detail = to.details.v[event.detail];
-        if (event.flags & EVENT_LONG_VALUE)
-            event.link = to.names.v[event.link];
-        t->events.v[t->events.n++] = event;
-    }
-
-    vec_free(&to.names);
-    vec_free(&to.lanes);
-    vec_free(&to.details);
-    timeline_free(from);
 }
 
 void timeline_drop_untimed(struct timeline *t, const char *path)

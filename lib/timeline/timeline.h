@@ -92,6 +92,9 @@ struct process {
     uint32_t name, labels;
 };
 
+/* By pid. */
+typedef MAP(struct process) named_processes;
+
 enum flow_kind {
     FLOW_LAUNCH,   /* from a launch to its task */
     FLOW_BACKWARD, /* from a forward operator to its backward one */
@@ -143,7 +146,7 @@ struct listed_device {
 struct timeline {
     struct intern names, details;
     MAP(struct lane) lanes;
-    MAP(struct process) processes;     /* by pid */
+    named_processes processes;
     VEC(struct task_owner) owners;     /* those that have a span are in its order */
     MAP(int_vec) groups;               /* a communicator's global ranks, by its name */
     VEC(struct name_meaning) meanings; /* by name; a name past the end has none */
@@ -204,8 +207,6 @@ uint32_t timeline_rank_list(struct timeline *t, const int_vec *ranks);
 int_vec timeline_parse_ranks(struct str list);
 /* `digits` is a JSON number. */
 void timeline_set_value(struct timeline *t, struct event *counter, struct str digits);
-/* Moves all that was read into `from` to the end of `t`, and frees `from`. For use before linking. */
-void timeline_append(struct timeline *t, struct timeline *from);
 /* Drops the spans of the window that cannot be true, with a warning that names `path`. */
 void timeline_drop_untimed(struct timeline *t, const char *path);
 

@@ -9,12 +9,15 @@ enum { PARTS = 200, NUMBERS = 300000 };
 
 struct parts {
     int prepared[PARTS];
-    size_t finished, last;
+    size_t last_of_thread[PARTS];
+    size_t threads, finished, last;
 };
 
-static void prepare(void *context, size_t part)
+static void prepare(void *context, size_t part, size_t thread)
 {
     struct parts *p = context;
+    CHECK(thread < p->threads && p->last_of_thread[thread] < part);
+    p->last_of_thread[thread] = part;
     p->prepared[part]++;
 }
 
@@ -28,7 +31,7 @@ static bool finish(void *context, size_t part)
 
 static void check_in_order(size_t threads)
 {
-    struct parts p = {.last = (size_t)random_below(PARTS)};
+    struct parts p = {.threads = threads, .last = (size_t)random_below(PARTS)};
     work_in_order(&(struct ordered_work){PARTS, threads, &p, prepare, finish});
     CHECK(p.finished == p.last + 1);
 

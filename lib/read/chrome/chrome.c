@@ -40,15 +40,16 @@ static int detect(struct profile *p, bool named)
     return whole ? RICH_MSPROF_TRACE : RICH_TRACE;
 }
 
-static void warn_of_flaws(const struct chrome_part *part, const char *path)
+static void warn_of_flaws(const struct flaws *flaws, const char *path)
 {
-    warning(part->repaired,
+    warning(flaws->repaired.count,
             "%s: repaired JSON with a control byte, bytes that are not UTF-8, a bad escape or a bare word, "
             "first at byte %" PRIu64,
-            path, part->first_repaired);
-    if (part->misfit_bytes)
+            path, flaws->repaired.first);
+    if (flaws->misfit_bytes)
         warn_of_misfit_bytes(path, "UTF-8");
-    warning(part->broken, "%s: skipped a broken event, first at byte %" PRIu64, path, part->first_broken);
+    warning(flaws->broken.count, "%s: skipped a broken event, first at byte %" PRIu64, path,
+            flaws->broken.first);
 }
 
 /* Returns the `format` of its source. */
@@ -89,7 +90,7 @@ static int read_trace(struct reading *run, struct profile *p)
             warning(1, "%s: ignored the rank below 0 in its distributedInfo", p->in.name);
         if (file.world_size > 0)
             p->world_size = file.world_size;
-        warn_of_flaws(&file.part, p->in.name);
+        warn_of_flaws(&file.part.flaws, p->in.name);
 
         struct source source = {.format = interpret(run, p, &file), .truncated = file.cut};
         put_timeline(run, p, &file.part.timeline, source, file.base);

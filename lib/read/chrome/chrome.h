@@ -1,5 +1,6 @@
-/* Chrome trace JSON. chrome_event.c reads one event, chrome_file.c the document around the events, and
- * pairs.c joins those that belong together. What they mean is for kineto/ and ascend/ascend_trace.c to say.
+/* Chrome trace JSON. chrome_file.c reads the document, stretches.c and events.c its array of events, and
+ * chrome_event.c or repeats.c one event. pairs.c joins those that belong together. What they mean is for
+ * kineto/ and ascend/ascend_trace.c to say.
  */
 #ifndef READ_CHROME_CHROME_H
 #define READ_CHROME_CHROME_H
@@ -35,17 +36,26 @@ struct known_counter {
     bool unwanted;
 };
 
-/* The events of one stretch of a file. */
+struct flaw_count {
+    size_t count;
+    uint64_t first; /* an offset */
+};
+
+struct flaws {
+    struct flaw_count repaired, broken;
+    bool misfit_bytes; /* some are not UTF-8 */
+};
+
+/* The events of a file, or those that one thread reads of it. */
 struct chrome_part {
     struct timeline timeline;
-    size_t settled;             /* the events of the window that chrome_file.c has seen to */
+    size_t settled;             /* the events of the window that stretches.c has seen to */
     unsigned forms, categories; /* a bit for each that those have, or had in earlier windows */
     bool keep_args;
-    bool only_clock;   /* of the counters */
-    bool in_object;    /* the array of events stands in an object, one level deeper */
-    bool misfit_bytes; /* some are not UTF-8 */
-    size_t repaired, broken;
-    uint64_t first_repaired, first_broken; /* offsets */
+    bool only_clock; /* of the counters */
+    bool in_object;  /* the array of events stands in an object, one level deeper */
+    struct flaws flaws;
+    struct repeats *repeats; /* or NULL, and then every event is tokenized */
     struct buf scratch, ids;
     uint32_t last_lane;
     /* Most details hold only an operator's shapes, a kernel's device or a counter's key. These spare hashing

@@ -29,8 +29,16 @@
 // clang-format on
 
 #define AS_ENUM(id, text) S_##id,
-enum slot { EVENT_FIELDS(AS_ENUM) S_args, ARG_FIELDS(AS_ENUM) S_IGNORED };
-_Static_assert(S_IGNORED < 64, "`present` has a bit for each slot");
+/* The first FIRST_ARGS arguments are also kept by their position, from S_FIRST_ARG on: a counter seldom has
+ * more. */
+enum { FIRST_ARGS = 2 };
+enum slot {
+    EVENT_FIELDS(AS_ENUM) S_args,
+    ARG_FIELDS(AS_ENUM) S_IGNORED,
+    S_FIRST_ARG,
+    SLOT_COUNT = S_FIRST_ARG + FIRST_ARGS
+};
+_Static_assert(SLOT_COUNT <= 64, "`present` has a bit for each slot");
 
 #define BIT(slot) (UINT64_C(1) << (slot))
 #define AS_BIT(id, text) | BIT(S_##id)
@@ -38,14 +46,16 @@ _Static_assert(S_IGNORED < 64, "`present` has a bit for each slot");
 #define KINETO_BITS (0 KINETO_ARGS(AS_BIT))
 #define DETAIL_BITS (ASCEND_BITS | KINETO_BITS COMMON_ARGS(AS_BIT))
 
-enum { FIRST_ARGS = 2 };
-
 struct fields {
     uint64_t present;
     size_t arg_count;
-    struct member first_args[FIRST_ARGS]; /* a counter seldom has more */
-    struct json_value slots[S_IGNORED + 1];
+    struct json_value first_keys[FIRST_ARGS];
+    struct json_value slots[SLOT_COUNT];
 };
+
+/* The slot of a key of the event, and of a key of its arguments. */
+unsigned event_slot(const struct json_value *key);
+unsigned arg_slot(const struct json_value *key);
 
 HOT_INLINE bool field_present(const struct fields *f, enum slot slot)
 {

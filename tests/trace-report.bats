@@ -16,7 +16,7 @@ scene() {
 
 @test "a stored timeline holds the longest spans, and counts the rest" {
     spans_in_a_row 1 1 20000 | trace-summarize --timeline timeline >/dev/null
-    same "$(grep -c '"type":"span"' timeline) $(pick excerpt .left_out <timeline)" "6000 14000"
+    same "$(grep -c '"type":"span"' timeline) $(pick excerpt .left_out <timeline | awk '{print $NF}')" "6000 14000"
     same "$(jq -s 'map(select(.type == "span" and .dur >= 704)) | length' timeline)" "$(spans_in_a_row 1 1 20000 | jq -s 'map(select(.dur >= 704)) | length')"
 }
 
@@ -82,7 +82,7 @@ END
     }
     for count in 300000 800000; do
         records $count | /usr/bin/time -f %M -o kilobytes.$count trace-report >page.html
-        same "$(scene '[.collectives[0] | .awaited, .members[3]] + [(.path | length) / 8]' <page.html)" '[1,100,1]'
+        same "$(scene '[.collectives[0] | .awaited, .members[3]] + [(.path | length) / 11]' <page.html)" '[1,100,1]'
         same "$(scene '.ranks[0].allocated | [.[range(1; length; 2)]] | max' <page.html)" 9999
     done
     (($(<kilobytes.800000) < $(<kilobytes.300000) + 2000))

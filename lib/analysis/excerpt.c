@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 const struct excerpt_limits stored_excerpt_limits = {
-    .steps = 100, .work = 6000, .host = 6000, .tasks = 1500, .communication = 4000};
+    .steps = 100, .work = 6000, .host = 6000, .tasks = 1500, .communication = 4000, .outline = 1200};
 
 enum {
     /* So many of the slowest steps are held whatever they cost. Each may take a part of a budget, and one
@@ -153,6 +153,12 @@ static void share_budget(struct cutting *c, struct sieve *sieves, size_t budget)
     }
 }
 
+static void leave_out(struct excerpt_step *step, int64_t dur)
+{
+    step->left_out++;
+    step->longest_left_out = MAX(step->longest_left_out, dur);
+}
+
 /* Whether the span is held. One that is too short is counted in its step. */
 static bool sift(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
 {
@@ -169,10 +175,8 @@ static bool sift(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t du
         return true;
     }
 
-    struct excerpt_step *step = &c->excerpt.steps.v[index];
     sieve->has_dropped = true;
-    step->left_out++;
-    step->longest_left_out = MAX(step->longest_left_out, dur);
+    leave_out(&c->excerpt.steps.v[index], dur);
     return false;
 }
 
@@ -300,24 +304,90 @@ void excerpt_add(struct cutting *c, const struct device_time *time)
 
     /* A later window may drop kernels of this one. */
     bool goes_on = c->rank->window.end != INT64_MAX;
+    bool thins_outline = c->limits->outline && c->excerpt.work.n > c->limits->outline;
     for (size_t i = 0; i < c->excerpt.steps.n; i++)
-        if (goes_on || c->work_sieves[i].has_dropped)
+        if (goes_on || thins_outline || c->work_sieves[i].has_dropped)
             measure_slices(c, i, time);
+}
+
+static void give_percentages(struct excerpt_step *step, const struct sliced_time *time)
+{
+    for (int i = 0; step->lacks_kernels && i < EXCERPT_SLICES; i++) {
+        step->computing[i] = percentage(time->computing[i], slice_of(step->time, i));
+        step->busy[i] = percentage(time->busy[i], slice_of(step->time, i));
+    }
+}
+
+/* The inverse of length_class. */
+static int64_t shortest_in_class(size_t class)
+{
+    size_t per_doubling = 1 << CLASS_BITS;
+    if (class < per_doubling)
+        return (int64_t) class;
+    return (int64_t)((per_doubling + class % per_doubling) << (class / per_doubling - 1));
+}
+
+/* A length that no more than `allowed` of the counted spans reach. */
+static int64_t shortest_allowed(const size_t by_class[LENGTH_CLASSES], size_t allowed)
+{
+    size_t class = length_class(INT64_MAX);
+    for (; class && by_class[class - 1] <= allowed; class --)
+        allowed -= by_class[class - 1];
+    return shortest_in_class(class);
+}
+
+static void choose_outline(struct excerpt *excerpt, size_t allowed)
+{
+    size_t work[LENGTH_CLASSES] = {0}, host[LENGTH_CLASSES] = {0};
+    vec_each (span, &excerpt->work)
+        work[length_class(span->dur)] += span->kind != KIND_COMM;
+    vec_each (span, &excerpt->host)
+        host[length_class(span->dur)]++;
+
+    excerpt->outline.shortest_work = shortest_allowed(work, allowed);
+    excerpt->outline.shortest_host = shortest_allowed(host, allowed);
+}
+
+/* Returns the span's step in the outline. */
+static struct excerpt_step *leave_out_of_outline(struct cutting *c, int64_t ts, int64_t dur)
+{
+    struct excerpt_step *step = &c->excerpt.outline.steps.v[step_of(c, ts, dur)];
+    leave_out(step, dur);
+    return step;
+}
+
+static void make_outline(struct cutting *c)
+{
+    struct excerpt *excerpt = &c->excerpt;
+    choose_outline(excerpt, c->limits->outline);
+    vec_each (step, &excerpt->steps)
+        vec_push(&excerpt->outline.steps, *step);
+
+    vec_each (work, &excerpt->work)
+        if (!is_work_in_outline(excerpt, work))
+            leave_out_of_outline(c, work->ts, work->dur)->lacks_kernels = true;
+    vec_each (span, &excerpt->host)
+        if (!is_host_span_in_outline(excerpt, span))
+            leave_out_of_outline(c, span->ts, span->dur);
+    vec_each (task, &excerpt->tasks)
+        leave_out_of_outline(c, task->ts, task->dur);
+
+    for (size_t i = 0; i < excerpt->steps.n; i++)
+        give_percentages(&excerpt->outline.steps.v[i], &c->times[i]);
 }
 
 struct excerpt excerpt_finish(struct cutting *c)
 {
-    struct excerpt excerpt = c->excerpt;
-
-    for (size_t index = 0; index < excerpt.steps.n; index++) {
-        struct excerpt_step *step = &excerpt.steps.v[index];
-        step->lacks_kernels = c->work_sieves[index].has_dropped;
-        for (int i = 0; step->lacks_kernels && i < EXCERPT_SLICES; i++) {
-            step->computing[i] = percentage(c->times[index].computing[i], slice_of(step->time, i));
-            step->busy[i] = percentage(c->times[index].busy[i], slice_of(step->time, i));
-        }
+    for (size_t i = 0; i < c->excerpt.steps.n; i++) {
+        c->excerpt.steps.v[i].lacks_kernels = c->work_sieves[i].has_dropped;
+        give_percentages(&c->excerpt.steps.v[i], &c->times[i]);
     }
 
+    size_t spans = c->excerpt.work.n + c->excerpt.host.n + c->excerpt.tasks.n;
+    if (c->limits->outline && spans > 2 * c->limits->outline)
+        make_outline(c);
+
+    struct excerpt excerpt = c->excerpt;
     xfree(c->work_sieves);
     xfree(c->host_sieves);
     xfree(c->task_sieves);
@@ -344,6 +414,7 @@ void excerpt_free(struct excerpt *excerpt)
     vec_free(&excerpt->work);
     vec_free(&excerpt->host);
     vec_free(&excerpt->tasks);
+    vec_free(&excerpt->outline.steps);
 }
 
 void thin_samples(sample_list *samples, size_t max_count)

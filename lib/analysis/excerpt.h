@@ -12,6 +12,7 @@ struct excerpt_limits {
     /* Unless 0, all communication of a step is held beside `work`, since matching needs it whole. Steps are
      * then added only while it stays within this count. */
     size_t communication;
+    size_t outline; /* how many spans of the device, and of the host, its outline has; 0 for no outline */
     range_list wanted_steps; /* empty for any */
 };
 
@@ -37,7 +38,24 @@ struct excerpt {
     VEC(struct span) work;
     VEC(struct host_span) host;
     VEC(struct task) tasks;
+
+    /* The outline is the part of a large excerpt that a page can hold of many ranks: all its steps and
+     * communication, and its longest other spans. Without one, it has no steps. */
+    struct {
+        VEC(struct excerpt_step) steps;
+        int64_t shortest_work, shortest_host;
+    } outline;
 };
+
+static inline bool is_work_in_outline(const struct excerpt *excerpt, const struct span *work)
+{
+    return work->kind == KIND_COMM || work->dur >= excerpt->outline.shortest_work;
+}
+
+static inline bool is_host_span_in_outline(const struct excerpt *excerpt, const struct host_span *span)
+{
+    return span->kind == KIND_STEP || span->dur >= excerpt->outline.shortest_host;
+}
 
 /* Chooses the steps of a loaded rank. `limits` must last until the end. */
 struct cutting *excerpt_begin(const struct rank *rank, const struct excerpt_limits *limits);

@@ -52,6 +52,7 @@ static void add_node(struct tracer *t, uint32_t node, int64_t start, int64_t dur
         struct path_piece piece = {.label = *label,
                                    .node = node,
                                    .calls = portions[i].calls,
+                                   .in_run = mix->count > 1 || portions[i].calls > 1,
                                    .pause = pause_of(label),
                                    .peer = NONE};
         if (piece.pause == PAUSE_ABSENT)

@@ -18,6 +18,7 @@ struct path_piece {
     struct label label;
     uint32_t node; /* NO_ID for the time between two nodes */
     uint32_t calls;
+    bool in_run; /* it is a sum of calls, or stands among such sums; only its whole node has true times */
     enum pause pause;
     int64_t peer; /* with PAUSE_ABSENT, where it is known; else NONE */
 };

@@ -12,7 +12,8 @@ enum {
      * out, up to this many spans. */
     MAX_SPANS_READ = 4 * MAX_SCENE_SPANS,
 
-    /* Other ranks are added only up to here, so that they cost the former no detail, and little time. */
+    /* Other ranks are read whole only up to here, so that they cost the former no detail, and little time.
+     * Past that, the page gets their outlines. */
     SPANS_WITH_OTHERS = MAX_SCENE_SPANS / 2,
     RANKS_WITH_OTHERS = 64,
 };
@@ -41,13 +42,18 @@ void page_set_summary(struct page *page, int64_t rank, const char *path)
     *map_at(&page->summary_of, KEY(rank)) = path;
 }
 
-static int read_file(struct page *page, char *path)
+static int read_file(struct page *page, char *path, bool only_outline)
 {
     struct stream stream = {.paths = &path, .count = 1};
     struct record record = {0};
     enum stream_result got;
+    size_t spans_before = page->report.scene.span_count;
 
     while ((got = stream_next(&stream, &record)) == STREAM_RECORD) {
+        if (only_outline && page->report.scene.span_count > spans_before && record_is(&record, "excerpt")) {
+            got = STREAM_END;
+            break;
+        }
         if (report_add(&page->report, &record)) {
             stream_locate(&stream);
             break;
@@ -59,8 +65,17 @@ static int read_file(struct page *page, char *path)
     return got == STREAM_END ? 0 : -1;
 }
 
+/* Whether several ranks have this summary. Their outlines then lie all over its timeline. */
+static bool is_shared(const struct page *page, struct str summary)
+{
+    size_t ranks = 0;
+    vec_each (path, &page->summary_of)
+        ranks += str_is(summary, *path);
+    return ranks > 1;
+}
+
 /* Reads the timeline beside the rank's summary, if there is one and it has not been read. */
-static int read_timeline(struct page *page, int64_t rank)
+static int read_timeline(struct page *page, int64_t rank, bool only_outline)
 {
     struct str summary = str_of(*map_at(&page->summary_of, KEY(rank)));
     if (intern_find(&page->read, summary) != NO_ID)
@@ -68,7 +83,8 @@ static int read_timeline(struct page *page, int64_t rank)
     intern_add(&page->read, summary);
 
     char *path = xprintf("%.*s.timeline", (int)(summary.n - strlen(".ndjson")), summary.p);
-    int status = access(path, F_OK) == 0 ? read_file(page, path) : 0;
+    int status =
+        access(path, F_OK) == 0 ? read_file(page, path, only_outline && !is_shared(page, summary)) : 0;
     xfree(path);
     return status;
 }
@@ -86,11 +102,13 @@ static int read_timelines(struct page *page)
     if (scene->wanted_ranks.n)
         wanted = ranks.n;
 
+    size_t count = MIN(MIN(ranks.n, MAX(wanted, (size_t)RANKS_WITH_OTHERS)), (size_t)MAX_SCENE_RANKS);
     int status = 0;
-    for (size_t i = 0; !status && i < MIN(ranks.n, (size_t)MAX_SCENE_RANKS); i++) {
-        bool has_room = scene->span_count < SPANS_WITH_OTHERS && i < RANKS_WITH_OTHERS;
-        if (has_room || (i < wanted && scene->span_count < MAX_SPANS_READ))
-            status = read_timeline(page, ranks.v[i]);
+    for (size_t i = 0; !status && i < count && scene->span_count < MAX_SPANS_READ; i++) {
+        size_t for_later_outlines =
+            (count - i - 1) * MIN(2 * stored_excerpt_limits.outline, scene->span_count / MAX(i, 1U));
+        bool has_room = scene->span_count + for_later_outlines < SPANS_WITH_OTHERS;
+        status = read_timeline(page, ranks.v[i], i >= wanted && !has_room);
     }
 
     vec_free(&ranks);

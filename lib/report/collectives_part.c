@@ -47,14 +47,25 @@ static void put_picture(struct buf *out, const struct collective *collective)
     buf_free(&waits);
 }
 
-static void put_row(struct html_table *table, const struct job *job, const struct collective *collective)
+static struct jump link_to_member(const struct scene *scene, const struct collective_member *member)
+{
+    const struct comm_op *op = member->op;
+    struct wanted_span wanted = ANY_SPAN;
+    wanted.rank = member->held->rank->rank;
+    wanted.name = job_text(&scene->job, op->name);
+    wanted.dur = op->dur;
+    wanted.within = (struct interval){op->ts, op->ts + 1};
+    return link_to_span(scene, wanted);
+}
+
+static void put_row(struct html_table *table, const struct scene *scene, const struct collective *collective)
 {
     const struct collective_member *waiter = collective->longest_waiter;
     const struct comm_op *op = waiter->op;
     int64_t rank = waiter->held->rank->rank;
 
-    html_row(table, (struct jump){.rank = rank, .step = op->step, .ts = op->ts, .dur = op->dur});
-    html_text(table, job_text(job, op->name));
+    html_row(table, link_to_member(scene, waiter));
+    html_text(table, job_text(&scene->job, op->name));
     html_integer(table, op->step);
 
     struct buf *members = html_cell(table);
@@ -84,7 +95,7 @@ static void write_collectives(struct report *report, void *state)
 
     vec_each (collective, &report->scene.collectives)
         if (shows_waiting(collective) && count++ < MAX_ROWS)
-            put_row(&table, &report->scene.job, collective);
+            put_row(&table, &report->scene, collective);
     if (!count)
         return;
 

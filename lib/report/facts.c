@@ -85,6 +85,11 @@ static void add_finding(struct facts *facts, struct record *r)
     vec_push(&facts->named, number);
 }
 
+static void add_path(struct facts *facts, struct record *r)
+{
+    rank_at(facts, record_rank(r))->on_path += amount(r, "dur");
+}
+
 static void add_job(struct facts *facts, struct record *r)
 {
     facts->has_verdict = true;
@@ -178,7 +183,7 @@ int facts_add(struct facts *facts, struct record *r)
     } takers[] = {
         {"rank_step", add_rank_step}, {"overlap", add_overlap}, {"rank_summary", add_rank_summary},
         {"finding", add_finding},     {"job", add_job},         {"source", add_source},
-        {"counter", add_counter},
+        {"counter", add_counter},     {"path", add_path},
     };
 
     for (size_t i = 0; i < COUNT_OF(takers); i++)
@@ -220,6 +225,35 @@ const struct step_facts *step_facts_of(const struct facts *facts, int64_t rank, 
     return known ? map_find(&known->steps, KEY(step)) : NULL;
 }
 
+bool is_counted_step(const struct facts *facts, int64_t rank, int64_t step)
+{
+    const struct rank_facts *known = facts_of(facts, rank);
+    if (!known || !known->steps.n)
+        return true;
+
+    const struct step_facts *given = map_find(&known->steps, KEY(step));
+    return given && given->counted;
+}
+
+double own_time_in(const struct facts *facts, int64_t rank, int64_t step)
+{
+    const struct step_facts *given = step_facts_of(facts, rank, step);
+    return given ? given->times.computing + given->times.idle : NAN;
+}
+
+bool is_slowest_in(const struct facts *facts, int64_t rank, int64_t step)
+{
+    double own = own_time_in(facts, rank, step);
+    if (isnan(own))
+        return false;
+
+    int64_t stage = facts_of(facts, rank)->stage;
+    vec_each (other, &facts->ranks)
+        if (other->stage == stage && own_time_in(facts, other->rank, step) > own)
+            return false;
+    return true;
+}
+
 struct ordering {
     const int_vec *all;
     bool *taken; /* by index in `all` */
@@ -251,6 +285,23 @@ static void take_one_of_each_stage(struct ordering *o, const struct facts *facts
     map_free(&stages);
 }
 
+typedef const struct rank_facts *rank_pointer;
+
+SORT_DEFINE(sort_by_time_on_path, rank_pointer, (*a)->on_path > (*b)->on_path)
+
+static void take_ranks_on_path(struct ordering *o, const struct facts *facts)
+{
+    VEC(rank_pointer) ranks = {0};
+    vec_each (rank, &facts->ranks)
+        if (rank->on_path > 0)
+            vec_push(&ranks, rank);
+
+    sort_by_time_on_path(ranks.v, ranks.n);
+    vec_each (rank, &ranks)
+        take_rank(o, (*rank)->rank);
+    vec_free(&ranks);
+}
+
 size_t order_by_interest(const struct facts *facts, int_vec *ranks)
 {
     struct ordering o = {.all = ranks, .taken = xcalloc(ranks->n, sizeof *o.taken)};
@@ -265,6 +316,7 @@ size_t order_by_interest(const struct facts *facts, int_vec *ranks)
     take_one_of_each_stage(&o, facts);
     size_t wanted = o.order.n;
 
+    take_ranks_on_path(&o, facts);
     for (size_t stride = ranks->n; stride; stride /= 2)
         for (size_t index = 0; index < ranks->n; index += stride)
             take_rank(&o, ranks->v[index]);

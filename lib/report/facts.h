@@ -26,6 +26,7 @@ struct rank_facts {
     int64_t rank;
     int64_t stage, peer; /* or NONE; the peer is a healthy rank of the same stage */
     bool named;
+    double on_path; /* its time in the `path` records */
 
     bool has_mean;
     struct step_times mean; /* over the steps that the verdict judged */
@@ -61,9 +62,16 @@ int64_t healthy_peer(const struct facts *facts, int64_t rank);
 /* NULL when no `rank_step` record gives it. */
 const struct step_facts *step_facts_of(const struct facts *facts, int64_t rank, int64_t step);
 
+/* True for any step of a rank whose steps no record gives. */
+bool is_counted_step(const struct facts *facts, int64_t rank, int64_t step);
+/* A step's time without its communication, or NAN when no record gives it. */
+double own_time_in(const struct facts *facts, int64_t rank, int64_t step);
+/* Whether no rank of the same stage has a longer own time in the step. */
+bool is_slowest_in(const struct facts *facts, int64_t rank, int64_t step);
+
 /* Puts `ranks`, which are sorted, in the order in which the timeline wants them: the rank in focus and its
- * peer, each named rank and its peer, one of each stage, and then the rest, spread evenly. Returns how many
- * come before the rest. */
+ * peer, each named rank and its peer, one of each stage, and then the rest: those on the critical path,
+ * the longest there first, and the others spread evenly. Returns how many come before the rest. */
 size_t order_by_interest(const struct facts *facts, int_vec *ranks);
 
 #endif

@@ -8,8 +8,13 @@
 #include "load/from_records.h"
 #include "read/meaning.h"
 #include "report/markup.h"
+#include "report/span_search.h"
 
-enum { SPOOL_BUDGET = 8 << 20 };
+enum {
+    SPOOL_BUDGET = 8 << 20,
+    MAX_STEPS = 400,      /* more would not make a list to choose from */
+    SPANS_TO_A_STEP = 20, /* how many spans of a rank's budget allow one step */
+};
 
 /* A `comm_wait` record. */
 struct op_wait {
@@ -72,7 +77,10 @@ static void add_excerpt(struct scene *scene, struct record *r)
     step.lacks_kernels =
         read_percentages(r, "computing", step.computing) && read_percentages(r, "busy", step.busy);
 
-    *map_at(&scene->thinned, KEY(record_rank(r), step.number)) = step;
+    /* A stored timeline says it twice: of its outline, and of all that it holds. */
+    const struct excerpt_step *known = map_find(&scene->thinned, KEY(record_rank(r), step.number));
+    if (!known || step.left_out <= known->left_out)
+        *map_at(&scene->thinned, KEY(record_rank(r), step.number)) = step;
 }
 
 static void add_to_spool(struct spool **spool, const void *item, size_t size)
@@ -82,16 +90,29 @@ static void add_to_spool(struct spool **spool, const void *item, size_t size)
     spool_add(*spool, item, 1);
 }
 
+/* The index of a text among the words, of which the first stands for none. */
+static uint8_t word_in(struct str text, const char *const *words, uint8_t count)
+{
+    for (uint8_t word = 1; word < count; word++)
+        if (str_is(text, words[word]))
+            return word;
+    return 0;
+}
+
 static void add_path_piece(struct scene *scene, struct record *r)
 {
     struct intern *names = &scene->job.names;
-    struct path_piece piece = {.rank = record_rank(r), .step = record_int(r, F_step)};
+    struct held_piece piece = {.rank = record_rank(r), .step = record_int(r, F_step)};
 
     record_times(r, &piece.ts, &piece.dur);
     piece.kind = record_name(r, record_get(r, F_kind), names);
     piece.name = record_name(r, record_get(r, F_name), names);
     piece.op = record_name(r, record_get(r, F_op), names);
     piece.site = record_name(r, record_get(r, F_site), names);
+    piece.work_class = word_in(field_text(r, "class"), class_names, CLASS_COUNT);
+    piece.phase = word_in(field_text(r, "phase"), phase_names, PHASE_COUNT);
+    piece.run = record_int_named(r, "run");
+    piece.calls = record_int_named(r, "calls");
 
     int64_t absent = record_int(r, F_peer);
     if (absent != NONE) {
@@ -243,6 +264,21 @@ static int finish_reading(struct spool **spool, struct spool_reader *reader)
     return status;
 }
 
+/* The pieces of a run follow each other. */
+static void find_times_of_runs(struct scene *scene)
+{
+    struct held_piece *pieces = scene->path.v;
+
+    for (size_t first = 0, end = 1; first < scene->path.n; first = end++) {
+        while (end < scene->path.n && is_same_run(&pieces[first], &pieces[end]))
+            end++;
+
+        struct interval time = {pieces[first].ts, pieces[end - 1].ts + pieces[end - 1].dur};
+        for (size_t i = first; i < end; i++)
+            pieces[i].within = time;
+    }
+}
+
 static int read_path_of_held_steps(struct scene *scene)
 {
     if (!scene->all_path_pieces)
@@ -254,10 +290,11 @@ static int read_path_of_held_steps(struct scene *scene)
             *map_at(&steps, KEY(step->number)) = true;
 
     struct spool_reader *reader = spool_open(scene->all_path_pieces);
-    for (struct path_piece piece; spool_read(reader, &piece, 1, INT64_MAX);)
+    for (struct held_piece piece; spool_read(reader, &piece, 1, INT64_MAX);)
         if (piece.step == NONE || map_find(&steps, KEY(piece.step)))
             vec_push(&scene->path, piece);
 
+    find_times_of_runs(scene);
     map_free(&steps);
     return finish_reading(&scene->all_path_pieces, reader);
 }
@@ -330,13 +367,6 @@ static void add_collective(struct scene *scene, const wait_map *waits, const str
     vec_push(&scene->collectives, collective);
 }
 
-/* A step's time without its communication, or NAN when no summary gives it. */
-static double own_time_in(const struct facts *facts, int64_t rank, int64_t number)
-{
-    const struct step_facts *step = step_facts_of(facts, rank, number);
-    return step ? step->times.computing + step->times.idle : NAN;
-}
-
 static bool is_set_aside(const struct facts *facts, int64_t rank, int64_t number)
 {
     const struct step_facts *step = step_facts_of(facts, rank, number);
@@ -371,8 +401,32 @@ static int64_t worst_step(const struct scene *scene, const struct facts *facts)
     return worst;
 }
 
+/* Shares `budget` between the device and the host: what one does not need goes to the other. */
+static struct excerpt_limits limits_for(const struct scene *scene, const struct rank *rank, size_t budget)
+{
+    size_t host = MIN(rank->host.n, budget / 2);
+    size_t work = MIN(rank->work.n, budget - host);
+    size_t steps = MIN(budget / SPANS_TO_A_STEP + 1, (size_t)MAX_STEPS);
+    return (struct excerpt_limits){
+        .steps = steps, .work = work, .host = budget - work, .wanted_steps = scene->wanted_steps};
+}
+
+/* From the least wanted rank to the most, so that what a small one leaves over goes to those that matter. */
+void scene_cut(struct scene *scene, size_t budget)
+{
+    for (size_t left = scene->ranks.n; left; left--) {
+        struct held_rank *held = &scene->ranks.v[left - 1];
+        struct excerpt_limits limits = limits_for(scene, held->rank, budget / left);
+
+        excerpt_free(&held->excerpt);
+        held->excerpt = excerpt_of(held->rank, &limits);
+        budget -= held->excerpt.work.n + held->excerpt.host.n;
+    }
+}
+
 int scene_finish(struct scene *scene, const struct facts *facts)
 {
+    scene->facts = facts;
     job_finish(&scene->job);
     vec_each (rank, &scene->job.ranks)
         restore_steps(rank, scene);
@@ -396,5 +450,7 @@ int scene_finish(struct scene *scene, const struct facts *facts)
     map_free(&waits);
 
     scene->first_step = worst_step(scene, facts);
+    scene_cut(scene, MAX_SCENE_SPANS);
+    index_spans(scene);
     return 0;
 }

@@ -14,14 +14,21 @@ enum {
 
 struct held_rank {
     const struct rank *rank;
-    int64_t shift; /* to add to its times, for the scene's clock */
-    bool aligned;  /* collectives set its clock by that of the first rank */
+    int64_t shift;          /* to add to its times, for the scene's clock */
+    bool aligned;           /* collectives set its clock by that of the first rank */
+    struct excerpt excerpt; /* what the page holds of it */
 };
 
-struct path_piece {
+/* A `path` record. */
+struct held_piece {
     int64_t step; /* first, as the key in a spool */
     int64_t rank, ts, dur;
     uint32_t kind, name, op, site; /* among the job's names */
+    uint8_t work_class, phase;
+
+    /* A piece of a run is a sum of calls, which lie somewhere within the time of the whole run. */
+    int64_t run, calls;     /* or NONE */
+    struct interval within; /* its own time, or that of its run */
 };
 
 struct collective_member {
@@ -49,10 +56,12 @@ struct scene {
     struct spool *all_waits, *all_path_pieces;
 
     /* After scene_finish. */
-    VEC(struct path_piece) path;        /* of the steps that it holds */
+    const struct facts *facts;
+    VEC(struct held_piece) path;        /* of the steps that it holds */
     VEC(struct held_rank) ranks;        /* the most wanted first */
     VEC(struct collective) collectives; /* the longest wait first */
     int64_t first_step;                 /* the one to show at first, on the first rank; it may be NONE */
+    struct span_index *spans_by_name;
 };
 
 /* Takes any record. Returns -1 for a faulty one. */
@@ -60,8 +69,17 @@ MUST_CHECK int scene_add(struct scene *scene, struct record *r);
 /* Fails when a temporary file could not be used. */
 MUST_CHECK int scene_finish(struct scene *scene, const struct facts *facts);
 
+/* Chooses anew what the page holds of each rank: `budget` spans in all. scene_finish does so with
+ * MAX_SCENE_SPANS. Spans can no longer be searched for afterwards. */
+void scene_cut(struct scene *scene, size_t budget);
+
 /* NULL for a rank that is not held. */
 const struct held_rank *scene_rank(const struct scene *scene, int64_t number);
+
+static inline bool is_same_run(const struct held_piece *a, const struct held_piece *b)
+{
+    return a->run != NONE && a->run == b->run && a->step == b->step && a->rank == b->rank;
+}
 
 /* The sub-tasks of communication are held as spans of the host, of a kind and role that no others have. */
 static inline bool is_subtask(const struct host_span *span)

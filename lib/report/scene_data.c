@@ -5,11 +5,9 @@
 #include "report/markup.h"
 
 enum {
-    MAX_STEPS = 400, /* more would not make a list to choose from */
-    MIN_SPANS = 64,  /* the budget is never cut below this */
+    MIN_SPANS = 64, /* the budget is never cut below this */
 
-    /* How many spans of the budget allow one step, one sample, and so on. */
-    SPANS_TO_A_STEP = 20,
+    /* How many spans of the budget allow one sample, one member, and so on. */
     SPANS_TO_A_SAMPLE = 4,
     SPANS_TO_A_MEMBER = 6,
     SPANS_TO_A_PATH_PIECE = 8,
@@ -34,7 +32,7 @@ typedef MAP(struct lane_data) lane_map;
 
 /* What similar spans have in common, which is written once. */
 struct look {
-    uint32_t kind, name, shapes, family, op, site;
+    uint32_t kind, work_class, name, shapes, family, op, site;
 };
 
 /* One try at writing the data. */
@@ -123,7 +121,8 @@ static void add_work(struct writing *w, lane_map *lanes, const struct held_rank 
 {
     struct lane_data *lane = lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0,
                                      work->lane ? work->lane : work->tid);
-    struct look look = {work->kind, work->name, work->shapes, work->family, work->op, work->site};
+    struct look look = {work->kind,   work->work_class, work->name, work->shapes,
+                        work->family, work->op,         work->site};
 
     put_span(w, lane, page_time(w, held, work->ts), work->dur, look);
     put_number(&lane->numbers, work->launch == NONE ? NONE : work->ts - work->launch);
@@ -147,19 +146,20 @@ static void add_host_span(struct writing *w, lane_map *lanes, const struct held_
 {
     struct lane_data *lane =
         lane_at(lanes, lane_sort_of(span), span->thread, held->rank->threads.v[span->thread]);
-    struct look look = {.kind = span->kind, .name = span->name, .shapes = span->shapes};
+    struct look look = {
+        .kind = span->kind, .work_class = span->work_class, .name = span->name, .shapes = span->shapes};
     if (is_subtask(span) && span->role == ROLE_WAIT)
         look.kind = WAITING_SUBTASK;
 
     put_span(w, lane, page_time(w, held, span->ts), span->dur, look);
 }
 
-static void put_lanes(struct writing *w, const struct held_rank *held, const struct excerpt *excerpt)
+static void put_lanes(struct writing *w, const struct held_rank *held)
 {
     lane_map lanes = {0};
-    vec_each (work, &excerpt->work)
+    vec_each (work, &held->excerpt.work)
         add_work(w, &lanes, held, work);
-    vec_each (span, &excerpt->host)
+    vec_each (span, &held->excerpt.host)
         if (span->kind != KIND_STEP)
             add_host_span(w, &lanes, held, span);
 
@@ -234,55 +234,36 @@ static void put_curve(struct writing *w, const struct held_rank *held, const cha
     vec_free(&samples);
 }
 
-/* Shares `budget` between the device and the host: what one does not need goes to the other. */
-static struct excerpt_limits limits_for(const struct scene *scene, const struct rank *rank, size_t budget)
-{
-    size_t host = MIN(rank->host.n, budget / 2);
-    size_t work = MIN(rank->work.n, budget - host);
-    size_t steps = MIN(budget / SPANS_TO_A_STEP + 1, (size_t)MAX_STEPS);
-    return (struct excerpt_limits){
-        .steps = steps, .work = work, .host = budget - work, .wanted_steps = scene->wanted_steps};
-}
-
-/* Returns how many spans it took. */
-static size_t put_rank(struct writing *w, const struct held_rank *held, size_t budget)
+static void put_rank(struct writing *w, const struct held_rank *held)
 {
     static const char *const curve_keys[CURVE_COUNT] = {"frequency", "allocated", "reserved"};
     struct buf *out = &w->out;
     const struct rank_facts *known = facts_of(w->facts, held->rank->rank);
-    struct excerpt_limits limits = limits_for(w->scene, held->rank, budget);
-    struct excerpt excerpt = excerpt_of(held->rank, &limits);
 
     begin_object(out, "number", held->rank->rank);
     put_int(out, "stage", known ? known->stage : NONE);
     put_bool(out, "named", known && known->named);
     put_int(out, "peer", healthy_peer(w->facts, held->rank->rank));
     put_bool(out, "aligned", held->aligned);
-    put_int(out, "offset", page_time(w, held, 0));
+    put_key(out, "offset");
+    buf_printf(out, "\"%lld\"", (long long)page_time(w, held, 0));
 
     begin_list(out, "steps");
-    vec_each (step, &excerpt.steps)
+    vec_each (step, &held->excerpt.steps)
         put_step(w, held, step);
     buf_char(out, ']');
 
-    put_lanes(w, held, &excerpt);
+    put_lanes(w, held);
     for (size_t i = 0; i < CURVE_COUNT; i++)
         put_curve(w, held, curve_keys[i], known ? &known->curves[i] : &(sample_list){0});
     buf_char(out, '}');
-
-    size_t taken = excerpt.work.n + excerpt.host.n;
-    excerpt_free(&excerpt);
-    return taken;
 }
 
-/* From the least wanted rank to the most, so that what a small one leaves over goes to those that matter. */
 static void put_ranks(struct writing *w)
 {
-    size_t budget = w->budget;
-
     begin_list(&w->out, "ranks");
-    for (size_t left = w->scene->ranks.n; left; left--)
-        budget -= put_rank(w, &w->scene->ranks.v[left - 1], budget / left);
+    vec_each (held, &w->scene->ranks)
+        put_rank(w, held);
     buf_char(&w->out, ']');
 }
 
@@ -311,7 +292,7 @@ static void put_collectives(struct writing *w)
     buf_char(out, ']');
 }
 
-static void put_path_piece(struct writing *w, const struct path_piece *piece)
+static void put_path_piece(struct writing *w, const struct held_piece *piece)
 {
     const struct held_rank *held = scene_rank(w->scene, piece->rank);
 
@@ -319,6 +300,9 @@ static void put_path_piece(struct writing *w, const struct path_piece *piece)
     put_number(&w->out, piece->rank);
     put_number(&w->out, held ? page_time(w, held, piece->ts) : NONE);
     put_number(&w->out, piece->dur);
+    put_number(&w->out, piece->run);
+    put_number(&w->out, piece->calls);
+    put_number(&w->out, piece->work_class);
     put_number(&w->out, text_number(w, piece->kind));
     put_number(&w->out, text_number(w, piece->name));
     put_number(&w->out, text_number(w, piece->op));
@@ -362,6 +346,7 @@ static void put_looks(struct writing *w)
     vec_each (look, &w->looks) {
         const uint32_t texts[] = {look->name, look->shapes, look->family, look->op, look->site};
         put_number(&w->out, look->kind);
+        put_number(&w->out, look->work_class);
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             put_number(&w->out, text_number(w, texts[i]));
     }
@@ -399,10 +384,20 @@ static void put_data(struct writing *w)
         put_script_text(out, str_of(kind_names[i]));
     buf_text(out, ",\"wait\"]");
 
+    begin_list(out, "classes");
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        put_script_text(out, str_of(i ? class_names[i] : ""));
+    buf_char(out, ']');
+
     put_ranks(w);
     put_collectives(w);
     put_path(w);
     put_looks(w);
+
+    begin_list(out, "nameOfText");
+    vec_each (name, &w->texts)
+        put_number(out, *name);
+    buf_char(out, ']');
 
     begin_list(out, "texts");
     vec_each (name, &w->texts)
@@ -427,7 +422,7 @@ static struct buf data_with(const struct scene *scene, const struct facts *facts
     return w.out;
 }
 
-void scene_data_write(const struct scene *scene, const struct facts *facts, size_t room, struct buf *out)
+void scene_data_write(struct scene *scene, const struct facts *facts, size_t room, struct buf *out)
 {
     if (!scene->ranks.n)
         return;
@@ -436,6 +431,7 @@ void scene_data_write(const struct scene *scene, const struct facts *facts, size
     struct buf data = data_with(scene, facts, budget);
     while (data.n > room && budget > MIN_SPANS) {
         budget = budget * 3 / 4;
+        scene_cut(scene, budget);
         buf_free(&data);
         data = data_with(scene, facts, budget);
     }

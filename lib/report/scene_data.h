@@ -5,7 +5,7 @@
 #include "report/scene.h"
 
 /* Writes a `script` element, or nothing for a scene with no ranks. The shortest spans are left out until it
- * takes no more than `room` bytes. */
-void scene_data_write(const struct scene *scene, const struct facts *facts, size_t room, struct buf *out);
+ * takes no more than `room` bytes; the script drops the links to them. */
+void scene_data_write(struct scene *scene, const struct facts *facts, size_t room, struct buf *out);
 
 #endif

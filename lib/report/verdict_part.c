@@ -101,9 +101,10 @@ static void put_cost(struct buf *out, struct record *r)
     markup(out, "%s of a step</b> (<code>%S</code>).", human_value(record_real(r, "share"), UNIT_SHARE).text,
            field_text(r, "cause"));
 
+    const char *about = is_estimate ? "about " : "";
     if (!isnan(gain))
         markup(out, " Fix %d gains %s%t%s.", record_int_named(r, "fix"),
-               record_true(record_field(r, "gain_is_bound")) ? "at most " : "", gain,
+               record_true(record_field(r, "gain_is_bound")) ? "at most " : about, gain,
                record_int_named(r, "fix") > 1 ? ", after those before it" : "");
 }
 
@@ -139,11 +140,14 @@ static void put_timeline_button(struct report *report, struct record *r)
     buf_text(&report->body, ">Show in the timeline</button>");
 }
 
-static void put_card(struct report *report, struct card *card)
+static void put_card(struct report *report, struct card *card, bool begins_fix)
 {
     struct buf *out = &report->body;
 
-    markup(out, "<div class=\"finding%s\">", record_is(card->first, "opportunity") ? " unsure" : "");
+    markup(out, "<div class=\"finding%s\"", record_is(card->first, "opportunity") ? " unsure" : "");
+    if (begins_fix && card->fix != NONE)
+        markup(out, " id=\"fix-%d\"", card->fix);
+    buf_char(out, '>');
     put_timeline_button(report, card->first);
     buf_text(out, "<h3>");
     if (card->fix != NONE)
@@ -166,7 +170,7 @@ static void put_cards(struct report *report, const struct kept *findings)
 {
     card_map cards = cards_of(findings);
     for (size_t i = 0; i < MIN(cards.n, (size_t)MAX_CARDS); i++)
-        put_card(report, &cards.v[i]);
+        put_card(report, &cards.v[i], !i || cards.v[i - 1].fix != cards.v[i].fix);
     if (cards.n > MAX_CARDS)
         markup(&report->body, "<p>And %d more, in the %S records.</p>\n", (int64_t)cards.n - MAX_CARDS,
                field_text(cards.v->first, "type"));

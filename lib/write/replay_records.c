@@ -57,8 +57,12 @@ void path_step_write(const struct path_walk *walk, struct buf *out)
 {
     const struct job_graph *g = walk->g;
     const struct job *job = g->job;
+    int64_t run = 0;
 
     vec_each (piece, &walk->pieces) {
+        if (piece->in_run && (piece == walk->pieces.v || piece[-1].node != piece->node))
+            run++;
+
         const struct label *label = &piece->label;
         uint32_t name = label->name;
         if (!name)
@@ -80,6 +84,7 @@ void path_step_write(const struct path_walk *walk, struct buf *out)
         put_text(out, "class", label->work_class ? class_names[label->work_class] : NULL);
         put_text(out, "phase", label->phase ? phase_names[label->phase] : NULL);
         put_operation(out, g, piece);
+        put_int(out, "run", piece->in_run ? run : NONE);
         put_end(out);
     }
 }

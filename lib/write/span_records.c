@@ -96,6 +96,8 @@ static void put_work(struct buf *out, const struct job *job, const struct rank *
     put_name_if(out, "op", job, work->op);
     put_name_if(out, "site", job, work->site);
     put_name_if(out, "shapes", job, work->shapes);
+    if (work->work_class)
+        put_text(out, "class", class_names[work->work_class]);
     if (work->kind == KIND_COMM)
         put_communication(out, job, work);
     put_end(out);
@@ -115,6 +117,8 @@ static void put_host_span(struct buf *out, const struct job *job, const struct r
     put_name(out, "lane", &job->names, rank->threads.v[host->thread]);
     put_int(out, "tid", host->thread);
     put_name_if(out, "shapes", job, host->shapes);
+    if (host->work_class)
+        put_text(out, "class", class_names[host->work_class]);
     if (host->author)
         put_text(out, "author", author_names[host->author]);
     put_end(out);
@@ -179,16 +183,30 @@ static void put_counters(struct buf *out, const struct rank *rank)
     put_counter(out, rank, "core frequency", NONE, &clock);
 }
 
+/* With no outline, all spans count as being in it. */
+static void put_spans(struct buf *out, const struct job *job, const struct rank *rank,
+                      const struct excerpt *excerpt, bool of_outline)
+{
+    vec_each (work, &excerpt->work)
+        if (is_work_in_outline(excerpt, work) == of_outline)
+            put_work(out, job, rank, work);
+    vec_each (span, &excerpt->host)
+        if (is_host_span_in_outline(excerpt, span) == of_outline)
+            put_host_span(out, job, rank, span);
+}
+
+/* The outline comes first, so that a reader can stop at the first `excerpt` record after a span. */
 void excerpt_write(const struct job *job, const struct rank *rank, const struct excerpt *excerpt,
                    struct buf *out)
 {
+    vec_each (step, &excerpt->outline.steps)
+        put_step(out, rank, step);
+    if (excerpt->outline.steps.n)
+        put_spans(out, job, rank, excerpt, true);
+
     vec_each (step, &excerpt->steps)
         put_step(out, rank, step);
-
-    vec_each (work, &excerpt->work)
-        put_work(out, job, rank, work);
-    vec_each (span, &excerpt->host)
-        put_host_span(out, job, rank, span);
+    put_spans(out, job, rank, excerpt, !excerpt->outline.steps.n);
     vec_each (task, &excerpt->tasks)
         put_task(out, job, rank, task);
     put_counters(out, rank);

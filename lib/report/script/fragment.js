@@ -23,6 +23,7 @@ export function fragmentOf(view) {
     box: box ? [...endsOf(box), ...box.keys] : "",
     by: box ? view.groupBy : "",
     find: view.query,
+    scroll: view.scroll ?? "",
   };
 
   const given = Object.entries(fields).map(([name, value]) => [name, String(value)]).filter(([, value]) => value);
@@ -76,5 +77,8 @@ export function viewIn(scene, fragment) {
   view.selected = spanIn(scene, list("span"));
   view.groupBy = fields.get("by") ?? view.groupBy;
   view.query = fields.get("find") ?? "";
+
+  const [scroll] = list("scroll").map(Number);
+  view.scroll = scroll >= 0 ? scroll : null;
   return view;
 }

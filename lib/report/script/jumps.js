@@ -1,90 +1,92 @@
-// From a finding, a row of a table or a cell of a chart to the matching part of the timeline.
+// From a finding, a row of a table or a cell of a chart to the matching part of the timeline, and back.
 import { byId, onActivate } from "./dom.js";
-import { lengthOf, overlapOf } from "./intervals.js";
+import { fragmentOf } from "./fragment.js";
+import { middleOf } from "./intervals.js";
 import { isRecorded } from "./lanes.js";
 import { spanWithTime } from "./scene.js";
-import { findSpans, reveal } from "./search.js";
-import { addFlags, select, showRank, showStep, showTime, shownRanks, stepTime } from "./view.js";
+import { scrollToRow } from "./scroll.js";
+import { reveal } from "./search.js";
+import { addFlags, select, showRank, showStep, showTime } from "./view.js";
 
 /**
- * Selects the span with this time; where there is none, as in a gap, flags its ends.
- * @param {Viewer} viewer @param {Rank} rank @param {Interval} time
+ * Where a link leads. What is null is left as it is.
+ * @typedef {{rank: Rank | null, step: number | null, time: Interval | null, span: Span | null}} Target
  */
-function jumpToTime(viewer, rank, time) {
-  const span = spanWithTime(rank.lanes.filter(isRecorded), time);
-  showTime(viewer, time);
-
-  if (span) {
-    reveal(viewer, span);
-  } else {
-    viewer.view.flags = [];
-    addFlags(viewer.view, time.start, time.end);
-  }
-}
 
 /**
- * Goes to the longest match, in the chosen step if there is one there.
- * @param {Viewer} viewer @param {Rank | undefined} rank @param {string} query
+ * Reads the attributes that put_jump writes. Null for what was left out to keep the page small.
+ * @param {Scene} scene @param {DOMStringMap} given @returns {Target | null}
  */
-function jumpToText(viewer, rank, query) {
-  // A long name is cut, and ends in an ellipsis.
-  viewer.view.query = query.replace(/…$/, "");
+function targetOf(scene, given) {
+  const rank = scene.ranks.get(Number(given.rank)) ?? null;
+  const step = given.step === undefined ? null : Number(given.step);
+  if (given.rank !== undefined && !rank) return null;
+  if (step !== null && !(rank ? rank.steps.some(({ number }) => number === step) : scene.steps.includes(step))) return null;
+  if (!rank || given.ts === undefined) return { rank, step, time: null, span: null };
 
-  let matches = findSpans(rank ? [rank] : shownRanks(viewer), viewer.view.query);
-  if (matches.length === 0 && !rank) matches = findSpans([...viewer.scene.ranks.values()], viewer.view.query);
-  if (matches.length === 0) return;
+  // Times since the epoch are too large for a number to hold exactly.
+  const start = Number(BigInt(given.ts) + BigInt(rank.offset));
+  const time = { start, end: start + Number(given.dur) };
+  if (given.span === undefined) return { rank, step, time, span: null };
 
-  const step = stepTime(viewer, viewer.view.step);
-  const exact = matches.filter((span) => span.name === query || span.family === query);
-  const candidates = exact.length > 0 ? exact : matches;
-  const inStep = candidates.filter((span) => overlapOf(span, step) >= lengthOf(span) / 2 && overlapOf(span, step) > 0);
-  reveal(viewer, (inStep.length > 0 ? inStep : candidates).reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a)));
+  const span = spanWithTime(rank.lanes.filter(isRecorded), time, scene.names.get(Number(given.span)) ?? "");
+  const during = rank.steps.find((step) => step.end > middleOf(time)) ?? rank.steps.at(-1);
+  return span && { rank, step: during?.number ?? null, time, span };
 }
 
-/** @param {Viewer} viewer @param {DOMStringMap} target  the element's data attributes @returns {string} why it cannot be shown, or "" */
-function jump(viewer, target) {
-  const { scene, view } = viewer;
-  const rank = scene.ranks.get(Number(target.rank));
-  const step = target.step === undefined ? view.step : Number(target.step);
-
-  if (target.rank !== undefined && !rank)
-    return `The page holds no timeline of rank ${target.rank}. If it has a profile, trace-analyze --report-ranks can add it.`;
-  if (target.step !== undefined && !(rank ? rank.steps.some(({ number }) => number === step) : scene.steps.includes(Number(step))))
-    return `The page holds no timeline of step ${target.step}.`;
-
-  if (rank) showRank(viewer, rank);
-  byId("lanes").scrollTop = 0;
+/** @param {Viewer} viewer @param {Target} target */
+function jump(viewer, { rank, step, time, span }) {
+  const { view } = viewer;
   select(view, null);
   view.query = "";
-  showStep(viewer, step);
+  byId("lanes").scrollTop = 0;
 
-  if (rank && target.ts !== undefined) {
-    const start = Number(target.ts) + rank.offset;
-    jumpToTime(viewer, rank, { start, end: start + Number(target.dur) });
-  } else if (target.find) {
-    jumpToText(viewer, rank, target.find);
+  if (rank) showRank(viewer, rank);
+  showStep(viewer, step ?? view.step);
+  if (time && time.end > time.start) showTime(viewer, time);
+
+  if (span) reveal(viewer, span);
+  else if (rank?.lanes.length) scrollToRow(viewer, rank.lanes[0], 0);
+
+  if (time && !span) {
+    view.flags = [];
+    addFlags(view, time.start, time.end);
   }
-  return "";
+}
+
+/**
+ * The browser's history gets an entry for the jump. The entry before it remembers the link, by its index.
+ * @param {Viewer} viewer @param {Target} target @param {number} index
+ */
+function follow(viewer, target, index) {
+  history.replaceState({ link: index }, "", fragmentOf(viewer.view));
+  jump(viewer, target);
+  viewer.changed();
+  history.pushState(null, "", fragmentOf(viewer.view));
+
+  byId("viewer").scrollIntoView();
+  byId("lanes").focus({ preventScroll: true });
 }
 
 /** @param {Viewer} viewer */
 export function setUpJumps(viewer) {
-  for (const source of document.querySelectorAll("[data-rank], [data-step], [data-find]")) {
-    if (!(source instanceof HTMLElement || source instanceof SVGElement)) continue;
-    source.classList.add("jump");
+  const sources = /** @type {(HTMLElement | SVGElement)[]} */ ([...document.querySelectorAll("[data-rank], [data-step]")]);
 
+  sources.forEach((source, index) => {
+    const target = targetOf(viewer.scene, source.dataset);
+    if (!target) {
+      if (source instanceof HTMLButtonElement) source.remove();
+      return;
+    }
+
+    source.classList.add("jump");
     onActivate(source, () => {
       // A drag over a row selects its text, and does not jump.
       if (source.contains(getSelection()?.anchorNode ?? null) && String(getSelection())) return;
-
-      // The browser's Back button then returns to the row.
-      history.pushState(null, "", location.href);
-      const message = jump(viewer, source.dataset);
-      viewer.changed();
-      viewer.message = message;
-
-      byId("viewer").scrollIntoView();
-      byId("lanes").focus({ preventScroll: true });
+      follow(viewer, target, index);
     });
-  }
+  });
+
+  // The browser restores the page's scroll position by itself.
+  window.addEventListener("popstate", ({ state }) => sources[state?.link]?.focus({ preventScroll: true }));
 }

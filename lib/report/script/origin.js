@@ -16,6 +16,24 @@ function hostSpansAt(rank, time) {
 }
 
 /**
+ * The call of the runtime or the queue that begins at a time.
+ * @param {Rank} rank @param {number} time
+ */
+function callAt(rank, time) {
+  return hostSpansAt(rank, time).find((span) => span.start === time && (span.kind === "runtime" || span.kind === "queue"));
+}
+
+/**
+ * Whether a frame is that of the function in which a line lies. Where an operator's stack gives the line, as on
+ * Ascend, it has the whole path and the line of the call, while the frame has a short path and another line.
+ * @param {string} frame @param {string} site
+ */
+function isFunctionOf(frame, site) {
+  const [short, whole] = [frame, site].map((name) => `/${name.replace(/\(\d+\): /, ": ")}`);
+  return whole.endsWith(short);
+}
+
+/**
  * Those that the page holds of the launching call, the operator and the Python frame, each with the time at which
  * the way passes through it. They are found by the names that the kernel carries, since other threads run then too.
  * @param {Span} work @returns {{span: Span, time: number}[]}
@@ -26,12 +44,19 @@ export function originOf(work) {
 
   const atIssue = hostSpansAt(lane.rank, issue);
   const op = atIssue.find((span) => span.kind === "op" && span.name === work.op);
-  const frames = atIssue.filter((span) => span.kind === "python" && span.name === work.site);
+  const frames = atIssue.filter((span) => span.kind === "python" && isFunctionOf(span.name, work.site));
   const frame = frames.find((span) => span.lane.thread === op?.lane.thread) ?? frames[0];
 
   // Work that waited in a queue was launched by the queue's thread, which is not on the way to Python.
-  const call = atIssue.find((span) => span.start === issue && (span.kind === "runtime" || span.kind === "queue"));
-  return [call, op, frame].flatMap((span) => (span ? [{ span, time: issue }] : []));
+  return [callAt(lane.rank, issue), op, frame].flatMap((span) => (span ? [{ span, time: issue }] : []));
+}
+
+/**
+ * The call that launched a piece of work, if the page holds it.
+ * @param {Span} work
+ */
+export function launchOf({ launch, lane }) {
+  return launch === null || !lane.rank ? undefined : callAt(lane.rank, launch);
 }
 
 /**

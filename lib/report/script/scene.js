@@ -3,16 +3,16 @@ import { formatSize } from "./format.js";
 import { earlierThenLonger, firstWhere, hullOf } from "./intervals.js";
 import { addSpan, newLane } from "./lanes.js";
 import { overlapLanes } from "./overlap.js";
+import { readPath } from "./path_lane.js";
 
 // How many numbers the data has for each.
-const LOOK_NUMBERS = 6;
+const LOOK_NUMBERS = 7;
 const MEMBER_NUMBERS = 4;
-const PATH_PIECE_NUMBERS = 8;
 
 const LANE_PREFIXES = { device: "", comm: "", plane: "", python: "Python", library: "Libraries", host: "Operators", other: "" };
 
 /** @param {SceneData} data @param {Lane} lane @param {any[]} numbers */
-function readSpans({ kinds, looks, texts }, lane, numbers) {
+function readSpans({ kinds, classes, looks, texts }, lane, numbers) {
   const onDevice = lane.sort === "device" || lane.sort === "comm";
   let start = 0;
   let next = 0;
@@ -22,11 +22,12 @@ function readSpans({ kinds, looks, texts }, lane, numbers) {
     const end = start + numbers[next++];
     const look = numbers[next++] * LOOK_NUMBERS;
 
-    const span = addSpan(lane, { start, end }, kinds[looks[look]], texts[looks[look + 1]]);
-    span.shapes = texts[looks[look + 2]];
-    span.family = texts[looks[look + 3]] || span.name;
-    span.op = texts[looks[look + 4]];
-    span.site = texts[looks[look + 5]];
+    const span = addSpan(lane, { start, end }, kinds[looks[look]], texts[looks[look + 2]]);
+    span.workClass = classes[looks[look + 1]];
+    span.shapes = texts[looks[look + 3]];
+    span.family = texts[looks[look + 4]] || span.name;
+    span.op = texts[looks[look + 5]];
+    span.site = texts[looks[look + 6]];
 
     const sinceLaunch = onDevice ? numbers[next++] : null;
     if (sinceLaunch !== null) {
@@ -108,13 +109,14 @@ function readRank(data, given) {
 }
 
 /**
- * The span of these lanes that has just this time, or null.
- * @param {Lane[]} lanes @param {Interval} time
+ * The span of these lanes that has just this time, or null. A name tells it from a caller with the same time.
+ * @param {Lane[]} lanes @param {Interval} time @param {string} [name]
  */
-export function spanWithTime(lanes, time) {
+export function spanWithTime(lanes, time, name) {
   for (const { spans } of lanes) {
-    const span = spans[firstWhere(spans.length, (index) => earlierThenLonger(spans[index], time) >= 0)];
-    if (span && earlierThenLonger(span, time) === 0) return span;
+    let index = firstWhere(spans.length, (index) => earlierThenLonger(spans[index], time) >= 0);
+    for (; index < spans.length && earlierThenLonger(spans[index], time) === 0; index++)
+      if (name === undefined || spans[index].name === name) return spans[index];
   }
   return null;
 }
@@ -135,60 +137,6 @@ function linkCollective(ranks, { awaited, size, members }) {
   }
 }
 
-/** @param {SceneData} data @returns {Map<number, any[][]>} the pieces' numbers, by step */
-function pathsByStep({ path }) {
-  const steps = new Map();
-  for (let i = 0; i < path.length; i += PATH_PIECE_NUMBERS) {
-    if (!steps.has(path[i])) steps.set(path[i], []);
-    steps.get(path[i]).push(path.slice(i + 1, i + PATH_PIECE_NUMBERS));
-  }
-  return steps;
-}
-
-/**
- * Where the path of a step starts, going back from its first piece on a held rank; or null.
- * @param {any[][]} pieces
- */
-function pathStart(pieces) {
-  let before = 0;
-  for (const [, start, length] of pieces) {
-    if (start !== null) return start - before;
-    before += length;
-  }
-  return null;
-}
-
-/**
- * Gives each rank a lane with its pieces of the critical path.
- * @param {SceneData} data @param {Map<number, Rank>} ranks
- * @returns {Lane | null} the lane with all pieces, also those of ranks that are not held
- */
-function readPath(data, ranks) {
-  const whole = newLane(null, "path", "path", "Critical path");
-  const parts = new Map([...ranks.values()].map((rank) => [rank.number, newLane(rank, "path", "path", "On the critical path")]));
-
-  for (const pieces of pathsByStep(data).values()) {
-    let now = pathStart(pieces);
-    if (now === null) continue;
-
-    for (const [rank, start, length, ...words] of pieces) {
-      const [kind, name, op, site] = words.map((/** @type {number} */ text) => data.texts[text]);
-      /** @type {Interval} */
-      const time = { start: start ?? now, end: (start ?? now) + length };
-      now = time.end;
-
-      for (const lane of [whole, parts.get(rank)])
-        if (lane) Object.assign(addSpan(lane, time, kind, name), { op, site, pathRank: rank });
-    }
-  }
-
-  for (const lane of [whole, ...parts.values()]) {
-    lane.spans.sort(earlierThenLonger);
-    if (lane.spans.length > 0 && ranks.size > 1) lane.rank?.lanes.unshift(lane);
-  }
-  return whole.spans.length > 0 ? whole : null;
-}
-
 /** @param {SceneData} data @returns {Scene} */
 export function readScene(data) {
   const all = data.ranks.map((given) => readRank(data, given)).sort((a, b) => a.number - b.number);
@@ -203,6 +151,7 @@ export function readScene(data) {
     ranks,
     lanes: new Map(lanes.map((lane) => [lane.id, lane])),
     path,
+    names: new Map(data.nameOfText.map((name, index) => [name, data.texts[index]])),
     steps: [...new Set(steps.flatMap((step) => step.number ?? []))].sort((a, b) => a - b),
     extent: hullOf([...steps, ...lanes.map((lane) => hullOf(lane.spans))]),
     firstStep: data.firstStep,

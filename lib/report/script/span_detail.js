@@ -2,7 +2,7 @@
 import { element, onActivate } from "./dom.js";
 import { formatTime } from "./format.js";
 import { hullOf, lengthOf } from "./intervals.js";
-import { callersOf, originOf } from "./origin.js";
+import { callersOf, launchOf, originOf } from "./origin.js";
 import { reveal } from "./search.js";
 import { stepTime } from "./view.js";
 
@@ -49,7 +49,7 @@ function spanFacts(viewer, span) {
     ["Where", `rank ${span.lane.rank?.number ?? span.pathRank} · ${span.lane.name} · ${span.kind}`],
     ["Operator", span.op && linkTo(viewer, span.op, op)],
     ["Line", span.site && linkTo(viewer, span.site, frame)],
-    ["Launched", describeDelay(span)],
+    ["Launched", linkTo(viewer, describeDelay(span), launchOf(span))],
     ["Shapes", span.shapes],
   ];
   for (const caller of callersOf(span)) facts.push(["Called in", linkTo(viewer, caller.name, caller)]);

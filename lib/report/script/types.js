@@ -10,12 +10,14 @@
  * @property {number | null} firstStep
  * @property {number[]} firstRanks
  * @property {string[]} kinds
+ * @property {string[]} classes
  * @property {RankData[]} ranks
  * @property {CollectiveData[]} collectives
- * @property {any[]} path  for each piece: step, rank, start (null on a rank that is not held), length, and the
- *   texts kind, name, operator and line
- * @property {number[]} looks  what similar spans share. For each: an index in `kinds`, and the texts name, shapes, family,
- *   operator and line
+ * @property {any[]} path  for each piece: step, rank, start (null on a rank that is not held), length, run, calls,
+ *   an index in `classes`, and the texts kind, name, operator and line
+ * @property {number[]} looks  what similar spans share. For each: indexes in `kinds` and `classes`, and the texts
+ *   name, shapes, family, operator and line
+ * @property {number[]} nameOfText  for each text, the number by which a link names it
  * @property {string[]} texts
  */
 
@@ -26,7 +28,7 @@
  * @property {boolean} named
  * @property {number | null} peer  of a named rank: a healthy one of its stage
  * @property {boolean} aligned  collectives set its clock by that of the first rank
- * @property {number} offset  to add to a time on its own clock
+ * @property {string} offset  to add to a time on its own clock; too large for a number
  * @property {Step[]} steps
  * @property {LaneData[]} lanes
  * @property {number[]} frequency  each curve is pairs of a time and a value
@@ -118,6 +120,7 @@
  * @property {Map<number, Rank>} ranks  in order
  * @property {Map<string, Lane>} lanes
  * @property {Lane | null} path
+ * @property {Map<number, string>} names  of spans, by the numbers that links have
  * @property {number[]} steps
  * @property {Interval} extent
  * @property {number | null} firstStep

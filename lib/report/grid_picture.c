@@ -35,7 +35,7 @@ static size_t bin_of(const int_vec *keys, int64_t key)
 {
     size_t index;
     FIRST_WHERE(index, keys->n, keys->v[index] >= key);
-    return index * bin_count(keys) / keys->n;
+    return keys->n > MAX_BINS ? index * MAX_BINS / keys->n : index;
 }
 
 /* The middle of a key's bin, from 0 to 1. */

@@ -269,7 +269,7 @@ static void chart_free(struct chart *chart)
     vec_free(&chart->roofs);
 }
 
-static void put_legend(struct buf *out, const struct operators *operators, const struct intern *undrawn)
+static void put_legend(struct buf *out, const struct operators *operators)
 {
     buf_text(out,
              "<p class=\"legend\">A dot is one of the largest operators with one set of shapes, and its area "
@@ -279,11 +279,19 @@ static void put_legend(struct buf *out, const struct operators *operators, const
         buf_text(
             out,
             " ▶ marks one that the verdict names, by its name or its Python line; those lead the table.");
+    buf_text(out, "</p>\n");
+}
 
-    for (uint32_t i = 0; i < undrawn->items.n; i++)
-        markup(out, "%s%S", i ? ", " : " Named, but not drawn where the shapes do not tell the work: ",
-               intern_text(undrawn, i));
-    buf_text(out, undrawn->items.n ? ".</p>\n" : "</p>\n");
+static void put_undrawn(struct buf *out, const struct intern *names)
+{
+    if (!names->items.n)
+        return;
+
+    buf_text(out,
+             "<p class=\"legend\">Named by the verdict, but not drawn where the shapes do not tell the work");
+    for (uint32_t i = 0; i < names->items.n; i++)
+        markup(out, "%s%S", i ? ", " : ": ", intern_text(names, i));
+    buf_text(out, ".</p>\n");
 }
 
 void roofline_draw(struct report *report, const struct operators *operators)
@@ -312,7 +320,9 @@ void roofline_draw(struct report *report, const struct operators *operators)
     }
     if (moving.dots.n)
         put_chart(report, &moving);
-    put_legend(&report->body, operators, &undrawn);
+    if (computing.dots.n || moving.dots.n)
+        put_legend(&report->body, operators);
+    put_undrawn(&report->body, &undrawn);
 
     chart_free(&computing);
     chart_free(&moving);

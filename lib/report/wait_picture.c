@@ -103,7 +103,7 @@ static void put_state(const struct picture *p, const struct wait_set *set)
         [WAIT_NO_DUMP] = "left no dump, which alone is no reason for blame",
         [WAIT_UNBLAMED] = "waited for, but the dumps give no reason for blame",
         [WAIT_CYCLE] = "in calls that wait for each other, in a cycle",
-        [WAIT_REST] = "in further calls, which the table lists",
+        [WAIT_REST] = "in further calls",
     };
 
     if (set->role == WAIT_CULPRITS)

@@ -8,11 +8,11 @@ export function records(file) {
 }
 
 /**
- * One browser, and tests that run in it in their order. Any error on a page fails its test.
+ * One browser, Chromium unless another driver is given, and tests that run in it in their order. Any error on a page fails its test.
  * A word on the command line picks the tests whose names hold it.
  */
-export async function suite() {
-  const browser = await Browser.start();
+export async function suite(driver = Browser) {
+  const browser = await driver.start();
   const tests = [];
 
   async function runAll() {

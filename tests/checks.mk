@@ -60,7 +60,7 @@ test-threads: ## run the threaded paths under ThreadSanitizer
 	PATH="$(abspath $(BUILD))/threads/bin:$$PATH" BUILD="$(abspath $(BUILD))/threads" TSAN_OPTIONS='halt_on_error=1 exitcode=99' \
 		setarch -R bats tests/threads
 
-test-browser: all ## test the report in headless Chromium
+test-browser: all ## test the report in headless Chromium and Firefox
 	$(WITH_BIN) bats tests/browser
 
 test-slurm: all ## test --slurm on a private cluster of two nodes

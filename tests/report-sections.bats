@@ -94,13 +94,14 @@ After all fixes at best 44.9 ms"
 }
 
 @test "the classes, the phases and the MFU are the terminal's" {
-    analyze --ranks 2 --layers 2
+    analyze --ranks 2 --layers 2 --autograd-thread
     for by in class phase; do
         shown=$(sed -n "/class=\"by-$by\"/,/^<\/div>/p" out/report.html | grep 'class="bar"' | words)
         same "$(wc -l <<<"$shown")" "$(grep -c "\"by\":\"$by\"" out/kernel_time.ndjson)"
         has "$(<printed)" "by $by: $(awk '$NF != "<1%" { printf "%s%s %s", (n++ ? ", " : ""), $1, $NF }' <<<"$shown") "
     done
 
+    trace-analyze -o out "$FIXTURES/resources/kineto.json" | tr -s ' \n' ' ' >printed
     mfu=$(grep 'id="mfu"' out/report.html | words)
     [[ $mfu == 'MFU: '[0-9]* ]]
     has "$(<printed)" "- $mfu "

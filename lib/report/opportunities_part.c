@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/bars.h"
+#include "report/kernel_classes.h"
 #include "report/waterfall.h"
 #include "write/step_text.h"
 
@@ -34,13 +35,13 @@ static void put_share(struct buf *out, struct record *r)
 {
     struct str name = field_text(r, "name");
     double share = record_real(r, "share");
-    int class = str_choose(name, class_names, CLASS_COUNT);
+    enum work_class work_class = class_in(r, "name");
 
     bar_begin(out, NO_JUMP);
     markup(out, "%S", name.n ? name : STR("unknown"));
     bar_track(out);
-    if (class > CLASS_NONE)
-        markup(out, "<i style=\"--colour:var(--class-%s);", class_names[class]);
+    if (work_class != CLASS_NONE)
+        markup(out, "<i style=\"--colour:var(--class-%s);", class_names[work_class]);
     else
         markup(out, "<i class=\"%s\" style=\"", name.n ? "whole" : "remains");
     markup(out, "width:%f%%\"></i>", 100 * fmin(fmax(share, 0), 1));

@@ -8,7 +8,7 @@
 #include "report/report.h"
 #include "write/serving_text.h"
 
-enum { MAX_ROWS = 80, PLOT_HEIGHT = 220 };
+enum { MAX_ROWS = 80, PLOT_WIDTH = 440, PLOT_HEIGHT = 220 };
 
 /* An axis goes this much past its largest value. That of batches is long enough for whole ticks. */
 #define HEADROOM 1.1
@@ -92,6 +92,7 @@ static void put_chart(struct buf *out, const point_list *points, const struct ba
     struct plot plot = {.title = "The time of a step against its batch",
                         .x = {.range.to = MIN_BATCH_AXIS, .title = unit->axis_title},
                         .y = {.title = "time of a step", .unit = UNIT_NS},
+                        .width = PLOT_WIDTH,
                         .height = PLOT_HEIGHT};
     vec_each (point, points) {
         plot.x.range.to = fmax(plot.x.range.to, HEADROOM * point->batch);

@@ -9,9 +9,10 @@ analyze() {
 }
 
 @test "the pictures of opportunities, serving and hangs" {
-    analyze training --ranks 4 --layers 2 --fault slow_compute:1:1,slow_data:2:3
+    analyze training --ranks 4 --layers 2 --autograd-thread --fault slow_compute:1:1,slow_data:2:3
     analyze server --server --ranks 1 --layers 1 --steps 60 --prefills 0.3
     analyze hang --ranks 32 --tensor 2 --pipeline 8 --layers 1 --steps 2 --hang no_dump:21
+    trace-analyze -o resources "$FIXTURES/resources/kineto.json" >/dev/null
 
     export HOSTILE_NAME=$'"\'></title></svg><script>console.error(1)</script><img src=x onerror=console.error(2)>&amp;'
     cat training/{finding,job,kernel_time,utilization}.ndjson server/serving.ndjson hang/{finding,hang_wait,hang_summary}.ndjson |

@@ -47,7 +47,8 @@ test("a class has its share and its colour, and the gauge has the MFU", async ()
   }
   assert.equal(new Set(bars.map(({ colour }) => colour)).size, classes.length);
 
-  const ranks = records("training/utilization.ndjson");
+  await browser.open("resources/report.html");
+  const ranks = records("resources/utilization.ndjson");
   assertNear((await pieces(".gauge"))[0].end, ranks.reduce((sum, { of_peak }) => sum + of_peak, 0) / ranks.length, "the MFU");
 });
 

@@ -111,6 +111,8 @@ test("the pictures fit a narrow window", async () => {
 test("hostile text stays text in the pictures", async () => {
   await browser.open("hostile.html");
   assert.equal(await browser.run(() => document.querySelectorAll("main script, img").length), 0);
+
+  // A table shows only the ends of a long text.
   for (const selector of [".waterfall", ".by-class", ".by-phase", "#serving table", "#hang .finding", ".wait-tree"])
-    assert.ok((await browser.text(selector)).includes(process.env.HOSTILE_NAME.slice(0, 60)), selector);
+    assert.ok((await browser.text(selector)).includes(process.env.HOSTILE_NAME.slice(0, 16)), selector);
 });

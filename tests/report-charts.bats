@@ -180,3 +180,13 @@ END
 END
     same "$(tail -1 table)" '["gemm_nt",2,"model.py(3): forward","gemm"]'
 }
+
+@test "a named rank whose activities are not known is not drawn as if it did nothing" {
+    trace-synth -o job --ranks 4 --layers 1 --fault slow_compute:2:1 >/dev/null
+    trace-read job | trace-summarize >summaries
+    page() { jq -c "select(.type != \"rank_activity\" or $1)" summaries | trace-diagnose --details | trace-report; }
+
+    has "$(page true | section follows)" 'rank 2: '
+    same "$(page '.rank != 2' | section follows)" ''
+    same "$(page '.rank == 2' | section follows)" ''
+}

@@ -26,7 +26,7 @@ typedef MAP(struct total) total_map;
 struct steps {
     total_map by_rank, by_step;
     struct grid own_times;
-    bool from_summaries, has_means;
+    bool from_summaries, has_means, has_waiting;
 };
 
 static void add_times(struct total *total, struct step_times times)
@@ -81,6 +81,7 @@ static struct steps gather(const struct facts *facts)
     vec_each (rank, &facts->ranks) {
         s.from_summaries |= rank->steps.n > 0;
         s.has_means |= rank->has_mean;
+        s.has_waiting |= rank->mean.waiting > 0;
     }
 
     vec_each (rank, &facts->ranks) {
@@ -184,7 +185,7 @@ static void write_time(struct report *report, const struct steps *s)
     put_swatch(out, "compute", "computing");
     put_swatch(out, "idle", "free");
     put_swatch(out, "comm", "communication, not overlapped");
-    if (s->has_means)
+    if (s->has_waiting)
         put_swatch(out, "wait", "the part of it that waits for other ranks");
     buf_text(out, "</p>\n");
 

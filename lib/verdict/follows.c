@@ -38,9 +38,24 @@ static void keep_edges(struct dfg *kept, struct dfg *graph, bool at_own_activiti
     }
 }
 
+static bool shows_side(const struct dfg *graph, enum side side)
+{
+    vec_each (node, &graph->nodes)
+        if (node->count[side])
+            return true;
+    return false;
+}
+
 struct dfg difference_graph(const struct inquiry *q, size_t rank)
 {
     struct dfg graph = whole_graph(q, rank);
+
+    /* Where the rank or its peers have only sums, all work would seem to be the other side's alone. */
+    if (!shows_side(&graph, SIDE_SLOW) || !shows_side(&graph, SIDE_FAST)) {
+        dfg_free(&graph);
+        return (struct dfg){0};
+    }
+
     if (graph.nodes.n > WHOLE_GRAPH) {
         struct dfg kept = {0};
         keep_edges(&kept, &graph, true);
@@ -57,9 +72,7 @@ activity_list own_activities(const struct inquiry *q, size_t rank)
 {
     struct dfg graph = whole_graph(q, rank);
     activity_list own = {0};
-    bool peers_shown = false;
-    vec_each (node, &graph.nodes)
-        peers_shown |= node->count[SIDE_FAST] > 0;
+    bool peers_shown = shows_side(&graph, SIDE_FAST);
 
     double least_time = smallest_cost(q) * (double)q->account->counted_steps;
     vec_each (node, &graph.nodes)

@@ -30,12 +30,29 @@ known_job() {
     span comm allreduce 8000 1000 "$group"',"rank":1'
 }
 
+# Rank 1 spreads its GEMMs over two streams, and has them in another order than rank 0. Only rank 0 has step 2.
+other_streams_job() {
+    span step step 0 9000 '"step":1,"tid":1'
+    span python 'net.py(1): call' 1000 4000 '"tid":1'
+    span python 'net.py(1): call' 2000 1000 '"tid":1'
+    span compute gemm 1000 2000 '"step":1,"tid":7'
+    span compute fill 4000 500 '"step":1,"tid":8'
+    span step step 9000 3000 '"step":2,"tid":1'
+    span compute gemm 10000 1000 '"step":2,"tid":7'
+
+    span step step 0 9000 '"rank":1,"step":1,"tid":1'
+    span compute fill 500 400 '"rank":1,"step":1,"tid":3'
+    span compute gemm 1000 3000 '"rank":1,"step":1,"tid":7'
+    span compute gemm 5000 2000 '"rank":1,"step":1,"tid":20'
+}
+
 setup_file() {
     set -o pipefail
     cd "$BATS_FILE_TMPDIR" || return
     analyze ascend --format ascend --tensor 2 --layers 2 --fault slow_dispatch:5
     analyze pipeline --pipeline 2 --layers 2 --buckets 2 --fault slow_compute:5:1
     known_job >known.ndjson
+    trace-report -o known.html known.ndjson
 }
 
 setup() {
@@ -44,14 +61,20 @@ setup() {
 }
 
 @test "the timeline" {
-    trace-report -o known.html known.ndjson
+    other_streams_job | trace-report -o streams.html
     trace-analyze -o chosen --report-ranks 0,2-3 --report-steps "$(jq -s '.[1].step' pipeline/rank_step.ndjson)" pipeline.job >/dev/null
 
+    jq -nc 'range(4000) | {type: "span", kind: "compute", name: "gemm", ts: (. * 1000), dur: 900, step: 1, tid: 7}' >busy.ndjson
+    trace-analyze -o busy busy.ndjson >/dev/null
     spans_in_a_row 1 1 20000 >thinned.ndjson
     trace-analyze -o thinned thinned.ndjson >/dev/null
     spans_in_a_row 4 5 10000 | trace-report -o large.html
 
     node "$ROOT/tests/browser/timeline.test.mjs"
+}
+
+@test "the keyboard" {
+    node "$ROOT/tests/browser/keyboard.test.mjs"
 }
 
 @test "the other sections" {

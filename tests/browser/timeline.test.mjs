@@ -2,41 +2,13 @@
 import assert from "node:assert/strict";
 import { CTRL, SHIFT } from "./browser.mjs";
 import { records, suite } from "./suite.mjs";
+import { timelineIn } from "./timeline.mjs";
 
 const { browser, test } = await suite();
+const { openTimeline, view, laneIds, pointAt, pixelsOf } = timelineIn(browser);
 
 // Made by hand in report.bats, so that every figure is known.
 const KNOWN = "known.html";
-
-async function openTimeline(file, options) {
-  await browser.open(file, options);
-  await browser.run(() => document.querySelector("#viewer").scrollIntoView());
-  await browser.settle();
-}
-
-function view() {
-  return browser.run(() => {
-    const { selected, time, scroll, ...rest } = tracepipe.view;
-    const span = selected && { name: selected.name, rank: selected.lane.rank?.number, start: selected.start, end: selected.end };
-    return { ...rest, ...time, scroll: scroll ?? 0, length: time.end - time.start, selected: span };
-  });
-}
-
-function laneIds() {
-  return browser.run(() => tracepipe.layout.strips.flatMap((strip) => strip.lane?.id ?? []));
-}
-
-/** The point of the window at a time in a lane's first row. With no lane, in the ruler; with no time, at its pin. */
-function pointAt(laneId, time) {
-  return browser.run((laneId, time) => {
-    const { layout, view } = tracepipe;
-    const canvas = document.querySelector("canvas").getBoundingClientRect();
-    const share = (time - view.time.start) / (view.time.end - view.time.start);
-    const x = time === null ? 10 : layout.left + share * (layout.width - layout.left);
-    const top = laneId ? layout.strips.find((strip) => strip.lane?.id === laneId).top : 18;
-    return { x: canvas.x + x, y: canvas.y + top + 8 };
-  }, laneId, time ?? null);
-}
 
 /** Whether the canvas has this colour of the style sheet at a point of the window. */
 function hasColour(point, name) {
@@ -121,20 +93,6 @@ test("a selection outlives a drag, pointing still works, and zooming follows it"
   assert.ok(Math.abs((start + end) / 2 - 2000) < 1 && end - start < 2000);
 });
 
-test("arrow keys select spans", async () => {
-  await openTimeline(KNOWN);
-  await browser.run(() => document.querySelector("#lanes").focus());
-  const seen = [];
-  for (const key of ["ArrowRight", "ArrowRight", "ArrowDown", "ArrowUp", "ArrowLeft"]) {
-    await browser.press(key);
-    seen.push((await view()).selected.name);
-  }
-  assert.deepEqual(seen, ["gemm", "relu", "allreduce", "relu", "gemm"]);
-
-  await browser.press("Escape");
-  assert.equal((await view()).selected, null);
-});
-
 test("a kernel leads to its own operator and line, even off screen and past a queue", async () => {
   await openTimeline(KNOWN, { fragment: "#timeline?time=2500,5000" });
   await browser.click(await pointAt("0.device0", 3500));
@@ -182,17 +140,144 @@ test("a box gives counts and totals, rank beside rank, with the differences", as
   await openTimeline(KNOWN);
   await browser.drag(await pointAt("0.device0", 500), await pointAt("0.device0", 8500), SHIFT);
   assert.deepEqual(await browser.texts("#totals td"), [
-    ...["gemm", "compute", "1 ×", "2.00 µs", "1 ×", "5.00 µs", "−3.00 µs"],
-    ...["relu", "compute", "1 ×", "1.00 µs", "1 ×", "2.00 µs", "−1.00 µs"],
+    ...["compute gemm", "1 ×", "2.00 µs", "1 ×", "5.00 µs", "−3.00 µs"],
+    ...["compute relu", "1 ×", "1.00 µs", "1 ×", "2.00 µs", "−1.00 µs"],
   ]);
 
   await browser.run(() => document.querySelector("#group-by").focus());
   await browser.press("ArrowDown");
-  assert.equal(await browser.text("#totals td"), "aten::mm");
+  assert.equal(await browser.text("#totals td"), "compute aten::mm");
 
   await browser.click("#box-mode");
   await browser.drag(await pointAt("0.comm0", 500), await pointAt("0.comm0", 9050));
   assert.deepEqual((await view()).box.keys, ["comm0"]);
+});
+
+test("a box compares the same work, whatever streams the ranks run it on", async () => {
+  await openTimeline("streams.html", { fragment: "#timeline?step=1&ranks=0,1" });
+  for (const lane of ["0.device0", "0.device1", "1.device2"]) {
+    await browser.drag(await pointAt(lane, 100), await pointAt(lane, 8900), SHIFT);
+    assert.deepEqual(await browser.texts("#totals td"), [
+      ...["compute gemm", "1 ×", "2.00 µs", "2 ×", "5.00 µs", "−3.00 µs"],
+      ...["compute fill", "1 ×", "500 ns", "1 ×", "400 ns", "+100 ns"],
+    ]);
+  }
+
+  await openTimeline("streams.html", { fragment: "#timeline?step=1&ranks=1" });
+  await browser.drag(await pointAt("1.device2", 100), await pointAt("1.device2", 8900), SHIFT);
+  assert.deepEqual(await browser.texts("#totals td"), ["compute gemm", "1 ×", "2.00 µs"], "one rank's streams can be told apart");
+});
+
+test("a box counts a recursive call's time once, and no rank whose step the page lacks", async () => {
+  await openTimeline("streams.html", { fragment: "#timeline?ranks=0&box=0,9000,python0" });
+  assert.deepEqual(await browser.texts("#totals td"), ["python net.py(1): call", "2 ×", "4.00 µs"]);
+
+  await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=9000,12000,device0" });
+  assert.deepEqual(await browser.texts("#totals td"), ["compute gemm", "1 ×", "1.00 µs"]);
+  assert.match(await browser.text("#detail p"), /Rank 1 is not counted/);
+});
+
+test("with three ranks in a narrow window, the box's table shows its names and all its numbers", async () => {
+  await openTimeline("pipeline/report.html", { fragment: "#timeline?ranks=5,4,6", width: 800 });
+  await browser.run(() => document.querySelector("#lanes").focus());
+  await browser.press("b");
+
+  const [name, hidden] = await browser.run(() => {
+    const detail = document.querySelector("#detail");
+    return [detail.querySelector("td").offsetWidth, detail.scrollWidth - detail.clientWidth];
+  });
+  assert.ok(name >= 180, `the names have ${name} px`);
+  assert.equal(hidden, 0);
+});
+
+/** The red, green and blue of a colour of the style sheet. */
+function rgbOf(name) {
+  return browser.run((name) => {
+    const probe = document.body.appendChild(document.createElement("i"));
+    probe.style.color = `var(--${name})`;
+    return getComputedStyle(probe).color.match(/\d+/g).map(Number);
+  }, name);
+}
+
+/** How far a lane's pixels over the whole step are from the paper's colour to this one, from 0 to 1. */
+async function inkShare(laneId, colour) {
+  const [[paper], [full]] = [await rgbOf("paper"), await rgbOf(colour)];
+  const { start, end } = await browser.run(() => tracepipe.scene.extent);
+  const pixels = await pixelsOf(laneId, start, end, 1);
+  return pixels.reduce((sum, [red]) => sum + (red - paper) / (full - paper), 0) / pixels.length;
+}
+
+test("a lane has as much ink as its spans have time, however short they are", async () => {
+  for (const [job, dark] of [["busy", false], ["busy", true], ["thinned", false]]) {
+    await openTimeline(`${job}/report.html`, { dark });
+    const [{ computing, free }] = records(`${job}/rank_step.ndjson`);
+    const idle = free / (computing + free);
+    if (job === "busy") assert.ok(Math.abs(idle - 0.1) < 0.001);
+
+    const lanes = [["0.free", "idle", idle], ["0.computing", "compute", 1 - idle]];
+    if (job === "busy") lanes.push(["0.device0", "class-gemm", 1 - idle]);
+    for (const [lane, colour, truth] of lanes) {
+      const share = await inkShare(lane, colour);
+      assert.ok(Math.abs(share - truth) < 0.02, `${job}, ${lane}: ${share} for ${truth}`);
+    }
+  }
+});
+
+test("kernels have the colour of their class, and the key names just those there are", async () => {
+  await openTimeline(KNOWN);
+  assert.ok(await hasColour(await pointAt("0.device0", 2500), "class-gemm"));
+  assert.ok(await hasColour(await pointAt("0.device0", 3800), "class-elementwise"));
+
+  const key = await browser.texts("#colours .swatch");
+  assert.ok(key.includes("GEMM") && key.includes("elementwise") && !key.includes("attention"));
+});
+
+/** As WCAG defines it, between the lightest and the darkest. */
+function contrastIn(pixels) {
+  const linear = (part) => (part <= 10 ? part / 3294.6 : ((part / 255 + 0.055) / 1.055) ** 2.4);
+  const luminances = pixels.map(([red, green, blue]) => 0.2126 * linear(red) + 0.7152 * linear(green) + 0.0722 * linear(blue));
+  return (Math.max(...luminances) + 0.05) / (Math.min(...luminances) + 0.05);
+}
+
+test("labels can be read under a search, in light and dark", async () => {
+  for (const dark of [false, true]) {
+    await openTimeline(KNOWN, { fragment: "#timeline?find=relu", dark });
+    for (const [lane, start] of [["0.device0", 1000], ["0.device0", 3000], ["0.comm0", 4000], ["0.python0", 0]]) {
+      const contrast = contrastIn(await pixelsOf(lane, start + 20, start + 600, 8));
+      assert.ok(contrast >= 4.5, `${lane} at ${start}: ${contrast}`);
+    }
+  }
+});
+
+test("the timeline is as tall as its lanes, and no taller than the window", async () => {
+  const heights = () => browser.run(() => [tracepipe.layout.height, tracepipe.layout.total, document.querySelector("#viewer").offsetHeight]);
+
+  await openTimeline(KNOWN, { height: 2400 });
+  const [shown, total, whole] = await heights();
+  assert.equal(shown, total);
+  assert.ok(whole < total + 320);
+
+  await openTimeline("pipeline/report.html", { fragment: "#timeline?ranks=0,1,2,3,4,5,6,7", height: 700 });
+  const [part, all, cut] = await heights();
+  assert.ok(part < all && cut <= 700);
+});
+
+test("pinned lanes leave room for the others, and all of them can be scrolled to", async () => {
+  await openTimeline("pipeline/report.html", { fragment: "#timeline?ranks=0,1,2,3,4,5,6,7" });
+  const pins = (await laneIds()).slice(0, 50);
+  await openTimeline("pipeline/report.html", { fragment: `#timeline?ranks=0,1,2,3,4,5,6,7&pins=${pins}` });
+
+  const seen = new Set();
+  for (let turn = 0; turn < 30; turn++) {
+    const ids = await browser.run(() => {
+      const { strips, fixed, height } = tracepipe.layout;
+      document.querySelector("#lanes").scrollTop += 150;
+      return strips.filter((strip) => strip.fixed || (strip.top >= fixed && strip.top < height)).flatMap((strip) => strip.lane?.id ?? []);
+    });
+    for (const id of ids) seen.add(id);
+    await browser.settle();
+  }
+  assert.deepEqual([...seen], await laneIds());
 });
 
 test("a collective shows on every member, as waiting and transfer", async () => {
@@ -222,18 +307,18 @@ test("there are lanes for overlap, frequency, planes, memory and the path, and a
   assert.ok(await browser.run(() => [...tracepipe.scene.lanes.values()].some((lane) => lane.spans.some((span) => span.kind === "wait"))));
 });
 
-test("the search finds names, shapes and lines, steps through them, and says when there is none", async () => {
+test("the search finds names, shapes, lines and several words, steps through them, and says when there is none", async () => {
   await openTimeline(KNOWN);
   await browser.point(await pointAt("0.free", 500));
   const answers = [];
-  for (const query of ["GEMM ", "[8, 64]", "model.py(3)", "nothing"]) {
+  for (const query of ["GEMM ", "[8, 64]", "model.py(3)", "forward  relu", "gemm relu"]) {
     await browser.press("/");
     await browser.run(() => document.querySelector("#find").select());
     await browser.type(query);
     answers.push(await browser.text("#found"));
     await browser.run(() => document.querySelector("#lanes").focus());
   }
-  assert.deepEqual(answers, ["2 found", "2 found", "1 found", "No match"]);
+  assert.deepEqual(answers, ["2 found", "2 found", "1 found", "1 found", "No match"]);
 
   await browser.run(() => document.querySelector("#find").select());
   await browser.type("gemm");

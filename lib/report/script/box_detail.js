@@ -18,7 +18,7 @@ function weightOf({ sums }) {
 /** @param {Viewer} viewer @param {Total} total */
 function totalRow(viewer, { name, kind, sums }) {
   const number = (/** @type {string} */ text, /** @type {number} */ value) => element("td", { "data-value": `${value}` }, text);
-  const row = element("tr", { class: "jump" }, element("td", { title: name }, name), element("td", {}, kind));
+  const row = element("tr", { class: "jump" }, element("td", { title: name }, element("small", {}, kind), " ", name));
 
   sums.forEach(({ count, time }, index) => {
     row.append(number(`${count} ×`, count), number(formatTime(time), time));
@@ -35,7 +35,7 @@ function totalRow(viewer, { name, kind, sums }) {
 
 /** @param {Rank[]} ranks */
 function totalsHead(ranks) {
-  const head = element("tr", {}, element("th", {}), element("th", {}));
+  const head = element("tr", {}, element("th", {}));
   ranks.forEach(({ number }, index) => {
     head.append(element("th", { class: "number", colspan: "2" }, `rank ${number}`));
     if (index > 0) head.append(element("th", { class: "number" }, `rank ${ranks[0].number} − ${number}`));
@@ -104,7 +104,7 @@ export function boxDetail(viewer, box) {
   if (totals.length === 0) return [element("p", {}, length, " in the box, with no span to count. ", lack)];
 
   return [
-    element("p", {}, length, describeTotals(ranks, box, totals), lack, groupingChoice(viewer)),
+    element("p", {}, groupingChoice(viewer), length, describeTotals(ranks, box, totals), lack),
     totalsTable(viewer, ranks, totals.slice(0, MAX_TOTALS)),
   ];
 }

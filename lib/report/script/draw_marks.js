@@ -170,7 +170,7 @@ function drawBox({ viewer, pen, palette }, box) {
   pen.fillRect(left, RULER_HEIGHT, 1, layout.height);
   pen.fillRect(left + width, RULER_HEIGHT, 1, layout.height);
 
-  pen.globalAlpha = 0.18;
+  pen.globalAlpha = 0.14;
   const lanes = boxedLanes(viewer, box);
   for (const { lane, top, height, fixed } of layout.strips) {
     const from = fixed ? top : Math.max(top, layout.fixed);

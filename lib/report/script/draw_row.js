@@ -26,24 +26,39 @@ export function drawFitting(pen, text, x, y, width) {
   pen.fillText(text.length > room ? `${text.slice(0, Math.max(room - 1, 0))}…` : text, x, y, width);
 }
 
-/** @param {Span} span */
-function labelOf(span) {
+/** @param {Scene} scene @param {Span} span */
+function labelOf(scene, span) {
   const name = span.kind === "python" ? span.name.replace(/^[^(<]*\//, "") : span.name.replace(/^void /, "");
-  return span.lane.rank || span.pathRank === null ? name : `rank ${span.pathRank}: ${name}`;
+  const isRankKnown = span.lane.rank || (scene.ranks.size === 1 && scene.ranks.has(Number(span.pathRank)));
+  return isRankKnown ? name : `rank ${span.pathRank}: ${name}`;
+}
+
+/** @param {ImageData} line @param {number} x */
+function isCovered({ data }, x) {
+  return data[4 * x + 3] > 0;
 }
 
 /**
- * Calls `act` for each run of a line's pixels whose alpha passes a test, with its x on the canvas and its width.
- * @param {Layout} layout @param {ImageData} line @param {(alpha: number) => boolean} passes
- * @param {(x: number, width: number) => void} act
+ * Whether it has spans, and neither it nor its neighbours show that well.
+ * @param {ImageData} line @param {number} x
  */
-function forEachRun(layout, { data, width }, passes, act) {
-  const pixelWidth = (layout.width - layout.left) / width;
+function isFaint(line, x) {
+  const { data } = line;
+  return isCovered(line, x) && Math.max(data[4 * x - 1] ?? 0, data[4 * x + 3], data[4 * x + 7] ?? 0) < FAINT_ALPHA;
+}
 
-  for (let x = 0; x < width; x++) {
+/**
+ * Underlines the pixels of a row that pass a test. No mark is shorter than it is thick.
+ * @param {Drawing} drawing @param {ImageData} line @param {typeof isFaint} passes @param {number} top @param {number} thickness
+ */
+function underline({ viewer, pen }, line, passes, top, thickness) {
+  const { left, width } = viewer.layout;
+  const pixel = (width - left) / line.width;
+
+  for (let x = 0; x < line.width; x++) {
     const first = x;
-    while (x < width && passes(data[4 * x + 3])) x++;
-    if (x > first) act(layout.left + first * pixelWidth, (x - first) * pixelWidth);
+    while (x < line.width && passes(line, x)) x++;
+    if (x > first) pen.fillRect(left + first * pixel, top + ROW_HEIGHT - thickness, Math.max((x - first) * pixel, thickness), thickness);
   }
 }
 
@@ -75,7 +90,7 @@ function drawEdgeAndLabel({ viewer, pen, palette }, { start, end, span }, top, o
   if (right - left < MIN_LABELLED_WIDTH) return;
 
   pen.fillStyle = inkOn(palette, colourOf(span), opacity * span.fill);
-  drawFitting(pen, labelOf(span), left + 3, top + ROW_HEIGHT - 4, right - left - 6);
+  drawFitting(pen, labelOf(viewer.scene, span), left + 3, top + ROW_HEIGHT - 4, right - left - 6);
 }
 
 /** @type {WeakMap<Set<Span>, Map<Piece[], Piece[]>>} */
@@ -100,9 +115,7 @@ function drawMatches(drawing, row, top) {
 
   const line = drawShades(drawing, matches, top, 1);
   pen.fillStyle = palette.css.accent;
-  forEachRun(viewer.layout, line, (alpha) => alpha > 0, (x, width) => {
-    pen.fillRect(x, top + ROW_HEIGHT + 1 - MATCH_MARK, Math.max(width, MATCH_MARK), MATCH_MARK);
-  });
+  underline(drawing, line, isCovered, top, MATCH_MARK);
 }
 
 /** @param {Drawing} drawing @param {Lane} lane @param {Piece[]} row @param {number} top */
@@ -119,7 +132,7 @@ export function drawRow(drawing, lane, row, top) {
 
   // A hairline shows where there are spans too short to tint their pixel.
   pen.fillStyle = palette.css.faint;
-  forEachRun(viewer.layout, line, (alpha) => alpha > 0 && alpha < FAINT_ALPHA, (x, width) => pen.fillRect(x, top + ROW_HEIGHT - 1, width, 1));
+  underline(drawing, line, isFaint, top, 1);
   if (isSearched) drawMatches(drawing, row, top);
 
   const { starts, ends } = packed(row);

@@ -10,14 +10,17 @@ const { view, laneIds } = timelineIn(browser);
 const KNOWN = "known.html";
 const MAX_TABS = 60;
 
-function hasFocus(selector) {
-  return browser.run((selector) => document.activeElement.matches(selector), selector);
+function hasFocus(selector, text = "") {
+  return browser.run((selector, text) => {
+    const focused = document.activeElement;
+    return focused.matches(selector) && focused.textContent.startsWith(text);
+  }, selector, text);
 }
 
-async function tabTo(selector, modifiers = 0) {
+async function tabTo(selector, { modifiers = 0, text = "" } = {}) {
   for (let tabs = 0; tabs < MAX_TABS; tabs++) {
     await browser.press("Tab", modifiers);
-    if (await hasFocus(selector)) return;
+    if (await hasFocus(selector, text)) return;
   }
   assert.fail(`Tab does not reach ${selector}`);
 }
@@ -42,48 +45,47 @@ async function goBack() {
   await browser.settle();
 }
 
-test("from the verdict to the straggler's span, its line, its healthy peer and back", async () => {
-  const [finding] = records("ascend/finding.ndjson");
-  const [{ peer_rank: peer }] = records("ascend/job.ndjson");
-  await browser.open("ascend/report.html");
+/** The numbers of the row of the box's table that has the focus: each rank's count and time, and the difference. */
+function focusedTotals() {
+  return browser.run(() => [...document.activeElement.cells].slice(1).map((cell) => Number(cell.dataset.value)));
+}
+
+test("from the verdict to a slow kernel, its Python line, a box beside the healthy peer, flags, and back", async () => {
+  const [{ peer_rank: peer }] = records("pipeline/job.ndjson");
+  await browser.open("pipeline/report.html");
 
   await tabTo("#verdict button");
   await browser.press("Enter");
-  const found = await view();
-  assert.deepEqual([found.selected.rank, found.selected.name], [5, finding.site]);
-  assert.deepEqual(found.ranks, [5, peer]);
-  assert.ok(await hasFocus("#lanes"));
+  const { selected: kernel, ranks } = await view();
+  const site = await browser.run(() => tracepipe.view.selected.site);
+  assert.deepEqual([kernel.rank, ranks], [5, [5, peer]]);
+  assert.match(site, /\.py\(\d+\)/);
 
-  // The line that called it. The link is gone then, and the keys go on working.
-  await tabTo("#detail [role=link]");
-  const line = await browser.run(() => document.activeElement.textContent);
-  assert.match(line, /\.py\(\d+\)/);
+  // The link goes with the old details, and the keys must go on working.
+  await tabTo("#detail [role=link]", { text: site });
   await browser.press("Enter");
-  assert.equal((await view()).selected.name, line);
+  const { selected: frame } = await view();
+  assert.deepEqual([frame.rank, frame.name], [5, site]);
   assert.ok(await hasFocus("#lanes"));
 
-  await browser.type("/check_values debug");
-  await pressAll(["Enter", "Escape"]);
-  const { selected } = await view();
-  assert.equal(selected.name, finding.site);
-
-  await browser.press("b");
+  await pressAll(["0", "Escape", "b"]);
   assert.deepEqual((await browser.texts("#totals th")).slice(1), ["rank 5", `rank ${peer}`, `rank 5 − ${peer}`]);
-  const row = await browser.run((site) => {
-    const cells = [...document.querySelectorAll("#totals td")].find((cell) => cell.title === site).parentElement.cells;
-    return [...cells].slice(1).map((cell) => Number(cell.dataset.value));
-  }, finding.site);
-  const length = selected.end - selected.start;
-  assert.deepEqual(row, [1, length, 0, 0, length], "the peer never makes this call");
-
   await tabTo("#group-by");
-  await pressAll(["ArrowDown", "ArrowDown"]);
-  assert.equal((await view()).groupBy, "line");
-  assert.ok(await hasFocus("#group-by"));
+  await browser.press("ArrowDown");
+  assert.equal((await view()).groupBy, "operator");
+  await browser.press("ArrowUp");
+  assert.equal((await view()).groupBy, "name");
 
-  await tabTo("#lanes", SHIFT);
-  await browser.press("m");
-  assert.deepEqual((await view()).flags, [selected.start, selected.end]);
+  await tabTo("#totals tr");
+  const row = (await browser.texts("#totals td:first-child")).indexOf(`compute ${kernel.name}`);
+  await pressAll(Array(row).fill("ArrowDown"));
+  const [, own, , peers, difference] = await focusedTotals();
+  assert.ok(Math.abs(own / peers - 2) < 0.2, `the fault doubles the time: ${own} for ${peers}`);
+  assert.equal(difference, own - peers);
+
+  await pressAll(["Enter", "n", "m"]);
+  const { selected: match, flags } = await view();
+  assert.deepEqual([match.name, flags], [kernel.name, [match.start, match.end]]);
   assert.match(await browser.text("#status"), /Between the flags/);
 
   await goBack();
@@ -91,28 +93,28 @@ test("from the verdict to the straggler's span, its line, its healthy peer and b
   assert.ok(await browser.run(() => document.activeElement.getBoundingClientRect().top >= 0));
 });
 
-test("a slow kernel leads to its Python line, and a box to the time that it loses", async () => {
-  await browser.open("pipeline/report.html");
+test("a box around a straggler's Python call shows that its peer never makes it", async () => {
+  const [finding] = records("ascend/finding.ndjson");
+  await browser.open("ascend/report.html");
   await tabTo("#verdict button");
   await browser.press("Enter");
   const { selected } = await view();
-  assert.equal(selected.rank, 5);
+  assert.deepEqual([selected.rank, selected.name], [5, finding.site]);
 
-  await pressAll(["0", "Escape", "b"]);
-  await tabTo("#totals tr");
-  const names = await browser.texts("#totals td:first-child");
-  const index = names.findIndex((name) => name === `compute ${selected.name}`);
-  await pressAll(Array(index).fill("ArrowDown"));
-  const [, own, , peers] = await browser.run(() => [...document.activeElement.cells].slice(1).map((cell) => Number(cell.dataset.value)));
-  assert.ok(Math.abs(own / peers - 2) < 0.2, `the fault doubles the time: ${own} for ${peers}`);
+  await browser.press("b");
+  await tabTo("#totals tr", { text: `python ${finding.site}` });
+  const length = selected.end - selected.start;
+  assert.deepEqual(await focusedTotals(), [1, length, 0, 0, length]);
+});
 
-  await pressAll(["Enter", "n"]);
-  assert.equal((await view()).selected.name, selected.name);
-  const site = await browser.run(() => tracepipe.view.selected.site);
-  do await tabTo("#detail [role=link]");
-  while ((await browser.run(() => document.activeElement.textContent)) !== site);
-  await browser.press("Enter");
-  assert.equal((await view()).selected.name, site);
+test("a search keeps its words when Esc leaves the field, so that N finds the next", async () => {
+  await openAtLanes(KNOWN);
+  await browser.type("/mm gemm");
+  await pressAll(["Escape", "n", "n"]);
+  assert.equal(await browser.text("#found"), "2 of 2");
+
+  await pressAll(["Escape", "Escape"]);
+  assert.equal((await view()).query, "");
 });
 
 test("arrow keys select spans", async () => {
@@ -151,12 +153,12 @@ test("C folds a lane, in which the arrows then go from call to call, and P pins 
   await openAtLanes("ascend/report.html");
   const rows = (id) => browser.run((id) => tracepipe.layout.strips.find((strip) => strip.lane?.id === id).rows.length, id);
   do await browser.press("PageDown");
-  while ((await cursorLane()) !== "5.python0");
+  while ((await cursorLane()) !== "5.host0");
 
-  const unfolded = await rows("5.python0");
+  const unfolded = await rows("5.host0");
   assert.ok(unfolded > 1);
   await browser.press("c");
-  assert.equal(await rows("5.python0"), 1);
+  assert.equal(await rows("5.host0"), 1);
 
   const before = await view();
   await browser.press("ArrowRight");
@@ -165,8 +167,8 @@ test("C folds a lane, in which the arrows then go from call to call, and P pins 
   assert.deepEqual((await view()).selected, before.selected);
 
   await browser.type("cp");
-  assert.equal(await rows("5.python0"), unfolded);
-  assert.equal((await laneIds())[0], "5.python0");
+  assert.equal(await rows("5.host0"), unfolded);
+  assert.equal((await laneIds())[0], "5.host0");
 });
 
 test("Shift with the arrows grows a box, and B makes one between flags", async () => {
@@ -187,7 +189,7 @@ test("Esc closes a menu and does nothing else, and so does leaving it", async ()
   const isOpen = (menu) => browser.run((menu) => document.querySelector(menu).open, menu);
 
   for (const menu of ["#keys", "#ranks"]) {
-    await tabTo(`${menu} summary`, SHIFT);
+    await tabTo(`${menu} summary`, { modifiers: SHIFT });
     await browser.press("Enter");
     assert.ok(await isOpen(menu));
     if (menu === "#ranks") await tabTo("#rank-list input");

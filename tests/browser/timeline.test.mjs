@@ -168,13 +168,17 @@ test("a box compares the same work, whatever streams the ranks run it on", async
   assert.deepEqual(await browser.texts("#totals td"), ["compute gemm", "1 ×", "2.00 µs"], "one rank's streams can be told apart");
 });
 
-test("a box counts a recursive call's time once, and no rank whose step the page lacks", async () => {
+test("a box counts a recursive call's time once, and no step that the page lacks of a rank", async () => {
   await openTimeline("streams.html", { fragment: "#timeline?ranks=0&box=0,9000,python0" });
   assert.deepEqual(await browser.texts("#totals td"), ["python net.py(1): call", "2 ×", "4.00 µs"]);
 
   await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=9000,12000,device0" });
   assert.deepEqual(await browser.texts("#totals td"), ["compute gemm", "1 ×", "1.00 µs"]);
   assert.match(await browser.text("#detail p"), /Rank 1 is not counted/);
+
+  await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=0,12000,device0" });
+  assert.equal(await browser.text("#totals td:last-child"), "−3.00 µs");
+  assert.match(await browser.text("#detail p"), /Step 2 is not counted/);
 });
 
 test("with three ranks in a narrow window, the box's table shows its names and all its numbers", async () => {
@@ -210,8 +214,8 @@ async function inkShare(laneId, colour) {
 test("a lane has as much ink as its spans have time, however short they are", async () => {
   for (const [job, dark] of [["busy", false], ["busy", true], ["thinned", false]]) {
     await openTimeline(`${job}/report.html`, { dark });
-    const [{ computing, free }] = records(`${job}/rank_step.ndjson`);
-    const idle = free / (computing + free);
+    const [{ idle: free, wall }] = records(`${job}/rank_step.ndjson`);
+    const idle = free / wall;
     if (job === "busy") assert.ok(Math.abs(idle - 0.1) < 0.001);
 
     const lanes = [["0.free", "idle", idle], ["0.computing", "compute", 1 - idle]];

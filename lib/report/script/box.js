@@ -1,5 +1,5 @@
 // Which lanes a box covers, and the totals of the spans in it.
-import { overlapOf } from "./intervals.js";
+import { gapsIn, overlapOf, unionOf } from "./intervals.js";
 import { isOnHost, isRecorded } from "./lanes.js";
 import { shownRanks } from "./view.js";
 
@@ -15,7 +15,7 @@ export const GROUPINGS = new Map([
  * Those that are shown, or have a pinned lane.
  * @param {Viewer} viewer
  */
-export function comparedRanks(viewer) {
+function comparedRanks(viewer) {
   const pinned = viewer.view.pins.flatMap((id) => viewer.scene.lanes.get(id)?.rank ?? []);
   return [...new Set([...shownRanks(viewer), ...pinned])];
 }
@@ -44,36 +44,45 @@ export function boxedLanes(viewer, box) {
 }
 
 /**
- * Whether the page lacks a step of this rank that the box has on another, so that its totals would be too small.
- * @param {Rank} rank @param {Rank[]} ranks @param {Box} box
+ * The page may hold other steps of each rank. What it lacks of one must not look like a difference.
+ * @param {Viewer} viewer @param {Box} box @returns {Scope}
  */
-export function lacksStep(rank, ranks, box) {
-  const boxed = ranks.flatMap((other) => other.steps).filter((step) => overlapOf(step, box) > 0);
-  return boxed.some(({ number }) => !rank.steps.some((step) => step.number === number));
+export function scopeOf(viewer, box) {
+  const all = comparedRanks(viewer);
+  const boxed = all.flatMap((rank) => rank.steps).filter((step) => overlapOf(step, box) > 0);
+  const holds = (/** @type {Rank} */ rank, /** @type {Step} */ step) => rank.steps.some(({ number }) => number === step.number);
+
+  const ranks = all.filter((rank) => boxed.length === 0 || boxed.some((step) => holds(rank, step)));
+  const unshared = boxed.filter((step) => !ranks.every((rank) => holds(rank, step)));
+  return {
+    ranks,
+    omittedRanks: all.filter((rank) => !ranks.includes(rank)).map((rank) => rank.number),
+    omittedSteps: [...new Set(unshared.map((step) => step.number))],
+  };
 }
 
 /**
- * Only the time inside the box counts, and a call inside another of the same row adds none.
- * @param {Lane} lane @param {Box} box @param {(span: Span) => Sum} sumFor
+ * Only what lies in `times` counts, and a call inside another of the same row adds none.
+ * @param {Lane} lane @param {Interval[]} times @param {(span: Span) => Sum} sumFor
  */
-function addLane(lane, box, sumFor) {
+function addLane(lane, times, sumFor) {
   /** @type {Map<Sum, number>} */
   const countedUntil = new Map();
 
   for (const span of lane.spans) {
-    if (span.start >= box.end || span.end <= box.start) continue;
+    if (!times.some((time) => span.start < time.end && span.end > time.start)) continue;
 
     const sum = sumFor(span);
     const start = Math.max(span.start, countedUntil.get(sum) ?? -Infinity);
     if (isOnHost(lane)) countedUntil.set(sum, Math.max(start, span.end));
 
     sum.count++;
-    sum.time += overlapOf({ start, end: span.end }, box) * span.fill;
+    for (const time of times) sum.time += overlapOf({ start, end: span.end }, time) * span.fill;
   }
 }
 
-/** @param {Viewer} viewer @param {Rank[]} ranks @param {Box} box @returns {Total[]} */
-export function totalsIn(viewer, ranks, box) {
+/** @param {Viewer} viewer @param {Box} box @param {Scope} scope @returns {Total[]} */
+export function totalsIn(viewer, box, { ranks, omittedSteps }) {
   const nameOf = GROUPINGS.get(viewer.view.groupBy) ?? ((/** @type {Span} */ span) => span.family);
   /** @type {Map<string, Total>} */
   const totals = new Map();
@@ -82,7 +91,8 @@ export function totalsIn(viewer, ranks, box) {
     const index = ranks.findIndex((rank) => rank === lane.rank);
     if (index < 0 || lane.sort === "path") continue;
 
-    addLane(lane, box, (span) => {
+    const omitted = ranks[index].steps.filter((step) => omittedSteps.includes(step.number));
+    addLane(lane, gapsIn(unionOf(omitted), box), (span) => {
       const [name, kind] = isRecorded(lane) ? [nameOf(span), span.kind] : [lane.name, "overlap"];
       const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })) };
       totals.set(`${kind} ${name}`, total);

@@ -1,5 +1,5 @@
 // What the detail box says of a selected box: counts and totals, rank beside rank.
-import { GROUPINGS, comparedRanks, lacksStep, totalsIn } from "./box.js";
+import { GROUPINGS, scopeOf, totalsIn } from "./box.js";
 import { element, onActivate } from "./dom.js";
 import { formatChange, formatTime } from "./format.js";
 import { lengthOf, overlapOf } from "./intervals.js";
@@ -80,7 +80,7 @@ function groupingChoice(viewer) {
 }
 
 /**
- * What the totals count, and what they lack.
+ * What the totals count.
  * @param {Rank[]} ranks @param {Box} box @param {Total[]} totals
  */
 function describeTotals(ranks, box, totals) {
@@ -92,19 +92,23 @@ function describeTotals(ranks, box, totals) {
   return words;
 }
 
+/** @param {Scope} scope */
+function describeOmissions({ omittedRanks, omittedSteps }) {
+  let words = "";
+  if (omittedRanks.length > 0) words += `Rank ${omittedRanks.join(", ")} is not counted: the page holds no step of it here. `;
+  if (omittedSteps.length > 0) words += `Step ${omittedSteps.join(", ")} is not counted: the page holds it of only some ranks. `;
+  return words;
+}
+
 /** @param {Viewer} viewer @param {Box} box */
 export function boxDetail(viewer, box) {
-  const all = comparedRanks(viewer);
-  const lacking = all.filter((rank) => lacksStep(rank, all, box));
-  const ranks = all.filter((rank) => !lacking.includes(rank));
-  const totals = totalsIn(viewer, ranks, box).sort((a, b) => weightOf(b) - weightOf(a));
-
+  const scope = scopeOf(viewer, box);
+  const totals = totalsIn(viewer, box, scope).sort((a, b) => weightOf(b) - weightOf(a));
   const length = element("b", {}, formatTime(lengthOf(box)));
-  const lack = lacking.map(({ number }) => `Rank ${number} is not counted, since the page lacks one of its steps here. `).join("");
-  if (totals.length === 0) return [element("p", {}, length, " in the box, with no span to count. ", lack)];
+  if (totals.length === 0) return [element("p", {}, length, " in the box, with no span to count. ", describeOmissions(scope))];
 
   return [
-    element("p", {}, groupingChoice(viewer), length, describeTotals(ranks, box, totals), lack),
-    totalsTable(viewer, ranks, totals.slice(0, MAX_TOTALS)),
+    element("p", {}, groupingChoice(viewer), length, describeTotals(scope.ranks, box, totals), describeOmissions(scope)),
+    totalsTable(viewer, scope.ranks, totals.slice(0, MAX_TOTALS)),
   ];
 }

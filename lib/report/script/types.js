@@ -132,6 +132,14 @@
 /** @typedef {{name: string, kind: string, sums: Sum[]}} Total  a row of a box's table, with a sum for each rank */
 
 /**
+ * What can be compared in a box.
+ * @typedef {object} Scope
+ * @property {Rank[]} ranks
+ * @property {number[]} omittedRanks  of which the page holds no step in the box
+ * @property {(number | null)[]} omittedSteps  which it holds of only some of `ranks`
+ */
+
+/**
  * The keyboard's place.
  * @typedef {object} Cursor
  * @property {Lane} lane

@@ -1,4 +1,5 @@
 // Which lanes a box covers, and the totals of the spans in it.
+import { withoutAddress } from "./format.js";
 import { gapsIn, overlapOf, unionOf } from "./intervals.js";
 import { isOnHost, isRecorded } from "./lanes.js";
 import { shownRanks } from "./view.js";
@@ -93,7 +94,7 @@ export function totalsIn(viewer, box, { ranks, omittedSteps }) {
 
     const omitted = ranks[index].steps.filter((step) => omittedSteps.includes(step.number));
     addLane(lane, gapsIn(unionOf(omitted), box), (span) => {
-      const [name, kind] = isRecorded(lane) ? [nameOf(span), span.kind] : [lane.name, "overlap"];
+      const [name, kind] = isRecorded(lane) ? [withoutAddress(nameOf(span)), span.kind] : [lane.name, "overlap"];
       const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })) };
       totals.set(`${kind} ${name}`, total);
       return total.sums[index];

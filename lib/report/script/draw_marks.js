@@ -51,7 +51,7 @@ export function drawRuler({ viewer, pen, palette }) {
  * @param {Drawing} drawing
  */
 function drawStepEdges({ viewer, pen, palette }) {
-  pen.fillStyle = palette.css.line;
+  pen.fillStyle = `${palette.css.faint}50`;
   for (const step of shownRanks(viewer)[0]?.steps ?? [])
     for (const time of [step.start, step.end])
       pen.fillRect(Math.round(boundedX(viewer, time)), RULER_HEIGHT, 1, viewer.layout.height);

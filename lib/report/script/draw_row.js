@@ -13,7 +13,7 @@ const FAINT_ALPHA = 64;
 
 // In pixels.
 const MIN_EDGED_WIDTH = 5;
-const MIN_LABELLED_WIDTH = 26;
+const MIN_LABEL_WIDTH = 20;
 const CHARACTER_WIDTH = 5.6;
 const MATCH_MARK = 3;
 
@@ -26,11 +26,18 @@ export function drawFitting(pen, text, x, y, width) {
   pen.fillText(text.length > room ? `${text.slice(0, Math.max(room - 1, 0))}…` : text, x, y, width);
 }
 
-/** @param {Scene} scene @param {Span} span */
-function labelOf(scene, span) {
+/**
+ * Empty where too little of it would fit to mean anything.
+ * @param {Scene} scene @param {Span} span @param {number} width
+ */
+function labelOf(scene, span, width) {
   const name = span.kind === "python" ? span.name.replace(/^[^(<]*\//, "") : span.name.replace(/^void /, "");
   const isRankKnown = span.lane.rank || (scene.ranks.size === 1 && scene.ranks.has(Number(span.pathRank)));
-  return isRankKnown ? name : `rank ${span.pathRank}: ${name}`;
+  if (isRankKnown) return width < MIN_LABEL_WIDTH ? "" : name;
+
+  const rank = `rank ${span.pathRank}`;
+  if (width < rank.length * CHARACTER_WIDTH) return "";
+  return width < rank.length * CHARACTER_WIDTH + 2 * MIN_LABEL_WIDTH ? rank : `${rank}: ${name}`;
 }
 
 /** @param {ImageData} line @param {number} x */
@@ -87,10 +94,13 @@ function drawEdgeAndLabel({ viewer, pen, palette }, { start, end, span }, top, o
   const right = Math.min(Math.round(xOf(viewer, end)), viewer.layout.width + 1);
   pen.fillStyle = EDGE_COLOUR;
   pen.fillRect(right - 1, top + 1, 1, ROW_HEIGHT - 1);
-  if (right - left < MIN_LABELLED_WIDTH) return;
+
+  const room = right - left - 6;
+  const label = labelOf(viewer.scene, span, room);
+  if (!label) return;
 
   pen.fillStyle = inkOn(palette, colourOf(span), opacity * span.fill);
-  drawFitting(pen, labelOf(viewer.scene, span), left + 3, top + ROW_HEIGHT - 4, right - left - 6);
+  drawFitting(pen, label, left + 3, top + ROW_HEIGHT - 4, room);
 }
 
 /** @type {WeakMap<Set<Span>, Map<Piece[], Piece[]>>} */

@@ -42,3 +42,11 @@ export function formatTick(time, spacing, largest) {
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/**
+ * Python names a built-in method with its object's address, which is another on each rank.
+ * @param {string} name
+ */
+export function withoutAddress(name) {
+  return name.replace(/ at 0x[0-9a-f]+/, "");
+}

@@ -77,6 +77,11 @@ export function inkOn({ rgb }, name, opacity) {
   return luminanceOf(seen) > MIDDLE_LUMINANCE ? "#000" : "#fff";
 }
 
+/** @param {string} background @param {string} meaning */
+function swatch(background, meaning) {
+  return element("span", { class: "swatch" }, element("i", { style: `--colour: ${background}` }), meaning);
+}
+
 /**
  * Only of the colours that the scene has.
  * @param {Scene} scene
@@ -95,8 +100,7 @@ export function colourKey(scene) {
     }
   }
 
-  return Object.entries(COLOUR_MEANINGS).filter(([name]) => used.has(name)).flatMap(([name, meaning]) => [
-    element("span", { class: "swatch" }, element("i", { style: `--colour: var(--${name})` }), meaning),
-    " ",
-  ]);
+  const key = Object.entries(COLOUR_MEANINGS).filter(([name]) => used.has(name)).map(([name, meaning]) => swatch(`var(--${name})`, meaning));
+  key.push(swatch("linear-gradient(to right, var(--faint), transparent)", "paler: part of the time"));
+  return key.flatMap((item) => [item, " "]);
 }

@@ -1,4 +1,5 @@
 // Finding spans, and going to them.
+import { withoutAddress } from "./format.js";
 import { earlierThenLonger } from "./intervals.js";
 import { isRecorded, rowsOf } from "./lanes.js";
 import { isFolded } from "./layout.js";
@@ -6,11 +7,11 @@ import { scrollToRow } from "./scroll.js";
 import { bringIntoView, select, showRank, shownRanks, toggledIn } from "./view.js";
 
 /**
- * Neither case counts nor the spaces after a comma, so "[8, 64]" finds "[8,64]".
+ * Case, addresses and the spaces after a comma do not count, so "[8, 64]" finds "[8,64]".
  * @param {string} text
  */
 export function searchable(text) {
-  return text.toLowerCase().replace(/,\s+/g, ",");
+  return withoutAddress(text).toLowerCase().replace(/,\s+/g, ",");
 }
 
 /** @param {string} query */

@@ -121,7 +121,7 @@ function followFragment(viewer) {
 /** @param {Scene} scene */
 export function startViewer(scene) {
   byId("viewer").replaceChildren(required("#viewer-parts", HTMLTemplateElement).content);
-  byId("colours").append(...colourKey(scene), "Paler where spans fill only part of a pixel.");
+  byId("colours").append(...colourKey(scene));
 
   const canvas = required("#lanes canvas", HTMLCanvasElement);
   const view = firstView(scene);

@@ -169,7 +169,7 @@ test("a box compares the same work, whatever streams the ranks run it on", async
 });
 
 test("a box counts a recursive call's time once, and no step that the page lacks of a rank", async () => {
-  await openTimeline("streams.html", { fragment: "#timeline?ranks=0&box=0,5500,python0" });
+  await openTimeline("streams.html", { fragment: "#timeline?ranks=0&box=950,5500,python0" });
   assert.deepEqual(await browser.texts("#totals td"), ["python net.py(1): call", "2 ×", "4.00 µs"]);
 
   await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=9000,12000,device0" });
@@ -182,8 +182,8 @@ test("a box counts a recursive call's time once, and no step that the page lacks
 });
 
 test("a box takes a method of an object at another address for the same", async () => {
-  await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=5500,7000,python0,library0" });
-  assert.deepEqual((await browser.texts("#totals td")).slice(1), ["1 ×", "1.00 µs", "1 ×", "700 ns", "+300 ns"]);
+  await openTimeline("streams.html", { fragment: "#timeline?ranks=0,1&box=0,950,python0,library0" });
+  assert.deepEqual((await browser.texts("#totals td")).slice(1), ["1 ×", "800 ns", "1 ×", "700 ns", "+100 ns"]);
   await browser.click("#totals td");
   assert.equal(await browser.text("#found"), "2 found");
 });

@@ -8,7 +8,7 @@ const { browser, test } = await suite();
 const { view, laneIds } = timelineIn(browser);
 
 const KNOWN = "known.html";
-const MAX_TABS = 60;
+const MAX_PRESSES = 100;
 
 function hasFocus(selector, text = "") {
   return browser.run((selector, text) => {
@@ -17,12 +17,15 @@ function hasFocus(selector, text = "") {
   }, selector, text);
 }
 
-async function tabTo(selector, { modifiers = 0, text = "" } = {}) {
-  for (let tabs = 0; tabs < MAX_TABS; tabs++) {
-    await browser.press("Tab", modifiers);
-    if (await hasFocus(selector, text)) return;
+async function pressUntil(key, isDone, modifiers = 0) {
+  for (let presses = 0; !(await isDone()); presses++) {
+    assert.ok(presses < MAX_PRESSES, `${key} does not get there`);
+    await browser.press(key, modifiers);
   }
-  assert.fail(`Tab does not reach ${selector}`);
+}
+
+function tabTo(selector, { modifiers = 0, text = "" } = {}) {
+  return pressUntil("Tab", () => hasFocus(selector, text), modifiers);
 }
 
 async function openAtLanes(file, options) {
@@ -35,7 +38,7 @@ async function pressAll(keys, modifiers = 0) {
 }
 
 function cursorLane() {
-  return browser.run(() => (tracepipe.view.selected ?? tracepipe.cursor).lane.id);
+  return browser.run(() => (tracepipe.view.selected ?? tracepipe.cursor)?.lane.id);
 }
 
 /** The browser's own Back, whose key does not reach a page. */
@@ -50,26 +53,15 @@ function focusedTotals() {
   return browser.run(() => [...document.activeElement.cells].slice(1).map((cell) => Number(cell.dataset.value)));
 }
 
-test("from the verdict to a slow kernel, its Python line, a box beside the healthy peer, flags, and back", async () => {
+test("from the verdict to a box beside the healthy peer, the slow kernel, its Python line, flags, and back", async () => {
   const [{ peer_rank: peer }] = records("pipeline/job.ndjson");
+  const [, kernel] = records("pipeline/finding.ndjson")[0].summary.match(/(\w+) differs most/);
   await browser.open("pipeline/report.html");
 
   await tabTo("#verdict button");
-  await browser.press("Enter");
-  const { selected: kernel, ranks } = await view();
-  const site = await browser.run(() => tracepipe.view.selected.site);
-  assert.deepEqual([kernel.rank, ranks], [5, [5, peer]]);
-  assert.match(site, /\.py\(\d+\)/);
-
-  // The link goes with the old details, and the keys must go on working.
-  await tabTo("#detail [role=link]", { text: site });
-  await browser.press("Enter");
-  const { selected: frame } = await view();
-  assert.deepEqual([frame.rank, frame.name], [5, site]);
-  assert.ok(await hasFocus("#lanes"));
-
-  await pressAll(["0", "Escape", "b"]);
+  await pressAll(["Enter", "b"]);
   assert.deepEqual((await browser.texts("#totals th")).slice(1), ["rank 5", `rank ${peer}`, `rank 5 − ${peer}`]);
+
   await tabTo("#group-by");
   await browser.press("ArrowDown");
   assert.equal((await view()).groupBy, "operator");
@@ -77,16 +69,28 @@ test("from the verdict to a slow kernel, its Python line, a box beside the healt
   assert.equal((await view()).groupBy, "name");
 
   await tabTo("#totals tr");
-  const row = (await browser.texts("#totals td:first-child")).indexOf(`compute ${kernel.name}`);
+  const row = (await browser.texts("#totals td:first-child")).findIndex((name) => name.startsWith("compute "));
   await pressAll(Array(row).fill("ArrowDown"));
   const [, own, , peers, difference] = await focusedTotals();
-  assert.ok(Math.abs(own / peers - 2) < 0.2, `the fault doubles the time: ${own} for ${peers}`);
+  assert.ok(await hasFocus("tr", `compute ${kernel}`), "the box and the verdict name the same kernel");
+  assert.ok(Math.abs(own / peers - 2) < 0.1, `the fault doubles the time: ${own} for ${peers}`);
   assert.equal(difference, own - peers);
 
-  await pressAll(["Enter", "n", "m"]);
-  const { selected: match, flags } = await view();
-  assert.deepEqual([match.name, flags], [kernel.name, [match.start, match.end]]);
+  await pressAll(["Enter", "n"]);
+  await pressUntil("n", async () => (await view()).selected.rank === 5);
+  await browser.press("m");
+  const { selected, flags } = await view();
+  assert.deepEqual([selected.name, flags], [kernel, [selected.start, selected.end]]);
   assert.match(await browser.text("#status"), /Between the flags/);
+
+  // The link goes with the old details, and the keys must go on working.
+  const site = await browser.run(() => tracepipe.view.selected.site);
+  assert.match(site, /\.py\(\d+\)/);
+  await tabTo("#detail [role=link]", { text: site });
+  await browser.press("Enter");
+  const { selected: frame } = await view();
+  assert.deepEqual([frame.rank, frame.name], [5, site]);
+  assert.ok(await hasFocus("#lanes"));
 
   await goBack();
   assert.ok(await hasFocus("#verdict button"));
@@ -135,8 +139,7 @@ test("going down passes through every lane, also those with nothing in the view,
     await openAtLanes("ascend/report.html", { height: 600 });
     const ids = await laneIds();
     await browser.type(zoom);
-    do await browser.press("PageUp");
-    while ((await cursorLane()) !== ids[0]);
+    await pressUntil("PageUp", async () => (await cursorLane()) === ids[0]);
 
     const seen = [ids[0]];
     for (let moves = 0; seen.length < ids.length && moves < 5 * ids.length; moves++) {
@@ -152,8 +155,7 @@ test("going down passes through every lane, also those with nothing in the view,
 test("C folds a lane, in which the arrows then go from call to call, and P pins it", async () => {
   await openAtLanes("ascend/report.html");
   const rows = (id) => browser.run((id) => tracepipe.layout.strips.find((strip) => strip.lane?.id === id).rows.length, id);
-  do await browser.press("PageDown");
-  while ((await cursorLane()) !== "5.host0");
+  await pressUntil("PageDown", async () => (await cursorLane()) === "5.host0");
 
   const unfolded = await rows("5.host0");
   assert.ok(unfolded > 1);

@@ -318,6 +318,27 @@ test("there are lanes for overlap, frequency, planes, memory and the path, and a
   assert.ok(await browser.run(() => [...tracepipe.scene.lanes.values()].some((lane) => lane.spans.some((span) => span.kind === "wait"))));
 });
 
+test("the critical path says which rank it is on", async () => {
+  await openTimeline("pipeline/report.html");
+  const labels = await browser.run(async () => {
+    const drawn = [];
+    const { fillText } = CanvasRenderingContext2D.prototype;
+    const { top, height } = tracepipe.layout.strips[0];
+    CanvasRenderingContext2D.prototype.fillText = function (text, x, y, ...more) {
+      if (y > top + height / 2 && y < top + height) drawn.push({ text, x });
+      fillText.call(this, text, x, y, ...more);
+    };
+    tracepipe.changed();
+    await new Promise(requestAnimationFrame);
+
+    const { layout: { left, width }, view: { time }, scene } = tracepipe;
+    const rankAt = (x) => scene.path.spans.find(({ end }) => end > time.start + ((x - left) * (time.end - time.start)) / (width - left)).pathRank;
+    return drawn.map(({ text, x }) => [Number(text.replace("rank ", "")), rankAt(x)]);
+  });
+  assert.ok(labels.some(([said]) => said === 5) && labels.some(([said]) => said !== 5));
+  for (const [said, rank] of labels) assert.equal(said, rank);
+});
+
 test("the search finds names, shapes, lines and several words, steps through them, and says when there is none", async () => {
   await openTimeline(KNOWN);
   await browser.point(await pointAt("0.free", 500));

@@ -1,5 +1,6 @@
 // Draws the lanes: their headings, labels, rows and curves.
 import { cursorOf } from "./cursor.js";
+import { drawPathRanks } from "./draw_path.js";
 import { drawFitting, drawRow } from "./draw_row.js";
 import { firstWhere } from "./intervals.js";
 import { PIN_WIDTH, ROW_HEIGHT, canFold, xOf } from "./layout.js";
@@ -79,6 +80,7 @@ export function drawStrip(drawing, strip) {
   drawLabel(drawing, strip, lane);
   drawCursor(drawing, strip);
   if (lane.curve) return drawCurve(drawing, strip, lane.curve);
+  if (lane === drawing.viewer.scene.path) drawPathRanks(drawing, lane, strip.top + ROW_HEIGHT);
 
   strip.rows.forEach((row, index) => {
     const top = strip.top + index * ROW_HEIGHT;

@@ -1,15 +1,15 @@
 // Draws what lies over the lanes: the ruler, the flags, the critical path, and the selection.
 import { boxedLanes } from "./box.js";
+import { drawPathCrossings } from "./draw_path.js";
 import { formatTick, formatTime } from "./format.js";
-import { firstEndingAfter, lengthOf, overlapOf } from "./intervals.js";
-import { ROW_HEIGHT, RULER_HEIGHT, scaleOf, topOf, xOf } from "./layout.js";
+import { lengthOf, overlapOf } from "./intervals.js";
+import { ROW_HEIGHT, RULER_HEIGHT, middleY, scaleOf, topOf, xOf } from "./layout.js";
 import { originOf } from "./origin.js";
 import { shownRanks, stepTime } from "./view.js";
 
 // In pixels. A canvas loses its precision far beyond its edges.
 const TICK_SPACING = 110;
 const FAR_OUTSIDE = 1e5;
-const NEAREST_CROSSINGS = 4;
 
 /** @param {Viewer} viewer @param {number} time */
 function boundedX(viewer, time) {
@@ -42,7 +42,9 @@ export function drawRuler({ viewer, pen, palette }) {
   for (let tick = Math.ceil((time.start - zero) / spacing); zero + tick * spacing < time.end; tick++) {
     const x = Math.round(xOf(viewer, zero + tick * spacing));
     pen.fillRect(x, 3, 1, 14);
-    pen.fillText(formatTick(tick * spacing, spacing, largest), x + 4, 13);
+
+    const text = formatTick(tick * spacing, spacing, largest);
+    if (x + 4 + pen.measureText(text).width <= viewer.layout.width) pen.fillText(text, x + 4, 13);
   }
 }
 
@@ -76,44 +78,6 @@ function drawFlags({ viewer, pen, palette }) {
     if (room > 16) pen.fillText(text, from + room / 2, RULER_HEIGHT - 7);
     if (to > from) pen.fillRect(from, RULER_HEIGHT - 4, to - from, 1);
   });
-}
-
-/**
- * The middle of a span's row, kept out of the fixed lanes; null if it is not shown.
- * @param {Layout} layout @param {Span} span
- */
-function middleY(layout, span) {
-  const top = topOf(layout, span);
-  if (top === null) return null;
-  return layout.stripOf.get(span.lane)?.fixed ? top + ROW_HEIGHT / 2 : Math.max(top + ROW_HEIGHT / 2, layout.fixed);
-}
-
-/**
- * A line wherever the critical path passes from one shown rank to another.
- * @param {Drawing} drawing
- */
-function drawPathCrossings({ viewer, pen, palette }) {
-  const { scene, layout, view } = viewer;
-  const pieces = scene.path?.spans ?? [];
-  let lastY = null;
-  let lastX = -Infinity;
-
-  pen.beginPath();
-  for (let i = Math.max(firstEndingAfter(pieces, view.time.start) - 1, 0); pieces[i]?.start < view.time.end; i++) {
-    const lane = scene.lanes.get(`${pieces[i].pathRank}.path`);
-    const y = lane ? middleY(layout, lane.spans[0]) : null;
-    const x = Math.round(boundedX(viewer, pieces[i].start)) + 0.5;
-
-    if (y !== null && lastY !== null && y !== lastY && x - lastX >= NEAREST_CROSSINGS) {
-      pen.moveTo(x, lastY);
-      pen.lineTo(x, y);
-      lastX = x;
-    }
-    lastY = y;
-  }
-  pen.strokeStyle = palette.css.alarm;
-  pen.lineWidth = 1;
-  pen.stroke();
 }
 
 /** @param {Drawing} drawing @param {Span} span */
@@ -190,7 +154,7 @@ export function drawMarks(drawing) {
   pen.clip();
 
   drawStepEdges(drawing);
-  drawPathCrossings(drawing);
+  if (viewer.scene.path) drawPathCrossings(drawing, viewer.scene.path);
   drawFlags(drawing);
   if (view.box) drawBox(drawing, view.box);
   if (view.selected) drawSelection(drawing, view.selected);

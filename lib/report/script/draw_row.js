@@ -26,18 +26,9 @@ export function drawFitting(pen, text, x, y, width) {
   pen.fillText(text.length > room ? `${text.slice(0, Math.max(room - 1, 0))}…` : text, x, y, width);
 }
 
-/**
- * Empty where too little of it would fit to mean anything.
- * @param {Scene} scene @param {Span} span @param {number} width
- */
-function labelOf(scene, span, width) {
-  const name = span.kind === "python" ? span.name.replace(/^[^(<]*\//, "") : span.name.replace(/^void /, "");
-  const isRankKnown = span.lane.rank || (scene.ranks.size === 1 && scene.ranks.has(Number(span.pathRank)));
-  if (isRankKnown) return width < MIN_LABEL_WIDTH ? "" : name;
-
-  const rank = `rank ${span.pathRank}`;
-  if (width < rank.length * CHARACTER_WIDTH) return "";
-  return width < rank.length * CHARACTER_WIDTH + 2 * MIN_LABEL_WIDTH ? rank : `${rank}: ${name}`;
+/** @param {Span} span */
+function labelOf({ kind, name }) {
+  return kind === "python" ? name.replace(/^[^(<]*\//, "") : name.replace(/^void /, "");
 }
 
 /** @param {ImageData} line @param {number} x */
@@ -96,11 +87,10 @@ function drawEdgeAndLabel({ viewer, pen, palette }, { start, end, span }, top, o
   pen.fillRect(right - 1, top + 1, 1, ROW_HEIGHT - 1);
 
   const room = right - left - 6;
-  const label = labelOf(viewer.scene, span, room);
-  if (!label) return;
+  if (room < MIN_LABEL_WIDTH) return;
 
   pen.fillStyle = inkOn(palette, colourOf(span), opacity * span.fill);
-  drawFitting(pen, label, left + 3, top + ROW_HEIGHT - 4, room);
+  drawFitting(pen, labelOf(span), left + 3, top + ROW_HEIGHT - 4, room);
 }
 
 /** @type {WeakMap<Set<Span>, Map<Piece[], Piece[]>>} */

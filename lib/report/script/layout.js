@@ -67,7 +67,9 @@ function laneStrip(view, lane) {
   const folded = isFolded(view, lane);
   const rows = shownRows(view, lane);
   const label = pinned ? describeLane(lane) : lane.name;
-  const height = lane.curve ? CURVE_HEIGHT : rows.length * ROW_HEIGHT + 1;
+
+  // The whole critical path has one more row, which names the rank that it is on.
+  const height = lane.curve ? CURVE_HEIGHT : (rows.length + (lane.rank ? 0 : 1)) * ROW_HEIGHT + 1;
   return { lane, rank: lane.rank, label, rows, top: 0, height, pinned, fixed: false, folded };
 }
 
@@ -135,6 +137,16 @@ export function topOf(layout, span) {
   const strip = layout.stripOf.get(span.lane);
   if (!strip) return null;
   return strip.top + (strip.folded ? 0 : span.row * ROW_HEIGHT);
+}
+
+/**
+ * The middle of a span's row, kept out of the fixed lanes; null if it is not shown.
+ * @param {Layout} layout @param {Span} span
+ */
+export function middleY(layout, span) {
+  const top = topOf(layout, span);
+  if (top === null) return null;
+  return layout.stripOf.get(span.lane)?.fixed ? top + ROW_HEIGHT / 2 : Math.max(top + ROW_HEIGHT / 2, layout.fixed);
 }
 
 /**

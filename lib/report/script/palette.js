@@ -3,7 +3,7 @@ import { element } from "./dom.js";
 
 // By the name of the colour.
 const COLOUR_MEANINGS = {
-  compute: "computing",
+  compute: "computing of any class",
   "class-gemm": "GEMM",
   "class-attention": "attention",
   "class-convolution": "convolution",

@@ -24,10 +24,16 @@ function pointOf(canvas, event) {
   return { x: event.clientX - left, y: event.clientY - top };
 }
 
+/** @param {Span} span */
+function factsOf(span) {
+  const rank = span.pathRank === null ? "" : `rank ${span.pathRank}`;
+  return [formatTime(lengthOf(span)), rank, span.workClass, span.op, span.site].filter(Boolean);
+}
+
 /** @param {Viewer} viewer @param {Point} point */
 function tipAt(viewer, { x, y }) {
   const span = spanAt(viewer, x, y);
-  if (span) return `${span.name.slice(0, LONGEST_TIP)}\n${[formatTime(lengthOf(span)), span.workClass, span.op, span.site].filter(Boolean).join(" · ")}`;
+  if (span) return `${span.name.slice(0, LONGEST_TIP)}\n${factsOf(span).join(" · ")}`;
 
   const lane = stripAt(viewer.layout, y)?.lane;
   if (!lane) return "";

@@ -36,7 +36,7 @@ function roleOf(lane) {
  */
 export function boxedLanes(viewer, box) {
   const ranks = comparedRanks(viewer);
-  const lanes = ranks.flatMap((rank) => rank.lanes);
+  const lanes = ranks.flatMap((rank) => rank.lanes).filter(({ sort }) => sort !== "path" && sort !== "curve");
   const touched = lanes.filter((lane) => box.keys.includes(lane.key));
   if (ranks.length === 1) return touched;
 
@@ -90,7 +90,7 @@ export function totalsIn(viewer, box, { ranks, omittedSteps }) {
 
   for (const lane of boxedLanes(viewer, box)) {
     const index = ranks.findIndex((rank) => rank === lane.rank);
-    if (index < 0 || lane.sort === "path") continue;
+    if (index < 0) continue;
 
     const omitted = ranks[index].steps.filter((step) => omittedSteps.includes(step.number));
     addLane(lane, gapsIn(unionOf(omitted), box), (span) => {

@@ -112,14 +112,15 @@ export function moveBySpan(viewer, way) {
 }
 
 /**
- * Around the selection; else between the outer flags, or over the view, in all lanes.
+ * Around the selection; else between the outer flags, or over the view. It takes all lanes unless the selection
+ * has one to count, which a piece of the critical path has not.
  * @param {Viewer} viewer @returns {Box}
  */
 export function makeBox(viewer) {
   const { view } = viewer;
   const { selected, flags } = view;
   const time = selected ?? (flags.length > 1 ? { start: flags[0], end: flags[flags.length - 1] } : view.time);
-  const lanes = selected ? [selected.lane] : shownLanes(viewer);
+  const lanes = selected && selected.lane.sort !== "path" ? [selected.lane] : shownLanes(viewer);
 
   viewer.cursor = cursorOf(viewer);
   view.selected = null;

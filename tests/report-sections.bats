@@ -57,6 +57,7 @@ hang_summary() {
         finding finding slow_dispatch 2 3e7 '"gain_is_bound":true'
         finding finding unexplained_idle null null
         finding opportunity slow_kernel 4 1e5 '"lost":1e5'
+        finding opportunity ai_cpu 5 0 '"lost":2e3'
         echo '{"type":"job","ranks":8,"steps":5,"wall":1e8,"after_fixes":5e7,"after_tuning":4.49e7}'
     } | trace-report >page.html
 
@@ -64,8 +65,9 @@ hang_summary() {
 Fix 1: slow_compute, low_frequency, 2 ranks 20.0 ms, or 20%
 Fix 2: slow_dispatch up to 30.0 ms, or 30%
 After the findings' fixes at best 50.0 ms
-Fix 3: unfused_kernels about 5.00 ms, or 5% alone 8.00 ms
+Fix 3: unfused_kernels about 5.00 ms, or 5% (alone 8.00 ms)
 Fix 4: slow_kernel about 100 µs, or <1%
+Fix 5: ai_cpu nothing (alone 2.00 µs)
 After all fixes at best 44.9 ms"
     has "$(section opportunities <page.html | words)" 'since no gain is known: unexplained_idle'
     same "$(grep -c 'class="waterfall"' page.html)" 1
@@ -151,7 +153,7 @@ END
 
     same "$(tree <page.html)" "rank 5 to blame: never made the call
 . ranks 1, 3 wait for rank 5 in all_reduce of group g
-.. ranks 0, 2 wait for ranks 1, 3 in 2 calls of recv
+.. ranks 0, 2 wait for ranks 1, 3 in calls of recv
 . rank 4 waits for rank 5 in send of group g
 rank 9 to blame: left no dump
 . rank 8 waits for rank 9 in barrier of group g
@@ -187,7 +189,7 @@ ranks 1-2 in calls that wait for each other, in a cycle
     }
 
     same "$(chain 1 | trace-report | tree | tail -n +2)" ". rank 1 waits for rank 0 in op0 #1
-.. 16382 ranks wait for rank 1, or in a chain for each other, in 16382 calls of op0 ranks 2-16383"
+.. 16382 ranks wait for rank 1, or in a chain for each other, in calls of op0 ranks 2-16383"
     same "$(chain 5000 | trace-report | tree | tail -n +14)" '. 16371 ranks in further calls ranks 13-16383'
 }
 

@@ -157,6 +157,8 @@ static void write_serving(struct report *report, void *state)
         {"batch_of", .is_text = true},
         {"min_batch"},
         {"max_batch"},
+        {"mean_requests"},
+        {"mean_tokens"},
         {"steps"},
         {"median"},
         {"p99"},

@@ -13,7 +13,7 @@ enum {
 };
 
 /* One rank among many must still be seen. */
-#define MIN_OPACITY 0.4
+#define MIN_OPACITY 0.5
 
 struct picture {
     struct buf *out;
@@ -50,12 +50,12 @@ static void put_name(const struct picture *p, uint32_t name)
 static void put_call(const struct picture *p, const struct wait_set *set)
 {
     buf_text(p->out, " in ");
-    if (set->calls.n == 1) {
+    if (!set->calls_differ) {
         put_name(p, set->first->call);
         return;
     }
 
-    markup(p->out, "%d calls%s", (int64_t)set->calls.n, set->first->operation ? " of " : "");
+    buf_text(p->out, set->first->operation ? "calls of " : "calls");
     put_name(p, set->first->operation);
     if (set->first->purpose) {
         buf_text(p->out, " (");

@@ -106,7 +106,7 @@ static void place_waiters(struct builder *b, const struct hang_waiters *waiters,
     struct wait_set *set = &b->tree.v[index];
     if (!set->first)
         set->first = waiters;
-    vec_push(&set->calls, waiters->call);
+    set->calls_differ |= waiters->call != set->first->call;
     if (waiters->waits_for == NONE)
         return;
 
@@ -195,7 +195,6 @@ wait_tree wait_tree_of(const struct hang_text *text, const int_vec *missing)
     vec_each (set, &b.tree) {
         sort_unique(&set->ranks);
         sort_unique(&set->waited_for);
-        sort_unique(&set->calls);
     }
 
     vec_each (state, &b.ranks)
@@ -211,7 +210,6 @@ void wait_tree_free(wait_tree *tree)
     vec_each (set, tree) {
         vec_free(&set->ranks);
         vec_free(&set->waited_for);
-        vec_free(&set->calls);
     }
     map_free(tree);
 }

@@ -31,7 +31,7 @@ struct wait_set {
 
     /* The first of its waiters, or NULL. The others have the same operation, purpose and site. */
     const struct hang_waiters *first;
-    int_vec calls; /* the distinct names of their calls */
+    bool calls_differ; /* in their group or their number */
 };
 
 /* A parent comes before its children. */

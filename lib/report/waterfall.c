@@ -122,7 +122,10 @@ static void put_gain(struct descent *at, double gain, enum certainty certainty)
     bar_piece(out, "remains", "the step after it", at->left, at->wall);
     bar_piece(out, certainties[certainty].style, "gain", gain, at->wall);
     bar_figure(out);
-    markup(out, "%s%t, or %s", certainties[certainty].of_gain, gain, whole_percent(gain / at->wall).text);
+    if (gain > 0)
+        markup(out, "%s%t, or %s", certainties[certainty].of_gain, gain, whole_percent(gain / at->wall).text);
+    else
+        buf_text(out, "nothing");
 }
 
 static void put_fix(struct descent *at, struct fix *fix)
@@ -141,7 +144,7 @@ static void put_fix(struct descent *at, struct fix *fix)
     put_gain(at, fix->gain, fix->certainty);
     if (fix->is_opportunity && !isnan(fix->alone) &&
         strcmp(human_time(fix->alone).text, human_time(fix->gain).text) != 0)
-        markup(out, " <small>alone %t</small>", fix->alone);
+        markup(out, " <small>(alone %t)</small>", fix->alone);
     bar_close(out);
 }
 

@@ -93,7 +93,7 @@ tuned_step() {
 
     trace-analyze -o result records.ndjson >screen
     same "$(pick opportunity '[.lost, .gain]' <result/findings.ndjson)" "$(pick opportunity '[.lost, .gain]' <verdict)"
-    has "$(<result/report.html)" 'Fix 1: full_precision'
+    has "$(<result/report.html)" 'Fix 1: <code>full_precision'
     run -1 grep 'class="finding healthy"' result/report.html
 }
 

@@ -4,11 +4,12 @@
 #include "report/wait_tree.h"
 
 enum {
-    MAX_CELLS = 128, /* of a strip; in a larger job, neighbouring ranks share one */
-    MAX_RANGES = 6,  /* in a list of ranks */
-    MAX_IN_BOX = 8,  /* a larger set is labelled with its size */
-    CELL = 10,       /* a cell's width, in the strip's own units */
-    MAX_PARTED = 64, /* up to this many cells have a gap between them */
+    MAX_CELLS = 128,  /* of a strip; in a larger job, neighbouring ranks share one */
+    MAX_RANGES = 6,   /* in a list of ranks */
+    MAX_IN_BOX = 8,   /* ranks */
+    LONGEST_BOX = 26, /* characters */
+    CELL = 10,        /* a cell's width, in the strip's own units */
+    MAX_PARTED = 64,  /* up to this many cells have a gap between them */
     LONGEST_TEXT = 200,
 };
 
@@ -134,25 +135,28 @@ static void put_strip(const struct picture *p, const int_vec *ranks)
     buf_text(p->out, "</svg>");
 }
 
+/* The box has the ranks if they are few and their list is short. Else it counts them, and they follow. */
 static void put_row(const struct picture *p, const struct wait_set *set)
 {
-    markup(p->out, "<div class=\"set%s%s\"><b>", set->role == WAIT_CULPRITS ? " culprits" : "",
+    struct buf list = {0};
+    put_ranks(&list, &set->ranks);
+    bool is_counted = set->ranks.n > MAX_IN_BOX || list.n > LONGEST_BOX;
+
+    markup(p->out, "<div class=\"set%s%s\">", set->role == WAIT_CULPRITS ? " culprits" : "",
            left_no_dump(p, set) ? " no-dump" : "");
-    if (set->ranks.n > MAX_IN_BOX) {
-        markup(p->out, "%d ranks</b><span>", (int64_t)set->ranks.n);
-        put_state(p, set);
-        buf_text(p->out, "<small>");
-        put_ranks(p->out, &set->ranks);
-        buf_text(p->out, "</small></span>");
-    } else {
-        put_ranks(p->out, &set->ranks);
-        buf_text(p->out, "</b><span>");
-        put_state(p, set);
-        buf_text(p->out, "</span>");
-    }
+    if (is_counted)
+        markup(p->out, "<b>%d ranks</b><span>", (int64_t)set->ranks.n);
+    else
+        markup(p->out, "<b>%S</b><span>", buf_str(&list));
+
+    put_state(p, set);
+    if (is_counted)
+        markup(p->out, "<small>%S</small>", buf_str(&list));
+    buf_text(p->out, "</span>");
 
     put_strip(p, &set->ranks);
     buf_text(p->out, "</div>");
+    buf_free(&list);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the tree's depth is bounded. */

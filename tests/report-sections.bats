@@ -228,3 +228,10 @@ ranks 1-2 in calls that wait for each other, in a cycle
     has "$(tree <page.html)" 'rank 1 to blame'
     (($(wc -c <page.html) < 1000000))
 }
+
+@test "every time in an opportunity's evidence is shown with its unit" {
+    grep -rhoP 'assume_time\(p, "\K\w+' "$ROOT/lib/advice" | sort -u >names
+    [ -s names ]
+    finding opportunity slow_kernel 1 1e6 "\"evidence\":$(jq -Rnc '[{(inputs): 25e5}] | add' names)" | trace-report >page.html
+    same "$(grep -o '<b>2.50 ms</b></span>' page.html | wc -l)" "$(wc -l <names)"
+}

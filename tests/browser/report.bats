@@ -48,6 +48,13 @@ other_streams_job() {
     span compute gemm 5000 2000 '"rank":1,"step":1,"tid":20'
 }
 
+# Both ranks run the same short kernels. Rank 1 has so many others that its timeline leaves those out.
+uneven_job() {
+    jq -nc 'def kernel($rank; $name; $ts; $dur): {type: "span", kind: "compute", $rank, $name, $ts, $dur, step: 1, tid: 7};
+        (range(2) as $rank | kernel($rank; "gemm"; 0; 1e6 * (1 + $rank)), kernel($rank; "short"; 3e6 + 1000 * range(1000); 100)),
+        kernel(1; "extra"; 4e6 + 1000 * range(20000); 500)'
+}
+
 setup_file() {
     set -o pipefail
     cd "$BATS_FILE_TMPDIR" || return
@@ -70,6 +77,8 @@ setup() {
     trace-analyze -o busy busy.ndjson >/dev/null
     spans_in_a_row 1 1 20000 >thinned.ndjson
     trace-analyze -o thinned thinned.ndjson >/dev/null
+    uneven_job >uneven.ndjson
+    trace-analyze -o uneven uneven.ndjson >/dev/null
     spans_in_a_row 4 5 10000 | trace-report -o large.html
 
     node "$ROOT/tests/browser/timeline.test.mjs"

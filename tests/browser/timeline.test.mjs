@@ -188,6 +188,11 @@ test("a box takes a method of an object at another address for the same", async 
   assert.equal(await browser.text("#found"), "2 found");
 });
 
+test("a box gives no difference that comes from the spans that the page leaves out", async () => {
+  await openTimeline("uneven/report.html", { fragment: "#timeline?ranks=0,1&box=0,4000000,device0" });
+  assert.deepEqual(await browser.texts("#totals td:is(:first-child, :last-child)"), ["compute gemm", "−1.00 ms", "compute short", "?"]);
+});
+
 test("with three ranks in a narrow window, the box's table shows its names and all its numbers", async () => {
   await openTimeline("pipeline/report.html", { fragment: "#timeline?ranks=5,4,6", width: 800 });
   await browser.run(() => document.querySelector("#lanes").focus());

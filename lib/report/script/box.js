@@ -1,8 +1,14 @@
 // Which lanes a box covers, and the totals of the spans in it.
 import { withoutAddress } from "./format.js";
-import { gapsIn, overlapOf, unionOf } from "./intervals.js";
+import { gapsIn, lengthOf, overlapOf, unionOf } from "./intervals.js";
 import { isOnHost, isRecorded } from "./lanes.js";
 import { shownRanks } from "./view.js";
+
+// A span up to so many times the cutoff may have had a shorter twin on another rank.
+const NEAR_CUTOFF = 2;
+
+// A difference is given while the spans that are left out would change it by no more than this share.
+const MAX_DOUBT = 0.1;
 
 /** @type {Map<string, (span: Span) => string>} */
 export const GROUPINGS = new Map([
@@ -82,21 +88,50 @@ function addLane(lane, times, sumFor) {
   }
 }
 
+/**
+ * The longest span that the page may have left out of such a lane.
+ * @param {Lane} lane @param {Step[]} steps
+ */
+function cutoffOf(lane, steps) {
+  if (!isRecorded(lane)) return 0;
+
+  const onDevice = lane.sort === "device" || lane.sort === "comm";
+  return steps.filter((step) => !onDevice || step.busy).reduce((max, step) => Math.max(max, step.longestLeftOut), 0);
+}
+
+/** @param {number[]} values */
+export function spreadOf(values) {
+  return Math.max(...values) - Math.min(...values);
+}
+
+/**
+ * The page keeps shorter spans of some ranks than of others. Whether that may be what makes them differ.
+ * @param {Total} total
+ */
+export function isInDoubt({ sums, cutoff, nearCutoff }) {
+  const missing = spreadOf(sums.map((sum) => sum.count)) + nearCutoff;
+  return sums.length > 1 && missing * cutoff > MAX_DOUBT * spreadOf(sums.map((sum) => sum.time));
+}
+
 /** @param {Viewer} viewer @param {Box} box @param {Scope} scope @returns {Total[]} */
 export function totalsIn(viewer, box, { ranks, omittedSteps }) {
   const nameOf = GROUPINGS.get(viewer.view.groupBy) ?? ((/** @type {Span} */ span) => span.family);
   /** @type {Map<string, Total>} */
   const totals = new Map();
+  const steps = ranks.flatMap((rank) => rank.steps).filter((step) => overlapOf(step, box) > 0);
 
   for (const lane of boxedLanes(viewer, box)) {
     const index = ranks.findIndex((rank) => rank === lane.rank);
     if (index < 0) continue;
 
+    const cutoff = cutoffOf(lane, steps);
     const omitted = ranks[index].steps.filter((step) => omittedSteps.includes(step.number));
     addLane(lane, gapsIn(unionOf(omitted), box), (span) => {
       const [name, kind] = isRecorded(lane) ? [withoutAddress(nameOf(span)), span.kind] : [lane.name, "overlap"];
-      const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })) };
+      const total = totals.get(`${kind} ${name}`) ?? { name, kind, sums: ranks.map(() => ({ count: 0, time: 0 })), cutoff, nearCutoff: 0 };
       totals.set(`${kind} ${name}`, total);
+
+      if (lengthOf(span) <= NEAR_CUTOFF * cutoff) total.nearCutoff++;
       return total.sums[index];
     });
   }

@@ -1,5 +1,5 @@
 // What the detail box says of a selected box: counts and totals, rank beside rank.
-import { GROUPINGS, scopeOf, totalsIn } from "./box.js";
+import { GROUPINGS, isInDoubt, scopeOf, spreadOf, totalsIn } from "./box.js";
 import { element, onActivate } from "./dom.js";
 import { formatChange, formatTime } from "./format.js";
 import { lengthOf, overlapOf } from "./intervals.js";
@@ -7,22 +7,25 @@ import { lengthOf, overlapOf } from "./intervals.js";
 const MAX_TOTALS = 200;
 
 /**
- * How much the ranks differ in it; of a single rank, its time.
+ * How much the ranks differ in it; of a single rank, its time. A row in doubt comes last.
  * @param {Total} total
  */
-function weightOf({ sums }) {
-  const times = sums.map((sum) => sum.time);
-  return Math.max(...times) - (times.length > 1 ? Math.min(...times) : 0);
+function weightOf(total) {
+  const times = total.sums.map((sum) => sum.time);
+  if (isInDoubt(total)) return -1;
+  return times.length > 1 ? spreadOf(times) : times[0];
 }
 
 /** @param {Viewer} viewer @param {Total} total */
-function totalRow(viewer, { name, kind, sums }) {
+function totalRow(viewer, total) {
+  const { name, kind, sums } = total;
   const number = (/** @type {string} */ text, /** @type {number} */ value) => element("td", { "data-value": `${value}` }, text);
   const row = element("tr", { class: "jump" }, element("td", { title: name }, element("small", {}, kind), " ", name));
 
+  const inDoubt = isInDoubt(total);
   sums.forEach(({ count, time }, index) => {
     row.append(number(`${count} ×`, count), number(formatTime(time), time));
-    if (index > 0) row.append(number(formatChange(sums[0].time - time), sums[0].time - time));
+    if (index > 0) row.append(number(inDoubt ? "?" : formatChange(sums[0].time - time), sums[0].time - time));
   });
 
   onActivate(row, () => {
@@ -89,6 +92,7 @@ function describeTotals(ranks, box, totals) {
   if (totals.length > MAX_TOTALS) words += `These are ${MAX_TOTALS} of ${totals.length} rows. `;
   if (ranks.some((rank) => rank.steps.some((step) => step.leftOut > 0 && overlapOf(step, box) > 0)))
     words += "The short spans that the page leaves out are not counted. ";
+  if (totals.some(isInDoubt)) words += "A difference that they may explain has a question mark. ";
   return words;
 }
 

@@ -129,7 +129,16 @@
 
 /** @typedef {Interval & {keys: string[]}} Box  with the keys of the lanes that it touches */
 /** @typedef {{count: number, time: number}} Sum */
-/** @typedef {{name: string, kind: string, sums: Sum[]}} Total  a row of a box's table, with a sum for each rank */
+
+/**
+ * A row of a box's table.
+ * @typedef {object} Total
+ * @property {string} name
+ * @property {string} kind
+ * @property {Sum[]} sums  one for each rank
+ * @property {number} cutoff  spans up to this length may be left out of the page
+ * @property {number} nearCutoff  how many of its spans are so short that others like them may be
+ */
 
 /**
  * What can be compared in a box.

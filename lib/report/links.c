@@ -230,6 +230,7 @@ static struct jump link_to_operator(const struct scene *scene, struct record *r)
     struct wanted_span wanted = ANY_SPAN;
     wanted.rank = record_rank(r);
     wanted.op = lasting_text(scene, r, "op");
+    wanted.lacks_op = !wanted.op.n;
     wanted.shapes = lasting_text(scene, r, "shapes");
 
     struct wanted_span kernel = wanted;

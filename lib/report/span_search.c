@@ -122,6 +122,8 @@ static bool communication_fits(const struct search *s, const struct span *work)
 
 static bool work_fits(const struct search *s, const struct span *work)
 {
+    if (s->wanted->lacks_op && work->op)
+        return false;
     return (is_or_any(s->name, work->name) || s->name == work->family) && is_or_any(s->op, work->op) &&
            is_or_any(s->site, work->site) && is_or_any(s->shapes, work->shapes) &&
            communication_fits(s, work);

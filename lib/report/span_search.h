@@ -13,6 +13,7 @@ struct wanted_span {
     struct str name;        /* or its family */
     /* The operator and the frame that launched it, or that operator or frame itself. */
     struct str op, site;
+    bool lacks_op; /* work that no operator launched */
     struct str shapes;
     enum role role;
 

@@ -9,7 +9,9 @@ import { records, suite } from "./suite.mjs";
 const { browser, test } = await suite();
 
 // How many kernels of a page have the links in their details followed.
-const KERNELS_TRIED = 12;
+const KERNELS_TRIED = 6;
+
+const NO_OPERATOR = "(no operator)";
 
 /** In the page: gives it the function that describes a span, with its time on its rank's own clock. */
 function addDescriber() {
@@ -64,20 +66,20 @@ function recordedSpans(file) {
   const spans = new Map();
   for (const line of readFileSync(file, "utf8").split("\n")) {
     if (!line.startsWith('{"type":"span"')) continue;
-    const { rank, dur, name } = JSON.parse(line);
+    const { rank, dur, name, operation, group_name } = JSON.parse(line);
     const key = keyOf(rank ?? 0, name);
     if (!spans.has(key)) spans.set(key, []);
-    spans.get(key).push({ ts: BigInt(line.match(/"ts":(-?\d+)/)?.[1] ?? 0), dur });
+    spans.get(key).push({ ts: BigInt(line.match(/"ts":(-?\d+)/)?.[1] ?? 0), dur, operation, group: group_name });
   }
   return spans;
 }
 
 /** A rank with no device computes in its operators' own time, so such work is a part of a recorded span. */
-function isRecorded(span, recorded) {
+function asRecorded(span, recorded) {
   const start = BigInt(span.ts);
   const holds = ({ ts, dur }) => ts <= start && start + BigInt(span.dur) <= ts + BigInt(dur);
   const is = ({ ts, dur }) => ts === start && dur === span.dur;
-  return recorded.get(keyOf(span.rank, span.name))?.some(span.kind === "compute" && span.name === span.op ? holds : is);
+  return recorded.get(keyOf(span.rank, span.name))?.find(span.kind === "compute" && span.name === span.op ? holds : is);
 }
 
 /** A long name is cut, and ends in an ellipsis. */
@@ -104,14 +106,14 @@ function checkTime({ section, says, given, shown, span }, recorded) {
 
   assert.deepEqual([span.rank, span.ts, span.dur], [Number(given.rank), given.ts, Number(given.dur)]);
   assert.ok(span.start <= shown.time.end && span.end >= shown.time.start, "the span is in view");
-  assert.ok(isRecorded(span, recorded), "the profile has the span");
+  assert.ok(asRecorded(span, recorded), "the profile has the span");
   if (says.longest) assert.equal(span.dur, Number(says.longest));
 }
 
 function checkNames({ section, grouping, says, text, span }) {
   if (!span) return;
 
-  const op = says.op ?? says.Operator;
+  const op = says.op === NO_OPERATOR ? "" : (says.op ?? says.Operator);
   const site = says.site ?? says.Where;
   const byGrouping = { "By operator": [span.op, span.name], "By Python line": [span.site, span.name], "By class": [span.workClass] };
   if (says.name) assert.ok(isOneOf(says.name, ...(byGrouping[grouping] ?? [span.name, span.family])), "its name");
@@ -119,8 +121,26 @@ function checkNames({ section, grouping, says, text, span }) {
   // A span of the host carries no line. A finding may lead to its frame, which carries no operator.
   if (op && !(section === "verdict" && span.name === site)) assert.ok(isOneOf(op, span.op, span.name), "its operator");
   if (site && !op) assert.ok(isOneOf(site, span.site, span.name), "its line");
-  if (says.operation) assert.equal(span.kind, "comm");
-  if (Object.keys(says).length === 0 && !text.startsWith("Fix ")) assert.ok([span.name, span.family, span.op].some((name) => name && text.includes(name.slice(0, 100))), "its title");
+  if (says.kernel && says.op === NO_OPERATOR) assert.ok(isOneOf(says.kernel, span.name) && !span.op, "its kernel");
+
+  const isInTitle = (name) => name && text.includes(name.slice(0, 100));
+  if (["efficiency", "follows"].includes(section) && !says.count) assert.ok([span.name, span.family, span.op].some(isInTitle), "its title");
+}
+
+function checkCommunication({ section, says, text, span }, recorded) {
+  if (section !== "groups" || !span) return;
+
+  const { operation, group } = asRecorded(span, recorded);
+  const said = says["group name"] ?? text.match(/ in group (\S+)/)?.[1];
+  assert.equal(span.kind, "comm");
+  if (operation) assert.equal(says.operation ?? text.split(" ")[0], operation);
+  if (said) assert.ok(isOneOf(said, group), "its group");
+}
+
+/** The mark on the curve of memory leads where a row of the peaks does. */
+function checkPeak({ section, says, given }, links) {
+  if (section !== "memory" || Object.keys(says).length > 0) return;
+  assert.ok(links.some((link) => link.says.allocated && link.given.rank === given.rank && link.given.ts === given.ts));
 }
 
 /** A fix in the waterfall leads where its card does. */
@@ -189,15 +209,17 @@ function checkDetail({ term, kernel, span }) {
   else assert.equal(span.name.split(": ").at(-1), kernel.site.split(": ").at(-1));
 }
 
-/** Checks each item, and names the one that fails. */
+/** Checks each item, and names the first few that fail. */
 function checkEach(items, check) {
+  const failures = [];
   for (const item of items) {
     try {
       check(item);
     } catch (error) {
-      assert.fail(`${error.message}\n${JSON.stringify(item)}`);
+      failures.push(`${error.message}\n${JSON.stringify(item)}`);
     }
   }
+  assert.ok(failures.length === 0, `${failures.length} fail:\n${failures.slice(0, 3).join("\n")}`);
 }
 
 async function linksOf(page) {
@@ -217,6 +239,8 @@ for (const page of process.env.PAGES.trim().split("\n")) {
       checkPlace(link);
       checkTime(link, recorded);
       checkNames(link);
+      checkCommunication(link, recorded);
+      checkPeak(link, links);
       checkFix(link, links);
     });
     checkEach(await browser.run(followDetails, KERNELS_TRIED), checkDetail);

@@ -96,3 +96,62 @@ END
         trace-report | sed -n '/<section id="waits"/,/<.section>/{s/<[^>]*>/ /g;p}' | tr -s ' \n' ' ' >waits
     has "$(<waits)" 'total unknown others 1 rank 0 6.00 1.00 2.00 3.00'
 }
+
+@test "the outline of a stored timeline counts what it leaves out, and knows how busy the device is" {
+    spans_in_a_row 1 1 5000 | trace-summarize --timeline timeline >/dev/null
+    awk '/"type":"excerpt"/ && spans { exit } /"type":"span"/ { spans++ } 1' timeline >outline
+    spans=$(grep -c '"type":"span"' outline)
+
+    ((spans > 400 && spans <= 800))
+    same "$(pick excerpt .left_out <outline)" $((5000 - spans))
+    same "$(pick excerpt '.busy | add / length | round' <outline)" 50
+    same "$(trace-report timeline | scene '.ranks[0] | [(.lanes[0].spans | length / 4), .steps[0].leftOut]')" '[5000,0]'
+}
+
+@test "the pieces of the path that sum up calls are marked as runs, which begin and end with a kernel" {
+    trace-synth -o job --ranks 2 --steps 3 --layers 4 >/dev/null
+    trace-analyze -o result job >/dev/null
+    same "$(jq -s 'map(select(.calls > 1) | .run != null) | unique' -c result/path.ndjson)" '[true]'
+
+    trace-read job | jq -r 'select(.kind == "compute") | "\(.rank) \(.ts)", "\(.rank) \(.ts + .dur)"' | sort -u >edges
+    jq -rs 'map(select(.run)) | group_by([.step, .run])[] | select(any(.kind == "compute") and all(.kind != "copy"))
+        | "\(.[0].rank) \(.[0].ts)", "\(.[0].rank) \(.[-1].ts + .[-1].dur)"' result/path.ndjson | sort -u >runs
+    [[ -s runs ]]
+    same "$(comm -23 runs edges)" ''
+}
+
+# targets: of the links of the page on standard input, the rank and the time
+targets() {
+    grep -oE 'data-rank="[0-9]+" data-ts="[0-9]+"' | grep -oE '[0-9]+' | paste -sd ' '
+}
+
+@test "a finding leads to the longest such call of a counted step, and in turns to the late rank's" {
+    step() { printf '{"type":"rank_step","rank":%d,"step":%d,"computing":%d,"exposed":0,"idle":0,"counted":%s}\n' "$@"; }
+    {
+        for rank in 0 1; do
+            span step step 0 1000 "\"rank\":$rank,\"step\":1,\"tid\":1"
+            span step step 1000 1000 "\"rank\":$rank,\"step\":2,\"tid\":1"
+            span compute gemm 900 100 "\"rank\":$rank,\"step\":1,\"tid\":7"
+            span compute gemm 1900 100 "\"rank\":$rank,\"step\":2,\"tid\":7"
+            step "$rank" 1 900 false
+        done
+        span python 'a.py(1): load' 10 800 '"rank":1,"step":1,"tid":1'
+        span python 'a.py(1): load' 1010 300 '"rank":1,"step":2,"tid":1'
+        span python 'a.py(1): load_more' 1400 400 '"rank":1,"step":2,"tid":1'
+        span python 'a.py(1): load' 1020 500 '"rank":0,"step":2,"tid":1'
+        step 0 2 100 true
+        step 1 2 700 true
+    } >records
+
+    link() { trace-report records - <<<"{\"type\":\"finding\",\"cause\":\"slow_data\",\"share\":0.5,\"summary\":\"Slow.\",$1}" | targets; }
+    same "$(link '"site":"a.py(1): load","rank":1')" '1 1010'
+    same "$(link '"site":"a.py(1): load","rotating":true')" '1 1010'
+    same "$(link '"site":"a.py(1): load"')" '0 1020'
+    same "$(link '"site":"a.py(1): lo"' || true)" ''
+}
+
+@test "a step that is known only by its sums is drawn where its spans are" {
+    span comm allreduce 5000000 1000 '"step":1,"tid":9' >records
+    echo '{"type":"excerpt","step":1,"ts":0,"dur":9000}' >>records
+    same "$(trace-report records | scene '.ranks[0] | [.offset, .steps[0].start, .steps[0].end]')" '["-5000000",0,1000]'
+}

@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 const struct excerpt_limits stored_excerpt_limits = {
-    .steps = 100, .work = 6000, .host = 6000, .tasks = 1500, .communication = 4000, .outline = 1200};
+    .steps = 100, .work = 6000, .host = 6000, .tasks = 1500, .communication = 4000, .outline = 800};
 
 enum {
     /* So many of the slowest steps are held whatever they cost. Each may take a part of a budget, and one

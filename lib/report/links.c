@@ -236,7 +236,15 @@ static struct jump link_to_operator(const struct scene *scene, struct record *r)
     struct wanted_span kernel = wanted;
     kernel.name = lasting_text(scene, r, "kernel");
     struct jump jump = link_to_span(scene, kernel);
-    return is_link(jump) ? jump : link_to_span(scene, wanted);
+    if (!is_link(jump))
+        jump = link_to_span(scene, wanted);
+    if (is_link(jump) || !kernel.op.n || !kernel.shapes.n)
+        return jump;
+
+    /* On Ascend, `op` is the kernel's type. Its span does not have that, but its name holds it. */
+    bool is_type = memmem(kernel.name.p, kernel.name.n, kernel.op.p, kernel.op.n) != NULL;
+    kernel.op = STR("");
+    return is_type ? link_to_span(scene, kernel) : NO_JUMP;
 }
 
 /* To the operator that runs at the peak, or else to that moment. */
@@ -265,17 +273,17 @@ static struct jump link_to_allocator(const struct scene *scene, struct record *r
     return link_to_span(scene, wanted);
 }
 
-/* To a call of that group, operation and size. A row that gives neither of the first two names no call. */
+/* To a call of that group, operation and size. */
 static struct jump link_to_group(const struct scene *scene, struct record *r)
 {
     struct wanted_span wanted = ANY_SPAN;
     wanted.kind = str_of(kind_names[KIND_COMM]);
-    wanted.role = ROLE_TRANSFER;
     wanted.group_name = lasting_text(scene, r, "group_name");
     wanted.operation = lasting_text(scene, r, "operation");
     wanted.size = record_int_named(r, "size");
     wanted.site = lasting_text(scene, r, "site");
-    return wanted.group_name.n || wanted.operation.n ? link_to_span(scene, wanted) : NO_JUMP;
+    wanted.name = lasting_text(scene, r, "name");
+    return link_to_span(scene, wanted);
 }
 
 static struct jump link_to_longest(const struct scene *scene, struct record *r)

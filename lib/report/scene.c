@@ -164,12 +164,13 @@ const struct held_rank *scene_rank(const struct scene *scene, int64_t number)
     return NULL;
 }
 
-/* Steps that are worked out from the longest spans alone would end too early. */
+/* Steps that are worked out from the longest spans alone would end too early. But a step that is known only
+ * by its sums has no true start, and lies where no span does. */
 static void restore_steps(struct rank *rank, const struct scene *scene)
 {
     vec_each (step, &rank->steps) {
         const struct excerpt_step *given = map_find(&scene->thinned, KEY(rank->rank, step->number));
-        if (given) {
+        if (given && interval_overlap(given->time, step_time(step)) > 0) {
             step->ts = given->time.start;
             step->wall = given->time.end - given->time.start;
         }

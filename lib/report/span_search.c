@@ -129,6 +129,20 @@ static bool work_fits(const struct search *s, const struct span *work)
            communication_fits(s, work);
 }
 
+/* Whether it belongs to a counted step, or lasts all through one, as the frame of a background thread does.
+ */
+static bool is_counted(const struct scene *scene, const struct held_rank *held, const struct host_span *span)
+{
+    if (is_counted_step(scene->facts, held->rank->rank, span->step))
+        return true;
+
+    vec_each (step, &held->excerpt.steps)
+        if (span->ts <= step->time.start && step->time.end <= span->ts + span->dur &&
+            is_counted_step(scene->facts, held->rank->rank, step->number))
+            return true;
+    return false;
+}
+
 /* Whether a span, of which only what all kinds have is given, is of the wanted kind and time. */
 static bool time_fits(const struct search *s, const struct held_rank *held, const struct host_span *span)
 {
@@ -146,10 +160,10 @@ static bool time_fits(const struct search *s, const struct held_rank *held, cons
         return span->ts < within.end && span->ts + span->dur > within.start;
     if (wanted->step != NONE || wanted->dur != NONE)
         return true;
-    return is_counted_step(s->scene->facts, held->rank->rank, span->step);
+    return is_counted(s->scene, held, span);
 }
 
-static struct host_span outline_of(const struct span *work)
+static struct host_span common_part_of(const struct span *work)
 {
     return (struct host_span){.ts = work->ts,
                               .dur = work->dur,
@@ -181,7 +195,7 @@ static struct found_span find_on_side(const struct search *s, uint32_t key, bool
             continue;
 
         struct host_span span =
-            on_host ? excerpt->host.v[entry.index] : outline_of(&excerpt->work.v[entry.index]);
+            on_host ? excerpt->host.v[entry.index] : common_part_of(&excerpt->work.v[entry.index]);
         if (length_of(s, &span) <= longest || !time_fits(s, held, &span))
             continue;
 

@@ -118,12 +118,15 @@ function checkNames({ section, grouping, says, text, span }) {
   const byGrouping = { "By operator": [span.op, span.name], "By Python line": [span.site, span.name], "By class": [span.workClass] };
   if (says.name) assert.ok(isOneOf(says.name, ...(byGrouping[grouping] ?? [span.name, span.family])), "its name");
 
+  // On Ascend, a row's operator is the type of its kernel.
+  const isOfType = says.kernel && isOneOf(says.kernel, span.name) && span.name.includes(op);
+
   // A span of the host carries no line. A finding may lead to its frame, which carries no operator.
-  if (op && !(section === "verdict" && span.name === site)) assert.ok(isOneOf(op, span.op, span.name), "its operator");
+  if (op && !isOfType && !(section === "verdict" && span.name === site)) assert.ok(isOneOf(op, span.op, span.name), "its operator");
   if (site && !op) assert.ok(isOneOf(site, span.site, span.name), "its line");
   if (says.kernel && says.op === NO_OPERATOR) assert.ok(isOneOf(says.kernel, span.name) && !span.op, "its kernel");
 
-  const isInTitle = (name) => name && text.includes(name.slice(0, 100));
+  const isInTitle = (name) => name && (text.includes(name.slice(0, 100)) || name.includes(text.split(/[ ,:]/)[0]));
   if (["efficiency", "follows"].includes(section) && !says.count) assert.ok([span.name, span.family, span.op].some(isInTitle), "its title");
 }
 
@@ -173,7 +176,7 @@ function falsePieces() {
   };
 
   const { path, ranks } = tracepipe.scene;
-  const isWhole = ({ pathRank, start, end }) => ranks.get(pathRank)?.steps.some((step) => step.start <= start && end <= step.end && !step.leftOut);
+  const isWhole = ({ pathRank, start, end }) => ranks.get(pathRank)?.steps.some((step) => step.start <= start && end <= step.end && !step.busy);
   const kernels = (path?.spans ?? []).filter((piece) => piece.kind === "compute" && !piece.name.startsWith("(") && isWhole(piece));
   return kernels.filter((piece) => !isTrue(piece)).map(({ pathRank, name, start, end }) => ({ pathRank, name, start, end }));
 }

@@ -104,8 +104,13 @@ function plainLabel(kind, name) {
 function labelOfWholeRun(sums) {
   const longest = sums.reduce((a, b) => (b.length > a.length ? b : a));
   const calls = sums.reduce((count, sum) => count + sum.calls, 0);
-  const what = calls > 1 ? `${calls} calls` : "a stretch";
-  return plainLabel(longest.kind, `(${what}, with the most time in ${longest.name})`);
+  if (sums.length === 1 && calls <= 1) return plainLabel(longest.kind, `(about here: ${longest.name})`);
+  return plainLabel(longest.kind, `(${calls > 1 ? `${calls} calls` : "a stretch"}, with the most time in ${longest.name})`);
+}
+
+/** @param {Rank} rank @param {Interval} time */
+function lacksKernels(rank, time) {
+  return rank.steps.some((step) => step.busy && overlapOf(step, time) > 0);
 }
 
 /**
@@ -115,8 +120,7 @@ function labelOfWholeRun(sums) {
 function labelOfRest(rank, onHost, time) {
   if (onHost) return plainLabel("host", "(host)");
 
-  const lacksKernels = rank.steps.some((step) => step.busy && overlapOf(step, time) > 0);
-  return lacksKernels ? plainLabel("other", "(gaps, and kernels too short for the page)") : plainLabel("idle", "(between kernels)");
+  return lacksKernels(rank, time) ? plainLabel("other", "(gaps, and kernels too short for the page)") : plainLabel("idle", "(between kernels)");
 }
 
 /**
@@ -152,6 +156,16 @@ function piecesOfRun(rank, sums, time) {
 }
 
 /**
+ * The path's times are those of a replay, which may be off by some microseconds. So a single kernel is also
+ * drawn from the spans, wherever the page has them all.
+ * @param {Rank | undefined} rank @param {Stretch} stretch @param {Interval} time
+ */
+function piecesOf(rank, { run, sums }, time) {
+  const isHeldKernel = rank && ["compute", "copy"].includes(sums[0].kind) && !lacksKernels(rank, time);
+  return run !== null || isHeldKernel ? piecesOfRun(rank, sums, time) : [{ ...time, label: sums[0] }];
+}
+
+/**
  * Gives each rank a lane with its pieces of the critical path.
  * @param {SceneData} data @param {Map<number, Rank>} ranks
  * @returns {Lane | null} the lane with all pieces, also those of ranks that are not held
@@ -164,13 +178,14 @@ export function readPath(data, ranks) {
     let now = pathStart(stretches);
     if (now === null) continue;
 
-    for (const { rank, start, length, run, sums } of stretches) {
+    for (const stretch of stretches) {
+      const { rank, start, length } = stretch;
       /** @type {Interval} */
       const time = { start: start ?? now, end: (start ?? now) + length };
       now = time.end;
 
       const lanes = [whole, parts.get(rank) ?? []].flat();
-      for (const piece of run === null ? [{ ...time, label: sums[0] }] : piecesOfRun(ranks.get(rank), sums, time)) {
+      for (const piece of piecesOf(ranks.get(rank), stretch, time)) {
         const { kind, name, op, site, workClass } = piece.label;
         for (const lane of lanes) Object.assign(addSpan(lane, piece, kind, name), { op, site, workClass, pathRank: rank });
       }

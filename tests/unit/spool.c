@@ -25,7 +25,10 @@ static void add_items(struct spool *spool, item_list *all)
             struct item item = {rise * (int64_t)all->n + random_below(spread) - 500, all->n, random_bits()};
             vec_push(all, item);
         }
-        spool_add(spool, all->v + first, all->n - first);
+        if (batches % 2)
+            spool_add(spool, all->v + first, all->n - first);
+        for (size_t i = first; batches % 2 == 0 && i < all->n; i++)
+            spool_push(spool, &all->v[i]);
     }
 }
 
@@ -52,6 +55,16 @@ static void check_windows(struct spool *spool, const item_list *sorted)
     spool_close(reader);
 }
 
+static void check_each(struct spool *spool, const item_list *sorted)
+{
+    size_t done = 0;
+    spool_each (struct item, item, spool) {
+        CHECK(done < sorted->n && item.serial == sorted->v[done].serial);
+        done++;
+    }
+    CHECK(done == sorted->n);
+}
+
 static void check_order(size_t budget)
 {
     struct spool *spool = spool_new(sizeof(struct item), budget);
@@ -61,7 +74,7 @@ static void check_order(size_t budget)
         add_items(spool, &all);
         sort_items(all.v, all.n);
         check_windows(spool, &all);
-        check_windows(spool, &all);
+        check_each(spool, &all);
     }
 
     spool_free(spool);

@@ -1,19 +1,22 @@
-/* trace-job: one step of trace-analyze. `plan` takes profiles, and lists the files of each rank in OUT/ranks;
- * `summarize` makes each rank's summary, holding one rank in each worker; `merge` holds the summaries, and
- * writes the tables, the findings and the report.
+/* trace-job: the steps of trace-analyze. `plan` takes profiles, and lists the files of each rank in
+ * OUT/ranks; `summarize` makes each rank's summary, holding one rank in each worker; `merge` holds the
+ * summaries, and writes the tables, the findings and the report. `all` takes the three in turn.
  *
  *     trace-job -o out plan PROFILE_DIR && trace-job -o out summarize && trace-job -o out merge
  */
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "cli/peak_options.h"
 #include "cli/read_options.h"
 #include "job/comparison.h"
 #include "job/steps.h"
 #include "outdir/hold.h"
 
-enum step { PLAN, SUMMARIZE, MERGE, PENDING };
-static const char *const step_names[] = {"plan", "summarize", "merge", "pending"};
+enum step { PLAN, SUMMARIZE, MERGE, PENDING, ALL };
+static const char *const step_names[] = {"plan", "summarize", "merge", "pending", "all"};
 
 static struct outdir out = {.pipeline = "trace-analyze"};
 static struct job_options job;
@@ -43,8 +46,8 @@ static const struct option_row options[] = {
 
 static const struct command command = {
     .name = "trace-job",
-    .operands = "-o OUT plan PROFILE... | summarize [RANK]... | merge | pending",
-    .summary = "Take one step of trace-analyze.",
+    .operands = "-o OUT plan PROFILE... | summarize [RANK]... | merge | pending | all PROFILE...",
+    .summary = "Take the steps of trace-analyze.",
     .example = "trace-job -o out plan PROFILE_DIR",
     .options = options,
     .shared = read_options,
@@ -106,14 +109,16 @@ static bool is_too_slow(double limit)
 /* A step that is no part of a whole run holds the folder by itself. */
 static void enter_folder(enum step step)
 {
-    if (step != PLAN && !outdir_has(&out, "ranks/list")) {
+    if (step != PLAN && step != ALL && !outdir_has(&out, "ranks/list")) {
         fail("%s: has no plan; take --step plan first", out.path);
         cli_die();
     }
 
-    if (!outdir_join(&out))
+    if (outdir_join(&out))
+        cli_check(outdir_own_draft(&out));
+    else
         cli_check(outdir_hold(&out, step == SUMMARIZE || step == PENDING ? HOLD_SHARED : HOLD_ALONE));
-    cli_check(outdir_own_draft(&out));
+    file_set_hidden_folder(out.draft);
 }
 
 /* The ranks that have no summary; then "merge", if that has anything to do. */
@@ -130,20 +135,74 @@ static enum step_result list_pending(void)
     return STEP_DONE;
 }
 
-static enum step_result take_step(enum step step, struct operands operands)
+static enum step_result summarize(void)
 {
-    switch (step) {
-    case PLAN:
-        return step_plan(&out, &job, operands.v, operands.n);
-    case SUMMARIZE:
-        if (!units.n && list_units(&out, true, &units))
-            return STEP_FAILED;
-        return step_summarize(&out, &job, &units);
-    case MERGE:
-        return step_merge(&out, &job, &cli_out);
-    default:
-        return list_pending();
+    if (!units.n && list_units(&out, true, &units))
+        return STEP_FAILED;
+    return step_summarize(&out, &job, &units);
+}
+
+/* The exit status after a step. */
+static int status_of(enum step_result result)
+{
+    if (result == STEP_FAILED)
+        cli_die();
+    return cli_finish() || result == STEP_INCOMPLETE;
+}
+
+static int plan(struct operands profiles)
+{
+    enum step_result result = step_plan(&out, &job, profiles.v, profiles.n);
+    if (!keep_going || result == STEP_FAILED)
+        return status_of(result);
+
+    warnings_show();
+    return 0;
+}
+
+static int merge(double limit)
+{
+    enum step_result result = step_merge(&out, &job, &cli_out);
+    bool too_slow = result != STEP_FAILED && fail_above && is_too_slow(limit);
+
+    if (status_of(result))
+        return 1;
+    return too_slow ? STATUS_GATE : 0;
+}
+
+/* In a process of its own, so that the later steps inherit neither its memory nor its warnings. */
+static int plan_apart(struct operands profiles)
+{
+    keep_going = true;
+    pid_t planner = fork();
+    if (planner == 0)
+        exit(plan(profiles));
+
+    int status;
+    if (planner < 0 || waitpid(planner, &status, 0) < 0) {
+        fail_errno("cannot start a process");
+        cli_die();
     }
+
+    if (WIFEXITED(status))
+        return WEXITSTATUS(status);
+    say("the plan ended with a signal: %s", strsignal(WTERMSIG(status)));
+    return 128 + WTERMSIG(status);
+}
+
+static int take_all_steps(struct operands profiles, double limit)
+{
+    int status = plan_apart(profiles);
+    if (status)
+        return status;
+
+    /* A rank that cannot be read does not stop the others. The merge names it, and fails for it. */
+    if (summarize() == STEP_FAILED)
+        say("%s", failure());
+
+    /* The workers have added to the manifest, so the merge must read it anew. */
+    outdir_close(&out);
+    return merge(limit);
 }
 
 int main(int argc, char **argv)
@@ -151,13 +210,13 @@ int main(int argc, char **argv)
     struct operands words = cli_start(&command, argc, argv);
     int step = words.n ? str_choose(str_of(words.v[0]), step_names, COUNT_OF(step_names)) : -1;
     if (step < 0)
-        cli_misuse("name a step: plan, summarize, merge or pending");
+        cli_misuse("name a step: plan, summarize, merge, pending or all");
     if (!out.path || !*out.path)
         cli_misuse("name the folder for the results with -o");
 
     message_command = out.pipeline;
     struct operands operands = {words.v + 1, words.n - 1};
-    if (step == PLAN)
+    if (step == PLAN || step == ALL)
         check_profiles(operands);
     if (step == SUMMARIZE)
         take_ranks(operands);
@@ -172,17 +231,16 @@ int main(int argc, char **argv)
 
     memory_keep_freed();
     enter_folder((enum step)step);
-    enum step_result result = take_step((enum step)step, operands);
-    if (result == STEP_FAILED)
-        cli_die();
-
-    if (step == PLAN && keep_going) {
-        warnings_show();
-        return 0;
+    switch (step) {
+    case PLAN:
+        return plan(operands);
+    case SUMMARIZE:
+        return status_of(summarize());
+    case MERGE:
+        return merge(limit);
+    case PENDING:
+        return status_of(list_pending());
+    default:
+        return take_all_steps(operands, limit);
     }
-
-    bool too_slow = step == MERGE && fail_above && is_too_slow(limit);
-    if (cli_finish() || result == STEP_INCOMPLETE)
-        return 1;
-    return too_slow ? STATUS_GATE : 0;
 }

@@ -3,7 +3,9 @@
 set -uo pipefail
 
 # The commands that were installed beside this script come first.
-self=$(readlink -f -- "${BASH_SOURCE[-1]}")
+self=${BASH_SOURCE[-1]}
+[[ $self == /* ]] || self=$PWD/$self
+[[ ! -L $self ]] || self=$(readlink -f -- "$self")
 PATH=${self%/*}:$PATH
 
 # A script sets these four, calls `option` for each of its options, and then parse_options.
@@ -38,7 +40,7 @@ parse_options() {
     option version '' '' 'show the version'
 
     local words name
-    if ! words=$(LC_ALL=C getopt --name '' --options "$letters" --longoptions "${long_names#,}" -- "$@" 2>&1); then
+    if ! words=$(LC_ALL=C exec getopt --name '' --options "$letters" --longoptions "${long_names#,}" -- "$@" 2>&1); then
         words=${words%%$'\n'*} words=${words#*: } words=${words//\'/}
         words=${words/#unrecognized/unknown}
         misuse "${words/#invalid option -- /unknown option -}"

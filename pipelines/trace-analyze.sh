@@ -92,6 +92,9 @@ if [[ -n ${opt[step]-} ]]; then
     finish $?
 fi
 
+# `all` is plan, summarize and merge in one command, which starts sooner than three. The rest is for runs that need more between them.
+[[ -n $old_profiles || -n ${opt[slurm]-} ]] || exec trace-job -o "$out" "${flags[@]}" all -- "${operands[@]}"
+
 hold "$out" "$@"
 trace-job -o "$out" "${flags[@]}" plan --keep-going -- "${operands[@]}" || exit
 analyze_old

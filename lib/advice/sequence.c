@@ -33,26 +33,12 @@ void sequence_add(struct sequence *s, const struct rank *rank)
     }
 }
 
-/* Many rows share a name or an operator, so each text is read once. */
 static void find_row_traits(struct sequence *s, const struct job *job)
 {
-    MAP(unsigned) of_kernels = {0}, of_operators = {0};
-
-    vec_each (row, &s->table->rows) {
-        if (row->kind != KIND_COMPUTE)
-            continue;
-
-        if (!map_find(&of_kernels, KEY(row->name)))
-            *map_at(&of_kernels, KEY(row->name)) = kernel_traits(job_text(job, row->name));
-        if (!map_find(&of_operators, KEY(row->op)))
-            *map_at(&of_operators, KEY(row->op)) = operator_traits(job_text(job, row->op));
-
-        s->row_traits[row - s->table->rows.v] =
-            *map_at(&of_kernels, KEY(row->name)) | *map_at(&of_operators, KEY(row->op));
-    }
-
-    map_free(&of_kernels);
-    map_free(&of_operators);
+    vec_each (row, &s->table->rows)
+        if (row->kind == KIND_COMPUTE)
+            s->row_traits[row - s->table->rows.v] =
+                kernel_traits(job_text(job, row->name)) | operator_traits(job_text(job, row->op));
 }
 
 void sequence_finish(struct sequence *s, const struct job *job, const struct kernel_table *table)

@@ -13,6 +13,7 @@ enum { MAX_DRAFTS = 256, OUTFILE_BUFFER = 64 << 10 };
 
 /* The paths to remove at an exit or a signal; NULL in a free place. */
 static char *volatile drafts[MAX_DRAFTS];
+static const char *hidden_folder;
 
 static void remove_drafts(void)
 {
@@ -159,7 +160,17 @@ void draft_discard(struct draft *draft)
     forget(draft);
 }
 
-static bool is_written_directly(const char *target)
+void file_set_hidden_folder(const char *folder)
+{
+    hidden_folder = folder;
+}
+
+static bool is_hidden(const char *path)
+{
+    return hidden_folder && str_starts(str_of(path), hidden_folder) && path[strlen(hidden_folder)] == '/';
+}
+
+static bool is_special(const char *target)
 {
     struct stat info;
 
@@ -173,15 +184,17 @@ int outfile_open(struct outfile *file, const char *target)
     int fd;
     *file = (struct outfile){0};
 
-    if (is_written_directly(target)) {
+    if (is_hidden(target)) {
+        fd = open(target, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    } else if (is_special(target)) {
         fd = open(target, O_WRONLY | O_APPEND | O_CLOEXEC);
-        if (fd < 0)
-            return fail_errno(target);
     } else {
         if (draft_begin(&file->draft, target))
             return -1;
         fd = file->draft.fd;
     }
+    if (fd < 0)
+        return fail_errno(target);
 
     file->buf = buf_on_file(fd, xstrdup(target), OUTFILE_BUFFER);
     return 0;
@@ -205,6 +218,11 @@ int outfile_close(struct outfile *file)
 
 void outfile_discard(struct outfile *file)
 {
+    if (file->buf.name && is_hidden(file->buf.name)) {
+        close(file->buf.fd);
+        unlink(file->buf.name);
+    }
+
     draft_discard(&file->draft);
     xfree((void *)file->buf.name);
     buf_free(&file->buf);

@@ -23,7 +23,11 @@ MUST_CHECK int draft_publish(struct draft *draft);
 /* Closes and removes it. Does nothing to one that has ended. */
 void draft_discard(struct draft *draft);
 
-/* A draft with a buffer. A target that is no regular file, such as /dev/stdout, is written directly. */
+/* Names a folder that no user sees, and that its owner removes whatever happens. It borrows `folder`. */
+void file_set_hidden_folder(const char *folder);
+
+/* A draft with a buffer. A target in the hidden folder is written directly, and so is one that is no regular
+ * file, such as /dev/stdout. */
 struct outfile {
     struct buf buf;
     struct draft draft;
@@ -32,7 +36,7 @@ struct outfile {
 MUST_CHECK int outfile_open(struct outfile *file, const char *target);
 /* Publishes it, or after a failed write discards it and fails. */
 MUST_CHECK int outfile_close(struct outfile *file);
-/* In place of closing a regular file: its target stays as it was. */
+/* In place of closing a regular file: its target stays as it was, or goes if it is hidden. */
 void outfile_discard(struct outfile *file);
 
 /* Makes a folder and those above it. */

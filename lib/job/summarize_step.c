@@ -76,12 +76,13 @@ static int load_unit(struct summarizer *s, const char *name, struct job_options 
     return status;
 }
 
-/* A draft's name is its buffer's name. The buffer is kept from one unit to the next. */
+/* A draft's name is its buffer's name, and hidden, so that what a killed worker leaves is never published.
+ * The buffer is kept from one unit to the next. */
 static int open_draft(struct summarizer *s, enum summary_part part)
 {
     struct buf *draft = &s->drafts[part];
     if (!draft->name) {
-        char *path = xprintf("%s/%d.%s", s->out->draft, getpid(), summary_extensions[part]);
+        char *path = xprintf("%s/.%d.%s", s->out->draft, getpid(), summary_extensions[part]);
         *draft = buf_on_file(-1, path, BUFFER_SIZE);
     }
 
@@ -123,8 +124,10 @@ static int clear_unit(struct outdir *out, const char *name)
 {
     name_list files = {0};
     for (enum summary_part part = 0; part < SUMMARY_PARTS; part++)
-        vec_push(&files, unit_file(name, summary_extensions[part]));
-    vec_push(&files, unit_file(name, "failed"));
+        if (unit_has(out, name, summary_extensions[part]))
+            vec_push(&files, unit_file(name, summary_extensions[part]));
+    if (unit_has(out, name, "failed"))
+        vec_push(&files, unit_file(name, "failed"));
 
     int status = 0;
     for (size_t i = 0; i < files.n && !status; i++)

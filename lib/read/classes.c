@@ -2,6 +2,8 @@
  */
 #include "read/classes.h"
 
+#include "read/name_memo.h"
+
 /* A rule fits a name that holds one of its `patterns`, and also one of `with` if it has that. Spaces divide
  * the patterns. In a pattern, `_` is the border of a word and `^` the start of the name. Digits are borders.
  */
@@ -156,20 +158,30 @@ static bool holds_any(const struct words *words, const char *patterns)
     }
 }
 
-bool name_fits(struct str name, const char *patterns)
+unsigned flags_of_name(struct str name, const struct flag_rule *rules, size_t count)
 {
     char room[MAX_WORDS_SIZE];
     struct words words = words_of(name, room);
-    return holds_any(&words, patterns);
+
+    unsigned flags = 0;
+    for (const struct flag_rule *rule = rules; rule < rules + count; rule++)
+        if (holds_any(&words, rule->patterns))
+            flags |= rule->flags;
+    return flags;
+}
+
+static bool name_fits(struct str name, const char *patterns)
+{
+    return flags_of_name(name, &(struct flag_rule){true, patterns}, 1);
 }
 
 static enum work_class apply_rules(struct str part, struct str whole)
 {
-    char part_room[MAX_WORDS_SIZE], whole_room[MAX_WORDS_SIZE];
-    struct words words = words_of(part, part_room), all_words = words_of(whole, whole_room);
+    char room[MAX_WORDS_SIZE];
+    struct words words = words_of(part, room);
 
     for (const struct class_rule *rule = class_rules; rule < class_rules + COUNT_OF(class_rules); rule++)
-        if (holds_any(&words, rule->patterns) && (!rule->with || holds_any(&all_words, rule->with)))
+        if (holds_any(&words, rule->patterns) && (!rule->with || name_fits(whole, rule->with)))
             return rule->work_class;
     return CLASS_OTHER;
 }
@@ -190,7 +202,7 @@ static struct str function_before(struct str name, const char *ends)
     return (struct str){name.p, n};
 }
 
-enum work_class class_named(struct str name)
+static unsigned find_class(struct str name)
 {
     if (!name.n)
         return CLASS_OTHER;
@@ -203,9 +215,15 @@ enum work_class class_named(struct str name)
 
     /* A launcher such as cutlass::Kernel says what it does in its template arguments. */
     enum work_class work_class = apply_rules(own, name);
-    if (work_class == CLASS_OTHER)
+    if (work_class == CLASS_OTHER && own.n < name.n)
         work_class = apply_rules(function_before(name, "("), name);
     return work_class;
+}
+
+enum work_class class_named(struct str name)
+{
+    static struct name_memo memo = {find_class};
+    return (enum work_class)name_memo_ask(&memo, name);
 }
 
 /* Ascend's type of a kernel, from `operands`. Empty where they have none. */

@@ -11,8 +11,14 @@ enum work_class class_of(struct span_rules *rules, const struct intern *names, c
 /* The same from plain texts, for stored results that have no class. `op` may be empty. */
 enum work_class class_of_work(struct str op, struct str kernel);
 
-/* Whether a name holds one of the `patterns`, which spaces divide. They are in lower case; `_` is the border
- * of a word, and `^` the start of the name. */
-bool name_fits(struct str name, const char *patterns);
+/* It fits a name that holds one of the `patterns`, which spaces divide. They are in lower case; `_` is the
+ * border of a word, and `^` the start of the name. */
+struct flag_rule {
+    unsigned flags;
+    const char *patterns;
+};
+
+/* The flags of every rule that fits. */
+unsigned flags_of_name(struct str name, const struct flag_rule *rules, size_t count);
 
 #endif

@@ -1,5 +1,6 @@
 #include "read/hints.h"
 
+#include "read/name_memo.h"
 #include "read/name_rule.h"
 
 /* A kernel that mixes types names them all, so that the narrowest comes first. */
@@ -49,7 +50,7 @@ static const struct name_rule with_half_units[] = {
     {FOR_COMPUTE, NAME_HOLDS, "_MI32x", true},  {0},
 };
 
-enum precision precision_named(struct str kernel)
+static unsigned find_precision(struct str kernel)
 {
     enum precision named = name_rule_apply(precisions, KIND_COMPUTE, kernel);
     if (named == PRECISION_FP16 || named == PRECISION_FP64)
@@ -57,6 +58,12 @@ enum precision precision_named(struct str kernel)
     if (kernel_rounds_fp32(kernel))
         return PRECISION_TF32;
     return kernel_multiplies_fp32(kernel) ? PRECISION_FP32 : named;
+}
+
+enum precision precision_named(struct str kernel)
+{
+    static struct name_memo memo = {find_precision};
+    return (enum precision)name_memo_ask(&memo, kernel);
 }
 
 bool kernel_multiplies_fp32(struct str kernel)

@@ -1,15 +1,11 @@
 #include "read/traits.h"
 
 #include "read/classes.h"
-
-struct trait_rule {
-    unsigned traits;
-    const char *patterns; /* as name_fits takes them */
-};
+#include "read/name_memo.h"
 
 /* Every rule that fits counts. */
 // clang-format off
-static const struct trait_rule trait_rules[] = {
+static const struct flag_rule trait_rules[] = {
     {TRAIT_EAGER, "^_aten_ _at_native_"},
     {TRAIT_EAGER | TRAIT_NPU, "^_aclnn_"},
     /* Inductor and nvFuser; then the JIT's fuser, and the fused operators of Ascend. */
@@ -28,13 +24,15 @@ static const struct trait_rule trait_rules[] = {
 };
 // clang-format on
 
+static unsigned find_traits(struct str name)
+{
+    return flags_of_name(name, trait_rules, COUNT_OF(trait_rules));
+}
+
 unsigned kernel_traits(struct str name)
 {
-    unsigned traits = 0;
-    for (const struct trait_rule *rule = trait_rules; rule < trait_rules + COUNT_OF(trait_rules); rule++)
-        if (name_fits(name, rule->patterns))
-            traits |= rule->traits;
-    return traits;
+    static struct name_memo memo = {find_traits};
+    return name_memo_ask(&memo, name);
 }
 
 unsigned operator_traits(struct str op)

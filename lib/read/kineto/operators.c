@@ -3,6 +3,7 @@
 #include "read/kineto/operators.h"
 
 #include "read/classes.h"
+#include "read/name_memo.h"
 
 // clang-format off
 static const struct operator_row rows[] = {
@@ -101,8 +102,18 @@ static const struct operator_row rows[] = {
 };
 // clang-format on
 
+static unsigned find_row_index(struct str op)
+{
+    unsigned index = 0;
+    while (index < COUNT_OF(rows) && !is_among_words(op, rows[index].names))
+        index++;
+    return index;
+}
+
 static const struct operator_row *row_of(struct str op)
 {
+    static struct name_memo memo = {find_row_index};
+
     /* One that works in place ends in an underscore, and does as much as the other. */
     if (str_starts(op, "aten::"))
         op = str_after(op, strlen("aten::"));
@@ -111,10 +122,8 @@ static const struct operator_row *row_of(struct str op)
     if (str_ends(op, "_"))
         op.n--;
 
-    for (const struct operator_row *row = rows; row < rows + COUNT_OF(rows); row++)
-        if (is_among_words(op, row->names))
-            return row;
-    return NULL;
+    unsigned index = name_memo_ask(&memo, op);
+    return index < COUNT_OF(rows) ? &rows[index] : NULL;
 }
 
 bool pytorch_needs_values(struct str op)

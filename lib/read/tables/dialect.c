@@ -1,6 +1,7 @@
 #include "read/tables/dialect.h"
 
 #include <ctype.h>
+#include <pthread.h>
 
 #include "read/tables/cells.h"
 #include "read/tables/notation.h"
@@ -159,18 +160,40 @@ static bool starts_with_quoted_header(struct str head)
     return words >= MIN_WORDS;
 }
 
-struct dialect dialect_of(struct str head)
+static struct dialect best_dialect(struct str head)
 {
     struct candidate best = {0};
-    if (is_another_format(head))
-        return best.dialect;
-    if (starts_with_quoted_header(head))
-        return (struct dialect){.is_table = true, .separator = ','};
 
     for (const char *separator = "\t;,|"; *separator; separator++) {
+        if (!memchr(head.p, *separator, head.n))
+            continue;
+
         struct candidate candidate = try_separator(head, *separator);
         if (fits_better(&candidate, &best))
             best = candidate;
     }
     return best.dialect;
+}
+
+struct dialect dialect_of(struct str head)
+{
+    /* A dozen formats ask about each file in turn, so the last answer is kept. */
+    static struct buf last_head;
+    static struct dialect last;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    if (!head.n || is_another_format(head))
+        return (struct dialect){0};
+    if (starts_with_quoted_header(head))
+        return (struct dialect){.is_table = true, .separator = ','};
+
+    pthread_mutex_lock(&lock);
+    if (!str_equal(buf_str(&last_head), head)) {
+        last_head.n = 0;
+        buf_add(&last_head, head);
+        last = best_dialect(head);
+    }
+    struct dialect dialect = last;
+    pthread_mutex_unlock(&lock);
+    return dialect;
 }

@@ -1,5 +1,6 @@
 #include "analysis/excerpt.h"
 
+#include "analysis/length_class.h"
 #include "base/sort.h"
 
 const struct excerpt_limits stored_excerpt_limits = {
@@ -9,10 +10,6 @@ enum {
     /* So many of the slowest steps are held whatever they cost. Each may take a part of a budget, and one
      * more part is spread over all steps. */
     DETAILED_STEPS = 3,
-
-    /* Spans are counted by classes of length, which saves sorting them: eight classes to each doubling. */
-    CLASS_BITS = 3,
-    LENGTH_CLASSES = 64 << CLASS_BITS,
 };
 
 /* Picks the longest spans of one sort in one step. Later windows only make it finer, so a span that it has
@@ -102,15 +99,6 @@ static uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
     if (index == count || MAX(ts + dur - 1, start) < steps[index].time.start)
         return NO_ID;
     return (uint32_t)index;
-}
-
-static size_t length_class(int64_t dur)
-{
-    if (dur < 1 << CLASS_BITS)
-        return (size_t)MAX(dur, 0);
-
-    int shift = 63 - __builtin_clzll((uint64_t)dur) - CLASS_BITS;
-    return ((size_t)shift << CLASS_BITS) + (size_t)(dur >> shift);
 }
 
 static void count_span(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
@@ -316,24 +304,6 @@ static void give_percentages(struct excerpt_step *step, const struct sliced_time
         step->computing[i] = percentage(time->computing[i], slice_of(step->time, i));
         step->busy[i] = percentage(time->busy[i], slice_of(step->time, i));
     }
-}
-
-/* The inverse of length_class. */
-static int64_t shortest_in_class(size_t class)
-{
-    size_t per_doubling = 1 << CLASS_BITS;
-    if (class < per_doubling)
-        return (int64_t) class;
-    return (int64_t)((per_doubling + class % per_doubling) << (class / per_doubling - 1));
-}
-
-/* A length that no more than `allowed` of the counted spans reach. */
-static int64_t shortest_allowed(const size_t by_class[LENGTH_CLASSES], size_t allowed)
-{
-    size_t class = length_class(INT64_MAX);
-    for (; class && by_class[class - 1] <= allowed; class --)
-        allowed -= by_class[class - 1];
-    return shortest_in_class(class);
 }
 
 static void choose_outline(struct excerpt *excerpt, size_t allowed)

@@ -69,10 +69,6 @@ MUST_CHECK int scene_add(struct scene *scene, struct record *r);
 /* Fails when a temporary file could not be used. */
 MUST_CHECK int scene_finish(struct scene *scene, const struct facts *facts);
 
-/* Chooses anew what the page holds of each rank: `budget` spans in all. scene_finish does so with
- * MAX_SCENE_SPANS. Spans can no longer be searched for afterwards. */
-void scene_cut(struct scene *scene, size_t budget);
-
 /* NULL for a rank that is not held. */
 const struct held_rank *scene_rank(const struct scene *scene, int64_t number);
 

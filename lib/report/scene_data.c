@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "record/put.h"
 #include "report/markup.h"
+#include "report/scene_choice.h"
 
 enum {
     MIN_SPANS = 64, /* the budget is never cut below this */
@@ -431,7 +432,7 @@ void scene_data_write(struct scene *scene, const struct facts *facts, size_t roo
     struct buf data = data_with(scene, facts, budget);
     while (data.n > room && budget > MIN_SPANS) {
         budget = budget * 3 / 4;
-        scene_cut(scene, budget);
+        choose_spans(scene, budget);
         buf_free(&data);
         data = data_with(scene, facts, budget);
     }

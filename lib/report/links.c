@@ -41,8 +41,12 @@ struct jump link_to_span(const struct scene *scene, struct wanted_span wanted)
     struct found_span found = find_span(scene, &wanted);
     if (found.rank == NONE)
         return NO_JUMP;
-    return (struct jump){
-        .rank = found.rank, .step = NONE, .ts = found.ts, .dur = found.dur, .name = found.name};
+    return (struct jump){.rank = found.rank,
+                         .step = NONE,
+                         .ts = found.ts,
+                         .dur = found.dur,
+                         .name = found.name,
+                         .stream = found.stream};
 }
 
 /* A field's text, which unlike that of field_text outlasts the next call. */

@@ -194,4 +194,6 @@ void put_jump(struct buf *out, struct jump jump)
         markup(out, " data-ts=\"%d\" data-dur=\"%d\"", jump.ts, MAX(jump.dur, 0));
     if (jump.name)
         markup(out, " data-span=\"%d\"", (int64_t)jump.name);
+    if (jump.stream)
+        markup(out, " data-stream=\"%d\"", (int64_t)jump.stream);
 }

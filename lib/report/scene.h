@@ -72,6 +72,12 @@ MUST_CHECK int scene_finish(struct scene *scene, const struct facts *facts);
 /* NULL for a rank that is not held. */
 const struct held_rank *scene_rank(const struct scene *scene, int64_t number);
 
+/* The name of the lane that work is drawn in. */
+static inline uint32_t stream_of(const struct span *work)
+{
+    return work->lane ? work->lane : work->tid;
+}
+
 static inline bool is_same_run(const struct held_piece *a, const struct held_piece *b)
 {
     return a->run != NONE && a->run == b->run && a->step == b->step && a->rank == b->rank;

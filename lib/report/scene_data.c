@@ -120,8 +120,8 @@ static void put_span(struct writing *w, struct lane_data *lane, int64_t start, i
 static void add_work(struct writing *w, lane_map *lanes, const struct held_rank *held,
                      const struct span *work)
 {
-    struct lane_data *lane = lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0,
-                                     work->lane ? work->lane : work->tid);
+    struct lane_data *lane =
+        lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, stream_of(work), stream_of(work));
     struct look look = {work->kind,   work->work_class, work->name, work->shapes,
                         work->family, work->op,         work->site};
 

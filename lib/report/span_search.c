@@ -202,6 +202,7 @@ static struct found_span find_on_side(const struct search *s, uint32_t key, bool
         if (on_host ? host_span_fits(s, excerpt, &span) : work_fits(s, &excerpt->work.v[entry.index])) {
             longest = length_of(s, &span);
             found = (struct found_span){held->rank->rank, span.ts, span.dur, span.name};
+            found.stream = on_host ? 0 : stream_of(&excerpt->work.v[entry.index]);
         }
     }
     return found;

@@ -30,7 +30,7 @@ struct wanted_span {
 struct found_span {
     int64_t rank; /* NONE if there is none */
     int64_t ts, dur;
-    uint32_t name;
+    uint32_t name, stream; /* the latter is 0 on the host */
 };
 
 /* Makes the scene's `spans_by_name`, from the excerpts of its ranks. */

@@ -69,7 +69,8 @@ function recordedSpans(file) {
     const { rank, dur, name, operation, group_name } = JSON.parse(line);
     const key = keyOf(rank ?? 0, name);
     if (!spans.has(key)) spans.set(key, []);
-    spans.get(key).push({ ts: BigInt(line.match(/"ts":(-?\d+)/)?.[1] ?? 0), dur, operation, group: group_name });
+    const [ts, launch] = [/"ts":(-?\d+)/, /"launch":(-?\d+)/].map((field) => line.match(field)?.[1]);
+    spans.get(key).push({ ts: BigInt(ts ?? 0), delay: launch && Number(BigInt(ts) - BigInt(launch)), dur, operation, group: group_name });
   }
   return spans;
 }
@@ -78,7 +79,7 @@ function recordedSpans(file) {
 function asRecorded(span, recorded) {
   const start = BigInt(span.ts);
   const holds = ({ ts, dur }) => ts <= start && start + BigInt(span.dur) <= ts + BigInt(dur);
-  const is = ({ ts, dur }) => ts === start && dur === span.dur;
+  const is = ({ ts, dur, delay }) => ts === start && dur === span.dur && (span.launch === null || delay === span.start - span.launch);
   return recorded.get(keyOf(span.rank, span.name))?.find(span.kind === "compute" && span.name === span.op ? holds : is);
 }
 

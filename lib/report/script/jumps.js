@@ -29,7 +29,8 @@ function targetOf(scene, given) {
   const time = { start, end: start + Number(given.dur) };
   if (given.span === undefined) return { rank, step, time, span: null };
 
-  const span = spanWithTime(rank.lanes.filter(isRecorded), time, scene.names.get(Number(given.span)) ?? "");
+  const lanes = rank.lanes.filter((lane) => isRecorded(lane) && (given.stream === undefined || lane.thread === Number(given.stream)));
+  const span = spanWithTime(lanes, time, scene.names.get(Number(given.span)) ?? "");
   const during = rank.steps.find((step) => step.end > middleOf(time)) ?? rank.steps.at(-1);
   return span && { rank, step: during?.number ?? null, time, span };
 }

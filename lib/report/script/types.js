@@ -52,7 +52,7 @@
  * @typedef {object} LaneData
  * @property {number} name
  * @property {"device" | "comm" | "plane" | "python" | "library" | "host" | "other"} sort
- * @property {number} thread
+ * @property {number} thread  on a device, the number by which a link names the stream
  * @property {any[]} spans  for each: its start after that of the one before, its length, and its look. On a device
  *   also the time since its launch; and unless that is null, the time from its issue to that launch.
  */

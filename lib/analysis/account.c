@@ -211,7 +211,7 @@ static double unless_start_up(const void *context, size_t rank, size_t job_step,
     return goes ? 0 : 1;
 }
 
-/* Most jobs have no such label, and are spared a replay. */
+/* Most jobs have no such label, and are spared a pass over their nodes. */
 static bool may_have_start_up(const struct job *job)
 {
     vec_each (label, &job->palette.labels) {
@@ -228,6 +228,7 @@ static struct timing *timing_without_start_up(const struct job_graph *graph)
     *timing = recorded_timing(graph);
     if (may_have_start_up(graph->job))
         scale_job(graph, timing, unless_start_up, graph);
+    timing_freeze(graph, timing);
     return timing;
 }
 

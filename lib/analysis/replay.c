@@ -1,12 +1,21 @@
 #include "analysis/replay.h"
 
+static int64_t recorded_gap(const struct job_graph *g, size_t node)
+{
+    int64_t ready = NONE;
+    edges_into (edge, g, node)
+        ready = MAX(ready, node_end(&g->nodes.v[edge->from].node) + edge->lag);
+    return ready == NONE ? 0 : MAX(g->nodes.v[node].node.ts - ready, 0);
+}
+
 struct timing recorded_timing(const struct job_graph *g)
 {
-    struct timing timing = {xcalloc(g->nodes.n, sizeof *timing.dur), xcalloc(g->nodes.n, sizeof *timing.gap),
+    struct timing timing = {xrealloc(NULL, g->nodes.n, sizeof *timing.dur),
+                            xrealloc(NULL, g->nodes.n, sizeof *timing.gap),
                             xcalloc(g->edges.n, sizeof *timing.dropped)};
     for (size_t i = 0; i < g->nodes.n; i++) {
         timing.dur[i] = g->nodes.v[i].node.dur;
-        timing.gap[i] = g->nodes.v[i].gap;
+        timing.gap[i] = recorded_gap(g, i);
     }
     return timing;
 }
@@ -40,6 +49,7 @@ void timing_free(struct timing *timing)
     xfree(timing->dur);
     xfree(timing->gap);
     xfree(timing->dropped);
+    xfree(timing->start);
 }
 
 /* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for
@@ -111,44 +121,60 @@ static int64_t earliest_start(const struct node *node, const int_vec *series)
     return is_held ? MIN(node->ts, series->v[node->step]) : NONE;
 }
 
-struct replay replay_job(const struct job_graph *g, const struct timing *timing)
+/* By node. The caller frees the array. */
+static int64_t *find_starts(const struct job_graph *g, const struct timing *timing)
 {
-    struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
+    int64_t *start = xrealloc(NULL, g->nodes.n, sizeof *start);
     int_vec series = starts_of_series(g);
     int64_t last_series = series.n && !g->coarse ? *vec_last(&series) : NONE;
 
     for (size_t i = 0; i < g->nodes.n; i++) {
         uint32_t node = g->order[i];
         int64_t ready = NONE;
-        fetch_ahead(g, timing, replay.start, i);
+        fetch_ahead(g, timing, start, i);
 
         edges_into (edge, g, node)
             if (!timing->dropped[edge - g->edges.v])
-                ready = MAX(ready, replay.start[edge->from] + timing->dur[edge->from] + edge->lag);
+                ready = MAX(ready, start[edge->from] + timing->dur[edge->from] + edge->lag);
 
-        replay.start[node] = ready == NONE ? g->nodes.v[node].node.ts : ready + timing->gap[node];
-        if (replay.start[node] < last_series)
-            replay.start[node] = MAX(replay.start[node], earliest_start(&g->nodes.v[node].node, &series));
+        start[node] = ready == NONE ? g->nodes.v[node].node.ts : ready + timing->gap[node];
+        if (start[node] < last_series)
+            start[node] = MAX(start[node], earliest_start(&g->nodes.v[node].node, &series));
     }
 
     vec_free(&series);
+    return start;
+}
+
+void timing_freeze(const struct job_graph *g, struct timing *timing)
+{
+    timing->start = find_starts(g, timing);
+}
+
+struct replay replay_job(const struct job_graph *g, const struct timing *timing)
+{
+    struct replay replay = {timing->start};
+    if (!replay.start)
+        replay.start = replay.own_start = find_starts(g, timing);
+
     find_step_ends(g, &replay, timing->dur);
     return replay;
 }
 
 struct replay recorded_times(const struct job_graph *g)
 {
-    struct replay replay = {xrealloc(NULL, g->nodes.n, sizeof *replay.start)};
+    int64_t *start = xrealloc(NULL, g->nodes.n, sizeof *start);
     for (size_t i = 0; i < g->nodes.n; i++)
-        replay.start[i] = g->nodes.v[i].node.ts;
+        start[i] = g->nodes.v[i].node.ts;
 
+    struct replay replay = {start, start};
     find_step_ends(g, &replay, NULL);
     return replay;
 }
 
 void replay_free(struct replay *replay)
 {
-    xfree(replay->start);
+    xfree(replay->own_start);
     xfree(replay->steps);
     xfree(replay->last_node);
 }

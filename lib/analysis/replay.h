@@ -6,8 +6,10 @@
 
 /* The lengths to replay a graph with. analysis/what_if.h changes them. */
 struct timing {
-    int64_t *dur, *gap; /* by node */
-    bool *dropped;      /* by edge */
+    int64_t *dur;   /* by node */
+    int64_t *gap;   /* how long it starts after its edges allow; one with no edges starts as recorded */
+    bool *dropped;  /* by edge */
+    int64_t *start; /* what they lead to, once timing_freeze has worked it out; else NULL */
 };
 
 struct timing recorded_timing(const struct job_graph *g);
@@ -15,11 +17,14 @@ struct timing timing_copy(const struct job_graph *g, const struct timing *timing
 /* Gives one rank's nodes and their edges the lengths that they have in `from`. */
 void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
                          size_t rank);
+/* For a timing that will not change any more: replays it once for all. Its copies may change. */
+void timing_freeze(const struct job_graph *g, struct timing *timing);
 void timing_free(struct timing *timing);
 
 /* The times that a timing leads to, on the graph's clock. */
 struct replay {
-    int64_t *start;         /* by node */
+    const int64_t *start;   /* by node */
+    int64_t *own_start;     /* the same, or NULL if that is borrowed from a frozen timing */
     struct interval *steps; /* by step */
     uint32_t *last_node;    /* by step: the one that ends it or its path, or NO_ID for a step with no nodes */
 };

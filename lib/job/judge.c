@@ -1,6 +1,7 @@
 /* From the summaries of a job to its verdict, and the tables that take all ranks. */
 #include <math.h>
 
+#include "base/thread.h"
 #include "job/judge.h"
 #include "load/from_records.h"
 #include "write/breakdown_records.h"
@@ -85,25 +86,44 @@ const struct account *verdict_run_account(struct verdict_run *run)
     return run->account;
 }
 
+/* Two jobs that only read the account. */
+struct judging {
+    const struct account *account;
+    bool details;
+    struct relay *tables;
+    struct buf *out;
+};
+
+static void write_verdict(void *judging)
+{
+    const struct judging *j = judging;
+    const struct account *account = j->account;
+    struct verdict *verdict = verdict_of(account);
+
+    verdict_write(verdict, j->out);
+    serving_write(account, j->out);
+    if (account->path_graph) {
+        breakdown_write(breakdown_of(account->path_graph, account->path_timing), j->out);
+        path_parts_write(account, j->out);
+    }
+    if (j->details)
+        verdict_details_write(verdict, j->out);
+    verdict_free(verdict);
+}
+
+static void write_tables(void *judging)
+{
+    const struct judging *j = judging;
+    if (j->tables)
+        put_tables(j->account, j->tables);
+}
+
 bool verdict_run_judge(struct verdict_run *run, bool details, struct relay *tables, struct buf *out)
 {
-    const struct account *account = verdict_run_account(run);
-    if (!account)
-        return false;
-    if (tables)
-        put_tables(account, tables);
-
-    struct verdict *verdict = verdict_of(account);
-    verdict_write(verdict, out);
-    serving_write(account, out);
-    if (account->path_graph) {
-        breakdown_write(breakdown_of(account->path_graph, account->path_timing), out);
-        path_parts_write(account, out);
-    }
-    if (details)
-        verdict_details_write(verdict, out);
-    verdict_free(verdict);
-    return true;
+    struct judging j = {verdict_run_account(run), details, tables, out};
+    if (j.account)
+        both_at_once(write_verdict, write_tables, &j, tables != NULL);
+    return j.account != NULL;
 }
 
 void verdict_run_write_digest(const struct verdict_run *run, struct buf *out)

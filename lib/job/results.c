@@ -6,6 +6,7 @@
 #include "job/dumps.h"
 #include "job/judge.h"
 #include "job/page.h"
+#include "job/rows.h"
 #include "job/steps.h"
 #include "job/tables.h"
 #include "read/left_out.h"
@@ -27,9 +28,10 @@ struct results {
     struct buf findings, digest;
 
     struct table_files tables, hang_tables;
-    struct record relayed; /* on the thread that takes the verdict's long tables */
+    struct rows rows; /* while these are on their way, the tables and the page are the other thread's */
     struct page *page;
     int page_status;
+    char *failure; /* of what is written beside the page, or NULL */
 
     struct comparison_run comparison;
     struct sheet differences; /* has no rows without an earlier run */
@@ -54,7 +56,45 @@ static int take_summary(struct results *r, struct record *record)
 
     if (verdict_run_take_record(r->verdict, record))
         return -1;
-    return is_only_for_verdict(record) ? 0 : take_row(r, record);
+    if (!is_only_for_verdict(record))
+        rows_send(&r->rows, &r->summaries, record->line);
+    return 0;
+}
+
+/* Most rows are of tables that the verdict does not read. Those go to the other thread unparsed. */
+static bool send_plain_row(void *results, struct str line)
+{
+#define BEGINNING(type) \
+    { \
+        "{\"type\":\"" type "\",", sizeof "{\"type\":\"" type "\"," - 1 \
+    }
+    static const struct str beginnings[] = {BEGINNING("comm_collective"),
+                                            BEGINNING("comm_time"),
+                                            BEGINNING("comm_bandwidth"),
+                                            BEGINNING("comm_packet"),
+                                            BEGINNING("comm_link"),
+                                            BEGINNING("gap"),
+                                            BEGINNING("stat"),
+                                            BEGINNING("efficiency"),
+                                            BEGINNING("overlap"),
+                                            BEGINNING("launch"),
+                                            BEGINNING("counter")};
+    enum { FIRST_LETTER = sizeof "{\"type\":\"" - 1 };
+    struct results *r = results;
+
+    for (const struct str *start = beginnings; start < beginnings + COUNT_OF(beginnings); start++) {
+        if (line.n > start->n && line.p[FIRST_LETTER] == start->p[FIRST_LETTER] &&
+            !memcmp(line.p, start->p, start->n)) {
+            rows_send(&r->rows, &r->summaries, line);
+            return true;
+        }
+    }
+    return false;
+}
+
+static int take_omission(struct results *r, struct record *record)
+{
+    return verdict_run_take_record(r->verdict, record);
 }
 
 static int take_verdict(struct results *r, struct record *record)
@@ -99,30 +139,24 @@ static int take_files(struct results *r, struct stream *stream, const name_list 
     return got == STREAM_END ? 0 : -1;
 }
 
-/* Takes the records in `text`, each as `record`, and frees it. */
-static int take_lines(struct results *r, struct buf *text, struct record *record, take_record *take)
+/* Takes the records in `text`, and frees it. */
+static int take_text(struct results *r, struct buf *text, take_record *take)
 {
     int status = 0;
     pad_for_parsing(text);
 
     for (struct str rest = buf_str(text), line; !status && str_split(&rest, "\n", &line);)
         if (line.n)
-            status = record_parse(record, line) ? -1 : take(r, record);
+            status = record_parse(&r->record, line) ? -1 : take(r, &r->record);
 
     buf_free(text);
     return status;
 }
 
-static int take_text(struct results *r, struct buf *text, take_record *take)
-{
-    return take_lines(r, text, &r->record, take);
-}
-
 /* On the other thread. */
-static int take_rows(void *results, struct buf *text)
+static int take_sent_row(void *results, struct record *record)
 {
-    struct results *r = results;
-    return take_lines(r, text, &r->relayed, take_row);
+    return take_row(results, record);
 }
 
 /* Returns whether there is such a file. Takes over `name`. */
@@ -156,10 +190,14 @@ static int read_summaries(struct results *r, const name_list *units)
 
     int status = r->paths.n ? 0 : fail("no rank could be read");
     add_path(&r->paths, r->out, xstrdup("ranks/left-out"));
+    r->summaries = (struct stream){.divert = send_plain_row, .context = r};
     if (!status)
         status = take_files(r, &r->summaries, &r->paths, take_summary);
+
+    rows_end_files(&r->rows);
+    buf_add(relay_text(r->rows.relay), buf_str(&unsummarized));
     if (!status)
-        status = take_text(r, &unsummarized, take_summary);
+        status = take_text(r, &unsummarized, take_omission);
 
     buf_free(&unsummarized);
     return status;
@@ -214,23 +252,47 @@ static int judge_dumps(struct results *r, int_vec *failed)
 
 static int judge_profiles(struct results *r, const name_list *units)
 {
-    if (read_summaries(r, units))
-        return -1;
-
-    struct relay *rows = relay_start(take_rows, r);
-    if (!verdict_run_judge(r->verdict, true, rows, &r->judgement))
+    rows_start(&r->rows, take_sent_row, r);
+    int status = read_summaries(r, units);
+    char *cause = status ? xstrdup(failure()) : NULL;
+    if (!status && !verdict_run_judge(r->verdict, true, r->rows.relay, &r->judgement))
         say("no summary of device work in the profiles");
-    if (relay_finish(rows))
+
+    /* A faulty row came before whatever else has failed. */
+    if (rows_finish(&r->rows))
+        status = -1;
+    else if (status)
+        fail("%s", cause);
+    xfree(cause);
+    if (status)
         return -1;
 
     return take_text(r, &r->judgement, take_verdict);
 }
 
-static void make_digest(void *results)
+/* Straight into its file, unless its text has been made already. */
+static int write_digest(struct results *r)
+{
+    struct outfile file;
+    char *folder = xprintf("%s/ranks", r->out->draft);
+    int status = make_folder(folder) ? -1 : export_open(&file, r->out->draft, DIGEST_FILE);
+    xfree(folder);
+    if (status)
+        return -1;
+
+    if (r->digest.n)
+        buf_add(&file.buf, buf_str(&r->digest));
+    else
+        verdict_run_write_digest(r->verdict, &file.buf);
+    return outfile_close(&file);
+}
+
+/* On another thread than the page, so a failure is kept for later. */
+static void write_tables_and_digest(void *results)
 {
     struct results *r = results;
-    if (r->has_profiles)
-        verdict_run_write_digest(r->verdict, &r->digest);
+    if (table_files_close(&r->tables) || (r->has_profiles && write_digest(r)))
+        r->failure = xstrdup(failure());
 }
 
 static void write_page(void *results)
@@ -268,14 +330,6 @@ static int write_comparison(struct results *r)
     return 0;
 }
 
-static int write_digest(struct results *r)
-{
-    char *folder = xprintf("%s/ranks", r->out->draft);
-    int status = make_folder(folder) ? -1 : write_text(r->out->draft, DIGEST_FILE, &r->digest);
-    xfree(folder);
-    return status;
-}
-
 static int write_markdown(struct results *r)
 {
     struct buf markdown = {0};
@@ -289,17 +343,17 @@ static int write_markdown(struct results *r)
 static int write_files(struct results *r, bool compares)
 {
     if (compares) {
-        make_digest(r);
+        verdict_run_write_digest(r->verdict, &r->digest);
         if (compare(r) || (r->differences.rows && write_comparison(r)))
             return -1;
-        write_page(r);
-    } else {
-        both_at_once(write_page, make_digest, r, true);
     }
 
-    if (r->page_status || write_text(r->out->draft, "findings.ndjson", &r->findings) || write_markdown(r))
+    both_at_once(write_page, write_tables_and_digest, r, true);
+    if (r->failure)
+        return fail("%s", r->failure);
+    if (r->page_status || write_text(r->out->draft, "findings.ndjson", &r->findings))
         return -1;
-    return r->has_profiles ? write_digest(r) : 0;
+    return write_markdown(r);
 }
 
 int results_write(const struct outdir *out, const struct result_inputs *from, struct buf *terminal,
@@ -331,7 +385,7 @@ int results_write(const struct outdir *out, const struct result_inputs *from, st
     if (make_folder(out->draft) || (has_dumps && judge_dumps(&r, failed_dumps)) ||
         (r.has_profiles && judge_profiles(&r, &from->units)))
         return -1;
-    if (table_files_close(&r.tables) || write_files(&r, from->earlier && r.has_profiles))
+    if (write_files(&r, from->earlier && r.has_profiles))
         return -1;
 
     verdict_text_write_terminal(&r.text, terminal);

@@ -1,5 +1,7 @@
 #include "model/graph.h"
 
+#include <stdalign.h>
+
 const char *const cost_names[COST_COUNT] = {"compute", "comm", "copy", "host", "idle"};
 
 uint32_t palette_label(struct palette *palette, struct label label)
@@ -66,8 +68,64 @@ void rank_graph_cut(struct rank_graph *graph, uint32_t step)
     xfree(indexes);
 }
 
+struct graph_block {
+    size_t users; /* its graphs, and the store while that fills it */
+    size_t used, size;
+    alignas(struct node) char bytes[];
+};
+
+static void leave_block(struct graph_block *block)
+{
+    if (block && !--block->users)
+        xfree(block);
+}
+
+/* Each block is as large as all before it, so a small job reserves little. */
+static void start_block(struct graph_store *store, size_t need)
+{
+    enum { MAX_BLOCK = 32 << 20 };
+    size_t size = MAX(need, MIN(store->size, (size_t)MAX_BLOCK));
+
+    leave_block(store->last);
+    store->last = xrealloc(NULL, sizeof *store->last + size, 1);
+    *store->last = (struct graph_block){.users = 1, .size = size};
+}
+
+void graph_store_add(struct graph_store *store, struct rank_graph *graph)
+{
+    size_t nodes = graph->nodes.n, edges = graph->edges.n;
+    size_t node_bytes = nodes * sizeof(struct node), edge_bytes = edges * sizeof(struct edge);
+    size_t size = node_bytes + edge_bytes + -edge_bytes % alignof(struct node);
+    if (!nodes || !edges)
+        return;
+
+    if (!store->last || store->last->size - store->last->used < size)
+        start_block(store, size);
+    struct graph_block *block = store->last;
+    char *bytes = block->bytes + block->used;
+    block->used += size;
+    block->users++;
+    store->size += size;
+
+    struct rank_graph stored = {{memcpy(bytes, graph->nodes.v, node_bytes), nodes, nodes},
+                                {memcpy(bytes + node_bytes, graph->edges.v, edge_bytes), edges, edges},
+                                block};
+    rank_graph_free(graph);
+    *graph = stored;
+}
+
+void graph_store_close(struct graph_store *store)
+{
+    leave_block(store->last);
+    *store = (struct graph_store){0};
+}
+
 void rank_graph_free(struct rank_graph *graph)
 {
-    vec_free(&graph->nodes);
-    vec_free(&graph->edges);
+    if (!graph->block) {
+        xfree(graph->nodes.v);
+        xfree(graph->edges.v);
+    }
+    leave_block(graph->block);
+    *graph = (struct rank_graph){0};
 }

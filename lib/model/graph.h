@@ -102,7 +102,20 @@ struct __attribute__((packed)) edge {
 struct rank_graph {
     VEC(struct node) nodes;
     VEC(struct edge) edges;
+    struct graph_block *block; /* that holds both lists, which then cannot grow; or NULL */
 };
+
+/* Holds the graphs of many ranks in a few large blocks. Thousands of small lists would leave holes among the
+ * ranks' other lists when they are freed, of which the job's graph could use none. All zero is empty. */
+struct graph_store {
+    struct graph_block *last;
+    size_t size; /* in bytes, of all graphs so far */
+};
+
+/* Moves a whole graph's lists into the store. A block is freed with the last graph in it. */
+void graph_store_add(struct graph_store *store, struct rank_graph *graph);
+/* The graphs stay. */
+void graph_store_close(struct graph_store *store);
 
 /* Drops the nodes of all steps from `step` on. */
 void rank_graph_cut(struct rank_graph *graph, uint32_t step);

@@ -16,6 +16,7 @@ struct open_graph {
 struct summary_reader {
     MAP(struct open_graph) graphs; /* by rank */
     int_vec numbers;
+    struct graph_store store;
 };
 
 /* Reads a list of whole numbers that come in sets of `width`. */
@@ -166,7 +167,7 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
     int64_t part = record_int_named(r, "part");
     open->parts = record_int_named(r, "parts");
     open->comm_ops = record_int_named(r, "comm_spans");
-    open->broken |= part != open->next_part++;
+    open->broken |= open->whole || part != open->next_part++;
     if (record_check(r) || open->broken)
         return record_check(r);
 
@@ -177,6 +178,7 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
 
     open->whole = open->next_part == open->parts;
     if (open->whole) {
+        graph_store_add(&job->summary_reader->store, &rank->summary.graph);
         vec_free(&open->labels);
         vec_free(&open->mixes);
     }
@@ -218,6 +220,7 @@ void summary_reader_finish(struct job *job)
         vec_free(&open->mixes);
     }
 
+    graph_store_close(&reader->store);
     map_free(&reader->graphs);
     vec_free(&reader->numbers);
     xfree(reader);

@@ -1,4 +1,4 @@
-/* What any graph of a job needs to be replayed: an order of its nodes, and their gaps. */
+/* What any graph of a job needs to be replayed: its edges by node, and an order of its nodes. */
 #include "model/job_graph.h"
 
 #include "base/sort.h"
@@ -13,32 +13,56 @@ uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool 
 {
     if (is_work)
         vec_push(&g->enders, (struct step_ender){(uint32_t)g->nodes.n, node.step});
-    vec_push(&g->nodes, (struct job_node){node, 0, (uint32_t)rank, is_work});
+    vec_push(&g->nodes, (struct job_node){node, (uint32_t)rank, is_work});
     return (uint32_t)g->nodes.n - 1;
+}
+
+struct edge edge_between(const struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type)
+{
+    int64_t room = g->nodes.v[to].node.ts - node_end(&g->nodes.v[from].node);
+    return (struct edge){from, to, MIN(room, 0), (uint8_t)type};
 }
 
 void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type)
 {
-    int64_t room = g->nodes.v[to].node.ts - node_end(&g->nodes.v[from].node);
-    vec_push(&g->edges, (struct edge){from, to, MIN(room, 0), (uint8_t)type});
+    vec_push(&g->edges, edge_between(g, from, to, type));
 }
 
-/* Sorts the edges by the node that they lead to, keeping their order otherwise. */
-static void index_edges(struct job_graph *g)
+static void count_edges(struct job_graph *g, struct edge_list edges)
 {
+    vec_each (edge, &edges)
+        g->first_edge[edge->to + 2]++;
+}
+
+static void place_edges(struct job_graph *g, struct edge_list edges, struct edge *sorted)
+{
+    vec_each (edge, &edges)
+        sorted[g->first_edge[edge->to + 1]++] = *edge;
+}
+
+/* Sorts the graph's edges, and then those of the lists, by the node that they lead to. They keep their order
+ * otherwise. */
+static void index_edges(struct job_graph *g, const struct edge_list *lists, size_t count)
+{
+    struct edge_list own = {g->edges.v, g->edges.n};
     xfree(g->first_edge);
     g->first_edge = xcalloc(g->nodes.n + 2, sizeof *g->first_edge);
-    vec_each (edge, &g->edges)
-        g->first_edge[edge->to + 2]++;
+
+    count_edges(g, own);
+    for (size_t i = 0; i < count; i++)
+        count_edges(g, lists[i]);
     for (size_t i = 2; i < g->nodes.n + 2; i++)
         g->first_edge[i] += g->first_edge[i - 1];
 
-    struct edge *sorted = xcalloc(g->edges.n, sizeof *sorted);
-    vec_each (edge, &g->edges)
-        sorted[g->first_edge[edge->to + 1]++] = *edge;
+    size_t total = g->first_edge[g->nodes.n + 1];
+    struct edge *sorted = xrealloc(NULL, total, sizeof *sorted);
+    place_edges(g, own, sorted);
+    for (size_t i = 0; i < count; i++)
+        place_edges(g, lists[i], sorted);
+
     xfree(g->edges.v);
     g->edges.v = sorted;
-    g->edges.cap = g->edges.n;
+    g->edges.n = g->edges.cap = total;
 }
 
 enum visit { UNVISITED, OPEN, DONE };
@@ -125,7 +149,7 @@ static void order_nodes(struct job_graph *g)
             if (!w.broken[i])
                 g->edges.v[kept++] = g->edges.v[i];
         g->edges.n = kept;
-        index_edges(g);
+        index_edges(g, NULL, 0);
     }
 
     xfree(w.visits);
@@ -134,22 +158,15 @@ static void order_nodes(struct job_graph *g)
     vec_free(&w.stack);
 }
 
-static void find_gaps(struct job_graph *g)
+void job_graph_finish_with(struct job_graph *g, const struct edge_list *lists, size_t count)
 {
-    for (size_t i = 0; i < g->nodes.n; i++) {
-        struct job_node *node = &g->nodes.v[i];
-        int64_t ready = NONE;
-        edges_into (edge, g, i)
-            ready = MAX(ready, node_end(&g->nodes.v[edge->from].node) + edge->lag);
-        node->gap = ready == NONE ? 0 : MAX(node->node.ts - ready, 0);
-    }
+    index_edges(g, lists, count);
+    order_nodes(g);
 }
 
 void job_graph_finish(struct job_graph *g)
 {
-    index_edges(g);
-    order_nodes(g);
-    find_gaps(g);
+    job_graph_finish_with(g, NULL, 0);
 }
 
 int64_t absent_peer(const struct job_graph *g, uint32_t node)

@@ -7,7 +7,6 @@
 /* A node of the job. `node.step` is an index among the job's steps. */
 struct job_node {
     struct node node;
-    int64_t gap;   /* how long it starts after its edges allow; one with no edges starts as recorded */
     uint32_t rank; /* the index of its rank; for a meeting or an absent member, of one that is there */
     bool is_work;  /* it computes or communicates */
 };
@@ -92,7 +91,18 @@ struct job_graph job_graph_begin(const struct job *job, const struct matching *m
 uint32_t job_graph_add(struct job_graph *g, struct node node, size_t rank, bool is_work);
 /* Lets `to` wait for the end of `from`, but never for longer than the profiles show. */
 void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type);
-/* Orders the nodes, breaks cycles, and works out the gaps. */
+/* The edge that job_graph_join adds. */
+struct edge edge_between(const struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type);
+
+/* Orders the nodes, and breaks cycles. */
 void job_graph_finish(struct job_graph *g);
+
+struct edge_list {
+    const struct edge *v;
+    size_t n;
+};
+
+/* The same, with the edges of `count` more lists, which stay the caller's. */
+void job_graph_finish_with(struct job_graph *g, const struct edge_list *lists, size_t count);
 
 #endif

@@ -129,20 +129,19 @@ static void add_rank(struct joiner *j, struct rank *rank)
     }
     part->end_node = (uint32_t)j->g.nodes.n;
     describe_ops(j, rank, part->first_node);
-
-    rank->summary.graph_was_joined = true;
-    vec_free(&rank->summary.graph.nodes);
 }
 
-static void add_own_edges(struct joiner *j, const struct rank *rank)
+/* Gives the rank's edges the job's numbers, where they are. */
+static struct edge_list own_edges(struct joiner *j, const struct rank *rank)
 {
     uint32_t first = j->g.ranks[rank_index(j->job, rank)].first_node;
     vec_each (edge, &rank->summary.graph.edges) {
-        if (j->g.nodes.v[first + edge->to].node.type == NODE_TRANSFER)
-            job_graph_join(&j->g, first + edge->from, first + edge->to, edge->type);
-        else
-            vec_push(&j->g.edges, (struct edge){first + edge->from, first + edge->to, edge->lag, edge->type});
+        edge->from += first;
+        edge->to += first;
+        if (j->g.nodes.v[edge->to].node.type == NODE_TRANSFER)
+            *edge = edge_between(&j->g, edge->from, edge->to, edge->type);
     }
+    return (struct edge_list){rank->summary.graph.edges.v, rank->summary.graph.edges.n};
 }
 
 static struct joined_op *joined(const struct joiner *j, const struct matched_member *member)
@@ -337,10 +336,8 @@ static void make_room(struct joiner *j)
 {
     /* A meeting may have an absent member, and has an edge from and to each member. */
     size_t nodes = 2 * j->m->meetings.n, edges = 2 * (j->m->meetings.n + j->m->members.n);
-    vec_each (rank, &j->job->ranks) {
+    vec_each (rank, &j->job->ranks)
         nodes += rank->summary.graph.nodes.n;
-        edges += rank->summary.graph.edges.n;
-    }
 
     vec_reserve(&j->g.nodes, nodes);
     vec_reserve(&j->g.edges, edges);
@@ -354,14 +351,21 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
         add_rank(&j, rank);
     join_meetings(&j);
 
+    VEC(struct edge_list) lists = {0};
     vec_each (rank, &job->ranks) {
         if (takes_part(rank))
-            add_own_edges(&j, rank);
-        vec_free(&rank->summary.graph.edges);
+            vec_push(&lists, own_edges(&j, rank));
         xfree(j.ops[rank_index(job, rank)]);
     }
     xfree(j.ops);
 
-    job_graph_finish(&j.g);
+    job_graph_finish_with(&j.g, lists.v, lists.n);
+    vec_free(&lists);
+    vec_each (rank, &job->ranks) {
+        if (takes_part(rank)) {
+            rank->summary.graph_was_joined = true;
+            rank_graph_free(&rank->summary.graph);
+        }
+    }
     return j.g;
 }

@@ -182,7 +182,7 @@ HOT_INLINE enum stream_result next_stored(struct stream *s, struct record *r)
         int got = next_line(s, &line);
         if (got <= 0)
             return got ? STREAM_FAILED : STREAM_END;
-    } while (!has_content(&line));
+    } while (!has_content(&line) || (s->divert && s->divert(s->context, line)));
 
     if (unlikely(record_parse(r, line))) {
         stream_locate(s);

@@ -14,10 +14,14 @@ struct bulk_detour {
     uint64_t line;
 };
 
-/* Set `paths` and `count` in one that is otherwise zero. */
+/* Set `paths` and `count`, and maybe `divert`, in one that is otherwise zero. */
 struct stream {
     char *const *paths;
     size_t count;
+
+    /* Sees each stored line before it is parsed. If it returns true, the stream passes over the line. */
+    bool (*divert)(void *context, struct str line);
+    void *context;
 
     struct input in;
     uint64_t line;

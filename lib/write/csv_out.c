@@ -133,6 +133,43 @@ void csv_put_row(struct buf *out, const struct sheet *sheet, struct record *r)
     put_row(out, sheet, r, csv);
 }
 
+/* Whether a value stands in a cell just as in its record. Its text is followed as json/token.h asks. */
+HOT_INLINE bool is_bare_cell(const struct json_value *value)
+{
+    struct str text = value->text;
+    if (value->type != JSON_STRING || value->flags || !text.n)
+        return value->type == JSON_NUMBER;
+
+    bool starts_with_letter = (text.p[0] | ' ') >= 'a' && (text.p[0] | ' ') <= 'z';
+    if ((!starts_with_letter && !is_digit(text.p[0])) || text.p[text.n - 1] == ' ')
+        return false;
+
+    for (const char *p = text.p;; p += SCAN_WIDTH) {
+        scan_bytes bytes = scan_load(p);
+        size_t first = scan_first((bytes == ',') | (bytes == ';') | (bytes == '"') | (bytes < ' '));
+        if (first < SCAN_WIDTH)
+            return p + first == text.p + text.n;
+    }
+}
+
+void csv_put_regular_row(struct buf *out, struct record *r)
+{
+    const struct member *end = r->members.v + r->members.n;
+
+    for (const struct member *member = r->members.v + 1; member < end; member++) {
+        struct str text = member->value.text;
+        if (is_bare_cell(&member->value)) {
+            char *to = buf_reserve(out, text.n + SCAN_WIDTH);
+            for (size_t i = 0; i < text.n; i += SCAN_WIDTH)
+                memcpy(to + i, text.p + i, SCAN_WIDTH);
+            buf_commit(out, to + text.n);
+        } else if (member->value.type != JSON_NULL) {
+            put_csv_text(out, record_text(r, &member->value));
+        }
+        buf_char(out, member + 1 < end ? ',' : '\n');
+    }
+}
+
 static int write_rows(struct sheet *sheet, struct buf *out, struct dialect dialect)
 {
     sheet_check_columns(sheet);

@@ -54,7 +54,7 @@ static struct column *column_for(struct sheet *sheet, struct str name, size_t ex
 
 bool sheet_is_regular(const struct sheet *sheet, const struct record *r)
 {
-    if (r->members.n != sheet->columns.n + 1)
+    if (!sheet->columns.n || r->members.n != sheet->columns.n + 1)
         return false;
 
     for (size_t i = 0; i < sheet->columns.n; i++) {

@@ -28,13 +28,18 @@ int table_files_add(struct table_files *files, struct record *r)
     if (!table)
         return 0;
 
-    sheet_note_columns(&table->sheet, r);
+    bool is_regular = sheet_is_regular(&table->sheet, r);
+    if (!is_regular)
+        sheet_note_columns(&table->sheet, r);
     if (!table->sheet.rows && open_table(table, files->folder))
         return -1;
     table->sheet.rows++;
 
     put_line(&table->records.buf, r->line);
-    csv_put_row(&table->csv.buf, &table->sheet, r);
+    if (is_regular)
+        csv_put_regular_row(&table->csv.buf, r);
+    else
+        csv_put_row(&table->csv.buf, &table->sheet, r);
     return 0;
 }
 

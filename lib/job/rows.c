@@ -1,0 +1,92 @@
+/* A row that does not follow the last one in its file comes after a line "@LINE PATH", with the path escaped
+ * as in JSON. */
+#include "job/rows.h"
+
+#include <inttypes.h>
+
+#include "base/message.h"
+#include "record/put.h"
+
+static void put_location(struct buf *out, uint64_t line, struct str path)
+{
+    buf_char(out, '@');
+    buf_int(out, (int64_t)line);
+    buf_char(out, ' ');
+    json_escape(out, path);
+    buf_char(out, '\n');
+}
+
+static void take_location(struct rows *rows, struct str location)
+{
+    struct str number;
+    str_split(&location, " ", &number);
+
+    rows->line = parse_int(str_after(number, 1));
+    rows->path.n = 0;
+    if (location.n)
+        json_unescape(&rows->path, location);
+}
+
+static int take_row(struct rows *rows, struct str line)
+{
+    if (record_parse(&rows->record, line))
+        return -1;
+
+    if (line.p[line.n - 1] == '\r')
+        rows->record.line.n--;
+    return rows->take(rows->context, &rows->record);
+}
+
+static int take_text(void *context, struct buf *text)
+{
+    struct rows *rows = context;
+    pad_for_parsing(text);
+
+    for (const char *p = text->p, *feed; (feed = memchr(p, '\n', (size_t)(text->p + text->n - p)));
+         p = feed + 1) {
+        if (*p == '@') {
+            take_location(rows, str_between(p, feed));
+            continue;
+        }
+
+        if (take_row(rows, str_between(p, feed)))
+            return rows->path.n ? fail("%s:%" PRId64 ": %s", buf_str(&rows->path).p, rows->line, failure())
+                                : -1;
+        rows->line++;
+    }
+    return 0;
+}
+
+void rows_start(struct rows *rows, int (*take)(void *context, struct record *r), void *context)
+{
+    *rows = (struct rows){.take = take, .context = context};
+    rows->relay = relay_start(take_text, rows);
+}
+
+void rows_send(struct rows *rows, const struct stream *from, struct str line)
+{
+    struct buf *out = relay_text(rows->relay);
+    bool in_bulk = from->bulk.path != NULL;
+    if (from->opened != rows->sent_file || in_bulk != rows->sent_from_bulk ||
+        from->line != rows->sent_line + 1)
+        put_location(out, from->line, str_of(from->in.name));
+
+    rows->sent_file = from->opened;
+    rows->sent_from_bulk = in_bulk;
+    rows->sent_line = from->line;
+    put_line(out, line);
+}
+
+void rows_end_files(struct rows *rows)
+{
+    put_location(relay_text(rows->relay), 0, STR(""));
+    relay_flush(rows->relay);
+}
+
+int rows_finish(struct rows *rows)
+{
+    int status = relay_finish(rows->relay);
+    record_free(&rows->record);
+    buf_free(&rows->path);
+    return status;
+}

@@ -136,7 +136,7 @@ function piecesOfRun(rank, sums, time) {
   const spans = (onHost ? callsOfRun : workOfRun)(rank, sums, time).sort(earlierThenLonger);
   if (spans.length === 0) return whole;
 
-  const kinds = new Map(sums.map((sum) => [sum.name, sum.kind]));
+  const sumNamed = new Map(sums.map((sum) => [sum.name, sum]));
   const rest = labelOfRest(rank, onHost, time);
   const pieces = [];
   let now = time.start;
@@ -146,9 +146,11 @@ function piecesOfRun(rank, sums, time) {
     const end = Math.min(piece.end, time.end);
     if (end <= start) continue;
 
-    const { kind, name, op, site, workClass } = piece.span;
+    // A span of the host is on the path as what the path says: an operator may be computing.
+    const { name, op, site } = piece.span;
+    const { kind, workClass } = onHost ? (sumNamed.get(name) ?? rest) : piece.span;
     if (start > now) pieces.push({ start: now, end: start, label: rest });
-    pieces.push({ start, end, label: { kind: onHost ? (kinds.get(name) ?? "host") : kind, name, op, site, workClass } });
+    pieces.push({ start, end, label: { kind, name, op, site, workClass } });
     now = end;
   }
   if (now < time.end) pieces.push({ start: now, end: time.end, label: rest });

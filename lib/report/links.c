@@ -36,17 +36,27 @@ struct jump link_to_time(const struct scene *scene, int64_t rank, int64_t ts, in
     return NO_JUMP;
 }
 
+/* A name's number among the page's texts. Its number in the job depends on the order of the input. */
+static uint32_t page_text(const struct scene *scene, uint32_t name)
+{
+    if (!name)
+        return 0;
+
+    uint32_t *known = map_at(scene->linked, KEY(name));
+    *known = name;
+    return (uint32_t)(known - scene->linked->v) + 1;
+}
+
 struct jump link_to_span(const struct scene *scene, struct wanted_span wanted)
 {
     struct found_span found = find_span(scene, &wanted);
     if (found.rank == NONE)
         return NO_JUMP;
-    return (struct jump){.rank = found.rank,
-                         .step = NONE,
-                         .ts = found.ts,
-                         .dur = found.dur,
-                         .name = found.name,
-                         .stream = found.stream};
+
+    struct jump jump = {.rank = found.rank, .step = NONE, .ts = found.ts, .dur = found.dur};
+    jump.name = page_text(scene, found.name);
+    jump.stream = page_text(scene, found.stream);
+    return jump;
 }
 
 /* A field's text, which unlike that of field_text outlasts the next call. */

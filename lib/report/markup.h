@@ -39,7 +39,7 @@ size_t axis_ticks(struct axis axis, double ticks[MAX_TICKS]);
 struct jump {
     int64_t rank, step;
     int64_t ts, dur; /* on the rank's own clock */
-    uint32_t name;   /* of the span with that time, among the scene's names; 0 for the time alone */
+    uint32_t name;   /* of the span with that time, among the page's texts; 0 for the time alone */
     uint32_t stream; /* likewise, of work on a device; a send and a receive can differ in nothing else */
 };
 

@@ -44,6 +44,9 @@ struct collective {
     int64_t size;    /* its members in the job, or NONE */
 };
 
+/* The names that links have, in the order of their first use. They are the first of the page's texts. */
+typedef MAP(uint32_t) linked_names;
+
 /* All zero is empty. */
 struct scene {
     range_list wanted_ranks, wanted_steps; /* the user's choice; empty for ours */
@@ -62,6 +65,7 @@ struct scene {
     VEC(struct collective) collectives; /* the longest wait first */
     int64_t first_step;                 /* the one to show at first, on the first rank; it may be NONE */
     struct span_index *spans_by_name;
+    linked_names *linked; /* grows as links are made */
 };
 
 /* Takes any record. Returns -1 for a faulty one. */

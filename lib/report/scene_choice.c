@@ -48,6 +48,8 @@ void choose_ranks(struct scene *scene, const struct facts *facts)
     if (scene->wanted_ranks.n && numbers.n > MAX_SCENE_RANKS)
         warning(1, "the report's timeline holds only %d of the chosen ranks", MAX_SCENE_RANKS);
     vec_free(&numbers);
+
+    scene->linked = xcalloc(1, sizeof *scene->linked);
 }
 
 int64_t choose_first_step(const struct scene *scene, const struct facts *facts)

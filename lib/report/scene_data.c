@@ -121,7 +121,7 @@ static void add_work(struct writing *w, lane_map *lanes, const struct held_rank 
                      const struct span *work)
 {
     struct lane_data *lane =
-        lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, stream_of(work), stream_of(work));
+        lane_at(lanes, work->kind == KIND_COMM ? LANE_COMM : LANE_DEVICE, 0, stream_of(work));
     struct look look = {work->kind,   work->work_class, work->name, work->shapes,
                         work->family, work->op,         work->site};
 
@@ -395,11 +395,6 @@ static void put_data(struct writing *w)
     put_path(w);
     put_looks(w);
 
-    begin_list(out, "nameOfText");
-    vec_each (name, &w->texts)
-        put_number(out, *name);
-    buf_char(out, ']');
-
     begin_list(out, "texts");
     vec_each (name, &w->texts)
         put_script_text(out, job_text(&scene->job, *name));
@@ -414,6 +409,8 @@ static struct buf data_with(const struct scene *scene, const struct facts *facts
     w.origin = first->steps.n ? first->steps.v->ts : 0;
     w.text_of = xcalloc(scene->job.names.items.n + 1, sizeof *w.text_of);
     vec_push(&w.texts, 0);
+    vec_each (name, scene->linked)
+        text_number(&w, *name);
 
     put_data(&w);
 

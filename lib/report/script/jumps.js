@@ -30,7 +30,7 @@ function targetOf(scene, given) {
   if (given.span === undefined) return { rank, step, time, span: null };
 
   const lanes = rank.lanes.filter((lane) => isRecorded(lane) && (given.stream === undefined || lane.thread === Number(given.stream)));
-  const span = spanWithTime(lanes, time, scene.names.get(Number(given.span)) ?? "");
+  const span = spanWithTime(lanes, time, scene.texts[Number(given.span)]);
   const during = rank.steps.find((step) => step.end > middleOf(time)) ?? rank.steps.at(-1);
   return span && { rank, step: during?.number ?? null, time, span };
 }

@@ -85,7 +85,7 @@ function readRank(data, given) {
   for (const { sort, name, thread, spans } of given.lanes) {
     const own = data.texts[name].replace(/^\d+$/, sort === "device" || sort === "comm" ? "Stream $&" : "thread $&");
     const lane = newLane(rank, sort, "", [LANE_PREFIXES[sort], own].filter(Boolean).join(", ") || sort);
-    lane.thread = thread;
+    lane.thread = sort === "device" || sort === "comm" ? name : thread;
     readSpans(data, lane, spans);
     rank.lanes.push(lane);
   }
@@ -151,7 +151,7 @@ export function readScene(data) {
     ranks,
     lanes: new Map(lanes.map((lane) => [lane.id, lane])),
     path,
-    names: new Map(data.nameOfText.map((name, index) => [name, data.texts[index]])),
+    texts: data.texts,
     steps: [...new Set(steps.flatMap((step) => step.number ?? []))].sort((a, b) => a - b),
     extent: hullOf([...steps, ...lanes.map((lane) => hullOf(lane.spans))]),
     firstStep: data.firstStep,

@@ -17,7 +17,6 @@
  *   an index in `classes`, and the texts kind, name, operator and line
  * @property {number[]} looks  what similar spans share. For each: indexes in `kinds` and `classes`, and the texts
  *   name, shapes, family, operator and line
- * @property {number[]} nameOfText  for each text, the number by which a link names it
  * @property {string[]} texts
  */
 
@@ -52,7 +51,7 @@
  * @typedef {object} LaneData
  * @property {number} name
  * @property {"device" | "comm" | "plane" | "python" | "library" | "host" | "other"} sort
- * @property {number} thread  on a device, the number by which a link names the stream
+ * @property {number} thread
  * @property {any[]} spans  for each: its start after that of the one before, its length, and its look. On a device
  *   also the time since its launch; and unless that is null, the time from its issue to that launch.
  */
@@ -106,7 +105,7 @@
  * @property {Rank | null} rank
  * @property {string} name
  * @property {LaneData["sort"] | "overlap" | "path" | "curve"} sort
- * @property {number} thread
+ * @property {number} thread  on a device, the index of the text by which a link names the stream
  * @property {Span[]} spans  by start, the longer first
  * @property {Curve | null} curve
  * @property {Piece[][] | null} rows  made when first needed, as is the next
@@ -120,7 +119,7 @@
  * @property {Map<number, Rank>} ranks  in order
  * @property {Map<string, Lane>} lanes
  * @property {Lane | null} path
- * @property {Map<number, string>} names  of spans, by the numbers that links have
+ * @property {string[]} texts  links name spans by their indexes in this
  * @property {number[]} steps
  * @property {Interval} extent
  * @property {number | null} firstStep

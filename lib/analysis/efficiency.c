@@ -54,12 +54,38 @@ static bool uses_device(enum kind kind, enum role role, enum direction direction
     return kind == KIND_COMPUTE && role != ROLE_DATA;
 }
 
-/* Of a span or a kernel_row. Work that says nothing of an operator goes by the name of its kernel. */
+/* Work that says nothing of an operator goes by the name of its kernel. */
+struct signature_key {
+    uint32_t op, shapes, operands, kernel;
+};
+
+/* Of a span or a kernel_row. */
 #define SIGNATURE_KEY(work, name) \
-    KEY((work)->op, (work)->shapes, (work)->operands, (work)->op || (work)->operands ? 0 : (name))
+    ((struct signature_key){(work)->op, (work)->shapes, (work)->operands, \
+                            (work)->op || (work)->operands ? 0 : (name)})
+
+static const struct signature_key bare_key = {.kernel = NO_ID};
+
+static struct str key_bytes(const struct signature_key *key)
+{
+    return (struct str){(const char *)key, sizeof *key};
+}
+
+static bool has_only_name(struct signature_key key)
+{
+    return !key.op && !key.shapes && !key.operands;
+}
+
+/* A kernel with only a name has a signature of its own if any of its calls has the vendor's measures. */
+static const struct signature *find_signature(const struct efficiency *e, struct signature_key key)
+{
+    const struct signature *own = map_find(&e->signatures, key_bytes(&key));
+    return own || !has_only_name(key) ? own : map_find(&e->signatures, key_bytes(&bare_key));
+}
 
 /* Calls that differ only in a value that does not change their work are one use. */
-static struct signature describe(struct efficiency *e, struct intern *names, const struct span *span)
+static struct signature describe(struct efficiency *e, struct intern *names, const struct span *span,
+                                 bool is_bare)
 {
     struct described_call call = work_of((struct call){
         name_text(names, span->op), name_text(names, span->shapes), name_text(names, span->operands)});
@@ -67,6 +93,7 @@ static struct signature describe(struct efficiency *e, struct intern *names, con
                                .shapes = name_add(names, call.shapes),
                                .dtype = name_add(names, call.work.dtype),
                                .shapes_are_list = call.shapes_are_list,
+                               .is_of_bare_kernels = is_bare,
                                .model = call.work.model,
                                .flaw = call.work.flaw,
                                .precision = call.work.precision,
@@ -75,6 +102,9 @@ static struct signature describe(struct efficiency *e, struct intern *names, con
 
     size_t known = e->uses.n;
     uint32_t kernel = use.op ? 0 : lasting_name(span);
+    if (is_bare)
+        kernel = NO_ID;
+
     struct operator_use *same = map_at(&e->uses, KEY(use.op, kernel, use.shapes, use.dtype,
                                                      round_to_int(use.flops), round_to_int(use.bytes)));
     if (e->uses.n > known)
@@ -114,28 +144,33 @@ void efficiency_add(struct efficiency *e, struct job *job, const struct rank *ra
         if (!USES_DEVICE(work))
             continue;
 
+        struct signature_key key = SIGNATURE_KEY(work, lasting_name(work));
+        bool is_bare = has_only_name(key) && !work->pipes;
+
         size_t known = e->signatures.n;
-        struct signature *signature = map_at(&e->signatures, SIGNATURE_KEY(work, lasting_name(work)));
+        struct signature *signature = map_at(&e->signatures, key_bytes(is_bare ? &bare_key : &key));
         if (e->signatures.n > known)
-            *signature = describe(e, &job->names, work);
+            *signature = describe(e, &job->names, work, is_bare);
 
         struct operator_use *use = &e->uses.v[signature->use];
-        count_call(&use->calls, signature->is_one_kernel || !use->op ? NONE : work->op_ts);
-        use->lacks_starts |= use->op && !signature->is_one_kernel && work->op_ts == NONE;
+        if (use->op) {
+            count_call(&use->calls, signature->is_one_kernel ? NONE : work->op_ts);
+            use->lacks_starts |= !signature->is_one_kernel && work->op_ts == NONE;
+        }
         add_pipes(use, &job->names, job_text(job, work->pipes), work->dur);
     }
 }
 
 struct operator_use *efficiency_use_of(const struct efficiency *e, const struct span *span)
 {
-    const struct signature *signature = map_find(&e->signatures, SIGNATURE_KEY(span, lasting_name(span)));
+    const struct signature *signature = find_signature(e, SIGNATURE_KEY(span, lasting_name(span)));
     return signature && USES_DEVICE(span) ? &e->uses.v[signature->use] : NULL;
 }
 
 static void add_times(struct efficiency *e, const struct kernel_table *kernels)
 {
     vec_each (row, &kernels->rows) {
-        const struct signature *signature = map_find(&e->signatures, SIGNATURE_KEY(row, row->name));
+        const struct signature *signature = find_signature(e, SIGNATURE_KEY(row, row->name));
         if (!signature || !USES_DEVICE(row))
             continue;
 
@@ -143,6 +178,12 @@ static void add_times(struct efficiency *e, const struct kernel_table *kernels)
         use->kernels += row->all.count;
         use->dur += row->all.total;
         use->dur_in_steps += row->in_steps.total;
+
+        if (use->is_of_bare_kernels) {
+            vec_push(&e->bare_kernels, (struct bare_kernel){row->name, row->site, .count = row->all.count,
+                                                            .dur = row->all.total});
+            continue;
+        }
 
         *map_at(&e->kernel_times, KEY(signature->use, row->name)) += row->all.total;
         if (row->site)
@@ -180,6 +221,63 @@ static void name_kernels_and_sites(struct efficiency *e, const struct intern *na
         e->uses.v[key[USE]].sites++;
     }
     xfree(max_time);
+}
+
+SORT_DEFINE(sort_by_name_and_site, struct bare_kernel,
+            a->name != b->name ? a->name < b->name : a->site < b->site)
+SORT_DEFINE_WITH(sort_longest_first, struct bare_kernel, struct intern,
+                 a->dur != b->dur ? a->dur > b->dur
+                                  : str_compare(name_text(context, a->name), name_text(context, b->name)) < 0)
+
+/* Takes the rows of one name from `*row` on, which stand by site. */
+static struct bare_kernel sum_of_name(const struct bare_kernel **row, const struct bare_kernel *end,
+                                      const struct intern *names)
+{
+    struct bare_kernel sum = {(*row)->name};
+    int64_t max_time = 0;
+
+    while (*row < end && (*row)->name == sum.name) {
+        uint32_t site = (*row)->site;
+        int64_t time = 0;
+        for (; *row < end && (*row)->name == sum.name && (*row)->site == site; ++*row) {
+            time += (*row)->dur;
+            sum.count += (*row)->count;
+        }
+
+        sum.dur += time;
+        if (site) {
+            keep_longest(names, site, time, &sum.site, &max_time);
+            sum.sites++;
+        }
+    }
+    return sum;
+}
+
+/* Until now there is one for each row. */
+static void sum_bare_kernels(struct efficiency *e, const struct intern *names)
+{
+    struct bare_kernel *all = e->bare_kernels.v;
+    size_t rows = e->bare_kernels.n, sums = 0;
+    if (!rows)
+        return;
+
+    sort_by_name_and_site(all, rows);
+    for (const struct bare_kernel *row = all; row < all + rows;)
+        all[sums++] = sum_of_name(&row, all + rows, names);
+
+    e->bare_kernels.n = sums;
+    sort_longest_first(all, sums, names);
+}
+
+struct operator_use efficiency_bare_use(const struct efficiency *e, const struct bare_kernel *kernel)
+{
+    struct operator_use use = e->uses.v[map_find(&e->signatures, key_bytes(&bare_key))->use];
+    use.kernel = kernel->name;
+    use.site = kernel->site;
+    use.sites = kernel->sites;
+    use.count = use.kernels = kernel->count;
+    use.dur = kernel->dur;
+    return use;
 }
 
 static void measure_wall(struct utilization *whole, const struct rank *rank)
@@ -249,9 +347,10 @@ void efficiency_finish(struct efficiency *e, const struct job *job, const struct
     add_times(e, kernels);
     vec_each (use, &e->uses) {
         sort_and_merge(&use->calls.starts);
-        use->count = use->calls.earlier + (int64_t)use->calls.starts.n;
+        use->count = use->op ? use->calls.earlier + (int64_t)use->calls.starts.n : use->kernels;
     }
 
+    sum_bare_kernels(e, names);
     name_kernels_and_sites(e, names);
     vec_each (use, &e->uses) {
         /* Several kinds of kernel may be one call or many. */
@@ -277,4 +376,5 @@ void efficiency_free(struct efficiency *e)
     map_free(&e->signatures);
     map_free(&e->kernel_times);
     map_free(&e->site_times);
+    vec_free(&e->bare_kernels);
 }

@@ -29,10 +29,12 @@ struct pipe_sum {
     double sum;
 };
 
-/* All calls of one operator on the same inputs; or all of one kernel that has no operator. */
+/* All calls of one operator on the same inputs; or all of one kernel that has no operator; or all bare
+ * kernels. */
 struct operator_use {
     uint32_t op, shapes, dtype;
     bool shapes_are_list;
+    bool is_of_bare_kernels;
     enum work_model model;
     enum work_flaw flaw;
     enum precision precision;
@@ -58,6 +60,13 @@ struct operator_use {
     double headroom; /* what the step would gain by it; see headroom.h */
 };
 
+/* A kernel of which only the name is known. There may be millions, and none has a rate, so they share a use.
+ */
+struct bare_kernel {
+    uint32_t name, site;
+    int64_t sites, count, dur;
+};
+
 /* The rank's steps as a whole. */
 struct utilization {
     int64_t steps;
@@ -81,6 +90,7 @@ struct efficiency {
     MAP(struct signature) signatures;
     MAP(struct operator_use) uses;
     MAP(int64_t) kernel_times, site_times; /* by the index of a use, and a name */
+    VEC(struct bare_kernel) bare_kernels;  /* from efficiency_finish on, the longest first */
 
     struct peaks peaks;
     struct utilization whole;
@@ -93,6 +103,8 @@ struct operator_use *efficiency_use_of(const struct efficiency *e, const struct 
 /* Takes the times from `kernels` and the rank's steps, and works out all but the headroom. */
 void efficiency_finish(struct efficiency *e, const struct job *job, const struct rank *rank,
                        const struct kernel_table *kernels, struct peaks peaks);
+/* What the kernel's use would be, if it had one of its own. */
+struct operator_use efficiency_bare_use(const struct efficiency *e, const struct bare_kernel *kernel);
 void efficiency_free(struct efficiency *e);
 
 /* The floating-point operations of a call, in which a multiply-add is 2; NAN when not known. In flops.c. */

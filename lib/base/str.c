@@ -2,20 +2,62 @@
 
 #include <strings.h>
 
+/* The compiler makes SSE2 or NEON of it. */
+typedef unsigned char byte_block __attribute__((vector_size(16)));
+
+/* Setting this bit folds the case of a letter. */
+enum { CASE_BIT = 0x20 };
+
+/* Whether `part` may start at any of the 16 bytes from `p` on, by its first and its last byte. */
+HOT_INLINE bool may_start_in_block(const char *p, struct str part)
+{
+    byte_block first, last;
+    memcpy(&first, p, sizeof first);
+    memcpy(&last, p + part.n - 1, sizeof last);
+
+    uint64_t halves[2];
+    __auto_type both = ((first | CASE_BIT) == (unsigned char)(part.p[0] | CASE_BIT)) &
+                       ((last | CASE_BIT) == (unsigned char)(part.p[part.n - 1] | CASE_BIT));
+    memcpy(halves, &both, sizeof halves);
+    return halves[0] | halves[1];
+}
+
+HOT_INLINE bool starts_at(const char *p, struct str part, bool any_case)
+{
+    if ((p[0] | CASE_BIT) != (part.p[0] | CASE_BIT) ||
+        (p[part.n - 1] | CASE_BIT) != (part.p[part.n - 1] | CASE_BIT))
+        return false;
+    return any_case ? strncasecmp(p, part.p, part.n) == 0 : memcmp(p, part.p, part.n) == 0;
+}
+
+/* Both are short as a rule, so that memmem would spend most of its time on its tables. */
+HOT_INLINE const char *find(struct str s, struct str part, bool any_case)
+{
+    const size_t block = sizeof(byte_block);
+    if (s.n < part.n || !part.n)
+        return s.n && !part.n ? s.p : NULL;
+
+    size_t starts = s.n - part.n + 1;
+    for (size_t from = 0; from < starts; from += block) {
+        /* The last block overlaps the one before it. */
+        if (starts >= block && !may_start_in_block(s.p + MIN(from, starts - block), part))
+            continue;
+
+        for (size_t i = from; i < MIN(from + block, starts); i++)
+            if (starts_at(s.p + i, part, any_case))
+                return s.p + i;
+    }
+    return NULL;
+}
+
 const char *str_find(struct str s, const char *part)
 {
-    return s.n ? memmem(s.p, s.n, part, strlen(part)) : NULL;
+    return find(s, str_of(part), false);
 }
 
 const char *str_find_nocase(struct str s, const char *part)
 {
-    size_t n = strlen(part);
-
-    /* Setting bit 0x20 folds the case of a letter, which rules out most places without a call. */
-    for (size_t i = 0; i + n <= s.n; i++)
-        if ((s.p[i] | 0x20) == (part[0] | 0x20) && strncasecmp(s.p + i, part, n) == 0)
-            return s.p + i;
-    return NULL;
+    return find(s, str_of(part), true);
 }
 
 int str_compare(struct str a, struct str b)

@@ -14,14 +14,16 @@ enum {
 /* An `efficiency` record. */
 struct use {
     uint32_t op, kernel, site;
+    bool is_named;
     uint64_t inputs; /* a hash of its shapes and its data type */
     double dur, excess;
-    bool is_named;
-    struct buf line;
+    char *line; /* without its null fields */
 };
 
+/* Most have one, so it has no room to spare. */
 struct operator_uses {
-    VEC(struct use) all;
+    struct use *v;
+    size_t n;
 };
 
 /* What a finding or an opportunity says of operators. */
@@ -38,23 +40,43 @@ SORT_DEFINE(sort_heaviest_first, struct use *,
 /* The use that a new one with these inputs would replace, or a new place for it. */
 static struct use *place_for(struct operator_uses *uses, uint64_t inputs)
 {
-    struct use *lightest = uses->all.v;
-    vec_each (use, &uses->all) {
+    struct use *lightest = uses->v;
+    vec_each (use, uses) {
         if (use->inputs == inputs)
             return use;
         if (use->dur < lightest->dur)
             lightest = use;
     }
-    if (uses->all.n == MAX_SHAPES)
+    if (uses->n == MAX_SHAPES)
         return lightest;
 
-    vec_push(&uses->all, (struct use){.dur = -1});
-    return vec_last(&uses->all);
+    uses->v = xrealloc(uses->v, ++uses->n, sizeof *uses->v);
+    *vec_last(uses) = (struct use){.dur = -1};
+    return vec_last(uses);
 }
 
 static uint32_t name_in(struct operators *s, struct record *r, const char *field)
 {
     return name_add(&s->names, field_text(r, field));
+}
+
+/* The caller frees it. */
+static char *copy_without_nulls(struct record *r)
+{
+    struct buf *copy = &r->scratch;
+    copy->n = 0;
+
+    vec_each (member, &r->members) {
+        if (member->value.type == JSON_NULL)
+            continue;
+        buf_char(copy, copy->n ? ',' : '{');
+        json_compact(copy, &member->key);
+        buf_char(copy, ':');
+        json_compact(copy, &member->value);
+    }
+
+    buf_char(copy, '}');
+    return str_copy(buf_str(copy));
 }
 
 static void add_use(struct operators *s, struct record *r)
@@ -65,18 +87,14 @@ static void add_use(struct operators *s, struct record *r)
     use.inputs = hash_bytes(KEY(shapes, name_in(s, r, "dtype"), round_to_int(record_real(r, "flops")),
                                 round_to_int(record_real(r, "bytes"))));
 
-    struct operator_uses **uses = map_at(&s->by_line, KEY(use.op, use.op ? 0 : use.kernel, use.site));
-    if (!*uses)
-        *uses = xcalloc(1, sizeof **uses);
-
-    struct use *place = place_for(*uses, use.inputs);
+    struct use *place =
+        place_for(map_at(&s->by_line, KEY(use.op, use.op ? 0 : use.kernel, use.site)), use.inputs);
     if (use.dur <= place->dur)
         return;
 
-    buf_free(&place->line);
+    xfree(place->line);
     *place = use;
-    place->line = (struct buf){0};
-    buf_add(&place->line, r->line);
+    place->line = copy_without_nulls(r);
 }
 
 void operators_add(struct operators *s, struct record *r)
@@ -150,7 +168,7 @@ void operators_finish(struct operators *s)
 {
     use_list uses = {0};
     vec_each (line, &s->by_line)
-        vec_each (use, &(*line)->all)
+        vec_each (use, line)
             vec_push(&uses, use);
 
     sort_heaviest_first(uses.v, uses.n);
@@ -162,7 +180,7 @@ void operators_finish(struct operators *s)
         s->named += (*use)->is_named;
     size_t count = MIN(uses.n, s->named + MAX_ROWS);
     for (size_t i = 0; i < count; i++)
-        kept_add(&s->shown, &(struct record){.line = buf_str(&uses.v[i]->line)}, 0, count);
+        kept_add(&s->shown, &(struct record){.line = str_of(uses.v[i]->line)}, 0, count);
 
     kept_finish(&s->shown, count, AS_THEY_CAME);
     s->shown.seen = uses.n;

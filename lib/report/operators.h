@@ -11,7 +11,7 @@ struct operator_mention;
 /* All zero is empty. */
 struct operators {
     struct intern names;
-    MAP(struct operator_uses *) by_line; /* by operator and Python line */
+    MAP(struct operator_uses) by_line; /* by operator and Python line */
     VEC(struct operator_mention) mentions;
 
     /* After operators_finish. The first `named` rows are those that the verdict names. */

@@ -119,11 +119,21 @@ void efficiency_write(const struct job *job, const struct rank *rank, const stru
 {
     VEC(const struct operator_use *) order = {0};
     vec_each (use, &e->uses)
-        vec_push(&order, use);
+        if (!use->is_of_bare_kernels)
+            vec_push(&order, use);
     sort_by_time(order.v, order.n, job);
 
-    vec_each (use, &order)
-        put_use(out, job, rank, e, *use);
+    /* The bare kernels are in the same order, and go between the uses. */
+    size_t next = 0;
+    vec_each (kernel, &e->bare_kernels) {
+        struct operator_use bare = efficiency_bare_use(e, kernel);
+        while (next < order.n && is_longer(order.v[next], &bare, job))
+            put_use(out, job, rank, e, order.v[next++]);
+        put_use(out, job, rank, e, &bare);
+    }
+    while (next < order.n)
+        put_use(out, job, rank, e, order.v[next++]);
+
     if (e->uses.n)
         put_utilization(out, job, rank, e);
     vec_free(&order);

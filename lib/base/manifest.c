@@ -22,21 +22,32 @@ enum { BLOCK_SIZE = 64 << 10 };
 #define extend_crc (uint32_t) crc32_z
 #endif
 
+struct fingerprint fingerprint_of(struct str bytes)
+{
+    return (struct fingerprint){.size = (int64_t)bytes.n,
+                                .crc = extend_crc(0, (const unsigned char *)bytes.p, bytes.n)};
+}
+
+int fingerprint_open_file(int fd, const char *path, struct fingerprint *print)
+{
+    unsigned char block[BLOCK_SIZE];
+    ssize_t got;
+
+    *print = (struct fingerprint){0};
+    while ((got = pread(fd, block, sizeof block, print->size)) > 0) {
+        print->size += got;
+        print->crc = extend_crc(print->crc, block, (size_t)got);
+    }
+    return got < 0 ? fail_errno(path) : 0;
+}
+
 int fingerprint_file(const char *path, struct fingerprint *print)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(path);
 
-    unsigned char block[BLOCK_SIZE];
-    ssize_t got;
-    *print = (struct fingerprint){0};
-    while ((got = read(fd, block, sizeof block)) > 0) {
-        print->size += got;
-        print->crc = extend_crc(print->crc, block, (size_t)got);
-    }
-
-    int status = got < 0 ? fail_errno(path) : 0;
+    int status = fingerprint_open_file(fd, path, print);
     close(fd);
     return status;
 }

@@ -41,6 +41,9 @@ void manifest_paths(const char *folder, struct intern *paths);
 
 /* Reads the whole file. */
 MUST_CHECK int fingerprint_file(const char *path, struct fingerprint *print);
+/* The same from the start of a file that is open for reading. `path` is for messages. */
+MUST_CHECK int fingerprint_open_file(int fd, const char *path, struct fingerprint *print);
+struct fingerprint fingerprint_of(struct str bytes);
 
 static inline bool fingerprint_equal(struct fingerprint a, struct fingerprint b)
 {

@@ -9,11 +9,6 @@
 #include "job/steps.h"
 #include "job/tables.h"
 
-struct new_file {
-    char *name, *bytes;
-    size_t size;
-};
-
 struct planning {
     struct outdir *out;
     const struct job_options *options;
@@ -22,7 +17,7 @@ struct planning {
     struct intern units; /* their names */
     bool has_pending;    /* some unit is to be summarized */
     name_list removals;
-    VEC(struct new_file) writes;
+    VEC(struct small_file) writes;
     struct buf stored; /* what a file holds now */
 };
 
@@ -103,7 +98,7 @@ static bool holds(struct planning *p, const char *name, struct str content)
 
 static void add_write(struct planning *p, const char *name, struct str content)
 {
-    struct new_file file = {.name = xstrdup(name), .bytes = str_copy(content), .size = content.n};
+    struct small_file file = {.name = xstrdup(name), .bytes = str_copy(content), .size = content.n};
     vec_push(&p->writes, file);
 }
 
@@ -309,10 +304,7 @@ static int carry_out(struct planning *p)
         if (outdir_remove(p->out, *name))
             return -1;
 
-    vec_each (file, &p->writes)
-        if (outdir_write(p->out, file->name, (struct str){file->bytes, file->size}))
-            return -1;
-    return 0;
+    return outdir_write_all(p->out, "ranks", p->writes.v, p->writes.n);
 }
 
 static enum step_result plan_all(struct planning *p, const name_list *paths)

@@ -86,7 +86,7 @@ static int open_draft(struct summarizer *s, enum summary_part part)
         *draft = buf_on_file(-1, path, BUFFER_SIZE);
     }
 
-    draft->fd = open(draft->name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    draft->fd = open(draft->name, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (draft->fd < 0)
         return fail_errno(draft->name);
 
@@ -95,19 +95,19 @@ static int open_draft(struct summarizer *s, enum summary_part part)
     return 0;
 }
 
-static int keep_draft(struct summarizer *s, const char *name, enum summary_part part)
+/* Fills in `file`, whose name it must have. */
+static int end_draft(struct summarizer *s, enum summary_part part, struct whole_file *file)
 {
     struct buf *draft = &s->drafts[part];
     int status = part == PART_SUMMARY ? buf_flush(draft) : gzip_end(draft);
+    if (draft->error)
+        fail("%s/%s: %s", s->out->path, file->name, strerror(draft->error));
+
+    file->from = (char *)draft->name;
+    if (!status)
+        status = fingerprint_open_file(draft->fd, draft->name, &file->print);
     if (close(draft->fd) && !status)
         status = fail_errno(draft->name);
-
-    char *file = unit_file(name, summary_extensions[part]);
-    if (draft->error)
-        fail("%s/%s: %s", s->out->path, file, strerror(draft->error));
-    if (!status)
-        status = outdir_move_in(s->out, draft->name, file);
-    xfree(file);
     return status;
 }
 
@@ -155,26 +155,35 @@ static int open_drafts(struct summarizer *s)
 }
 
 /* A stream reads the file that this record names in its place. */
-static int put_bulk_record(struct summarizer *s, const char *name, const struct unit *unit)
+static void put_bulk_record(struct buf *summary, const struct unit *unit, const struct whole_file *bulk)
 {
-    char *file = unit_file(name, summary_extensions[PART_BULK]), *path = outdir_path(s->out, file);
-    struct fingerprint print;
-    int status = fingerprint_file(path, &print);
-
-    if (!status) {
-        struct buf *summary = &s->drafts[PART_SUMMARY];
-        put_begin(summary, "bulk", unit->rank < 0 ? NONE : unit->rank);
-        put_text(summary, "bulk_file", path_base(file));
-        put_int(summary, "crc32", print.crc);
-        put_end(summary);
-    }
-
-    xfree(path);
-    xfree(file);
-    return status;
+    put_begin(summary, "bulk", unit->rank < 0 ? NONE : unit->rank);
+    put_text(summary, "bulk_file", path_base(bulk->name));
+    put_int(summary, "crc32", bulk->print.crc);
+    put_end(summary);
 }
 
 /* The summary appears last, since it is what says that the unit is done. */
+static int keep_drafts(struct summarizer *s, const char *name, const struct unit *unit)
+{
+    static const enum summary_part order[] = {PART_TIMELINE, PART_BULK, PART_SUMMARY};
+    struct whole_file files[COUNT_OF(order)] = {0};
+    int status = 0;
+
+    for (size_t i = 0; i < COUNT_OF(order) && !status; i++) {
+        files[i].name = unit_file(name, summary_extensions[order[i]]);
+        status = end_draft(s, order[i], &files[i]);
+        if (order[i] == PART_BULK)
+            put_bulk_record(&s->drafts[PART_SUMMARY], unit, &files[i]);
+    }
+    if (!status)
+        status = outdir_move_in(s->out, files, COUNT_OF(files));
+
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        xfree(files[i].name);
+    return status;
+}
+
 static enum task_result write_summary(struct summarizer *s, const char *name, struct unit *unit, bool strict)
 {
     struct unit_outcome outcome;
@@ -190,8 +199,7 @@ static enum task_result write_summary(struct summarizer *s, const char *name, st
     bool failed = !outcome.whole || (strict && warnings_total() > warnings_before);
     if (failed && write_unit_file(s->out, name, "failed", str_of(outcome.whole ? FAILED_WARNINGS "\n" : "")))
         return TASK_FATAL;
-    if (keep_draft(s, name, PART_TIMELINE) || keep_draft(s, name, PART_BULK) ||
-        put_bulk_record(s, name, unit) || keep_draft(s, name, PART_SUMMARY))
+    if (keep_drafts(s, name, unit))
         return TASK_FATAL;
     return failed ? TASK_FAILED : TASK_DONE;
 }

@@ -15,6 +15,8 @@ enum { BUFFER_SIZE = 16 << 10 };
 
 enum owner { OWNER_NOBODY, OWNER_PIPELINE, OWNER_USER };
 
+typedef VEC(struct whole_file) whole_list; /* owns each `from` */
+
 SORT_DEFINE(sort_names, char *, strverscmp(*a, *b) < 0)
 
 void name_list_free(name_list *names)
@@ -223,44 +225,112 @@ static int rename_into_folder(const char *from, const char *to)
     return status;
 }
 
-/* The line is written before the file appears, so that no kill leaves a file of ours that is not listed. */
-int outdir_move_in(struct outdir *out, const char *from, const char *name)
+/* The lines are written before the files appear, so that no kill leaves a file of ours that is not listed. */
+static int list_files(struct outdir *out, const struct whole_file *files, size_t count)
 {
-    struct fingerprint print;
-    if (fingerprint_file(from, &print) || outdir_begin_changes(out))
+    if (outdir_begin_changes(out))
         return -1;
 
-    manifest_put_line(&out->journal, name, print);
-    if (buf_flush(&out->journal))
-        return -1;
+    for (size_t i = 0; i < count; i++)
+        manifest_put_line(&out->journal, files[i].name, files[i].print);
+    return buf_flush(&out->journal);
+}
 
-    char *to = outdir_path(out, name);
-    int status = rename_into_folder(from, to);
-    xfree(to);
-    if (status || !out->loaded)
-        return status;
+static void note_arrival(struct outdir *out, const struct whole_file *file)
+{
+    if (!out->loaded)
+        return;
 
-    map_at(&out->manifest.files, str_of(name))->n = 0;
-    manifest_add(&out->manifest, name, print);
+    map_at(&out->manifest.files, str_of(file->name))->n = 0;
+    manifest_add(&out->manifest, file->name, file->print);
     clock_gettime(CLOCK_REALTIME, &out->manifest.written);
+}
+
+static int rename_files(struct outdir *out, const struct whole_file *files, size_t count)
+{
+    for (const struct whole_file *file = files; file < files + count; file++) {
+        char *to = outdir_path(out, file->name);
+        int status = rename_into_folder(file->from, to);
+        xfree(to);
+        if (status)
+            return -1;
+        note_arrival(out, file);
+    }
     return 0;
+}
+
+int outdir_move_in(struct outdir *out, const struct whole_file *files, size_t count)
+{
+    if (!count)
+        return 0;
+    return list_files(out, files, count) ? -1 : rename_files(out, files, count);
 }
 
 static int write_file(const char *path, struct str content)
 {
-    FILE *file = fopen(path, "we");
-    if (!file)
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (fd < 0)
         return fail_errno(path);
 
-    bool whole = !content.n || fwrite(content.p, content.n, 1, file) == 1;
-    return fclose(file) || !whole ? fail_errno(path) : 0;
+    for (ssize_t written; content.n && (written = write(fd, content.p, content.n)) > 0;)
+        content = str_after(content, (size_t)written);
+
+    int status = content.n ? fail_errno(path) : 0;
+    return close(fd) && !status ? fail_errno(path) : status;
 }
 
 int outdir_write(struct outdir *out, const char *name, struct str content)
 {
-    char *path = xprintf("%s/.file.%d", out->draft, getpid());
-    int status = write_file(path, content) ? -1 : outdir_move_in(out, path, name);
-    xfree(path);
+    struct whole_file file = {xprintf("%s/.file.%d", out->draft, getpid()), xstrdup(name),
+                              fingerprint_of(content)};
+    int status = write_file(file.from, content) ? -1 : outdir_move_in(out, &file, 1);
+
+    xfree(file.from);
+    xfree(file.name);
+    return status;
+}
+
+/* One rename does it where the folder is new. */
+static int move_folder(struct outdir *out, const char *from, const char *folder, const whole_list *files)
+{
+    char *to = outdir_path(out, folder);
+    bool has_moved = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0;
+    xfree(to);
+    if (!has_moved)
+        return rename_files(out, files->v, files->n);
+
+    vec_each (file, files)
+        note_arrival(out, file);
+    return 0;
+}
+
+static void whole_list_free(whole_list *files)
+{
+    vec_each (file, files)
+        xfree(file->from);
+    vec_free(files);
+}
+
+int outdir_write_all(struct outdir *out, const char *folder, const struct small_file *files, size_t count)
+{
+    if (!count)
+        return 0;
+
+    char *from = xprintf("%s/.folder", out->draft);
+    whole_list written = {0};
+    int status = make_folder(from);
+
+    for (const struct small_file *file = files; !status && file < files + count; file++) {
+        struct str content = {file->bytes, file->size};
+        vec_push(&written, (struct whole_file){xprintf("%s/%s", from, path_base(file->name)), file->name,
+                                               fingerprint_of(content)});
+        status = write_file(vec_last(&written)->from, content);
+    }
+    if (!status)
+        status = list_files(out, written.v, written.n) ? -1 : move_folder(out, from, folder, &written);
+
+    whole_list_free(&written);
+    xfree(from);
     return status;
 }
 
@@ -308,40 +378,41 @@ static int list_drafts(const char *draft, const char *prefix, name_list *names)
 }
 
 /* Sets `needed` to false for a user's file that already holds the very same bytes: it stays theirs. */
-static int check_draft(struct outdir *out, const char *name, bool *needed)
+static int check_draft(struct outdir *out, const struct whole_file *file, bool *needed)
 {
     *needed = true;
-    if (outdir_check(out, name) == 0)
+    if (outdir_check(out, file->name) == 0)
         return 0;
 
-    char *clash = xstrdup(failure()), *from = xprintf("%s/%s", out->draft, name);
-    struct fingerprint print;
-    *needed = fingerprint_file(from, &print) || !fingerprint_equal(print, read_fingerprint(out, name));
+    char *clash = xstrdup(failure());
+    *needed = !fingerprint_equal(file->print, read_fingerprint(out, file->name));
 
     int status = *needed ? fail("%s", clash) : 0;
-    xfree(from);
     xfree(clash);
     return status;
 }
 
 static int move_drafts(struct outdir *out, const name_list *names)
 {
-    bool *needed = xcalloc(names->n, sizeof *needed);
+    whole_list files = {0};
     int status = 0;
 
-    for (size_t i = 0; i < names->n && !status; i++)
-        status = check_draft(out, names->v[i], &needed[i]);
-
     for (size_t i = 0; i < names->n && !status; i++) {
-        char *from = xprintf("%s/%s", out->draft, names->v[i]);
-        if (needed[i])
-            status = outdir_move_in(out, from, names->v[i]);
-        else
-            unlink(from);
-        xfree(from);
-    }
+        struct whole_file file = {xprintf("%s/%s", out->draft, names->v[i]), names->v[i]};
+        bool needed = true;
+        status = fingerprint_file(file.from, &file.print) ? -1 : check_draft(out, &file, &needed);
 
-    xfree(needed);
+        if (needed) {
+            vec_push(&files, file);
+        } else {
+            unlink(file.from);
+            xfree(file.from);
+        }
+    }
+    if (!status)
+        status = outdir_move_in(out, files.v, files.n);
+
+    whole_list_free(&files);
     return status;
 }
 

@@ -18,6 +18,17 @@ struct outdir {
     struct buf journal; /* this process's part of the manifest; opened at the first change */
 };
 
+/* A file at the path `from` in the draft, and the name that it is to get, which was checked. */
+struct whole_file {
+    char *from, *name;
+    struct fingerprint print;
+};
+
+struct small_file {
+    char *name, *bytes;
+    size_t size;
+};
+
 /* The caller frees it. */
 char *outdir_path(const struct outdir *out, const char *name);
 bool outdir_has(const struct outdir *out, const char *name);
@@ -34,10 +45,13 @@ struct fingerprint outdir_glance(const struct outdir *out, const char *name);
 
 /* Fails, naming the file, unless the name is free or holds exactly what we wrote. */
 MUST_CHECK int outdir_check(struct outdir *out, const char *name);
-/* Moves a whole file from the draft to a name that was checked. */
-MUST_CHECK int outdir_move_in(struct outdir *out, const char *from, const char *name);
+/* Moves the files in, in this order. */
+MUST_CHECK int outdir_move_in(struct outdir *out, const struct whole_file *files, size_t count);
 /* Writes a small file under a name that was checked. */
 MUST_CHECK int outdir_write(struct outdir *out, const char *name, struct str content);
+/* The same for many, whose names all lie directly in `folder`. */
+MUST_CHECK int outdir_write_all(struct outdir *out, const char *folder, const struct small_file *files,
+                                size_t count);
 /* Removes the file if it is ours, and leaves it if not. */
 MUST_CHECK int outdir_remove(struct outdir *out, const char *name);
 /* Opens the journal now, so that processes that are forked later share it. */

@@ -39,6 +39,8 @@ MUST_CHECK int outdir_read(const struct outdir *out, const char *name, struct bu
 MUST_CHECK int outdir_load(struct outdir *out);
 /* The names in the loaded manifest that lie directly in `folder`, which is "." for the top. */
 name_list outdir_names(const struct outdir *out, const char *folder);
+/* Reads the file. The size is NONE for what is no regular file, or cannot be read. */
+struct fingerprint outdir_fingerprint(const struct outdir *out, const char *name);
 /* A file's fingerprint, from the loaded manifest where size and time allow. Its size is NONE when there is no
  * such file. Good for telling that nothing changed; not for deleting. */
 struct fingerprint outdir_glance(const struct outdir *out, const char *name);

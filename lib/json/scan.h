@@ -42,21 +42,27 @@ HOT_INLINE size_t scan_first(scan_bytes hits)
 #endif
 }
 
-/* The same for two in a row: up to 2 * SCAN_WIDTH. */
-HOT_INLINE size_t scan_first_of_two_portable(scan_bytes first, scan_bytes second)
+/* As scan_bits, for any processor. A multiplication gathers one bit of each of eight bytes. */
+HOT_INLINE uint32_t scan_bits_portable(scan_bytes first, scan_bytes second)
 {
-    size_t position = scan_first_portable(first);
-    return position < SCAN_WIDTH ? position : SCAN_WIDTH + scan_first_portable(second);
+    uint64_t words[4];
+    memcpy(words, &first, sizeof first);
+    memcpy(words + 2, &second, sizeof second);
+
+    uint32_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        bits |= (uint32_t)((words[i] & 0x8040201008040201U) * 0x0101010101010101U >> 56) << 8 * i;
+    return bits;
 }
 
-HOT_INLINE size_t scan_first_of_two(scan_bytes first, scan_bytes second)
+/* Of two comparisons in a row: a bit for each byte for which they held. */
+HOT_INLINE uint32_t scan_bits(scan_bytes first, scan_bytes second)
 {
 #ifdef __SSE2__
-    unsigned bits = (unsigned)_mm_movemask_epi8((__m128i)first) | (unsigned)_mm_movemask_epi8((__m128i)second)
-                                                                      << SCAN_WIDTH;
-    return bits ? (size_t)__builtin_ctz(bits) : 2 * SCAN_WIDTH;
+    return (uint32_t)_mm_movemask_epi8((__m128i)first) | (uint32_t)_mm_movemask_epi8((__m128i)second)
+                                                             << SCAN_WIDTH;
 #else
-    return scan_first_of_two_portable(first, second);
+    return scan_bits_portable(first, second);
 #endif
 }
 
@@ -69,7 +75,9 @@ HOT_INLINE scan_bytes scan_specials(const char *p)
 
 HOT_INLINE scan_bytes scan_digits(scan_bytes bytes)
 {
-    return (bytes >= '0') & (bytes <= '9');
+    /* The sum moves the digits to the lowest values, so that one comparison is enough. */
+    typedef uint8_t unsigned_bytes __attribute__((vector_size(SCAN_WIDTH)));
+    return (scan_bytes)((unsigned_bytes)bytes + (0x80 - '0')) < INT8_MIN + 10;
 }
 
 /* The first byte that is no plain text. There must be one, and SCAN_WIDTH readable bytes after it; the NULs

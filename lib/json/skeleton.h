@@ -1,103 +1,114 @@
-/* A skeleton is the text of a JSON object in which some values, its holes, may be any others of their type. A
- * text that fits it has the same members in the same order, and the same values outside the holes.
+/* A skeleton is the text of a JSON object in which some values, its holes, may be any others. A text that
+ * fits it has the same members in the same order, and the same values outside the holes.
  *
- * Each byte has a range: its own value, or for a digit in a hole, all digits. That makes matching one wide
- * comparison. Only a value that leaves its ranges, such as a longer number, is tokenized. */
+ * A hole remembers where the digits of its last number stood. A number of that shape passes with one wide
+ * comparison, and the processor need not wait to learn where it ends. Any other value is tokenized. */
 #ifndef JSON_SKELETON_H
 #define JSON_SKELETON_H
 
 #include "json/token.h"
 
 enum {
-    MAX_SKELETON_LENGTH = 4096,
-    MAX_MARKED_VALUES = 8,
+    MAX_SKELETON_LENGTH = 16 << 10,
+    MAX_HOLES = 15,
     SKELETON_STRIDE = 2 * SCAN_WIDTH,
-    /* No hole stands in more arrays and objects than this, those around the skeleton included. */
-    SKELETON_DEPTH = 8,
 };
 
-struct hole {
-    uint16_t start, end; /* of the value's text, which for a string is without the quotes */
-    uint8_t type;
+/* Of a plain number: see plain_number.h. */
+struct number_shape {
+    uint32_t digits; /* a bit for each byte that is one */
+    uint8_t whole_digits, length;
+    char after_whole, after_all; /* the bytes that follow those */
 };
 
-/* Where some values stand in a text: the offsets of the start and of the end of each. */
-struct value_marks {
-    int16_t offsets[2 * MAX_MARKED_VALUES];
+/* Fixed text, and the hole after it. */
+struct piece {
+    uint16_t start, length;
+    uint8_t
+        type; /* JSON_STRING if the hole lies between quotes, JSON_NULL if there is none, or JSON_NUMBER */
+    uint8_t slot; /* the caller's number for the hole */
+    struct number_shape shape;
 };
 
 struct skeleton {
-    size_t length;
-    uint8_t *lowest, *spread; /* byte i is from lowest[i] to lowest[i] + spread[i] */
-    struct value_marks marks; /* the caller's choice */
-    VEC(struct hole) holes;   /* in order; the last one lies past the end */
+    struct str text;
+    struct piece pieces[MAX_HOLES + 1];
 };
 
-/* Starts a skeleton with no holes. `text` is a whole object with no flaws, of up to MAX_SKELETON_LENGTH
- * bytes. */
+/* Where a match leaves the values of the holes. Both are by slot. */
+struct hole_values {
+    struct json_value *values;
+    uint8_t *whole_digits; /* 0 unless the value's text is a plain number */
+};
+
+/* Where a text left a skeleton. */
+struct misfit {
+    size_t offset;  /* in the skeleton's text */
+    const char *at; /* in the other */
+};
+
+/* Starts a skeleton with no holes. It borrows `text`: a whole object with no flaws, of up to
+ * MAX_SKELETON_LENGTH bytes, with SKELETON_STRIDE readable ones behind it. */
 void skeleton_init(struct skeleton *skeleton, struct str text);
-/* Makes a hole of a value that stands in `text`. Values must be given in their order. */
-void skeleton_add_hole(struct skeleton *skeleton, struct str text, const struct json_value *value);
-void skeleton_free(struct skeleton *skeleton);
+/* Makes a hole of a value that stands in the skeleton's text. False if it is one already, or if there are
+ * MAX_HOLES. */
+bool skeleton_add_hole(struct skeleton *skeleton, const struct json_value *value, unsigned slot);
 
-/* The offset of the first of SKELETON_STRIDE bytes that is outside its range, or SKELETON_STRIDE. */
-HOT_INLINE size_t first_misfit(const struct skeleton *skeleton, size_t at, const char *bytes)
+/* The slow part of skeleton_match: tokenizes the value at `p`, and takes its shape. Returns the hole's end,
+ * or NULL. */
+const char *skeleton_fill_hole(struct piece *piece, const char *p, const char *end, struct hole_values to);
+
+/* How many bytes at the start are the same; `length` or more if all of those are. */
+HOT_INLINE size_t common_length(const char *fixed, const char *p, size_t length)
 {
-    typedef uint8_t unsigned_bytes __attribute__((vector_size(SCAN_WIDTH)));
-    scan_bytes misfits[2];
-
-    for (size_t i = 0; i < 2; i++, at += SCAN_WIDTH, bytes += SCAN_WIDTH) {
-        unsigned_bytes lowest = (unsigned_bytes)scan_load((const char *)skeleton->lowest + at);
-        unsigned_bytes spread = (unsigned_bytes)scan_load((const char *)skeleton->spread + at);
-        misfits[i] = (scan_bytes)((unsigned_bytes)scan_load(bytes) - lowest > spread);
+    for (size_t done = 0;; done += SKELETON_STRIDE) {
+        uint32_t same = scan_bits(scan_load(fixed + done) == scan_load(p + done),
+                                  scan_load(fixed + done + SCAN_WIDTH) == scan_load(p + done + SCAN_WIDTH));
+        if (same != UINT32_MAX || done + SKELETON_STRIDE >= length)
+            return done + (size_t)__builtin_ctzll(~(uint64_t)same);
     }
-    return scan_first_of_two(misfits[0], misfits[1]);
 }
 
-/* The length of the value's text at `p`. More than any skeleton allows if it has a flaw or another type. */
-HOT_INLINE ptrdiff_t length_in_hole(const struct hole *hole, const char *p, const char *end)
+HOT_INLINE bool has_shape(const struct number_shape *shape, const char *p)
 {
-    struct json j = {.end = end, .lenient = true};
-    struct json_value value;
-    bool fits = json_value(&j, p - (hole->type == JSON_STRING), &value, SKELETON_DEPTH) && !j.flaws &&
-                value.type == hole->type && value.text.p == p;
-    return fits ? (ptrdiff_t)value.text.n : PTRDIFF_MAX / 2;
+    uint32_t digits = scan_bits(scan_digits(scan_load(p)), scan_digits(scan_load(p + SCAN_WIDTH)));
+    uint32_t leading_zero = (p[0] == '0') & (shape->digits >> 1);
+
+    return !((shape->digits & ~digits) | leading_zero |
+             (uint8_t)(p[shape->whole_digits] ^ shape->after_whole) |
+             (uint8_t)(p[shape->length] ^ shape->after_all));
 }
 
-/* Returns the end of the text at `p` if it fits, and sets `marks` to where the marked values stand in it.
- * Else NULL. At `end` stand SKELETON_STRIDE NULs. */
-HOT_INLINE const char *skeleton_match(const struct skeleton *skeleton, const char *p, const char *end,
-                                      struct value_marks *marks)
+/* Returns the end of the text at `p` if it fits. Else NULL, and sets `misfit`. At `end` stand SKELETON_STRIDE
+ * NULs. */
+HOT_INLINE const char *skeleton_match(struct skeleton *skeleton, const char *p, const char *end,
+                                      struct hole_values to, struct misfit *misfit)
 {
-    const struct hole *hole = skeleton->holes.v;
-    ptrdiff_t shift = 0; /* how much longer the text is than the skeleton, so far */
-    *marks = skeleton->marks;
+    const char *text = skeleton->text.p;
 
-    for (size_t at = 0; at < skeleton->length;) {
-        size_t fitting = first_misfit(skeleton, at, p + ((ptrdiff_t)at + shift));
-        if (fitting == SKELETON_STRIDE) {
-            at += SKELETON_STRIDE;
+    for (struct piece *piece = skeleton->pieces;; piece++) {
+        size_t same = common_length(text + piece->start, p, piece->length);
+        if (same < piece->length) {
+            *misfit = (struct misfit){piece->start + same, p + same};
+            return NULL;
+        }
+
+        p += piece->length;
+        if (piece->type == JSON_NULL)
+            return p;
+
+        if (unlikely(!has_shape(&piece->shape, p))) {
+            *misfit = (struct misfit){piece->start + piece->length, p};
+            if (!(p = skeleton_fill_hole(piece, p, end, to)))
+                return NULL;
             continue;
         }
 
-        at += fitting;
-        while (hole->end < at)
-            hole++;
-        if (hole->start > at)
-            return NULL;
-
-        ptrdiff_t growth = length_in_hole(hole, p + (hole->start + shift), end) - (hole->end - hole->start);
-        shift += growth;
-        if (shift > MAX_SKELETON_LENGTH)
-            return NULL;
-
-        int16_t hole_end = (int16_t)hole->end;
-        for (size_t i = 0; i < COUNT_OF(marks->offsets); i++)
-            marks->offsets[i] =
-                (int16_t)(marks->offsets[i] + (skeleton->marks.offsets[i] >= hole_end ? growth : 0));
-        at = hole++->end;
+        struct piece hole = *piece;
+        to.values[hole.slot] = (struct json_value){{p, hole.shape.length}, hole.type, 0};
+        to.whole_digits[hole.slot] = hole.shape.whole_digits;
+        p += hole.shape.length;
     }
-    return p + ((ptrdiff_t)skeleton->length + shift);
 }
 
 #endif

@@ -25,6 +25,8 @@ static const char *const patterns[] = {
     "{'ph':'C','name':'many','pid':5,'tid':0,'ts':#,'args':{'a':#,'b':#,'c':#}}",
     "{'ph':'i','name':'[memory]','pid':1,'tid':1,'ts':#,'args':{'Total Reserved':#,'Total Allocated':#,"
     "'Bytes':#,'Addr':#,'Device Id':%,'Device Type':%}}",
+    "{'ph':'X','name':'wide','args':{'a':#,'b':#,'c':#,'d':#,'e':#,'f':#,'g':#,'h':#,'i':#,'j':#,'k':#,"
+    "'l':#,'m':#,'n':%,'o':%},'ts':#,'dur':#}",
     "{'ph':'b','cat':'net','name':'fetch','id':%,'pid':1,'tid':1,'ts':#}",
     "{'ph':'M','name':'thread_name','pid':1,'tid':%,'args':{'name':'thread #'}}",
 };
@@ -64,35 +66,58 @@ static void put_event(struct buf *text, const char *pattern)
     buf_text(text, ",\n");
 }
 
+/* Adds the event, which it frees. Returns whether the cache held it. */
+static bool hits(struct chrome_part *part, char *event)
+{
+    struct buf text = {0};
+    buf_text(&text, event);
+    pad_for_parsing(&text);
+    xfree(event);
+
+    enum event_result result;
+    struct json j = {.end = text.p + text.n, .lenient = true};
+    const char *end = repeats_take(part, text.p, j.end, &result);
+    CHECK((end ? end : chrome_event(part, &j, text.p, &result)) == j.end);
+
+    buf_free(&text);
+    return end != NULL;
+}
+
 /* The comparison would hold for a cache that never hits, too. */
 static void check_that_it_hits(void)
 {
     struct chrome_part part = {.repeats = repeats_new()};
-    struct buf text = {0};
     timeline_init(&part.timeline);
 
-    for (int64_t i = 0, ts = 1; i < 8; i++, ts *= 7) {
-        char *event = xprintf("{\"ph\":\"X\",\"name\":\"a\",\"ts\":%ld,\"dur\":2.5}", (long)ts);
-        text.n = 0;
-        buf_text(&text, event);
-        pad_for_parsing(&text);
-        xfree(event);
-
-        enum event_result result;
-        struct json j = {.end = text.p + text.n, .lenient = true};
-        const char *end = repeats_take(&part, text.p, j.end, &result);
-        CHECK(end == (i < 3 ? NULL : j.end));
-        CHECK(end || chrome_event(&part, &j, text.p, &result));
+    for (long i = 0, ts = 1; i < 8; i++, ts *= 7) {
+        CHECK(hits(&part, xprintf("{\"ph\":\"X\",\"name\":\"a\",\"ts\":%ld,\"dur\":2.5}", ts)) == (i >= 2));
         CHECK(vec_last(&part.timeline.events)->ts == ts * 1000 &&
               vec_last(&part.timeline.events)->dur == 2500);
     }
-    buf_free(&text);
+    chrome_part_free(&part);
+}
+
+/* In no order, and with a number that nobody reads. */
+static void check_that_it_finds_the_unexpected(void)
+{
+    enum { NAMES = 200, LEARNING = 20 * NAMES };
+    struct chrome_part part = {.repeats = repeats_new()};
+    timeline_init(&part.timeline);
+
+    int misses = 0;
+    for (int i = 0; i < 2 * LEARNING; i++) {
+        char *event = xprintf("{\"ph\":\"X\",\"name\":\"op %d\",\"ts\":%d,\"dur\":1,\"args\":{\"index\":%d}}",
+                              (int)random_below(NAMES), i, i);
+        misses += !hits(&part, event) && i >= LEARNING;
+    }
+    CHECK(misses < LEARNING / 100);
     chrome_part_free(&part);
 }
 
 int main(void)
 {
     check_that_it_hits();
+    check_that_it_finds_the_unexpected();
 
     struct buf text = {0};
     for (int trace = 0; trace < TRACES; trace++) {

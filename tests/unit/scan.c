@@ -20,7 +20,7 @@ static void check_strings(void)
     CHECK(scan_first(scan_specials(start)) == scan_first_portable(scan_specials(start)));
 
     scan_bytes first = scan_specials(start), second = scan_specials(start + SCAN_WIDTH);
-    CHECK(scan_first_of_two(first, second) == scan_first_of_two_portable(first, second));
+    CHECK(scan_bits(first, second) == scan_bits_portable(first, second));
 }
 
 /* Whether the text up to a bracket is whole numbers with commas between them. Adds them to `numbers`. */

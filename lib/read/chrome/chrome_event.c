@@ -47,6 +47,7 @@ static const char *scan_event(struct fields *f, struct json *j, const char *p, u
     struct guided keys = {&guesses[0], 0, event_slot, 0};
     struct json_value key;
     f->present = f->arg_count = 0;
+    memset(f->whole_digits, 0, sizeof f->whole_digits);
 
     while (json_guided_key(j, &keys, &p, &key)) {
         unsigned slot = keys.slot;

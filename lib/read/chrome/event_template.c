@@ -16,7 +16,7 @@ const struct template_slots template_slots[] = {
                          0},
 };
 
-static uint64_t link_of(const struct fields *f)
+HOT_INLINE uint64_t link_of(const struct fields *f)
 {
     if (field_present(f, S_correlation))
         return field_id(f, S_correlation);
@@ -25,34 +25,39 @@ static uint64_t link_of(const struct fields *f)
 
 /* An operator and the work that it launched share an "External id". Where the profiler knew no operator, some
  * versions write the work's correlation there. */
-static void note_operator(struct chrome_part *part, const struct fields *f, struct event *event)
+HOT_INLINE void note_operator(struct chrome_part *part, const struct fields *f, struct event *event)
 {
-    uint64_t id = field_id(f, S_external);
     if (event->category == CAT_OP && !event->link)
-        event->link = id;
-    else if ((event->category == CAT_KERNEL || event->category == CAT_COPY) && id && id != event->link &&
-             !str_is(field_at(f, S_external)->text, "0"))
+        event->link = field_id(f, S_external);
+    if (event->category != CAT_KERNEL && event->category != CAT_COPY)
+        return;
+
+    uint64_t id = field_id(f, S_external);
+    if (id && id != event->link && !str_is(field_at(f, S_external)->text, "0"))
         vec_push(&part->timeline.flows, (struct flow){event->ts, id, event->lane, FLOW_OPERATOR, true});
 }
 
-HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fields *f, struct event *event,
-                                      char phase)
+HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fields *f,
+                                      const struct event_template *template, int64_t ts)
 {
-    if (phase == 'X' && field_present(f, S_dur))
-        event->dur = parse_scaled(f->slots[S_dur].text, 3);
-    if (event->dur == NONE)
+    bool is_whole = template->phase == 'X';
+    int64_t dur = is_whole && field_present(f, S_dur) ? field_time(f, S_dur) : 0;
+    if (dur == NONE)
         return EVENT_UNUSABLE;
 
+    vec_push(&part->timeline.events, template->event);
+    struct event *event = vec_last(&part->timeline.events);
+    event->ts = ts;
+    event->dur = dur;
     event->link = link_of(f);
-    if (phase == 'X' && field_present(f, S_external))
+    if (is_whole && field_present(f, S_external))
         note_operator(part, f, event);
-    vec_push(&part->timeline.events, *event);
     return EVENT_READ;
 }
 
 /* Counters can be half of a trace's events. Of an unwanted one, a later sample like the last changes neither
  * the names of the others nor the earliest time, and can be left out. */
-static bool is_needless(const struct chrome_part *part, const struct event *sample)
+HOT_INLINE bool is_needless(const struct chrome_part *part, const struct event *sample)
 {
     if (sample->name >= part->counters.n || !part->counters.v[sample->name].unwanted)
         return false;
@@ -78,9 +83,6 @@ static void add_sample(struct chrome_part *part, struct event event, const struc
 {
     char digits[NUMBER_SIZE];
     double number;
-    if (is_needless(part, &event))
-        return;
-
     if (value->type == JSON_NUMBER)
         timeline_set_value(&part->timeline, &event, value->text);
     else if (value->type == JSON_STRING && parse_double(value->text, &number))
@@ -93,20 +95,22 @@ static void add_sample(struct chrome_part *part, struct event event, const struc
         note_sample(part, &event);
 }
 
-HOT_INLINE void add_samples(struct chrome_part *part, const struct fields *f, struct event *event,
-                            const struct event_template *template)
+HOT_INLINE void add_samples(struct chrome_part *part, const struct fields *f,
+                            const struct event_template *template, int64_t ts)
 {
     for (size_t i = 0; i < FIRST_ARGS; i++) {
-        event->detail = template->arg_details[i];
-        if (event->detail != NO_ID)
-            add_sample(part, *event, &f->slots[S_FIRST_ARG + i]);
+        struct event sample = template->event;
+        sample.ts = ts;
+        sample.detail = template->arg_details[i];
+        if (sample.detail != NO_ID && !is_needless(part, &sample))
+            add_sample(part, sample, &f->slots[S_FIRST_ARG + i]);
     }
 }
 
-static enum event_result add_allocation(struct chrome_part *part, const struct fields *f,
-                                        const struct event *event)
+static enum event_result add_allocation(struct chrome_part *part, const struct fields *f, uint32_t lane,
+                                        int64_t ts)
 {
-    struct memory_event memory = {.allocation = kineto_allocation(f, event->ts), .lane = event->lane};
+    struct memory_event memory = {.allocation = kineto_allocation(f, ts), .lane = lane};
     if (memory.allocation.size == NONE)
         return EVENT_UNUSABLE;
 
@@ -122,22 +126,22 @@ enum event_result add_by_template(struct chrome_part *part, const struct fields 
     if (template->sort == SORT_IGNORED)
         return EVENT_READ;
 
-    struct event event = template->event;
-    event.ts = parse_scaled(field_at(f, S_ts)->text, 3);
-    if (event.ts == NONE)
+    const struct event *shared = &template->event;
+    int64_t ts = field_time(f, S_ts);
+    if (ts == NONE)
         return template->sort == SORT_FLOW ? EVENT_READ : EVENT_UNUSABLE;
 
     if (template->sort == SORT_SPAN)
-        return add_span(part, f, &event, template->phase);
+        return add_span(part, f, template, ts);
     if (template->sort == SORT_ALLOCATION)
-        return add_allocation(part, f, &event);
+        return add_allocation(part, f, shared->lane, ts);
 
     if (template->sort == SORT_COUNTER)
-        add_samples(part, f, &event, template);
+        add_samples(part, f, template, ts);
     else
         vec_push(&part->timeline.flows,
-                 (struct flow){event.ts, field_id(f, S_id), event.lane,
-                               event.category == CAT_BACKWARD_FLOW ? FLOW_BACKWARD : FLOW_LAUNCH,
+                 (struct flow){ts, field_id(f, S_id), shared->lane,
+                               shared->category == CAT_BACKWARD_FLOW ? FLOW_BACKWARD : FLOW_LAUNCH,
                                template->phase == 'f'});
     return EVENT_READ;
 }
@@ -224,7 +228,7 @@ static void take_counter(struct chrome_part *part, const struct fields *f, struc
     struct json_value key, value;
     for (struct json_walk walk = json_walk(field_at(f, S_args));
          walk.object && json_step(&walk, &key, &value);)
-        if ((event->detail = argument_detail(part, f, &key)) != NO_ID)
+        if ((event->detail = argument_detail(part, f, &key)) != NO_ID && !is_needless(part, event))
             add_sample(part, *event, &value);
 }
 
@@ -299,7 +303,7 @@ enum event_result add_new_event(struct chrome_part *part, const struct fields *f
     } else if (phase == 'M') {
         add_metadata(part, f);
     } else if (phase == 'X' || phase == 'C' || (phase && strchr("BEiIbenSF", phase))) {
-        template->event.ts = parse_scaled(field_at(f, S_ts)->text, 3);
+        template->event.ts = field_time(f, S_ts);
         if (template->event.ts == NONE)
             return EVENT_UNUSABLE;
         take_timed(part, f, template);

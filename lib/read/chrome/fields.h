@@ -3,6 +3,7 @@
 #define READ_CHROME_FIELDS_H
 
 #include "read/chrome/chrome.h"
+#include "json/plain_number.h"
 
 // clang-format off
 #define EVENT_FIELDS(X) \
@@ -51,6 +52,7 @@ struct fields {
     size_t arg_count;
     struct json_value first_keys[FIRST_ARGS];
     struct json_value slots[SLOT_COUNT];
+    uint8_t whole_digits[SLOT_COUNT]; /* of a value that is known to be a plain number, else 0 */
 };
 
 /* The slot of a key of the event, and of a key of its arguments. */
@@ -78,6 +80,12 @@ HOT_INLINE int64_t field_int(const struct fields *f, enum slot slot)
     return text.n == 1 && is_digit(text.p[0]) ? text.p[0] - '0' : parse_scaled(text, 0);
 }
 
+/* Microseconds, in ns. NONE when it is missing or no number. */
+HOT_INLINE int64_t field_time(const struct fields *f, enum slot slot)
+{
+    return field_present(f, slot) ? plain_thousandths(f->slots[slot].text, f->whole_digits[slot]) : NONE;
+}
+
 /* Text as the timeline keeps it: the inside of a valid string. It may stand in `scratch`. */
 HOT_INLINE struct str clean_text(struct buf *scratch, const struct json_value *value)
 {
@@ -103,7 +111,14 @@ HOT_INLINE uint32_t field_name(struct chrome_part *part, const struct fields *f,
  * sorted, and the rest is hashed. */
 HOT_INLINE uint64_t field_id(const struct fields *f, enum slot slot)
 {
-    const struct json_value *value = field_at(f, slot);
+    if (!field_present(f, slot))
+        return 0;
+
+    const struct json_value *value = &f->slots[slot];
+    size_t digits = f->whole_digits[slot];
+    if (digits && digits == value->text.n && digits <= MAX_PLAIN_DIGITS)
+        return plain_whole(value->text.p, digits) + 1;
+
     uint64_t id;
     if (value->type == JSON_NULL || str_is(value->text, "-1"))
         return 0;

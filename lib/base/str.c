@@ -8,17 +8,21 @@ typedef unsigned char byte_block __attribute__((vector_size(16)));
 /* Setting this bit folds the case of a letter. */
 enum { CASE_BIT = 0x20 };
 
-/* Whether `part` may start at any of the 16 bytes from `p` on, by its first and its last byte. */
+/* Where the 16 bytes from `p + index` on are `part.p[index]`, but for their case. */
+HOT_INLINE byte_block equal_bytes(const char *p, struct str part, size_t index)
+{
+    byte_block block;
+    memcpy(&block, p + index, sizeof block);
+    return (byte_block)((block | CASE_BIT) == (unsigned char)(part.p[index] | CASE_BIT));
+}
+
+/* Whether `part` may start at any of the 16 bytes from `p` on, by its first, middle and last byte. */
 HOT_INLINE bool may_start_in_block(const char *p, struct str part)
 {
-    byte_block first, last;
-    memcpy(&first, p, sizeof first);
-    memcpy(&last, p + part.n - 1, sizeof last);
-
+    byte_block all =
+        equal_bytes(p, part, 0) & equal_bytes(p, part, part.n / 2) & equal_bytes(p, part, part.n - 1);
     uint64_t halves[2];
-    __auto_type both = ((first | CASE_BIT) == (unsigned char)(part.p[0] | CASE_BIT)) &
-                       ((last | CASE_BIT) == (unsigned char)(part.p[part.n - 1] | CASE_BIT));
-    memcpy(halves, &both, sizeof halves);
+    memcpy(halves, &all, sizeof halves);
     return halves[0] | halves[1];
 }
 
@@ -30,7 +34,6 @@ HOT_INLINE bool starts_at(const char *p, struct str part, bool any_case)
     return any_case ? strncasecmp(p, part.p, part.n) == 0 : memcmp(p, part.p, part.n) == 0;
 }
 
-/* Both are short as a rule, so that memmem would spend most of its time on its tables. */
 HOT_INLINE const char *find(struct str s, struct str part, bool any_case)
 {
     const size_t block = sizeof(byte_block);
@@ -52,6 +55,10 @@ HOT_INLINE const char *find(struct str s, struct str part, bool any_case)
 
 const char *str_find(struct str s, const char *part)
 {
+    /* In a shorter text, such as a name, memmem spends most of its time on its tables. */
+    enum { MIN_FOR_MEMMEM = 1024 };
+    if (s.n >= MIN_FOR_MEMMEM)
+        return memmem(s.p, s.n, part, strlen(part));
     return find(s, str_of(part), false);
 }
 

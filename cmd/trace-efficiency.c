@@ -99,7 +99,7 @@ static void measure_rank(struct efficiency *e, struct rank *rank, const struct p
     rank_load(&job, rank);
     sum_kernels(&kernels, &job, rank, false);
 
-    for (struct window_pass pass = {&job, rank, NEED_HOST}; window_next(&pass);) {
+    for (struct window_pass pass = {&job, rank, NEED_ALL}; window_next(&pass);) {
         efficiency_add(e, &job, rank);
         headroom_keep(&head, rank);
     }

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sched.h>
+#include <stdatomic.h>
 
 enum {
     MAX_BY_DEFAULT = 8,
@@ -63,6 +64,34 @@ void both_at_once(void (*first)(void *context), void (*second)(void *context), v
         pthread_join(thread, NULL);
     else
         second(context);
+}
+
+struct task_list {
+    thread_task *const *tasks;
+    size_t count;
+    void *context;
+    atomic_size_t next;
+};
+
+static void *take_tasks(void *argument)
+{
+    struct task_list *list = argument;
+    for (size_t i; (i = list->next++) < list->count;)
+        list->tasks[i](list->context);
+    return NULL;
+}
+
+void all_at_once(thread_task *const *tasks, size_t count, void *context, bool pays)
+{
+    struct task_list list = {tasks, count, context, 0};
+    pthread_t helpers[MAX_PARTS];
+    size_t threads = pays ? MIN(MIN(thread_count(), count), (size_t)MAX_PARTS) : 1, started = 0;
+    while (started + 1 < threads && thread_start(&helpers[started], take_tasks, &list))
+        started++;
+
+    take_tasks(&list);
+    while (started)
+        pthread_join(helpers[--started], NULL);
 }
 
 struct share {

@@ -17,6 +17,10 @@ bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 /* Calls two functions that change nothing in common, side by side if `pays` and there is a core for it. */
 void both_at_once(void (*first)(void *context), void (*second)(void *context), void *context, bool pays);
 
+/* The same for any number. Each thread takes the next when it is free, so put the longest first. */
+typedef void thread_task(void *context);
+void all_at_once(thread_task *const *tasks, size_t count, void *context, bool pays);
+
 /* Calls `work` for ranges that make up 0 to `count`, side by side where that pays. `part` counts the ranges
  * from 0. */
 enum { MAX_PARTS = 8 };

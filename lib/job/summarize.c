@@ -89,6 +89,7 @@ struct summarizing {
     struct kernel_table kernels;
 
     /* These take each window. */
+    struct window_pass pass;
     struct graph_builder *graph;
     struct device_time time;
     struct step_split split;
@@ -106,40 +107,83 @@ struct summarizing {
     struct cutting *excerpt; /* or NULL */
 };
 
-static void add_sums(void *summarizing)
+static void prepare_next(void *summarizing)
 {
     struct summarizing *s = summarizing;
-    struct rank *rank = s->rank;
-
-    device_time_advance(&s->time, rank);
-    comm_sums_add(&s->communication, rank, &s->time);
-    if (s->has_own_steps) {
-        step_split_add(&s->split, rank, &s->time);
-        launch_check_add(&s->launch_check, s->job, rank);
-        activities_add(&s->activities, rank);
-        frame_sums_add(&s->frames, s->job, rank);
-        sync_count_add(&s->syncs, s->job, rank);
-    }
-
-    if (s->has_device_tables) {
-        overlaps_add(&s->overlaps, rank, false, false);
-        launches_add(&s->launches, rank, &s->time);
-    }
-    if (!rank->on_host) {
-        efficiency_add(&s->efficiency, s->job, rank);
-        step_rates_add(&s->rates, &s->efficiency, rank);
-        advisor_add(&s->advisor, s->job, rank);
-        if (s->form.tables)
-            headroom_keep(&s->head, rank);
-    }
-    if (s->excerpt)
-        excerpt_add(s->excerpt, &s->time);
+    window_work_ahead(&s->pass);
 }
 
 static void add_graph(void *summarizing)
 {
     const struct summarizing *s = summarizing;
     short_graph_add(s->graph);
+}
+
+static void add_frames(void *summarizing)
+{
+    struct summarizing *s = summarizing;
+    if (s->has_own_steps)
+        frame_sums_add(&s->frames, s->job, s->rank);
+}
+
+static void add_idle_time(void *summarizing)
+{
+    struct summarizing *s = summarizing;
+    if (s->has_own_steps)
+        step_split_add(&s->split, s->rank, &s->time);
+}
+
+static void add_excerpt(void *summarizing)
+{
+    const struct summarizing *s = summarizing;
+    if (s->excerpt)
+        excerpt_add(s->excerpt, &s->time);
+}
+
+static void add_calls(void *summarizing)
+{
+    struct summarizing *s = summarizing;
+    if (!s->has_own_steps)
+        return;
+
+    launch_check_add(&s->launch_check, s->job, s->rank);
+    activities_add(&s->activities, s->rank);
+    sync_count_add(&s->syncs, s->job, s->rank);
+}
+
+static void add_tables(void *summarizing)
+{
+    struct summarizing *s = summarizing;
+    comm_sums_add(&s->communication, s->rank, &s->time);
+    if (s->has_device_tables) {
+        overlaps_add(&s->overlaps, s->rank, false, false);
+        launches_add(&s->launches, s->rank, &s->time);
+    }
+}
+
+static void add_advice(void *summarizing)
+{
+    struct summarizing *s = summarizing;
+    if (s->rank->on_host)
+        return;
+
+    step_rates_add(&s->rates, &s->efficiency, s->rank);
+    advisor_add(&s->advisor, s->job, s->rank);
+    if (s->form.tables)
+        headroom_keep(&s->head, s->rank);
+}
+
+static void add_window(struct summarizing *s)
+{
+    /* These run side by side. No two write the same figure of a step, and none may add to the job's names. */
+    static thread_task *const tasks[] = {prepare_next, add_graph, add_frames, add_idle_time,
+                                         add_excerpt,  add_calls, add_tables, add_advice};
+    struct rank *rank = s->rank;
+
+    device_time_advance(&s->time, rank);
+    if (!rank->on_host)
+        efficiency_add(&s->efficiency, s->job, rank);
+    all_at_once(tasks, COUNT_OF(tasks), s, rank->work.n + rank->host.n >= MIN_FOR_THREAD);
 }
 
 static void model_rank(struct summarizing *s)
@@ -153,8 +197,8 @@ static void model_rank(struct summarizing *s)
     if (s->form.timeline)
         s->excerpt = excerpt_begin(rank, &stored_excerpt_limits);
 
-    for (struct window_pass pass = {s->job, rank, NEED_HOST | NEED_TASKS}; window_next(&pass);)
-        both_at_once(add_sums, add_graph, s, rank->work.n + rank->host.n >= MIN_FOR_THREAD);
+    for (s->pass = (struct window_pass){s->job, rank, NEED_ALL}; window_next(&s->pass);)
+        add_window(s);
 
     rank->summary.graph = short_graph_finish(s->graph);
     device_time_free(&s->time);

@@ -83,7 +83,7 @@ static void add_span(struct translator *tr, const struct event *event)
                                           .kind = event->kind,
                                           .role = meaning.role,
                                           .direction = meaning.direction,
-                                          .author = meaning.author});
+                                          .author = meaning.author & FOUR_BITS});
 }
 
 static void add_subtask(struct translator *tr, const struct event *event)

@@ -70,7 +70,7 @@ static int64_t blocked_until(const struct rank *rank, struct interval opening)
 }
 
 /* Only the first work of a stream can stand behind work from before the profile. */
-static int64_t search_opening(const struct rank *rank, int64_t from)
+int64_t unseen_work_at_start(const struct rank *rank, int64_t from)
 {
     enum { MAX_STREAMS = 64 }; /* keeps the time linear */
     MAP(bool) streams = {0};
@@ -94,17 +94,6 @@ static int64_t search_opening(const struct rank *rank, int64_t from)
     }
 
     map_free(&streams);
-    return until;
-}
-
-int64_t unseen_work_at_start(struct job *job, struct rank *rank, int64_t from)
-{
-    struct window_pass pass = {job, rank, NEED_HOST};
-    if (!window_next(&pass))
-        return from;
-
-    int64_t until = search_opening(rank, from);
-    window_stop(&pass);
     return until;
 }
 

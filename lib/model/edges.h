@@ -9,8 +9,9 @@
 #define MIN_UNSEEN_WORK INT64_C(500000)
 
 /* Until when the device ran work from before the profile, of which the file shows nothing. `from` is where
- * the first step would begin, and is returned when there is no sign of such work. */
-int64_t unseen_work_at_start(struct job *job, struct rank *rank, int64_t from);
+ * the first step would begin, and is returned when there is no sign of such work. `rank` holds its first
+ * window. */
+int64_t unseen_work_at_start(const struct rank *rank, int64_t from);
 
 /* Whether the device still ran in `tail`, the time between its last recorded work and the host's. */
 bool has_unseen_work_at_end(const struct rank *rank, struct interval tail);

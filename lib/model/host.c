@@ -1,7 +1,6 @@
 #include "model/host.h"
 
 #include "base/sort.h"
-#include "base/spool.h"
 #include "base/thread.h"
 #include "model/host_input.h"
 #include "model/host_thread.h"
@@ -67,75 +66,6 @@ static bool takes_over(const struct host_state *helper, const struct duties *dut
     if (duties->issued)
         return helper->op || helper->in_runtime || helper->site;
     return duties->launches && helper->in_runtime && !is_plain_work(helper);
-}
-
-/* `moments` is sorted. */
-static bool holds_moment(const int_vec *moments, int64_t time)
-{
-    size_t index;
-    FIRST_WHERE_NEAR(index, moments, moments->v[index] >= time);
-    return index < moments->n && moments->v[index] == time;
-}
-
-static bool is_sliced(const struct host_span *span)
-{
-    return span->kind != KIND_STEP && span->dur > 0;
-}
-
-/* A thread issues or launches work if one of its calls starts at that very moment. */
-static void find_duties(struct sliced_thread *threads, const struct rank *rank)
-{
-    int_vec issues = {0}, launches = {0};
-    vec_each (work, &rank->work) {
-        if (work->issue != NONE)
-            vec_push(&issues, work->issue);
-        if (work->launch != work->issue)
-            vec_push(&launches, work->launch);
-    }
-    sort_ints(issues.v, issues.n);
-    sort_ints(launches.v, launches.n);
-
-    vec_each (span, &rank->host) {
-        struct duties *own = &threads[span->thread].duties;
-        own->spans += is_sliced(span);
-        own->waits_for_data |= span->role == ROLE_DATA;
-        own->interrupts |= span->role == ROLE_GC || is_overhead(span);
-        if (span->kind == KIND_RUNTIME || span->kind == KIND_QUEUE ||
-            (rank->on_host && span->kind == KIND_OP)) {
-            own->issued += holds_moment(&issues, span->ts);
-            own->launches |= holds_moment(&launches, span->ts);
-        }
-    }
-
-    vec_free(&issues);
-    vec_free(&launches);
-}
-
-/* A thread's duties may show only in a late window, so those of a long rank are found in a pass of their own.
- */
-static void survey_duties(struct sliced_thread *threads, const struct rank *rank)
-{
-    enum { PART_SIZE = WINDOW_SIZE / 16 };
-    struct spool_reader *host = spools_open(rank, LIST_HOST), *work = spools_open(rank, LIST_WORK);
-    struct rank part = {.on_host = rank->on_host};
-
-    for (int64_t until = NONE, issued; spool_peek(host); part.host.n = 0) {
-        while (part.host.n < PART_SIZE && spools_read(host, &part, LIST_HOST, ITEM_BATCH, INT64_MAX, &until))
-            continue;
-        while (spools_read(work, &part, LIST_WORK, ITEM_BATCH, until, &issued))
-            continue;
-        find_duties(threads, &part);
-
-        size_t kept = 0;
-        vec_each (item, &part.work)
-            if (item->launch >= until)
-                part.work.v[kept++] = *item;
-        part.work.n = kept;
-    }
-
-    spool_close(host);
-    spool_close(work);
-    rank_free_window(&part);
 }
 
 /* Autograd's thread may issue more work than the training loop's. One that only prefetches issues far less.
@@ -293,6 +223,8 @@ static void begin_slicing(struct host_slicer *slicer, const struct job *job, con
     slicer->thread_count = rank->threads.n;
     slicer->threads = xcalloc(rank->threads.n, sizeof *slicer->threads);
     slicer->last_issue = rank->host_extent.start - 1;
+    for (size_t i = 0; i < rank->threads.n; i++)
+        slicer->threads[i].duties = rank->duties.threads.v[i];
 
     /* A period may begin anywhere in an iteration, and on any thread. */
     if (!str_is(job_text(job, rank->origin.step_basis), "period")) {
@@ -302,13 +234,6 @@ static void begin_slicing(struct host_slicer *slicer, const struct job *job, con
         }
         sort_ints(slicer->step_starts.v, slicer->step_starts.n);
     }
-
-    if (rank->threads.n == 1)
-        return;
-    if (rank->spools)
-        survey_duties(slicer->threads, rank);
-    else
-        find_duties(slicer->threads, rank);
 }
 
 void slice_host(struct host_slicer *slicer, struct job *job, struct rank *rank)

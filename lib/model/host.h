@@ -13,8 +13,23 @@ struct host_span {
     int64_t ts, dur, step;
     uint32_t name, shapes;
     uint32_t thread; /* its index among the rank's `threads` */
-    uint8_t kind, role, direction, author, work_class;
+    uint8_t kind, role, direction;
+    uint8_t author : 4, work_class : 4; /* in one byte, which saves eight of padding */
 };
+
+#define FOUR_BITS 0xfU
+
+static inline bool is_sliced(const struct host_span *span)
+{
+    return span->kind != KIND_STEP && span->dur > 0;
+}
+
+/* The profiler's own work, or its record of a full queue. Either is shown on any thread, and stops the one
+ * that launches. */
+static inline bool is_overhead(const struct host_span *span)
+{
+    return span->kind == KIND_OTHER && (span->role == ROLE_START_UP || span->role == ROLE_SYNC);
+}
 
 /* What the spans that are open at a moment say together. Texts are 0 where no such span is open. */
 struct host_state {

@@ -5,14 +5,6 @@
 #include "base/nest.h"
 #include "model/window.h"
 
-/* What a thread has to do with the device's work. */
-struct duties {
-    bool holds_steps, launches, waits_for_data;
-    bool interrupts; /* it shows garbage collection or the profiler's own work */
-    size_t spans;
-    size_t issued; /* pieces of work that it handed over */
-};
-
 /* A helper thread's slices, on their way over those of the main thread. */
 struct overlay {
     slice_list slices; /* those that say more than the main thread's */
@@ -51,13 +43,6 @@ struct slicing {
 static inline bool is_plain_work(const struct host_state *state)
 {
     return state->role == ROLE_WORK;
-}
-
-/* The profiler's own work, or its record of a full queue. Either is shown on any thread, and stops the one
- * that launches. */
-static inline bool is_overhead(const struct host_span *span)
-{
-    return span->kind == KIND_OTHER && (span->role == ROLE_START_UP || span->role == ROLE_SYNC);
 }
 
 /* Sorts the thread's `spans`, and cuts the frames that outlast their callers. */

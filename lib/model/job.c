@@ -59,8 +59,7 @@ static void add_work(struct job *job, struct rank *rank, const struct span *span
 
     rank->has.kernels |= is_busy(span);
     rank->has.launches |= span->launch != NONE;
-    vec_push(&rank->work, *span);
-    spools_count_item(job, rank, LIST_WORK);
+    spools_add(job, rank, LIST_WORK, span);
 }
 
 uint32_t rank_thread_of(struct rank *rank, const struct span *span)
@@ -97,8 +96,7 @@ void job_add_host_span(struct job *job, struct rank *rank, const struct host_spa
 
     if (span->kind == KIND_STEP)
         vec_push(&rank->step_spans, *span);
-    vec_push(&rank->host, *span);
-    spools_count_item(job, rank, LIST_HOST);
+    spools_add(job, rank, LIST_HOST, span);
 }
 
 static void add_recorded_wait(struct job *job, struct rank *rank, const struct span *span)
@@ -109,10 +107,9 @@ static void add_recorded_wait(struct job *job, struct rank *rank, const struct s
         return;
 
     int64_t until = span->awaits_until == NONE ? at : span->awaits_until;
-    vec_push(&rank->recorded_waits,
-             (struct recorded_wait){at, span->device, until, span->tid, span->awaits_tid, by_host});
     rank->has.stream_waits |= !by_host;
-    spools_count_item(job, rank, LIST_WAITS);
+    spools_add(job, rank, LIST_WAITS,
+               &(struct recorded_wait){at, span->device, until, span->tid, span->awaits_tid, by_host});
 }
 
 void job_add_span(struct job *job, struct rank *rank, struct span *span)
@@ -132,7 +129,7 @@ void job_add_span(struct job *job, struct rank *rank, struct span *span)
         job_add_host_span(job, rank,
                           &(struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
                                               rank_thread_of(rank, span), span->kind, span->role,
-                                              span->direction, span->author});
+                                              span->direction, span->author & FOUR_BITS});
     } else if (span->kind == KIND_COMM && str_is(job_text(job, span->core), HOST_CORE)) {
         vec_push(&rank->host_comm, *span);
     } else if (span->kind != KIND_CONTROL) {
@@ -182,8 +179,7 @@ void job_add_subtask(struct job *job, struct rank *rank, const struct subtask *t
                         .role = task->role,
                         .local = task->local,
                         .master = task->master > 0};
-    vec_push(&rank->tasks, held);
-    spools_count_item(job, rank, LIST_TASKS);
+    spools_add(job, rank, LIST_TASKS, &held);
 }
 
 SORT_DEFINE(sort_ranks, struct rank, a->rank < b->rank)
@@ -246,14 +242,13 @@ void rank_free_window(struct rank *rank)
 
 static void rank_free(struct rank *rank)
 {
-    rank_free_window(rank);
+    rank_free_spans(rank);
     vec_free(&rank->host_comm);
     vec_free(&rank->comm_ops);
     vec_free(&rank->step_spans);
     map_free(&rank->batches);
     vec_free(&rank->renumberings);
     map_free(&rank->devices);
-    spools_free(rank->spools);
     map_free(&rank->threads);
     map_free(&rank->operators);
     vec_free(&rank->clock);

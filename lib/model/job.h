@@ -7,7 +7,7 @@
 #define MODEL_JOB_H
 
 #include "base/pattern.h"
-#include "model/host.h"
+#include "model/duties.h"
 #include "model/summary.h"
 #include "record/mark.h"
 
@@ -119,7 +119,8 @@ struct rank {
     slice_list slices;
 
     struct spools *spools;
-    size_t size; /* of all windows together, in their measure */
+    size_t size;                 /* of all windows together, in their measure */
+    struct window_pass *opening; /* has made the first window ahead of its pass; or NULL */
 
     /* These are few, and are held for all windows. */
     VEC(struct span) host_comm; /* what host threads communicate, by its end; with no device, in `work` too */
@@ -130,6 +131,7 @@ struct rank {
     MAP(struct step_batch) batches; /* of a server's step spans, by their start */
     VEC(struct renumbering) renumberings;
     MAP(uint32_t) threads; /* the lane's name, by tid */
+    struct duty_survey duties;
     struct interval host_extent;
     struct interval host_work;      /* from its first operator or wait for data to the end of its last */
     struct interval last_long_sync; /* the last of the host's long waits for the device */

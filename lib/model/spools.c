@@ -1,46 +1,36 @@
 #include "model/spools.h"
 
-#include "base/spool.h"
-
 static const struct {
     size_t size;   /* of an item */
     size_t weight; /* the memory that modelling it takes, in host spans */
     size_t parts;  /* each of its spools gets one in so many of the budget */
 } lists[LIST_COUNT] = {
-    [LIST_WORK] = {sizeof(struct span), 8, 16},
-    [LIST_HOST] = {sizeof(struct host_span), 1, 16},
+    [LIST_WORK] = {sizeof(struct span), 8, 8},
+    [LIST_HOST] = {sizeof(struct host_span), 1, 4},
     [LIST_WAITS] = {sizeof(struct recorded_wait), 1, 128},
     [LIST_TASKS] = {sizeof(struct task), 1, 32},
 };
 
-/* In a spool, a key stands before each item. A rank's spools are keyed by time, and the job's by rank. */
+/* A rank's spools are keyed by time, and the job's by rank. */
 struct spools {
     struct spool *of[LIST_COUNT];
     struct spool_reader *readers[LIST_COUNT]; /* of the job's: at the rank that is loaded next */
 };
 
-typedef int64_t item_batch[ITEM_BATCH * (1 + sizeof(struct span) / sizeof(int64_t))];
+/* Calls an inline function with a `list` that is a constant, so that items are copied without a call. */
+#define FOR_LIST(function, list, ...) \
+    ((list) == LIST_HOST    ? function(LIST_HOST, __VA_ARGS__) \
+     : (list) == LIST_WORK  ? function(LIST_WORK, __VA_ARGS__) \
+     : (list) == LIST_WAITS ? function(LIST_WAITS, __VA_ARGS__) \
+                            : function(LIST_TASKS, __VA_ARGS__))
 
-static size_t keyed_size(enum window_list list)
+/* The bytes before an item in a rank's spool. All but work begin with their key. */
+HOT_INLINE size_t key_size(enum window_list list)
 {
-    return sizeof(int64_t) + lists[list].size;
+    return list == LIST_WORK ? sizeof(int64_t) : 0;
 }
 
-/* The key of the item at `index`. The item follows it. */
-static int64_t *key_at(item_batch batch, enum window_list list, size_t index)
-{
-    return batch + index * keyed_size(list) / sizeof(int64_t);
-}
-
-/* Every item begins with its time. */
-static int64_t time_of(enum window_list list, const void *item)
-{
-    if (list == LIST_WORK)
-        return issue_time(item);
-    return *(const int64_t *)item;
-}
-
-static void add_item(struct rank *rank, enum window_list list, const void *item)
+HOT_INLINE void add_to_list(enum window_list list, struct rank *rank, const void *item)
 {
     if (list == LIST_HOST)
         vec_push(&rank->host, *(const struct host_span *)item);
@@ -52,19 +42,42 @@ static void add_item(struct rank *rank, enum window_list list, const void *item)
         vec_push(&rank->tasks, *(const struct task *)item);
 }
 
-static struct spools *spools_new(void)
+HOT_INLINE void add_to_own_spool(enum window_list list, struct rank *rank, const void *item)
+{
+    int64_t *room = spool_room(rank->spools->of[list], key_size(list) + lists[list].size);
+    memcpy((char *)room + key_size(list), item, lists[list].size);
+
+    if (list == LIST_WORK) {
+        *room = issue_time(item);
+        duties_add_work(rank, item);
+    } else if (list == LIST_HOST) {
+        duties_add_host_span(rank, item);
+    }
+}
+
+static void add_to_rank(struct rank *rank, enum window_list list, const void *item)
+{
+    if (rank->spools)
+        FOR_LIST(add_to_own_spool, list, rank, item);
+    else
+        FOR_LIST(add_to_list, list, rank, item);
+}
+
+static struct spools *spools_new(bool by_rank)
 {
     struct spools *spools = xcalloc(1, sizeof *spools);
-    for (enum window_list list = 0; list < LIST_COUNT; list++)
-        spools->of[list] = spool_new(keyed_size(list), memory_budget() / lists[list].parts);
+    for (enum window_list list = 0; list < LIST_COUNT; list++) {
+        /* The job's spools are still held while those of a rank fill. */
+        size_t budget = memory_budget() / lists[list].parts / (by_rank ? 4 : 1);
+        spools->of[list] = spool_new((by_rank ? sizeof(int64_t) : key_size(list)) + lists[list].size, budget);
+    }
     return spools;
 }
 
 void spools_free(struct spools *spools)
 {
     for (enum window_list list = 0; spools && list < LIST_COUNT; list++) {
-        if (spools->readers[list])
-            spool_close(spools->readers[list]);
+        spool_close(spools->readers[list]);
         spool_free(spools->of[list]);
     }
     xfree(spools);
@@ -78,21 +91,19 @@ int spools_check(const struct spools *spools)
     return 0;
 }
 
-static void spool_list(struct job *job, const struct rank *rank, enum window_list list, const void *items,
+static void spool_list(struct job *job, struct rank *rank, enum window_list list, const void *items,
                        size_t count)
 {
-    struct spool *spool = (rank->spools ? rank->spools : job->spools)->of[list];
-    item_batch batch;
-
-    for (size_t first = 0; first < count; first += ITEM_BATCH) {
-        size_t taken = MIN(count - first, (size_t)ITEM_BATCH);
-        for (size_t i = 0; i < taken; i++) {
-            const void *item = (const char *)items + (first + i) * lists[list].size;
-            int64_t *key = key_at(batch, list, i);
-            *key = rank->spools ? time_of(list, item) : rank->rank;
-            memcpy(key + 1, item, lists[list].size);
+    for (size_t i = 0; i < count; i++) {
+        const void *item = (const char *)items + i * lists[list].size;
+        if (rank->spools) {
+            add_to_rank(rank, list, item);
+            continue;
         }
-        spool_add(spool, batch, taken);
+
+        int64_t *key = spool_room(job->spools->of[list], sizeof *key + lists[list].size);
+        *key = rank->rank;
+        memcpy(key + 1, item, lists[list].size);
     }
 }
 
@@ -100,9 +111,9 @@ static void spool_list(struct job *job, const struct rank *rank, enum window_lis
 static void spool_all(struct job *job)
 {
     if (!job->spools) {
-        job->spools = spools_new();
+        job->spools = spools_new(true);
         if (job->ranks.n == 1)
-            job->ranks.v[0].spools = spools_new();
+            job->ranks.v[0].spools = spools_new(false);
     }
 
     vec_each (rank, &job->ranks) {
@@ -111,22 +122,25 @@ static void spool_all(struct job *job)
         spool_list(job, rank, LIST_WAITS, rank->recorded_waits.v, rank->recorded_waits.n);
         spool_list(job, rank, LIST_TASKS, rank->tasks.v, rank->tasks.n);
 
-        /* A rank that is still being read keeps the room. */
-        if (!rank->work.n && !rank->host.n)
+        /* A rank that is still being read into its lists keeps the room. */
+        if (rank->spools || (!rank->work.n && !rank->host.n))
             rank_free_window(rank);
         rank->work.n = rank->host.n = rank->recorded_waits.n = rank->tasks.n = 0;
     }
     job->held_size = 0;
 }
 
-void spools_count_item(struct job *job, struct rank *rank, enum window_list list)
+void spools_add(struct job *job, struct rank *rank, enum window_list list, const void *item)
 {
+    add_to_rank(rank, list, item);
+    rank->size += lists[list].weight;
+    if (rank->spools || !job->streams)
+        return;
+
     /* The lists are emptied often once that has begun, so that they stay small and in the cache. */
     size_t limit = job->spools ? WINDOW_SIZE / 16 + job->ranks.n : WINDOW_SIZE;
-
-    rank->size += lists[list].weight;
     job->held_size += lists[list].weight;
-    if (job->streams && job->held_size > limit)
+    if (job->held_size > limit)
         spool_all(job);
 }
 
@@ -142,34 +156,28 @@ void spools_close_input(struct job *job)
         job->spools->readers[list] = spool_open(job->spools->of[list]);
 }
 
-/* Moves a rank's items out of the job's spool: into its own if it has one, else into its list. */
 static void take_from_job(const struct job *job, struct rank *rank, enum window_list list)
 {
-    item_batch batch;
+    struct spool_reader *reader = job->spools->readers[list];
 
-    for (size_t count; (count = spool_read(job->spools->readers[list], batch, ITEM_BATCH, rank->rank));) {
-        for (size_t i = 0; i < count; i++) {
-            int64_t *key = key_at(batch, list, i);
-            if (rank->spools)
-                *key = time_of(list, key + 1);
-            else
-                add_item(rank, list, key + 1);
-        }
-
-        if (rank->spools)
-            spool_add(rank->spools->of[list], batch, count);
+    for (const int64_t *key; (key = spool_peek(reader)) && *key <= rank->rank;) {
+        add_to_rank(rank, list, key + 1);
+        spool_skip(reader, sizeof *key + lists[list].size);
     }
 }
 
 void spools_take_rank(const struct job *job, struct rank *rank)
 {
-    if (!job->spools || rank->spools)
+    if (!job->spools)
         return;
 
-    if (rank->size > WINDOW_SIZE)
-        rank->spools = spools_new();
-    for (enum window_list list = 0; list < LIST_COUNT; list++)
+    if (!rank->spools && rank->size > WINDOW_SIZE)
+        rank->spools = spools_new(false);
+    for (enum window_list list = 0; list < LIST_COUNT; list++) {
         take_from_job(job, rank, list);
+        if (rank->spools)
+            spool_close(spools_open(rank, list)); /* only the first opening changes a spool */
+    }
 }
 
 struct spool_reader *spools_open(const struct rank *rank, enum window_list list)
@@ -177,23 +185,28 @@ struct spool_reader *spools_open(const struct rank *rank, enum window_list list)
     return spool_open(rank->spools->of[list]);
 }
 
-size_t spools_read(struct spool_reader *reader, struct rank *rank, enum window_list list, size_t max,
-                   int64_t until, int64_t *latest)
+HOT_INLINE size_t read_items(enum window_list list, struct spool_reader *reader, struct rank *rank,
+                             size_t max, int64_t until, int64_t *latest)
 {
-    item_batch batch;
-    size_t count = spool_read(reader, batch, max, until);
-
-    for (size_t i = 0; i < count; i++) {
-        const int64_t *key = key_at(batch, list, i);
-        add_item(rank, list, key + 1);
-        *latest = *key;
+    size_t count = 0;
+    for (const char *next; count < max && (next = spool_peek(reader)) && spool_key_of(next) <= until;
+         count++) {
+        *latest = spool_key_of(next);
+        add_to_list(list, rank, next + key_size(list));
+        spool_skip(reader, key_size(list) + lists[list].size);
     }
     return count * lists[list].weight;
 }
 
+size_t spools_read(struct spool_reader *reader, struct rank *rank, enum window_list list, size_t max,
+                   int64_t until, int64_t *latest)
+{
+    return FOR_LIST(read_items, list, reader, rank, max, until, latest);
+}
+
 void spools_peek(const struct spool_reader *reader, struct rank *rank, enum window_list list)
 {
-    const int64_t *key = spool_peek(reader);
-    if (key)
-        add_item(rank, list, key + 1);
+    const char *next = spool_peek(reader);
+    if (next)
+        add_to_list(list, rank, next + key_size(list));
 }

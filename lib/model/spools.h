@@ -2,24 +2,23 @@
 #ifndef MODEL_SPOOLS_H
 #define MODEL_SPOOLS_H
 
+#include "base/spool.h"
 #include "model/job.h"
 
 enum {
     /* The size of a window, counted in host spans. Modelling one takes about 140 bytes for each. */
     WINDOW_SIZE = 200000,
-    /* The items that go into a spool, or come out, with one call. */
-    ITEM_BATCH = 64,
 };
 
 /* The lists of a rank that hold one window. */
 enum window_list { LIST_WORK, LIST_HOST, LIST_WAITS, LIST_TASKS, LIST_COUNT };
 
-/* Counts an item that was added to a list, and spools all lists when they are full. */
-void spools_count_item(struct job *job, struct rank *rank, enum window_list list);
+/* Adds an item to the rank's list, or to its spool if it has one. Spools all lists when they are full. */
+void spools_add(struct job *job, struct rank *rank, enum window_list list, const void *item);
 /* After the last item. */
 void spools_close_input(struct job *job);
 /* Takes a rank's items out of the job's spools: into its lists if it is one window, else into spools of its
- * own. Take the ranks in order. */
+ * own, which threads may then read side by side. Take the ranks in order. */
 void spools_take_rank(const struct job *job, struct rank *rank);
 
 /* Both take NULL too. The first returns -1 if a temporary file failed. */
@@ -29,7 +28,7 @@ void spools_free(struct spools *spools);
 /* Reads a list of a rank that has spools, in time order. The caller closes the reader. */
 struct spool_reader *spools_open(const struct rank *rank, enum window_list list);
 /* Adds to the rank's list up to `max` items whose time is `until` at most, and sets `latest` to the time of
- * the last. `max` is ITEM_BATCH at most. Returns their size, in the measure of WINDOW_SIZE. */
+ * the last. Returns their size, in the measure of WINDOW_SIZE. */
 size_t spools_read(struct spool_reader *reader, struct rank *rank, enum window_list list, size_t max,
                    int64_t until, int64_t *latest);
 /* Adds the reader's next item, if it has one, and leaves it unread. */

@@ -315,7 +315,7 @@ static void cover_profile(struct rank *rank, const struct survey *s)
 
 /* The first step begins when the device has done the work from before it, whether the file has that or not.
  */
-static void trim_first_step(struct job *job, struct rank *rank, const struct survey *s)
+static void trim_first_step(struct rank *rank, const struct survey *s)
 {
     struct rank_step *step = rank->steps.v;
     int64_t end = step_end(step);
@@ -323,7 +323,7 @@ static void trim_first_step(struct job *job, struct rank *rank, const struct sur
         set_time(step, s->backlog_end, end);
 
     int64_t from = step->number == NONE ? MIN(step->ts, rank->host_extent.start) : step->ts;
-    int64_t until = unseen_work_at_start(job, rank, from);
+    int64_t until = unseen_work_at_start(first_window(rank), from);
     if (until < end) {
         step->outside += until - from;
         set_time(step, MAX(step->ts, until), end);
@@ -352,7 +352,7 @@ static bool is_cut_off(const struct survey *s)
     return has_peer;
 }
 
-static void steps_from_work(struct job *job, struct rank *rank, struct survey *s)
+static void steps_from_work(struct rank *rank, struct survey *s)
 {
     order_extents(rank, s);
     find_pauses(s);
@@ -362,7 +362,7 @@ static void steps_from_work(struct job *job, struct rank *rank, struct survey *s
 
     if (rank->steps.v[0].number == NONE)
         cover_profile(rank, s);
-    trim_first_step(job, rank, s);
+    trim_first_step(rank, s);
 
     /* The account sets aside the steps that a cut file has lost, by comparing the ranks. */
     if (rank->steps.n > 1 && !rank->origin.truncated && is_cut_off(s)) {
@@ -390,7 +390,7 @@ void measure_steps(struct job *job, struct rank *rank)
     if (rank->steps_given)
         order_given_steps(rank);
     else
-        steps_from_work(job, rank, &survey);
+        steps_from_work(rank, &survey);
 
     map_free(&survey.extents);
     map_free(&survey.streams);

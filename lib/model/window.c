@@ -1,8 +1,15 @@
 #include "model/window.h"
 
 #include "base/sort.h"
-#include "base/spool.h"
+#include "base/thread.h"
 #include "model/steps.h"
+
+enum {
+    /* The items that a window takes from one list before it looks whether it is full. */
+    ITEM_BATCH = 64,
+    /* A smaller one has no room for two windows. */
+    MIN_BUDGET_TO_WORK_AHEAD = 100 << 20,
+};
 
 /* Operators by their start, each with its planes in order. A task of no length comes before one that starts
  * with it. */
@@ -19,9 +26,36 @@ static bool task_before(const struct task *a, const struct task *b, const struct
     return !a->dur && b->dur;
 }
 
-SORT_DEFINE(sort_work, struct span, EARLIER_THEN_LONGER)
+struct work_order {
+    int64_t ts, dur;
+    size_t index;
+};
+
+SORT_DEFINE(sort_work_order, struct work_order, EARLIER_THEN_LONGER)
 SORT_DEFINE(sort_recorded_waits, struct recorded_wait, a->at < b->at)
 SORT_DEFINE_WITH(sort_tasks, struct task, struct comm_operator, task_before(a, b, context))
+
+/* Spans are large, so their order is found first, and each then moves once at most. */
+static void sort_work(struct span *work, size_t count)
+{
+    struct work_order *order = xrealloc(NULL, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct work_order){work[i].ts, work[i].dur, i};
+    sort_work_order(order, count);
+
+    for (size_t first = 0; first < count; first++) {
+        if (order[first].index == first)
+            continue;
+
+        struct span held = work[first];
+        for (size_t to = first, from; order[to].index != to; to = from) {
+            from = order[to].index;
+            work[to] = *(from == first ? &held : &work[from]);
+            order[to].index = to;
+        }
+    }
+    xfree(order);
+}
 
 /* Puts the lists of a new window in order. With no `slicer`, it leaves out the slices. */
 static void prepare_window(struct job *job, struct rank *rank, struct host_slicer *slicer)
@@ -35,27 +69,6 @@ static void prepare_window(struct job *job, struct rank *rank, struct host_slice
         slice_host(slicer, job, rank);
     if (rank->on_host)
         sort_work(rank->work.v, rank->work.n);
-}
-
-void rank_load(struct job *job, struct rank *rank)
-{
-    spools_take_rank(job, rank);
-    if (!rank->spools) {
-        struct host_slicer slicer = {0};
-        prepare_window(job, rank, &slicer);
-        host_slicer_free(&slicer);
-    }
-    measure_steps(job, rank);
-}
-
-int rank_unload(const struct job *job, struct rank *rank)
-{
-    int status = spools_check(job->spools) || spools_check(rank->spools) ? -1 : 0;
-
-    spools_free(rank->spools);
-    rank->spools = NULL;
-    rank_free_window(rank);
-    return status;
 }
 
 /* The time of a list's next item, or INT64_MAX. */
@@ -83,9 +96,9 @@ static bool ends_window(const struct rank *rank, const struct filling *f, enum w
     return rank->on_host ? list == LIST_HOST && time >= f->operators_end : list == LIST_WORK;
 }
 
-static void read_items(struct window_pass *pass, struct filling *f, enum window_list list, int64_t until)
+static void read_items(struct window_pass *pass, struct rank *rank, struct filling *f, enum window_list list,
+                       int64_t until)
 {
-    struct rank *rank = pass->rank;
     size_t known = rank->host.n;
     f->size += spools_read(pass->readers[list], rank, list, f->size < WINDOW_SIZE ? ITEM_BATCH : 1, until,
                            &f->latest);
@@ -96,7 +109,7 @@ static void read_items(struct window_pass *pass, struct filling *f, enum window_
 }
 
 /* Reads from all spools in time order. Returns the end of the window. */
-static int64_t fill_window(struct window_pass *pass)
+static int64_t fill_window(struct window_pass *pass, struct rank *rank)
 {
     struct filling f = {.latest = NONE, .operators_end = NONE};
     int64_t times[LIST_COUNT];
@@ -112,22 +125,24 @@ static int64_t fill_window(struct window_pass *pass)
                 first = list;
         }
 
-        if (times[first] == INT64_MAX || ends_window(pass->rank, &f, first, times[first]))
+        if (times[first] == INT64_MAX || ends_window(rank, &f, first, times[first]))
             return times[first];
-        read_items(pass, &f, first, MAX(times[first], second_time - 1));
+        read_items(pass, rank, &f, first, MAX(times[first], second_time - 1));
         times[first] = next_time(pass, first);
     }
 }
 
-/* Keeps the work that was issued and has not started, and the tasks that were held back. */
-static void carry_over(struct window_pass *pass)
+/* Keeps the work that was issued and has not started, and the tasks that were held back. `before` may be the
+ * rank itself. */
+static void carry_over(struct window_pass *pass, const struct rank *before, struct rank *rank)
 {
-    struct rank *rank = pass->rank;
-    size_t kept = 0;
-    vec_each (work, &rank->work)
-        if (work->ts >= rank->window.end && issue_time(work) < rank->window.end)
-            rank->work.v[kept++] = *work;
-    rank->work.n = kept;
+    size_t count = before->work.n;
+    rank->work.n = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct span *work = &before->work.v[i];
+        if (work->ts >= before->window.end && issue_time(work) < before->window.end)
+            vec_push(&rank->work, *work);
+    }
 
     rank->host.n = rank->recorded_waits.n = rank->tasks.n = 0;
     vec_free(&rank->slices);
@@ -138,9 +153,8 @@ static void carry_over(struct window_pass *pass)
 
 /* An operator's tasks are analysed together, and operators in order. So all tasks from the first operator
  * that is still running wait for a later window. */
-static void hold_back_tasks(struct window_pass *pass)
+static void hold_back_tasks(struct window_pass *pass, struct rank *rank)
 {
-    struct rank *rank = pass->rank;
     const struct comm_operator *operators = rank->operators.v;
     rank->needed_from = rank->window.start;
     if (rank->tasks.n)
@@ -154,29 +168,95 @@ static void hold_back_tasks(struct window_pass *pass)
     rank->tasks.n = ended;
 }
 
-static void begin_pass(struct window_pass *pass)
+/* Fills the lists of `rank` with the window after that of `before`, which may be the same. */
+static void make_window(struct window_pass *pass, const struct rank *before, struct rank *rank)
 {
+    carry_over(pass, before, rank);
+    rank->window.start = before->window.end;
+    rank->window.end = fill_window(pass, rank);
+
+    /* The first work of the next window is what the device waits for at the end of this one. */
+    spools_peek(pass->readers[LIST_WORK], rank, LIST_WORK);
+
+    prepare_window(pass->job, rank, pass->needs & NEED_HOST ? &pass->slicer : NULL);
+    hold_back_tasks(pass, rank);
+}
+
+#define SWAP(a, b) \
+    do { \
+        __typeof__(a) held_ = (a); \
+        (a) = (b); \
+        (b) = held_; \
+    } while (0)
+
+static void swap_windows(struct rank *a, struct rank *b)
+{
+    SWAP(a->window, b->window);
+    SWAP(a->needed_from, b->needed_from);
+    SWAP(a->work, b->work);
+    SWAP(a->host, b->host);
+    SWAP(a->recorded_waits, b->recorded_waits);
+    SWAP(a->tasks, b->tasks);
+    SWAP(a->slices, b->slices);
+}
+
+/* It has an empty window that ends before all time. */
+static struct rank *copy_without_window(const struct rank *rank)
+{
+    struct rank *copy = xcalloc(1, sizeof *copy);
+    *copy = *rank;
+    swap_windows(copy, &(struct rank){.window.end = INT64_MIN});
+    return copy;
+}
+
+static void open_readers(struct window_pass *pass)
+{
+    /* With no device, the work comes from the host's slices. */
+    if (pass->rank->on_host)
+        pass->needs |= NEED_HOST;
+
     for (enum window_list list = 0; list < LIST_COUNT; list++)
         if (list == LIST_WORK || (pass->needs >> list & 1))
             pass->readers[list] = spools_open(pass->rank, list);
-    pass->rank->window.end = INT64_MIN;
+}
+
+static void begin_pass(struct window_pass *pass)
+{
+    struct rank *rank = pass->rank;
+    if (rank->opening && pass->needs == NEED_ALL) {
+        *pass = *rank->opening;
+        xfree(rank->opening);
+        rank->opening = NULL;
+    } else {
+        open_readers(pass);
+    }
+
+    rank->window.end = INT64_MIN;
 }
 
 static void end_pass(struct window_pass *pass)
 {
     for (enum window_list list = 0; list < LIST_COUNT; list++)
-        if (pass->readers[list])
-            spool_close(pass->readers[list]);
+        spool_close(pass->readers[list]);
 
     host_slicer_free(&pass->slicer);
     vec_free(&pass->held_tasks);
     rank_free_window(pass->rank);
+    if (pass->ahead)
+        rank_free_window(pass->ahead);
+    xfree(pass->ahead);
 }
 
-void window_stop(struct window_pass *pass)
+void window_work_ahead(struct window_pass *pass)
 {
-    if (pass->rank->spools)
-        end_pass(pass);
+    if (pass->rank->window.end == INT64_MAX || thread_count() < 2 ||
+        memory_budget() < MIN_BUDGET_TO_WORK_AHEAD)
+        return;
+
+    if (!pass->ahead)
+        pass->ahead = copy_without_window(pass->rank);
+    make_window(pass, pass->rank, pass->ahead);
+    pass->is_ahead = true;
 }
 
 bool window_next(struct window_pass *pass)
@@ -187,9 +267,6 @@ bool window_next(struct window_pass *pass)
     if (!rank->spools)
         return is_first;
 
-    /* With no device, the work comes from the host's slices. */
-    if (rank->on_host)
-        pass->needs |= NEED_HOST;
     if (is_first)
         begin_pass(pass);
     if (rank->window.end == INT64_MAX) {
@@ -197,14 +274,74 @@ bool window_next(struct window_pass *pass)
         return false;
     }
 
-    carry_over(pass);
-    rank->window.start = rank->window.end;
-    rank->window.end = fill_window(pass);
-
-    /* The first work of the next window is what the device waits for at the end of this one. */
-    spools_peek(pass->readers[LIST_WORK], rank, LIST_WORK);
-
-    prepare_window(pass->job, rank, pass->needs & NEED_HOST ? &pass->slicer : NULL);
-    hold_back_tasks(pass);
+    if (pass->is_ahead) {
+        swap_windows(rank, pass->ahead);
+        vec_free(&pass->ahead->slices);
+    } else {
+        make_window(pass, rank, rank);
+    }
+    pass->is_ahead = false;
     return true;
+}
+
+const struct rank *first_window(const struct rank *rank)
+{
+    return rank->opening ? rank->opening->ahead : rank;
+}
+
+/* The steps need the first window, and so does the first pass that needs all. It is made once for both. */
+static void make_opening(struct job *job, struct rank *rank)
+{
+    struct window_pass *pass = rank->opening = xcalloc(1, sizeof *pass);
+    *pass = (struct window_pass){
+        job, rank, NEED_ALL, .ahead = copy_without_window(rank), .has_begun = true, .is_ahead = true};
+    open_readers(pass);
+    make_window(pass, pass->ahead, pass->ahead);
+}
+
+static void prepare_whole_rank(struct job *job, struct rank *rank)
+{
+    if (rank->threads.n > 1 && (job->wants & WANT_SLICES)) {
+        vec_each (span, &rank->host)
+            duties_add_host_span(rank, span);
+        vec_each (work, &rank->work)
+            duties_add_work(rank, work);
+    }
+    duties_finish(rank);
+
+    struct host_slicer slicer = {0};
+    prepare_window(job, rank, &slicer);
+    host_slicer_free(&slicer);
+}
+
+void rank_load(struct job *job, struct rank *rank)
+{
+    spools_take_rank(job, rank);
+    if (rank->spools) {
+        duties_finish(rank);
+        make_opening(job, rank);
+    } else {
+        prepare_whole_rank(job, rank);
+    }
+    measure_steps(job, rank);
+}
+
+void rank_free_spans(struct rank *rank)
+{
+    if (rank->opening)
+        end_pass(rank->opening);
+    xfree(rank->opening);
+    rank->opening = NULL;
+
+    spools_free(rank->spools);
+    rank->spools = NULL;
+    duties_free(&rank->duties);
+    rank_free_window(rank);
+}
+
+int rank_unload(const struct job *job, struct rank *rank)
+{
+    bool failed = spools_check(job->spools) || spools_check(rank->spools) || duties_check(&rank->duties);
+    rank_free_spans(rank);
+    return failed ? -1 : 0;
 }

@@ -16,7 +16,11 @@
 #include "model/spools.h"
 
 /* For a pass's `needs`. The host comes with its slices and the recorded waits. */
-enum { NEED_HOST = 1 << LIST_HOST | 1 << LIST_WAITS, NEED_TASKS = 1 << LIST_TASKS };
+enum {
+    NEED_HOST = 1 << LIST_HOST | 1 << LIST_WAITS,
+    NEED_TASKS = 1 << LIST_TASKS,
+    NEED_ALL = NEED_HOST | NEED_TASKS
+};
 
 /* Set the first three in one that is otherwise zero. */
 struct window_pass {
@@ -28,18 +32,27 @@ struct window_pass {
     struct spool_reader *readers[LIST_COUNT];
     struct host_slicer slicer;
     VEC(struct task) held_tasks; /* of operators that go on in the next window */
+
+    struct rank *ahead; /* a copy of the rank that has lists of its own; or NULL */
+    bool is_ahead;      /* those hold the next window */
 };
 
 /* Frees the pass when it returns false. One pass at a time can go over a rank. */
 bool window_next(struct window_pass *pass);
-/* Frees a pass that has begun, and has not come to its end. */
-void window_stop(struct window_pass *pass);
+/* Does most of the work of the next window_next, and changes nothing in the rank. So it can run beside those
+ * who use the current window, if they add no names to the job. It does nothing with one thread, or with too
+ * little memory for a second window. */
+void window_work_ahead(struct window_pass *pass);
+/* While a rank is loaded: one that holds its first window, with all lists. */
+const struct rank *first_window(const struct rank *rank);
 
 /* Makes a rank of a finished job ready for passes, and finds its steps. job_finish does that unless the job
  * streams; then load the ranks in order, and unload each before the next. */
 void rank_load(struct job *job, struct rank *rank);
 /* Frees the rank's spans. Returns -1 if a temporary file failed, so that the passes missed some. */
 MUST_CHECK int rank_unload(const struct job *job, struct rank *rank);
+/* The same, and asks nothing. */
+void rank_free_spans(struct rank *rank);
 
 static inline bool window_holds(const struct rank *rank, int64_t time)
 {

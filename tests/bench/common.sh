@@ -12,14 +12,40 @@ seconds() {
     jq '.results[0].median' "$work/times.json"
 }
 
+# interleaved NAME COMMAND [NAME COMMAND]...: sets median[NAME] to each command's median wall time, in seconds. They run in
+# turn, RUNS times after a warm-up, so that a slow minute costs all alike. Each round starts with the command BEFORE, and with
+# no results of `analysis`; it goes the other way round than the last. An empty COMMAND is left out.
+declare -A median
+interleaved() {
+    local words=("$@") count=$(($# / 2)) round turn i start name seconds
+    for ((round = -${WARMUP:-1}; round < ${RUNS:-15}; round++)); do
+        eval "${BEFORE:-rm -rf ${out@Q} ${out@Q}-*}"
+        for ((turn = 0; turn < count; turn++)); do
+            i=$((round % 2 ? count - 1 - turn : turn))
+            [[ -n ${words[2 * i + 1]} ]] || continue
+            start=${EPOCHREALTIME/[.,]/}
+            eval "${words[2 * i + 1]}" >/dev/null 2>&1 || { echo "bench: failed: ${words[2 * i + 1]}" >&2 && exit 1; }
+            ((round < 0)) || echo "${words[2 * i]} $((${EPOCHREALTIME/[.,]/} - start))"
+        done
+    done >"$work/times"
+
+    median=()
+    while read -r name seconds; do median[$name]=$seconds; done < <(sort -k2n "$work/times" | awk '
+        { times[$1, ++runs[$1]] = $2 / 1e6 }
+        END { for (name in runs) print name, (times[name, int((runs[name] + 1) / 2)] + times[name, int(runs[name] / 2) + 1]) / 2 }')
+}
+
+# analysis PROFILE [SUFFIX]: prints the command that analyzes it into $out, or into $out-SUFFIX
+analysis() { echo "trace-analyze -o ${out@Q}${2:+-$2} ${1@Q}"; }
+
 # megabytes COMMAND...: the peak memory of its largest process
 megabytes() {
     /usr/bin/time -f %M -o "$work/memory" "$@" >/dev/null
     awk 'END { printf "%.1f", $1 * 1024 / 1e6 }' "$work/memory"
 }
 
-# analyzed PROFILE [PREFIX]: the seconds of trace-analyze into an empty folder, which is then $out
-analyzed() { BEFORE="rm -rf ${out@Q}" seconds "${2:-} trace-analyze -o ${out@Q} ${1@Q}"; }
+# analyzed PROFILE: the seconds of trace-analyze into an empty folder, which is then $out
+analyzed() { BEFORE="rm -rf ${out@Q}" seconds "$(analysis "$1")"; }
 analyzed_megabytes() { rm -rf "$out" && megabytes trace-analyze -o "$out" "$1"; }
 
 # With BASELINE=COMMIT, some rows are also measured against that commit, which is built once from the repository's history.
@@ -33,12 +59,21 @@ if [[ -n ${BASELINE:-} ]]; then
     fi
 fi
 
-# baseline_row WHAT OURS UNIT FUNCTION ARGUMENT...: a row against the same measurement of the baseline, if there is one
-baseline_row() {
-    [[ -n ${BASELINE:-} ]] || return 0
-    local theirs
-    theirs=$(PATH=$baseline/build/bin:$PATH "${@:4}")
-    row "$1, against $BASELINE" "$2" "$theirs" "$3"
+# baseline_analysis PROFILE [PREFIX]: as `analysis`, by the baseline; nothing if there is none
+baseline_analysis() { [[ -z ${BASELINE:-} ]] || echo "${2:-} ${baseline@Q}/build/bin/$(analysis "$1" baseline)"; }
+
+# baseline_row WHAT: median[ours] against median[baseline], if there is one
+baseline_row() { [[ -z ${BASELINE:-} ]] || row "$1, against $BASELINE" "${median[ours]}" "${median[baseline]}" s; }
+
+# memory_row WHAT PROFILE: the largest process of trace-analyze, against the baseline's if there is one
+memory_row() {
+    local ours theirs
+    if [[ -n ${BASELINE:-} ]]; then
+        theirs=$(PATH=$baseline/build/bin:$PATH analyzed_megabytes "$2") ours=$(analyzed_megabytes "$2")
+        row "$1, against $BASELINE" "$ours" "$theirs" MB
+    else
+        lone_row "$1" "$(analyzed_megabytes "$2")" MB
+    fi
 }
 
 # one_of VARIABLE CHOICE...

@@ -3,11 +3,14 @@
 # LARGE=2000 also reads a trace of that many megabytes.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
-export RUNS=${RUNS:-5}
 
 command -v duckdb >/dev/null || { echo "read: needs duckdb on the PATH; make deps-conda installs it" >&2 && exit 1; }
 
-piped() { seconds "trace-read ${1@Q} | trace-overlap"; }
+# pipe_row WHAT TRACE PEER_COMMAND: a few runs will do for this one
+pipe_row() {
+    RUNS=3 interleaved ours "trace-read ${2@Q} | trace-overlap" peer "$3"
+    row "$1" "${median[ours]}" "${median[peer]}" s
+}
 
 # Prints the path of the trace's events as a bare array, which DuckDB streams. It must hold an object whole.
 bare_array() {
@@ -21,24 +24,24 @@ sys.stdout.buffer.write(text)' >"$path"
     echo "$path"
 }
 
-grouped() {
+# Prints DuckDB's command.
+grouping() {
     local file
     file=$(bare_array "$1")
     echo "select name, count(*), sum(dur) from read_json('${file//\'/\'\'}', format='array',
         columns={name:'VARCHAR', dur:'DOUBLE'}) group by 1" >"$work/query.sql"
-    seconds "duckdb <$(printf %q "$work/query.sql")"
+    echo "duckdb <${work@Q}/query.sql"
 }
 
 # measure NAME TRACE
 measure() {
-    local peer whole memory
-    peer=$(grouped "$2") whole=$(analyzed "$2")
-    row "$1: trace-analyze, against DuckDB" "$whole" "$peer" s
-    row "$1: trace-read and trace-overlap, against DuckDB" "$(piped "$2")" "$peer" s
-    memory=$(analyzed_megabytes "$2")
-    lone_row "$1: memory of trace-analyze" "$memory" MB
-    baseline_row "$1: trace-analyze" "$whole" s analyzed "$2"
-    baseline_row "$1: memory of trace-analyze" "$memory" MB analyzed_megabytes "$2"
+    local duckdb
+    duckdb=$(grouping "$2")
+    interleaved ours "$(analysis "$2")" duckdb "$duckdb" baseline "$(baseline_analysis "$2")"
+    row "$1: trace-analyze, against DuckDB" "${median[ours]}" "${median[duckdb]}" s
+    baseline_row "$1: trace-analyze"
+    memory_row "$1: memory of trace-analyze" "$2"
+    pipe_row "$1: trace-read and trace-overlap, against DuckDB" "$2" "$duckdb"
 }
 
 heading "One large rank"
@@ -53,9 +56,10 @@ measure "Kineto with stacks, 200 MB" "$(sized_trace kineto 200)"
 
 if command -v igzip >/dev/null; then
     small=$(gzipped "$ascend")
-    inflating=$(seconds "igzip -dc ${small@Q}")
-    row "Ascend in gzip: trace-analyze, against igzip -d" "$(analyzed "$small")" "$inflating" s
-    row "Ascend in gzip: trace-read and trace-overlap, against igzip -d" "$(piped "$small")" "$inflating" s
+    inflating="igzip -dc ${small@Q}"
+    interleaved ours "$(analysis "$small")" igzip "$inflating"
+    row "Ascend in gzip: trace-analyze, against igzip -d" "${median[ours]}" "${median[igzip]}" s
+    pipe_row "Ascend in gzip: trace-read and trace-overlap, against igzip -d" "$small" "$inflating"
 else
     echo "read: without igzip (Debian: isal), gzip is not measured" >&2
 fi
@@ -71,6 +75,6 @@ lone_row "A million distinct names: memory of trace-analyze" "$(analyzed_megabyt
 for format in ${LARGE:+ascend kineto}; do
     large=$(sized_trace "$format" "$LARGE")
     lone_row "$format, $LARGE MB: memory of trace-analyze" "$(analyzed_megabytes "$large")" MB
-    row "$format, $LARGE MB: trace-analyze, against 200 MB" "$(RUNS=1 analyzed "$large")" \
-        "$(analyzed "$(sized_trace "$format" 200)")" s
+    WARMUP=0 interleaved large "$(analysis "$large")" small "$(analysis "$(sized_trace "$format" 200)" small)"
+    row "$format, $LARGE MB: trace-analyze, against 200 MB" "${median[large]}" "${median[small]}" s
 done

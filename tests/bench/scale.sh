@@ -2,7 +2,6 @@
 # trace-analyze on many ranks and on more cores. RANKS=16384 also runs that many small ranks, against a quarter of them.
 # shellcheck source=tests/bench/common.sh
 . "$(dirname "$0")/common.sh"
-export RUNS=${RUNS:-1} WARMUP=0
 
 # job RANKS OPTION...: prints the folder of a simulated job in which rank 7 is slow
 job() {
@@ -34,6 +33,9 @@ bare_collectives() {
     echo "$path"
 }
 
+# once COMMAND: its seconds, for the rows that need no more
+once() { RUNS=1 WARMUP=0 interleaved it "$1" && echo "${median[it]}"; }
+
 size() { du -sb --apparent-size "$1" | awk '{ print $1 / 1e6 }'; }
 
 # Speed counts only with the right answer.
@@ -46,32 +48,34 @@ heading "Many ranks"
 
 busy=$(job 32 --layers 32 --steps 70)
 name="32 ranks, $(printf %.0f "$(size "$busy")") MB, with many collectives"
-one_core=$(analyzed "$busy" 'taskset -c 0') whole=$(analyzed "$busy" 'taskset -c 0,1')
+interleaved ours "taskset -c 0,1 $(analysis "$busy")" baseline "$(baseline_analysis "$busy" 'taskset -c 0,1')"
+whole=${median[ours]}
 check_verdict "$name"
-row "$name: two cores, against one" "$whole" "$one_core" s
+row "$name: two cores, against one" "$whole" "$(once "taskset -c 0 $(analysis "$busy")")" s
+baseline_row "the same on two cores"
 row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$busy")" MB
 row "the same: the merge, against the whole" \
-    "$(BEFORE="rm ${out@Q}/ranks/merged" seconds "trace-analyze -o ${out@Q} --step merge")" "$whole" s
-baseline_row "the same on two cores" "$whole" s analyzed "$busy" 'taskset -c 0,1'
+    "$(BEFORE="rm ${out@Q}/ranks/merged" once "taskset -c 0,1 trace-analyze -o ${out@Q} --step merge")" "$whole" s
 
 bare=$(bare_collectives)
-analyzed "$bare" >/dev/null
+once "$(analysis "$bare")" >/dev/null
 row "64 ranks of 20,000 bare collectives: OUT, against the profiles" "$(size "$out")" "$(size "$bare")" MB
 
 many=$(small_ranks 2048)
-whole=$(analyzed "$many")
+interleaved ours "$(analysis "$many")" baseline "$(baseline_analysis "$many")"
+whole=${median[ours]}
 check_verdict "2,048 ranks"
 lone_row "2,048 small ranks" "$whole" s
-row "the same: a run with nothing to do, against the whole" "$(seconds "trace-analyze -o ${out@Q} ${many@Q}")" "$whole" s
+baseline_row "the same"
+row "the same: a run with nothing to do, against the whole" "$(BEFORE=: once "$(analysis "$many")")" "$whole" s
 row "the same: OUT, against the profiles" "$(size "$out")" "$(size "$many")" MB
 lone_row "the same: the report" "$(size "$out/report.html")" MB
-lone_row "the same: the largest process" "$(analyzed_megabytes "$many")" MB
-baseline_row "2,048 small ranks" "$whole" s analyzed "$many"
+memory_row "the same: the largest process" "$many"
 
 if [[ -n ${RANKS:-} ]]; then
     most=$(small_ranks "$RANKS")
-    WARMUP=1 # so that both jobs are in the page cache
-    row "$RANKS small ranks, against $((RANKS / 4))" "$(analyzed "$most")" "$(analyzed "$(small_ranks $((RANKS / 4)))")" s
-    lone_row "the same: the largest process" "$(analyzed_megabytes "$most")" MB
+    RUNS=1 interleaved most "$(analysis "$most")" quarter "$(analysis "$(small_ranks $((RANKS / 4)))" quarter)"
+    row "$RANKS small ranks, against $((RANKS / 4))" "${median[most]}" "${median[quarter]}" s
     check_verdict "$RANKS ranks"
+    memory_row "the same: the largest process" "$most"
 fi

@@ -63,8 +63,47 @@ void json_escape(struct buf *out, struct str text)
         escape(out, text, false);
 }
 
+HOT_INLINE uint32_t copy_word(char *to, const char *from, size_t offset)
+{
+    uint32_t word;
+    memcpy(&word, from + offset, sizeof word);
+    memcpy(to + offset, &word, sizeof word);
+    return word;
+}
+
+/* Copies a text of 4 bytes or more, in pieces that may overlap. Returns whether all of it is plain. */
+HOT_INLINE bool copy_if_plain(char *to, struct str text)
+{
+    if (text.n >= SCAN_WIDTH) {
+        size_t last = text.n - SCAN_WIDTH;
+        scan_bytes specials = scan_specials(text.p + last);
+        for (size_t i = 0; i < last; i += SCAN_WIDTH) {
+            specials |= scan_specials(text.p + i);
+            memcpy(to + i, text.p + i, SCAN_WIDTH);
+        }
+        memcpy(to + last, text.p + last, SCAN_WIDTH);
+        return scan_first(specials) == SCAN_WIDTH;
+    }
+
+    /* Four words cover 4 to 15 bytes. */
+    typedef uint32_t words __attribute__((vector_size(SCAN_WIDTH)));
+    size_t last = text.n - 4, middle = text.n / 8 * 4;
+    words all = {copy_word(to, text.p, 0), copy_word(to, text.p, middle),
+                 copy_word(to, text.p, last - middle), copy_word(to, text.p, last)};
+    return scan_first(scan_specials((const char *)&all)) == SCAN_WIDTH;
+}
+
 void json_quote(struct buf *out, struct str text)
 {
+    if (text.n >= 4) {
+        char *to = buf_reserve(out, text.n + 2);
+        if (copy_if_plain(to + 1, text)) {
+            to[0] = to[text.n + 1] = '"';
+            buf_commit(out, to + text.n + 2);
+            return;
+        }
+    }
+
     buf_char(out, '"');
     json_escape(out, text);
     buf_char(out, '"');
@@ -173,13 +212,22 @@ void json_compact(struct buf *out, const struct json_value *value)
     }
 }
 
+/* Whether a list holds nothing but whole numbers and lists of them, with no spaces; most lists do. */
+static bool is_bare_list(struct str text)
+{
+    for (size_t i = 0; i < text.n; i++)
+        if (!is_digit(text.p[i]) && text.p[i] != ',' && text.p[i] != '[' && text.p[i] != ']')
+            return false;
+    return true;
+}
+
 struct str json_plain(const struct json_value *value, struct buf *scratch)
 {
     if (value->type == JSON_NULL)
         return STR("");
 
     bool escapes = (value->flags & JSON_ESCAPES) && !(value->flags & JSON_BAD_ESCAPE);
-    if (value->type < JSON_ARRAY && !escapes)
+    if (value->type < JSON_ARRAY ? !escapes : is_bare_list(value->text))
         return value->text;
 
     scratch->n = 0;

@@ -40,28 +40,6 @@ void put_bool(struct buf *out, const char *key, bool value)
     put_json(out, key, value ? STR("true") : STR("false"));
 }
 
-void put_str(struct buf *out, const char *key, struct str text)
-{
-    put_key(out, key);
-    json_quote(out, text);
-}
-
-void put_text(struct buf *out, const char *key, const char *text)
-{
-    if (text)
-        put_str(out, key, str_of(text));
-    else
-        put_json(out, key, STR("null"));
-}
-
-void put_name(struct buf *out, const char *key, const struct intern *names, uint32_t id)
-{
-    if (id)
-        put_str(out, key, name_text(names, id));
-    else
-        put_json(out, key, STR("null"));
-}
-
 void put_json(struct buf *out, const char *key, struct str json)
 {
     put_key(out, key);

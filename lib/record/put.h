@@ -66,13 +66,33 @@ void put_scaled(struct buf *out, const char *key, int64_t value, int scale);
 double ratio_in_records(double part, double whole);
 void put_ratio(struct buf *out, const char *key, double part, double whole);
 void put_bool(struct buf *out, const char *key, bool value);
-void put_str(struct buf *out, const char *key, struct str text);
-/* NULL is written as null. */
-void put_text(struct buf *out, const char *key, const char *text);
-/* Name 0 is written as null. */
-void put_name(struct buf *out, const char *key, const struct intern *names, uint32_t id);
 /* `json` is valid JSON on one line; nothing is written as null. */
 void put_json(struct buf *out, const char *key, struct str json);
+
+HOT_INLINE void put_str(struct buf *out, const char *key, struct str text)
+{
+    put_key(out, key);
+    json_quote(out, text);
+}
+
+/* NULL is written as null. */
+HOT_INLINE void put_text(struct buf *out, const char *key, const char *text)
+{
+    if (text)
+        put_str(out, key, str_of(text));
+    else
+        put_json(out, key, STR("null"));
+}
+
+/* Name 0 is written as null. */
+HOT_INLINE void put_name(struct buf *out, const char *key, const struct intern *names, uint32_t id)
+{
+    if (id)
+        put_str(out, key, name_text(names, id));
+    else
+        put_json(out, key, STR("null"));
+}
+
 /* A key that is users' text. */
 void put_any_key(struct buf *out, struct str key);
 

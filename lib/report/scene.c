@@ -18,9 +18,6 @@ struct op_wait {
     int64_t wait;
 };
 
-/* The longest wait in each operation, by rank and start. */
-typedef MAP(struct op_wait) wait_map;
-
 static int add_subtask(struct scene *scene, struct record *r)
 {
     struct job *job = &scene->job;
@@ -254,31 +251,61 @@ static int read_path_of_held_steps(struct scene *scene)
     return finish_reading(&scene->all_path_pieces, reader);
 }
 
-/* Gives every operation of the held ranks an entry. Its `wait` is NONE where no record has it. */
-static int read_waits_of_held_ranks(struct scene *scene, wait_map *waits)
+/* The longest wait in each operation. Its `wait` is NONE where no record has it. */
+struct wait_table {
+    const struct job *job;
+    struct op_wait **by_rank; /* by the rank's index, and then by operation */
+};
+
+/* That of the first operation which starts at `ts`, or NULL. */
+static struct op_wait *wait_at(const struct wait_table *waits, const struct rank *rank, int64_t ts)
 {
-    vec_each (held, &scene->ranks)
-        vec_each (op, &held->rank->comm_ops)
-            *map_at(waits, KEY(held->rank->rank, op->ts)) = (struct op_wait){.peer = NONE, .wait = NONE};
+    if (!rank || !rank->comm_ops.n || ts < rank->comm_ops.v[0].ts)
+        return NULL;
+
+    size_t op;
+    FIRST_WHERE(op, rank->comm_ops.n, rank->comm_ops.v[op].ts >= ts);
+    if (op == rank->comm_ops.n || rank->comm_ops.v[op].ts != ts)
+        return NULL;
+    return &waits->by_rank[rank_index(waits->job, rank)][op];
+}
+
+/* Free the table whether or not this fails. */
+static int read_waits(struct scene *scene, struct wait_table *waits)
+{
+    const struct job *job = &scene->job;
+    *waits = (struct wait_table){job, xcalloc(job->ranks.n, sizeof *waits->by_rank)};
+    vec_each (rank, &job->ranks) {
+        struct op_wait *own = waits->by_rank[rank_index(job, rank)] = xcalloc(rank->comm_ops.n, sizeof *own);
+        for (size_t op = 0; op < rank->comm_ops.n; op++)
+            own[op].peer = own[op].wait = NONE;
+    }
     if (!scene->all_waits)
         return 0;
 
     struct spool_reader *reader = spool_open(scene->all_waits);
     for (struct op_wait wait; spool_read(reader, &wait, 1, INT64_MAX);) {
-        struct op_wait *longest = map_find(waits, KEY(wait.rank, wait.ts));
+        struct op_wait *longest = wait_at(waits, job_rank(job, wait.rank), wait.ts);
         if (longest && (longest->wait == NONE || wait.wait > longest->wait))
             *longest = wait;
     }
     return finish_reading(&scene->all_waits, reader);
 }
 
-static const struct op_wait *wait_of(const wait_map *waits, const struct collective_member *member)
+static void wait_table_free(struct wait_table *waits)
 {
-    return map_find(waits, KEY(member->held->rank->rank, member->op->ts));
+    for (size_t rank = 0; rank < waits->job->ranks.n; rank++)
+        xfree(waits->by_rank[rank]);
+    xfree(waits->by_rank);
+}
+
+static const struct op_wait *wait_of(const struct wait_table *waits, const struct collective_member *member)
+{
+    return wait_at(waits, member->held->rank, member->op->ts);
 }
 
 /* A `comm_wait` record is preferred, since it also knows the members that the scene does not hold. */
-static void find_waits(struct collective *collective, const wait_map *waits, int64_t shortest)
+static void find_waits(struct collective *collective, const struct wait_table *waits, int64_t shortest)
 {
     vec_each (member, &collective->members) {
         int64_t recorded = wait_of(waits, member)->wait;
@@ -293,8 +320,8 @@ static void find_waits(struct collective *collective, const wait_map *waits, int
         collective->awaited = longest->peer;
 }
 
-static void add_collective(struct scene *scene, const wait_map *waits, const struct matching *matching,
-                           const struct meeting *meeting)
+static void add_collective(struct scene *scene, const struct wait_table *waits,
+                           const struct matching *matching, const struct meeting *meeting)
 {
     const struct job *job = &scene->job;
     struct collective collective = {.awaited = NONE, .size = NONE};
@@ -333,9 +360,9 @@ int scene_finish(struct scene *scene, const struct facts *facts)
     if (!scene->ranks.n)
         return 0;
 
-    wait_map waits = {0};
-    if (read_path_of_held_steps(scene) || read_waits_of_held_ranks(scene, &waits)) {
-        map_free(&waits);
+    struct wait_table waits;
+    if (read_waits(scene, &waits) || read_path_of_held_steps(scene)) {
+        wait_table_free(&waits);
         return -1;
     }
 
@@ -345,7 +372,7 @@ int scene_finish(struct scene *scene, const struct facts *facts)
         add_collective(scene, &waits, &matching, meeting);
     sort_collectives(scene->collectives.v, scene->collectives.n);
     matching_free(&matching);
-    map_free(&waits);
+    wait_table_free(&waits);
 
     scene->first_step = choose_first_step(scene, facts);
     choose_spans(scene, MAX_SCENE_SPANS);

@@ -1,16 +1,18 @@
 #include "report/span_search.h"
 
+#include "base/sort.h"
+
 /* A span in the list of one of its names. */
 struct indexed_span {
-    uint32_t next;  /* in the same list, or 0 */
     uint32_t index; /* among the work or the host's spans of the rank's excerpt */
     uint16_t rank;  /* its index among the held ranks */
     bool on_host;
 };
 
+/* A list for each key: each name, and after the names each role. */
 struct span_index {
-    uint32_t *first; /* by name, and after the names by role; 0 for none */
-    VEC(struct indexed_span) entries;
+    uint32_t *first;              /* by key, and one more */
+    struct indexed_span *entries; /* by key, then rank; NULL while they are being counted */
 };
 
 /* A wanted span, with its texts as numbers among the job's names. */
@@ -30,9 +32,10 @@ static void add_entry(struct span_index *index, uint32_t key, struct indexed_spa
     if (!key)
         return;
 
-    entry.next = index->first[key];
-    index->first[key] = (uint32_t)index->entries.n;
-    vec_push(&index->entries, entry);
+    if (index->entries)
+        index->entries[index->first[key + 1]++] = entry;
+    else
+        index->first[key + 2]++;
 }
 
 static void index_rank(struct scene *scene, uint16_t rank)
@@ -42,7 +45,7 @@ static void index_rank(struct scene *scene, uint16_t rank)
 
     for (uint32_t i = 0; i < excerpt->work.n; i++) {
         const struct span *work = &excerpt->work.v[i];
-        const uint32_t keys[] = {work->name, work->family, work->op, work->site};
+        const uint32_t keys[] = {work->name, work->family, work->op, work->site, work->group_name};
         for (size_t key = 0; key < COUNT_OF(keys); key++)
             add_entry(index, keys[key], (struct indexed_span){.index = i, .rank = rank});
         if (work->role != ROLE_WORK)
@@ -64,9 +67,15 @@ static void index_rank(struct scene *scene, uint16_t rank)
 void index_spans(struct scene *scene)
 {
     struct span_index *index = scene->spans_by_name = xcalloc(1, sizeof *index);
-    index->first = xcalloc(role_key(scene, ROLE_COUNT), sizeof *index->first);
-    vec_push(&index->entries, (struct indexed_span){0});
+    size_t keys = role_key(scene, ROLE_COUNT);
+    index->first = xcalloc(keys + 2, sizeof *index->first);
 
+    for (size_t rank = 0; rank < scene->ranks.n; rank++)
+        index_rank(scene, (uint16_t)rank);
+    for (size_t i = 2; i < keys + 2; i++)
+        index->first[i] += index->first[i - 1];
+
+    index->entries = xcalloc(index->first[keys + 1], sizeof *index->entries);
     for (size_t rank = 0; rank < scene->ranks.n; rank++)
         index_rank(scene, (uint16_t)rank);
 }
@@ -181,17 +190,52 @@ static int64_t length_of(const struct search *s, const struct host_span *span)
     return interval_overlap(s->wanted->within, (struct interval){span->ts, span->ts + span->dur});
 }
 
-static struct found_span find_on_side(const struct search *s, uint32_t key, bool on_host)
+struct span_list {
+    const struct indexed_span *v;
+    size_t n;
+};
+
+/* The part of a key's list that is on the wanted rank. */
+static struct span_list spans_with(const struct search *s, uint32_t key)
 {
     const struct span_index *index = s->scene->spans_by_name;
+    struct span_list all = {index->entries + index->first[key], index->first[key + 1] - index->first[key]};
+    if (s->wanted->rank == NONE)
+        return all;
+
+    const struct held_rank *held = scene_rank(s->scene, s->wanted->rank);
+    if (!held)
+        return (struct span_list){all.v, 0};
+
+    size_t first, end, rank = (size_t)(held - s->scene->ranks.v);
+    FIRST_WHERE(first, all.n, all.v[first].rank >= rank);
+    FIRST_WHERE(end, all.n, all.v[end].rank > rank);
+    return (struct span_list){all.v + first, end - first};
+}
+
+/* A list that holds all spans which could fit. That of a group is often far shorter than that of the key. */
+static struct span_list candidates(const struct search *s, uint32_t key, bool on_host)
+{
+    struct span_list list = spans_with(s, key);
+    if (on_host || !s->wanted->group_name.n)
+        return list;
+
+    uint32_t group = intern_find(&s->scene->job.names, s->wanted->group_name);
+    struct span_list of_group = spans_with(s, group == NO_ID ? 0 : group);
+    return of_group.n < list.n ? of_group : list;
+}
+
+static struct found_span find_on_side(const struct search *s, uint32_t key, bool on_host)
+{
+    struct span_list list = candidates(s, key, on_host);
     struct found_span found = {.rank = NONE};
     int64_t longest = -1;
 
-    for (uint32_t i = index->first[key]; i; i = index->entries.v[i].next) {
-        struct indexed_span entry = index->entries.v[i];
+    for (size_t i = list.n; i--;) {
+        struct indexed_span entry = list.v[i];
         const struct held_rank *held = &s->scene->ranks.v[entry.rank];
         const struct excerpt *excerpt = &held->excerpt;
-        if (entry.on_host != on_host || (s->wanted->rank != NONE && s->wanted->rank != held->rank->rank))
+        if (entry.on_host != on_host)
             continue;
 
         struct host_span span =

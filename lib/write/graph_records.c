@@ -32,16 +32,20 @@ static void open_list(struct buf *out, const char *key)
 
 static void put_label(const struct graph_writer *w, const struct label *label)
 {
-    buf_printf(w->out, "[\"%s\",\"%s\",\"%s\"", cost_names[label->cost], role_names[label->role],
-               direction_names[label->direction]);
+    const struct str texts[] = {str_of(cost_names[label->cost]),
+                                str_of(role_names[label->role]),
+                                str_of(direction_names[label->direction]),
+                                job_text(w->job, label->name),
+                                job_text(w->job, label->op),
+                                job_text(w->job, label->site),
+                                str_of(class_names[label->work_class]),
+                                str_of(phase_names[label->phase])};
+    size_t count = label->work_class || label->phase ? COUNT_OF(texts) : COUNT_OF(texts) - 2;
 
-    const uint32_t texts[] = {label->name, label->op, label->site};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
-        buf_char(w->out, ',');
-        json_quote(w->out, job_text(w->job, texts[i]));
+    for (size_t i = 0; i < count; i++) {
+        buf_char(w->out, i ? ',' : '[');
+        json_quote(w->out, texts[i]);
     }
-    if (label->work_class || label->phase)
-        buf_printf(w->out, ",\"%s\",\"%s\"", class_names[label->work_class], phase_names[label->phase]);
     buf_char(w->out, ']');
 }
 

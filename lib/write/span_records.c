@@ -7,7 +7,7 @@
 /* Of one counter: about one for each pixel of a chart. */
 enum { MAX_SAMPLES = 900 };
 
-static void put_name_if(struct buf *out, const char *key, const struct job *job, uint32_t name)
+HOT_INLINE void put_name_if(struct buf *out, const char *key, const struct job *job, uint32_t name)
 {
     if (name)
         put_name(out, key, &job->names, name);

@@ -1,6 +1,6 @@
 /* The vector scanners equal each other, and what a byte-by-byte reading gives. */
 #include "base/number.h"
-#include "json/token.h"
+#include "json/text.h"
 
 #include "check.h"
 
@@ -66,11 +66,34 @@ static void check_lists(void)
     vec_free(&got);
 }
 
+/* Texts of each length, half of them with one byte of any value. */
+static void check_quoting(void)
+{
+    size_t length = (size_t)random_below(4 * SCAN_WIDTH);
+    char *text = xcalloc(length, 1);
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)('a' + random_below(26));
+    if (length && random_below(2))
+        text[random_below((int64_t)length)] = (char)random_bits();
+
+    struct buf wanted = {0}, got = {0};
+    buf_char(&wanted, '"');
+    json_escape(&wanted, (struct str){text, length});
+    buf_char(&wanted, '"');
+    json_quote(&got, (struct str){text, length});
+    CHECK(str_equal(buf_str(&got), buf_str(&wanted)));
+
+    buf_free(&wanted);
+    buf_free(&got);
+    xfree(text);
+}
+
 int main(void)
 {
     for (int round = 0; round < ROUNDS; round++) {
         check_strings();
         check_lists();
+        check_quoting();
     }
     return 0;
 }

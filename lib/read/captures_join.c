@@ -62,22 +62,20 @@ static struct spool *find_replayed_kernels(struct timeline *t)
 {
     struct spool *kernels = timeline_new_spool(sizeof(struct replayed_kernel), SMALL_SHARE);
 
-    each_window (t, READ_ONLY) {
-        timeline_each (work, t, &t->work) {
-            if (!is_launched_by_graph(t, work))
-                continue;
+    each_work (work, t, READ_ONLY) {
+        if (!is_launched_by_graph(t, work))
+            continue;
 
-            const struct origin *origin = &t->origins.v[work->link];
-            struct replayed_kernel kernel = {.launch = origin->launch,
-                                             .ts = work->ts,
-                                             .step = timeline_work_step(t, work),
-                                             .index = event_index(t, work),
-                                             .name = work->name,
-                                             .lane = work->lane,
-                                             .call_lane = origin->call_lane};
-            spool_add(kernels, &kernel, 1);
-            t->graph_dur += work->dur;
-        }
+        const struct origin *origin = &t->origins.v[work->link];
+        struct replayed_kernel kernel = {.launch = origin->launch,
+                                         .ts = work->ts,
+                                         .step = timeline_work_step(t, work),
+                                         .index = event_index(t, work),
+                                         .name = work->name,
+                                         .lane = work->lane,
+                                         .call_lane = origin->call_lane};
+        spool_push(kernels, &kernel);
+        t->graph_dur += work->dur;
     }
     return kernels;
 }
@@ -159,7 +157,7 @@ static bool are_alike(const struct captured_launch *a, const struct captured_lau
 static void add_joined(struct spool *joined, const struct replayed_kernel *kernel,
                        struct captured_launch launch)
 {
-    spool_add(joined, &(struct joined_kernel){kernel->index, launch}, 1);
+    spool_push(joined, &(struct joined_kernel){kernel->index, launch});
 }
 
 /* Branches of a graph run in any order, so only a kernel's name tells its launch. Returns whether the names
@@ -342,17 +340,15 @@ static void update_origins(struct timeline *t, struct spool *joined)
     struct spool *origins = t->stored ? timeline_new_spool(sizeof(struct indexed_origin), SMALL_SHARE) : NULL;
     struct spool_reader *reader = spool_open(joined);
 
-    each_window (t, READ_ONLY) {
-        timeline_each (work, t, &t->work) {
-            struct origin *origin = &t->origins.v[work->link];
-            struct joined_kernel kernel;
-            if (spool_read(reader, &kernel, 1, event_index(t, work))) {
-                take_launch(origin, &kernel.launch);
-                t->joined_dur += work->dur;
-            }
-            if (origins)
-                spool_add(origins, &(struct indexed_origin){event_index(t, work), *origin}, 1);
+    each_work (work, t, READ_ONLY) {
+        struct origin *origin = &t->origins.v[work->link];
+        struct joined_kernel kernel;
+        if (spool_next(reader, &kernel, event_index(t, work))) {
+            take_launch(origin, &kernel.launch);
+            t->joined_dur += work->dur;
         }
+        if (origins)
+            spool_push(origins, &(struct indexed_origin){event_index(t, work), *origin});
     }
     spool_close(reader);
 

@@ -204,13 +204,11 @@ void timeline_explain_work(struct timeline *t)
     struct span_rules rules = {0};
     struct classified latest[CLASS_COUNT] = {0};
 
-    each_window (t, READ_WRITE) {
-        timeline_each (event, t, &t->work) {
-            if (event->kind == KIND_COMM)
-                explain_communication(t, &rules, event);
-            else if (event->kind == KIND_COMPUTE)
-                explain_kernel(t, &rules, event, latest);
-        }
+    each_work (event, t, READ_WRITE) {
+        if (event->kind == KIND_COMM)
+            explain_communication(t, &rules, event);
+        else if (event->kind == KIND_COMPUTE)
+            explain_kernel(t, &rules, event, latest);
     }
     span_rules_free(&rules);
 }

@@ -13,7 +13,7 @@ static void claim(struct open_span *op, const struct flow *flow, struct spool *f
         return;
 
     struct scope scope = {.start = op->start, .end = op->end, .flow_id = flow->id, .lane = flow->lane};
-    spool_add(found, &scope, 1);
+    spool_push(found, &scope);
     op->name = CLAIMED;
 }
 
@@ -34,11 +34,11 @@ struct spool *find_backward_scopes(const struct timeline *t, struct spool *scope
     struct spool_reader *reader = spool_open(scopes);
     span_stack *threads = xcalloc(thread_of->n, sizeof *threads);
 
-    spool_each (struct flow, flow, t->flow_spool) {
+    spool_each (struct flow, flow, t->host_flows) {
         if (flow.kind != FLOW_BACKWARD || !flow.finish || !flow.id)
             continue;
 
-        for (struct scope scope; spool_read(reader, &scope, 1, flow.ts);) {
+        for (struct scope scope; spool_next(reader, &scope, flow.ts);) {
             if (scope.kind == KIND_OP && scope.end > flow.ts)
                 stack_push(&threads[thread_of->v[scope.lane]],
                            (struct open_span){scope.start, scope.end, UNCLAIMED}, flow.ts);

@@ -12,7 +12,7 @@ size_t lookup_key(struct lookup *lookup, int64_t key)
 
     struct keyed item;
     lookup->found.n = 0;
-    while (spool_read(lookup->reader, &item, 1, key))
+    while (spool_next(lookup->reader, &item, key))
         if (item.key == key)
             vec_push(&lookup->found, item);
     return lookup->found.n;

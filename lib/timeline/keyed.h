@@ -18,7 +18,7 @@ static inline struct spool *keyed_new(void)
 
 static inline void keyed_add(struct spool *list, int64_t key, uint32_t index, const struct event *event)
 {
-    spool_add(list, &(struct keyed){key, index, *event}, 1);
+    spool_push(list, &(struct keyed){key, index, *event});
 }
 
 /* Looks up keys in such a spool. They must be asked for in rising order. */

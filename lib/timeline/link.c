@@ -5,12 +5,9 @@
 
 #include <tracepipe/points.h>
 
-#include "base/thread.h"
 #include "timeline/hosts.h"
 #include "timeline/sites.h"
-
-/* Fewer spans are sorted sooner than a thread starts. */
-enum { MIN_FOR_THREAD = 16 << 10 };
+#include "timeline/time_filter.h"
 
 /* The moment at which a piece of work was launched. */
 struct launch {
@@ -72,25 +69,6 @@ static void gather_work(struct linker *l, const struct event *work)
         keyed_add(l->samples, (int64_t)work->link, index, work);
 }
 
-static void gather_host_span(struct linker *l, const struct event *span)
-{
-    struct scope scope = {
-        .start = span->ts, .end = span->ts + span->dur, .lane = span->lane, .kind = span->kind};
-
-    if (span->kind == KIND_PYTHON || span->kind == KIND_OP || span->kind == KIND_ANNOTATION) {
-        scope.name = span->name;
-        scope.detail = span->detail;
-        spool_add(l->scopes, &scope, 1);
-    } else if (span->kind == KIND_RUNTIME && span->link) {
-        keyed_add(l->calls, (int64_t)span->link, event_index(l->t, span), span);
-    } else if (span->kind == KIND_QUEUE && (span->flags & EVENT_DEQUEUE)) {
-        scope.flow_id = span->link;
-        spool_add(l->scopes, &scope, 1);
-    } else if (span->flags & EVENT_ENQUEUE) {
-        spool_add(l->t->flow_spool, &(struct flow){span->ts, span->link, span->lane, FLOW_QUEUE}, 1);
-    }
-}
-
 void linker_gather(struct linker *l)
 {
     vec_each (event, &l->t->events) {
@@ -99,8 +77,10 @@ void linker_gather(struct linker *l)
 
         if (kind_on_device(event->kind))
             gather_work(l, event);
-        else
-            gather_host_span(l, event);
+        else if (event->kind == KIND_RUNTIME && event->link)
+            keyed_add(l->calls, (int64_t)event->link, event_index(l->t, event), event);
+        else if (event->flags & EVENT_ENQUEUE)
+            spool_push(l->t->host_flows, &(struct flow){event->ts, event->link, event->lane, FLOW_QUEUE});
     }
 }
 
@@ -163,8 +143,8 @@ static void launch_by_calls(struct linker *l, struct spool *others)
         }
 
         bool in_graph = l->t->meanings.v[call->event.name].launches_graph;
-        spool_add(l->launches,
-                  &(struct launch){{call->event.ts, call->event.lane}, work.index, true, in_graph}, 1);
+        spool_push(l->launches,
+                   &(struct launch){{call->event.ts, call->event.lane}, work.index, true, in_graph});
         if (l->options->explain_call)
             explain_call(l, call, &work);
     }
@@ -173,7 +153,7 @@ static void launch_by_calls(struct linker *l, struct spool *others)
 
 static void leave_unlinked(struct linker *l, const struct keyed *work)
 {
-    spool_add(l->origins, &(struct indexed_origin){work->index, no_origin}, 1);
+    spool_push(l->origins, &(struct indexed_origin){work->index, no_origin});
 }
 
 static void keep_orphan(struct linker *l, const struct keyed *work)
@@ -208,7 +188,7 @@ static void find_starts(struct linker *l, struct spool *flowing, struct spool *e
     spool_each (struct keyed, work, flowing) {
         if (lookup_key(&starts, work.key)) {
             const struct event *start = &starts.found.v->event;
-            spool_add(l->launches, &(struct launch){{start->ts, start->lane}, work.index, false}, 1);
+            spool_push(l->launches, &(struct launch){{start->ts, start->lane}, work.index, false});
         } else {
             keep_orphan(l, &work);
         }
@@ -221,7 +201,7 @@ static void launch_by_flows(struct linker *l, struct spool *work)
 {
     struct spool *starts = keyed_new(), *finishes = keyed_new(), *flowing = keyed_new();
 
-    spool_each (struct flow, flow, l->t->flow_spool) {
+    spool_each (struct flow, flow, l->t->work_flows) {
         struct event end = {.ts = flow.ts, .link = flow.id, .lane = flow.lane};
         if (flow.kind == FLOW_LAUNCH && flow.finish)
             keyed_add(finishes, flow.ts, 0, &end);
@@ -249,13 +229,11 @@ static void find_operators(struct linker *l, struct spool *named)
     spool_each (struct keyed, work, named) {
         const struct event *op = lookup_key(&ops, work.key) == 1 ? &ops.found.v->event : NULL;
         if (op && op->ts <= work.event.ts)
-            spool_add(l->launches,
-                      &(struct launch){{op->ts, op->lane},
-                                       work.index,
-                                       .is_operator = true,
-                                       .op = op->name,
-                                       .op_detail = op->detail},
-                      1);
+            spool_push(l->launches, &(struct launch){{op->ts, op->lane},
+                                                     work.index,
+                                                     .is_operator = true,
+                                                     .op = op->name,
+                                                     .op_detail = op->detail});
         else
             leave_unlinked(l, &work);
     }
@@ -267,7 +245,7 @@ static void find_operators(struct linker *l, struct spool *named)
 static void adopt_orphans(struct linker *l)
 {
     struct spool *finishes = keyed_new(), *named = keyed_new();
-    spool_each (struct flow, flow, l->t->flow_spool)
+    spool_each (struct flow, flow, l->t->work_flows)
         if (flow.kind == FLOW_OPERATOR)
             keyed_add(finishes, flow.ts, 0,
                       &(struct event){.ts = flow.ts, .link = flow.id, .lane = flow.lane});
@@ -290,9 +268,8 @@ static void keep_only_operator(const struct timeline *t, const struct launch *la
     origin->operands = timeline_detail_at(t, launch->op_detail)->operands;
 }
 
-static void find_launches(void *linker)
+static void find_launches(struct linker *l)
 {
-    struct linker *l = linker;
     struct timeline *t = l->t;
     if (!l->options->one_process)
         timeline_find_hosts(t, l->samples, l->calls);
@@ -315,11 +292,48 @@ static void describe_allocations(struct sites *sites, struct spool_reader *memor
                                  struct spool *described)
 {
     struct memory_event event;
-    while (spool_read(memory, &event, 1, until)) {
+    while (spool_next(memory, &event, until)) {
         if (event.allocation.size > 0)
             sites_of_allocation(sites, &event.allocation, event.lane);
-        spool_add(described, &event, 1);
+        spool_push(described, &event);
     }
+}
+
+/* The moments that the sweep will ask about. */
+static struct time_filter find_questions(const struct linker *l)
+{
+    const struct timeline *t = l->t;
+    size_t count = spool_count(l->launches) + spool_count(t->host_flows) + spool_count(t->memory_spool);
+    struct time_filter questions = time_filter_new(count, memory_budget() / SMALL_SHARE);
+
+    spool_each (struct launch, launch, l->launches)
+        time_filter_add(&questions, launch.at.ts);
+    spool_each (struct flow, flow, t->host_flows)
+        time_filter_add(&questions, flow.ts);
+    spool_each (struct memory_event, event, t->memory_spool)
+        time_filter_add(&questions, event.allocation.ts);
+    return questions;
+}
+
+/* Most of the host's spans hold no question, and need not be sorted. */
+static void gather_scopes(struct linker *l)
+{
+    enum { SCOPE_KINDS = 1 << KIND_PYTHON | 1 << KIND_OP | 1 << KIND_ANNOTATION };
+    struct time_filter questions = find_questions(l);
+
+    each_event (span, l->t, READ_ONLY) {
+        if (span->form != FORM_SPAN)
+            continue;
+
+        int64_t end = span->ts + span->dur;
+        if ((SCOPE_KINDS >> span->kind & 1) && time_filter_may_hold(&questions, span->ts, end))
+            spool_push(l->scopes, &(struct scope){span->ts, end, .name = span->name, .detail = span->detail,
+                                                  .lane = span->lane, .kind = span->kind});
+        else if (span->kind == KIND_QUEUE && (span->flags & EVENT_DEQUEUE))
+            spool_push(l->scopes, &(struct scope){span->ts, end, .flow_id = span->link, .lane = span->lane,
+                                                  .kind = KIND_QUEUE});
+    }
+    xfree(questions.bits);
 }
 
 static void sweep(struct linker *l)
@@ -338,7 +352,7 @@ static void sweep(struct linker *l)
             item.origin.call_lane = launch.at.lane;
         if (launch.is_operator)
             keep_only_operator(t, &launch, &item.origin);
-        spool_add(l->origins, &item, 1);
+        spool_push(l->origins, &item);
     }
     describe_allocations(sites, memory, INT64_MAX, described);
 
@@ -348,27 +362,23 @@ static void sweep(struct linker *l)
     t->memory_spool = described;
 }
 
-/* The first reader of a spool sorts it. */
-static void sort_scopes(void *linker)
-{
-    const struct linker *l = linker;
-    spool_close(spool_open(l->scopes));
-}
-
 void linker_finish(struct linker *l)
 {
     TP_TASK_SCOPE(LinkDeviceWork);
     struct timeline *t = l->t;
-    both_at_once(find_launches, sort_scopes, l, spool_count(l->scopes) >= MIN_FOR_THREAD);
+    find_launches(l);
     if (spool_count(l->orphans))
         adopt_orphans(l);
     timeline_free_spool(t, l->orphans);
+    timeline_free_spool(t, t->work_flows);
+
+    gather_scopes(l);
     sweep(l);
 
     timeline_free_spool(t, l->scopes);
     timeline_free_spool(t, l->launches);
-    timeline_free_spool(t, t->flow_spool);
-    t->flow_spool = NULL;
+    timeline_free_spool(t, t->host_flows);
+    t->host_flows = t->work_flows = NULL;
 
     timeline_set_origins(t, l->origins);
     vec_free(&l->sampled);

@@ -18,23 +18,6 @@ int64_t timeline_device(const struct timeline *t, const struct event *event, con
     return how->device;
 }
 
-struct name_meaning timeline_meaning(const struct timeline *t, const struct event *event)
-{
-    struct name_meaning meaning = {.kind = event->kind};
-    if (event->name < t->meanings.n && t->meanings.v[event->name].kind == event->kind)
-        meaning = t->meanings.v[event->name];
-
-    if (detail_of(t, event)->direction)
-        meaning.direction = detail_of(t, event)->direction;
-    if (detail_of(t, event)->host_memory)
-        meaning.host_memory = detail_of(t, event)->host_memory;
-    if (event->role)
-        meaning.role = event->role;
-    if (!meaning.role)
-        meaning.role = (uint8_t)plain_role(event->kind);
-    return meaning;
-}
-
 int64_t timeline_host_step(const struct timeline *t, const struct event *event)
 {
     if (event->kind == KIND_STEP)

@@ -12,8 +12,26 @@
 /* For an event of FORM_SPAN. Its role is never ROLE_UNKNOWN. */
 void timeline_span(const struct timeline *t, const struct event *event, const struct emitting *how,
                    struct span *span);
-/* Parts of that, for a caller who needs few of them. The last two are for spans on the host. */
-struct name_meaning timeline_meaning(const struct timeline *t, const struct event *event);
+
+/* Parts of that, for a caller who needs few of them. */
+HOT_INLINE struct name_meaning timeline_meaning(const struct timeline *t, const struct event *event)
+{
+    struct name_meaning meaning = {.kind = event->kind};
+    if (event->name < t->meanings.n && t->meanings.v[event->name].kind == event->kind)
+        meaning = t->meanings.v[event->name];
+
+    if (detail_of(t, event)->direction)
+        meaning.direction = detail_of(t, event)->direction;
+    if (detail_of(t, event)->host_memory)
+        meaning.host_memory = detail_of(t, event)->host_memory;
+    if (event->role)
+        meaning.role = event->role;
+    if (!meaning.role)
+        meaning.role = (uint8_t)plain_role(event->kind);
+    return meaning;
+}
+
+/* These two are for spans on the host. */
 int64_t timeline_host_step(const struct timeline *t, const struct event *event);
 uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event);
 

@@ -199,23 +199,17 @@ static void open_backward(struct sites *s, const struct scope *scope, int64_t no
         thread->caller = forward->thread;
 }
 
-/* Most spans begin and end between two questions, and are passed over. */
+/* Spans that begin and end between two questions are passed over. */
 static void open_scopes_until(struct sites *s, int64_t now)
 {
-    enum { BATCH = 64 };
-    struct scope scopes[BATCH];
-
-    for (size_t count = BATCH; count == BATCH;) {
-        count = spool_read(s->scopes, scopes, BATCH, now);
-        for (const struct scope *scope = scopes; scope < scopes + count; scope++) {
-            if (scope->kind == KIND_QUEUE)
-                open_dequeue(s, scope);
-            else if (scope->end > now)
-                open_scope(s, scope, now);
-        }
+    for (struct scope scope; spool_next(s->scopes, &scope, now);) {
+        if (scope.kind == KIND_QUEUE)
+            open_dequeue(s, &scope);
+        else if (scope.end > now)
+            open_scope(s, &scope, now);
     }
 
-    for (struct scope scope; spool_read(s->backward_scopes, &scope, 1, now);)
+    for (struct scope scope; spool_next(s->backward_scopes, &scope, now);)
         if (scope.end > now)
             open_backward(s, &scope, now);
 }
@@ -304,8 +298,8 @@ static void start_flow(struct sites *s, const struct flow *flow)
 static void advance_to(struct sites *s, int64_t now)
 {
     struct flow flow;
-    while (spool_read(s->flows, &flow, 1, now)) {
-        if (flow.kind == FLOW_LAUNCH || flow.kind == FLOW_OPERATOR || !flow.id)
+    while (spool_next(s->flows, &flow, now)) {
+        if (!flow.id)
             continue;
 
         open_scopes_until(s, flow.ts);
@@ -365,7 +359,7 @@ struct sites *sites_new(struct timeline *t, const struct link_options *options, 
     *s = (struct sites){.t = t,
                         .options = options,
                         .scopes = spool_open(scopes),
-                        .flows = spool_open(t->flow_spool),
+                        .flows = spool_open(t->host_flows),
                         .facts = xcalloc(t->names.items.n, sizeof *s->facts)};
 
     vec_each (lane, &t->lanes) {

@@ -71,16 +71,11 @@ static void assign_owners(struct timeline *t)
 {
     size_t next = 0;
 
-    each_window (t, READ_ONLY) {
-        for (; next < t->owners.n && t->owners.v[next].event <= t->window_start + t->events.n; next++) {
-            struct task_owner *owner = &t->owners.v[next];
-            if (!owner->event)
-                continue;
-
-            const struct event *span = &t->events.v[owner->event - 1 - t->window_start];
-            if (span->flags & EVENT_LINKED)
-                owner->step = timeline_work_step(t, span);
-        }
+    each_work (work, t, READ_ONLY) {
+        size_t number = (size_t)event_index(t, work) + 1;
+        for (; next < t->owners.n && t->owners.v[next].event <= number; next++)
+            if (t->owners.v[next].event == number)
+                t->owners.v[next].step = timeline_work_step(t, work);
     }
 }
 

@@ -29,7 +29,8 @@ const struct origin no_origin = {.launch = NONE, .issue = NONE, .op_ts = NONE, .
 void timeline_init(struct timeline *t)
 {
     *t = (struct timeline){.memory_step = NONE, .level = NONE, .capacity = NONE};
-    t->flow_spool = timeline_new_spool(sizeof *t->flows.v, SMALL_SHARE);
+    t->host_flows = timeline_new_spool(sizeof *t->flows.v, SMALL_SHARE);
+    t->work_flows = timeline_new_spool(sizeof *t->flows.v, SMALL_SHARE);
     t->memory_spool = timeline_new_spool(sizeof *t->memory.v, SMALL_SHARE);
     name_add(&t->names, STR(""));
     timeline_detail(t, &no_detail);
@@ -63,7 +64,8 @@ void timeline_free(struct timeline *t)
     spool_close(t->origin_reader);
     spool_free(t->origin_spool);
     spool_free(t->memory_spool);
-    spool_free(t->flow_spool);
+    spool_free(t->host_flows);
+    spool_free(t->work_flows);
     xfree(t->failure);
     *t = (struct timeline){0};
 }

@@ -162,7 +162,8 @@ struct timeline {
     /* All that is not in the window. */
     struct scratch file;
     size_t stored; /* the events in `file`; 0 while they are one window */
-    struct spool *memory_spool, *flow_spool, *origin_spool;
+    struct spool *memory_spool, *origin_spool;
+    struct spool *host_flows, *work_flows; /* the second has those that finish at device work */
     struct spool_reader *origin_reader;
     char *failure; /* that of a spool which is gone */
 

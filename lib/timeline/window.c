@@ -2,8 +2,11 @@
 
 #include "base/message.h"
 
-/* Events; so many stay in a core's cache between reading and writing them. */
-enum { MAX_WINDOW = 16 << 10 };
+/* In events. */
+enum {
+    MAX_WINDOW = 8 << 10, /* so many stay in a core's cache between reading and writing them */
+    MAX_GAP = 512,        /* copying so many costs about as much as the calls that would spare it */
+};
 
 struct spool *timeline_new_spool(size_t item_size, enum budget_share share)
 {
@@ -48,7 +51,9 @@ static void read_events(struct timeline *t, size_t index, struct event *events, 
 
 void timeline_store_lists(struct timeline *t)
 {
-    spool_add(t->flow_spool, t->flows.v, t->flows.n);
+    vec_each (flow, &t->flows)
+        spool_push(flow->kind == FLOW_LAUNCH || flow->kind == FLOW_OPERATOR ? t->work_flows : t->host_flows,
+                   flow);
     spool_add(t->memory_spool, t->memory.v, t->memory.n);
     vec_free(&t->flows);
     vec_free(&t->memory);
@@ -65,18 +70,26 @@ void timeline_store(struct timeline *t)
     vec_free(&t->events);
 }
 
-static void load_origins(struct timeline *t)
+/* Takes the origins of the work among `count` events from `start` on, until a gap of over `max_gap` events.
+ */
+static void load_origins(struct timeline *t, size_t start, size_t count, size_t max_gap)
 {
-    int64_t last = (int64_t)(t->window_start + t->events.n) - 1;
     struct indexed_origin item;
     t->origins.n = t->work.n = 0;
 
-    while (spool_read(t->origin_reader, &item, 1, last)) {
-        uint32_t in_window = (uint32_t)((size_t)item.index - t->window_start);
-        t->events.v[in_window].link = t->origins.n;
-        t->events.v[in_window].flags |= EVENT_LINKED;
+    for (size_t last = 0;
+         spool_next(t->origin_reader, &item, (int64_t)(start + last + MIN(max_gap, count - 1 - last)));) {
+        last = (size_t)item.index - start;
         vec_push(&t->origins, item.origin);
-        vec_push(&t->work, in_window);
+        vec_push(&t->work, (uint32_t)last);
+    }
+}
+
+static void link_work(struct timeline *t)
+{
+    for (size_t i = 0; i < t->work.n; i++) {
+        t->events.v[t->work.v[i]].link = i;
+        t->events.v[t->work.v[i]].flags |= EVENT_LINKED;
     }
 }
 
@@ -89,32 +102,44 @@ void timeline_set_origins(struct timeline *t, struct spool *origins)
 
     vec_reserve(&t->origins, spool_count(origins));
     t->origin_reader = spool_open(origins);
-    load_origins(t);
+    load_origins(t, 0, t->events.n, SIZE_MAX);
+    link_work(t);
     spool_close(t->origin_reader);
     t->origin_reader = NULL;
     timeline_free_spool(t, origins);
 }
 
-static bool load_window(struct timeline *t, size_t start)
+/* Loads the first window that starts at `start` or later. */
+static bool load_window(struct timeline *t, size_t start, enum window_cover cover)
 {
-    size_t count = MIN(t->stored - start, MIN(timeline_max_held(), (size_t)MAX_WINDOW));
     t->events.n = t->origins.n = t->work.n = 0;
+    if (cover == ONLY_WORK) {
+        const struct indexed_origin *next = t->origin_reader ? spool_peek(t->origin_reader) : NULL;
+        start = next ? (size_t)next->index : t->stored;
+    }
+
+    size_t count = MIN(t->stored - start, MIN(timeline_max_held(), (size_t)MAX_WINDOW));
     if (!count)
         return false;
+    if (t->origin_reader)
+        load_origins(t, start, count, cover == ONLY_WORK ? MAX_GAP : SIZE_MAX);
+    if (cover == ONLY_WORK)
+        count = *vec_last(&t->work) + 1;
 
     vec_reserve(&t->events, count);
     read_events(t, start, t->events.v, count);
-    if (t->file.failed_to)
+    if (t->file.failed_to) {
+        t->origins.n = t->work.n = 0;
         return false;
+    }
 
     t->window_start = start;
     t->events.n = count;
-    if (t->origin_reader)
-        load_origins(t);
+    link_work(t);
     return true;
 }
 
-bool timeline_first_window(struct timeline *t)
+bool timeline_first_window(struct timeline *t, enum window_cover cover)
 {
     if (!t->stored)
         return true;
@@ -123,17 +148,17 @@ bool timeline_first_window(struct timeline *t)
         spool_close(t->origin_reader);
         t->origin_reader = spool_open(t->origin_spool);
     }
-    return load_window(t, 0);
+    return load_window(t, 0, cover);
 }
 
-bool timeline_next_window(struct timeline *t, enum window_access access)
+bool timeline_next_window(struct timeline *t, enum window_cover cover, enum window_access access)
 {
     if (!t->stored)
         return false;
 
     if (access == READ_WRITE)
         write_events(t, t->window_start, t->events.v, t->events.n);
-    return load_window(t, t->window_start + t->events.n);
+    return load_window(t, t->window_start + t->events.n, cover);
 }
 
 struct event timeline_get(struct timeline *t, uint32_t index)

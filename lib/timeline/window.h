@@ -19,17 +19,23 @@ void timeline_store_lists(struct timeline *t);
 size_t timeline_count(const struct timeline *t);
 
 enum window_access { READ_ONLY, READ_WRITE };
+enum window_cover { ALL_EVENTS, ONLY_WORK };
 
+#define each_window_of(t, cover, access) \
+    for (bool more_ = timeline_first_window(t, cover); more_; more_ = timeline_next_window(t, cover, access))
 /* A pass: runs the statement for each window. Passes do not nest, and one that writes must not end early. */
-#define each_window(t, access) \
-    for (bool more_ = timeline_first_window(t); more_; more_ = timeline_next_window(t, access))
+#define each_window(t, access) each_window_of (t, ALL_EVENTS, access)
+/* A pass that visits the `work` of a linked timeline, and need not load what lies between. */
+#define each_work(it, t, access) \
+    each_window_of (t, ONLY_WORK, access) \
+        timeline_each (it, t, &(t)->work)
 /* A pass that visits every event. Leave it only with `return`. */
 #define each_event(it, t, access) \
     each_window (t, access) \
         vec_each (it, &(t)->events)
 
-bool timeline_first_window(struct timeline *t);
-bool timeline_next_window(struct timeline *t, enum window_access access);
+bool timeline_first_window(struct timeline *t, enum window_cover cover);
+bool timeline_next_window(struct timeline *t, enum window_cover cover, enum window_access access);
 
 /* The index of an event of the current window. */
 static inline uint32_t event_index(const struct timeline *t, const struct event *event)

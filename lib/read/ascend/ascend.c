@@ -91,7 +91,7 @@ static void pair_events(struct timeline *t, struct spool *records, struct spool 
     int64_t end_before = NONE; /* of the record before the latest */
 
     spool_each (struct event_task, wait, waits) {
-        for (struct event_task record; spool_read(reader, &record, 1, wait.end); latest = record)
+        for (struct event_task record; spool_next(reader, &record, wait.end); latest = record)
             end_before = latest.end;
 
         if (latest.end > wait.end - WAKING && end_before <= wait.end - WAKING)
@@ -107,9 +107,9 @@ static void gather_control(const struct timeline *t, const struct event *control
                               event_index(t, control), control->lane};
 
     if (str_is(timeline_text(t, control->name), "EVENT_RECORD"))
-        spool_add(records, &task, 1);
+        spool_push(records, &task);
     if (control->role == ROLE_STREAM_WAIT && control->dur > WAKING)
-        spool_add(waits, &task, 1);
+        spool_push(waits, &task);
 }
 
 /* A copy's name does not give its direction, but that of the operator that made it does. */
@@ -126,13 +126,11 @@ static void after_linking(struct timeline *t)
     struct spool *records = timeline_new_spool(sizeof(struct event_task), SMALL_SHARE);
     struct spool *waits = timeline_new_spool(sizeof(struct event_task), SMALL_SHARE);
 
-    each_window (t, READ_WRITE) {
-        timeline_each (work, t, &t->work) {
-            if (work->kind == KIND_CONTROL)
-                gather_control(t, work, records, waits);
-            else if (work->kind == KIND_COPY)
-                direct_copy(t, work);
-        }
+    each_work (work, t, READ_WRITE) {
+        if (work->kind == KIND_CONTROL)
+            gather_control(t, work, records, waits);
+        else if (work->kind == KIND_COPY)
+            direct_copy(t, work);
     }
     pair_events(t, records, waits);
 

@@ -59,7 +59,7 @@ static int read_kernel_rows(const struct reading *run, struct timeline *t, struc
         row.operands = facts.operands;
         row.pipes = facts.pipes;
         row.args = facts.args;
-        spool_add(rows, &row, 1);
+        spool_push(rows, &row);
     }
 
     fact_columns_free(&columns);

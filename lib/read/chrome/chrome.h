@@ -49,8 +49,7 @@ struct flaws {
 /* The events of a file, or those that one thread reads of it. */
 struct chrome_part {
     struct timeline timeline;
-    size_t settled;             /* the events of the window that stretches.c has seen to */
-    unsigned forms, categories; /* a bit for each that those have, or had in earlier windows */
+    unsigned forms, categories; /* a bit for each that its events have */
     bool keep_args;
     bool only_clock; /* of the counters */
     bool in_object;  /* the array of events stands in an object, one level deeper */

@@ -16,6 +16,14 @@ const struct template_slots template_slots[] = {
                          0},
 };
 
+HOT_INLINE struct event *push_event(struct chrome_part *part, const struct event *event)
+{
+    part->forms |= 1U << event->form;
+    part->categories |= 1U << event->category;
+    vec_push(&part->timeline.events, *event);
+    return vec_last(&part->timeline.events);
+}
+
 HOT_INLINE uint64_t link_of(const struct fields *f)
 {
     if (field_present(f, S_correlation))
@@ -45,8 +53,7 @@ HOT_INLINE enum event_result add_span(struct chrome_part *part, const struct fie
     if (dur == NONE)
         return EVENT_UNUSABLE;
 
-    vec_push(&part->timeline.events, template->event);
-    struct event *event = vec_last(&part->timeline.events);
+    struct event *event = push_event(part, &template->event);
     event->ts = ts;
     event->dur = dur;
     event->link = link_of(f);
@@ -90,7 +97,7 @@ static void add_sample(struct chrome_part *part, struct event event, const struc
     else
         return;
 
-    vec_push(&part->timeline.events, event);
+    push_event(part, &event);
     if (part->only_clock)
         note_sample(part, &event);
 }
@@ -186,7 +193,8 @@ static void add_async(struct chrome_part *part, const struct fields *f, struct e
     event.lane = timeline_lane(&part->timeline, pid, STR("async"));
     event.category = CAT_ASYNC;
     event.detail = span_detail(part, f, &event);
-    vec_push(&part->timeline.events, event);
+    kineto_classify(part, &event);
+    push_event(part, &event);
 }
 
 static uint32_t name_with_id(struct chrome_part *part, uint32_t name, struct str id)
@@ -243,6 +251,7 @@ static void take_span(struct chrome_part *part, const struct fields *f, struct e
     template->sort = SORT_SPAN;
     event->category = (uint8_t)category_of(f);
     event->detail = span_detail(part, f, event);
+    kineto_classify(part, event);
     if (field_present(f, S_inputs) && !kineto_needs_values(part, event->name) &&
         !kineto_is_host_communication(field_at(f, S_name)->text))
         template->also_unused = BIT(S_inputs);

@@ -7,7 +7,6 @@
 #include "base/message.h"
 #include "read/chrome/events.h"
 #include "read/chrome/repeats.h"
-#include "read/kineto/kineto.h"
 #include "timeline/batch.h"
 
 enum {
@@ -33,7 +32,8 @@ struct stretch {
 
     struct batch batch;
     struct flaws flaws;
-    uint64_t begin, end; /* offsets; 0 if it found no event */
+    unsigned forms, categories; /* as in its reader, whose earlier stretches have counted if this one does */
+    uint64_t begin, end;        /* offsets; 0 if it found no event */
 };
 
 struct array_reading {
@@ -111,6 +111,8 @@ static void read_ahead(void *reading, size_t index, size_t thread)
     input_close(&in);
 
     s->batch = batch_take(&part->timeline, &s->reader->handover);
+    s->forms = part->forms;
+    s->categories = part->categories;
     s->flaws = part->flaws;
     part->flaws = (struct flaws){0};
 }
@@ -122,6 +124,8 @@ static void accept_stretch(struct array_reading *a, const struct stretch *s)
     note_flaws(&flaws->broken, s->flaws.broken.count, s->flaws.broken.first);
     flaws->misfit_bytes |= s->flaws.misfit_bytes;
 
+    a->part->forms |= s->forms;
+    a->part->categories |= s->categories;
     batch_add(&a->part->timeline, &s->batch, &s->reader->handover);
     input_seek(a->in, s->end);
     progress(a->in->name, s->end, a->in->size);
@@ -139,31 +143,22 @@ static void drop_stretch(struct array_reading *a, size_t index)
     a->stretches[index] = NULL;
 }
 
-/* Room for as many events as the stretches so far suggest spares copying them as they grow. The first
- * stretches may hold other sorts of event than the rest, so it looks only so far ahead. */
-static void make_room(struct timeline *t, size_t done, size_t count)
+/* Room for all the events that may stay in memory spares copying them as they grow. What is never used takes
+ * no memory. */
+static void make_room(struct timeline *t, const struct input *in)
 {
-    enum { FURTHEST = 64 };
-    size_t by_stretch = t->events.n / done + 1;
-    if (t->stored || t->events.cap - t->events.n >= 2 * by_stretch || done == count)
-        return;
+    enum { SHORT_EVENT = 128, MAX_RESERVED = 1 << 20 };
+    size_t expected = input_can_seek(in) ? MIN(in->size / SHORT_EVENT, (size_t)MAX_RESERVED) : MAX_RESERVED;
 
-    size_t expected = t->events.n + by_stretch * MIN(count - done, (size_t)FURTHEST);
-    vec_reserve(&t->events, MIN(expected, timeline_max_held()) + 2 * by_stretch);
+    vec_reserve(&t->events, MIN(expected, timeline_max_held() + STRETCH_SIZE / SHORT_EVENT));
 }
 
-/* Does what needs only the new events, while they are in the cache, and then lets them leave the memory. */
-static void settle(struct chrome_part *part)
+/* Once the file is known to be large. */
+static void expect_many(struct chrome_part *part, const struct input *in)
 {
-    struct timeline *t = &part->timeline;
-    for (size_t i = part->settled; i < t->events.n; i++) {
-        part->forms |= 1U << t->events.v[i].form;
-        part->categories |= 1U << t->events.v[i].category;
-    }
-    kineto_classify(part);
-
-    timeline_store(t);
-    part->settled = t->events.n;
+    expect_repeats(part);
+    if (!part->timeline.stored)
+        make_room(&part->timeline, in);
 }
 
 static bool finish_stretch(void *reading, size_t index)
@@ -182,13 +177,12 @@ static bool finish_stretch(void *reading, size_t index)
     do {
         uint64_t offset = input_offset(a->in, a->in->at);
         if (MAX(offset, a->in->size) >= MIN_FOR_REPEATS)
-            expect_repeats(part);
+            expect_many(part, a->in);
         if (offset < limit_of(a, index))
             a->outcome = read_events(part, a->in, MIN(limit_of(a, index), offset + STRETCH_SIZE));
-        settle(part);
+        timeline_store(&part->timeline);
     } while (a->outcome == GO_ON && input_offset(a->in, a->in->at) < limit_of(a, index));
 
-    make_room(&part->timeline, index + 1, a->count);
     return a->outcome == GO_ON;
 }
 

@@ -31,17 +31,13 @@ static void classify_span(const struct timeline *t, struct event *span, uint8_t 
         span->kind = KIND_STEP;
 }
 
-void kineto_classify(struct chrome_part *part)
+void kineto_classify(struct chrome_part *part, struct event *span)
 {
-    struct timeline *t = &part->timeline;
-    while (part->name_kinds.n < t->names.items.n)
+    while (part->name_kinds.n <= span->name)
         vec_push(&part->name_kinds, 0);
 
-    for (size_t i = part->settled; i < t->events.n; i++) {
-        struct event *event = &t->events.v[i];
-        if (event->form == FORM_SPAN || event->form == FORM_BEGIN)
-            classify_span(t, event, &part->name_kinds.v[event->name]);
-    }
+    if (span->form != FORM_END)
+        classify_span(&part->timeline, span, &part->name_kinds.v[span->name]);
 }
 
 /* The spans of one thread that say more about what happens inside them. */
@@ -49,6 +45,7 @@ struct surroundings {
     nest arguments;   /* record_param_comms; each item is its detail */
     nest annotations; /* such as nccl:all_reduce; each item is its name */
     nest fetches;
+    bool has_waits;
 };
 
 static bool names_operation(struct str annotation)
@@ -78,7 +75,9 @@ static struct surroundings *find_surroundings(struct timeline *t, struct spool *
             nest_add(&lane->fetches, event->ts, event->dur, 0);
         else if (may_start_up(event))
             keyed_add(long_calls, event->ts + event->dur / 2, event_index(t, event), event);
-        else if (event->role == ROLE_WAIT || (event->kind != KIND_OP && event->kind != KIND_ANNOTATION))
+        else if (event->role == ROLE_WAIT)
+            lane->has_waits = true;
+        else if (event->kind != KIND_OP && event->kind != KIND_ANNOTATION)
             continue;
         else if (detail_of(t, event)->collective)
             nest_add(&lane->arguments, event->ts, event->dur, event->detail);
@@ -198,21 +197,31 @@ static void explain_work(struct timeline *t, struct event *work, const struct su
         settle_sync_record(t, work);
 }
 
-static void explain_by_surroundings(struct timeline *t, const struct surroundings *lanes)
+static void explain_all_work(struct timeline *t, const struct surroundings *lanes)
 {
     int64_t first_device = NONE;
 
-    each_event (event, t, READ_WRITE) {
-        if (event->flags & EVENT_LINKED) {
-            explain_work(t, event, lanes);
-            if (first_device == NONE)
-                first_device = detail_of(t, event)->device;
-        } else if (event->role == ROLE_WAIT && nest_holder(&lanes[event->lane].fetches, event->ts)) {
-            /* Whatever the data loader waits for, the loop waits for data. */
-            event_set_role(event, ROLE_DATA);
-        }
+    each_work (work, t, READ_WRITE) {
+        explain_work(t, work, lanes);
+        if (first_device == NONE)
+            first_device = detail_of(t, work)->device;
     }
     take_hardware(t, first_device);
+}
+
+/* Whatever the data loader waits for, the loop waits for data. */
+static void explain_waits(struct timeline *t, const struct surroundings *lanes)
+{
+    bool any = false;
+    for (size_t i = 0; i < t->lanes.n; i++)
+        any |= lanes[i].has_waits && lanes[i].fetches.n;
+    if (!any)
+        return;
+
+    each_event (event, t, READ_WRITE)
+        if (event->role == ROLE_WAIT && !(event->flags & EVENT_LINKED) &&
+            nest_holder(&lanes[event->lane].fetches, event->ts))
+            event_set_role(event, ROLE_DATA);
 }
 
 /* Adds the kernels to the spool by their start. Returns the start of the first call of each name; the caller
@@ -244,7 +253,7 @@ static void find_start_up(struct timeline *t, struct spool *long_calls)
     spool_each (struct keyed, item, long_calls) {
         struct event *call = &item.event;
         int64_t middle = item.key;
-        for (struct keyed kernel; spool_read(reader, &kernel, 1, middle);) {
+        for (struct keyed kernel; spool_next(reader, &kernel, middle);) {
             last_start = kernel.event.ts;
             busy_until = MAX(busy_until, kernel.event.ts + kernel.event.dur);
         }
@@ -265,7 +274,8 @@ static void after_linking(struct timeline *t)
 {
     struct spool *long_calls = keyed_new();
     struct surroundings *lanes = find_surroundings(t, long_calls);
-    explain_by_surroundings(t, lanes);
+    explain_all_work(t, lanes);
+    explain_waits(t, lanes);
     if (spool_count(long_calls))
         find_start_up(t, long_calls);
 

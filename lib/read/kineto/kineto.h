@@ -26,8 +26,8 @@ struct allocation kineto_allocation(const struct fields *f, int64_t ts);
  */
 void kineto_take_member(struct chrome_file *file, struct str key, const struct json_value *value);
 
-/* Gives the spans that are not yet settled their kinds. In kineto.c. */
-void kineto_classify(struct chrome_part *part);
+/* Gives a span, or half of one, its kind. It has its name, category and detail. In kineto.c. */
+void kineto_classify(struct chrome_part *part, struct event *span);
 
 /* Afterwards. */
 

@@ -83,6 +83,8 @@ struct buf *relay_text(struct relay *r)
 {
     if (r->text.n >= USUAL_TEXT)
         relay_flush(r);
+    if (!r->text.cap) /* growing would copy it several times */
+        buf_reserve(&r->text, USUAL_TEXT + USUAL_TEXT / 4);
     return &r->text;
 }
 

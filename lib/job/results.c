@@ -6,7 +6,7 @@
 #include "job/dumps.h"
 #include "job/judge.h"
 #include "job/page.h"
-#include "job/rows.h"
+#include "job/read_summaries.h"
 #include "job/steps.h"
 #include "job/tables.h"
 #include "read/left_out.h"
@@ -16,11 +16,10 @@
 #include "write/verdict_text.h"
 
 struct results {
-    const struct outdir *out;
+    struct outdir *out;
     bool has_profiles; /* else there are only dumps */
     struct record record;
     name_list paths; /* of the summaries */
-    struct stream summaries;
 
     struct verdict_run *verdict;
     struct buf judgement; /* its records */
@@ -28,7 +27,6 @@ struct results {
     struct buf findings, digest;
 
     struct table_files tables, hang_tables;
-    struct rows rows; /* while these are on their way, the tables and the page are the other thread's */
     struct page *page;
     int page_status;
     char *failure; /* of what is written beside the page, or NULL */
@@ -44,57 +42,6 @@ typedef int take_record(struct results *r, struct record *record);
 static int take_row(struct results *r, struct record *record)
 {
     return table_files_add(&r->tables, record) ? -1 : page_add(r->page, record);
-}
-
-static int take_summary(struct results *r, struct record *record)
-{
-    if (record_is(record, "rank_step"))
-        page_set_summary(r->page, record_rank(record), r->summaries.in.name);
-
-    if (record_is(record, "utilization"))
-        verdict_text_add(&r->text, record);
-
-    if (verdict_run_take_record(r->verdict, record))
-        return -1;
-    if (!is_only_for_verdict(record))
-        rows_send(&r->rows, &r->summaries, record->line);
-    return 0;
-}
-
-/* Most rows are of tables that the verdict does not read. Those go to the other thread unparsed. */
-static bool send_plain_row(void *results, struct str line)
-{
-#define BEGINNING(type) \
-    { \
-        "{\"type\":\"" type "\",", sizeof "{\"type\":\"" type "\"," - 1 \
-    }
-    static const struct str beginnings[] = {BEGINNING("comm_collective"),
-                                            BEGINNING("comm_time"),
-                                            BEGINNING("comm_bandwidth"),
-                                            BEGINNING("comm_packet"),
-                                            BEGINNING("comm_link"),
-                                            BEGINNING("gap"),
-                                            BEGINNING("stat"),
-                                            BEGINNING("efficiency"),
-                                            BEGINNING("overlap"),
-                                            BEGINNING("launch"),
-                                            BEGINNING("counter")};
-    enum { FIRST_LETTER = sizeof "{\"type\":\"" - 1 };
-    struct results *r = results;
-
-    for (const struct str *start = beginnings; start < beginnings + COUNT_OF(beginnings); start++) {
-        if (line.n > start->n && line.p[FIRST_LETTER] == start->p[FIRST_LETTER] &&
-            !memcmp(line.p, start->p, start->n)) {
-            rows_send(&r->rows, &r->summaries, line);
-            return true;
-        }
-    }
-    return false;
-}
-
-static int take_omission(struct results *r, struct record *record)
-{
-    return verdict_run_take_record(r->verdict, record);
 }
 
 static int take_verdict(struct results *r, struct record *record)
@@ -127,15 +74,19 @@ static int take_graph(struct results *r, struct record *record)
     return dot_exporter.take(&r->graph, record) ? -1 : page_add(r->page, record);
 }
 
-static int take_files(struct results *r, struct stream *stream, const name_list *paths, take_record *take)
+static int take_files(struct results *r, const name_list *paths, take_record *take)
 {
+    struct stream stream = {.paths = paths->v, .count = paths->n};
     enum stream_result got;
-    stream->paths = paths->v;
-    stream->count = paths->n;
 
-    while ((got = stream_next(stream, &r->record)) == STREAM_RECORD)
-        if (take(r, &r->record))
-            return stream_locate(stream);
+    while ((got = stream_next(&stream, &r->record)) == STREAM_RECORD) {
+        if (take(r, &r->record)) {
+            stream_locate(&stream);
+            break;
+        }
+    }
+
+    stream_close(&stream);
     return got == STREAM_END ? 0 : -1;
 }
 
@@ -153,7 +104,6 @@ static int take_text(struct results *r, struct buf *text, take_record *take)
     return status;
 }
 
-/* On the other thread. */
 static int take_sent_row(void *results, struct record *record)
 {
     return take_row(results, record);
@@ -180,35 +130,9 @@ static void put_unsummarized(struct buf *records, const char *unit)
     left_out_free(&item);
 }
 
-static int read_summaries(struct results *r, const name_list *units)
-{
-    struct buf unsummarized = {0};
-
-    vec_each (unit, units)
-        if (!add_path(&r->paths, r->out, unit_file(*unit, "ndjson")))
-            put_unsummarized(&unsummarized, *unit);
-
-    int status = r->paths.n ? 0 : fail("no rank could be read");
-    add_path(&r->paths, r->out, xstrdup("ranks/left-out"));
-    r->summaries = (struct stream){.divert = send_plain_row, .context = r};
-    if (!status)
-        status = take_files(r, &r->summaries, &r->paths, take_summary);
-
-    rows_end_files(&r->rows);
-    buf_add(relay_text(r->rows.relay), buf_str(&unsummarized));
-    if (!status)
-        status = take_text(r, &unsummarized, take_omission);
-
-    buf_free(&unsummarized);
-    return status;
-}
-
 static int read_earlier_run(struct results *r, const struct result_inputs *from)
 {
-    struct stream stream = {0};
-    int status = take_files(r, &stream, &from->earlier_files, take_earlier);
-    stream_close(&stream);
-    if (status)
+    if (take_files(r, &from->earlier_files, take_earlier))
         return -1;
 
     if (comparison_run_close(&r->comparison, RUN_BEFORE, from->earlier))
@@ -245,26 +169,32 @@ static int judge_dumps(struct results *r, int_vec *failed)
         return -1;
 
     if (!r->has_profiles && add_path(&r->paths, r->out, xstrdup("ranks/left-out")) &&
-        take_files(r, &r->summaries, &r->paths, take_row))
+        take_files(r, &r->paths, take_row))
         return -1;
     return table_files_close(&r->hang_tables);
 }
 
 static int judge_profiles(struct results *r, const name_list *units)
 {
-    rows_start(&r->rows, take_sent_row, r);
-    int status = read_summaries(r, units);
-    char *cause = status ? xstrdup(failure()) : NULL;
-    if (!status && !verdict_run_judge(r->verdict, true, r->rows.relay, &r->judgement))
-        say("no summary of device work in the profiles");
+    struct buf unsummarized = {0};
+    vec_each (unit, units)
+        if (!add_path(&r->paths, r->out, unit_file(*unit, "ndjson")))
+            put_unsummarized(&unsummarized, *unit);
+    if (!r->paths.n) {
+        buf_free(&unsummarized);
+        return fail("no rank could be read");
+    }
+    add_path(&r->paths, r->out, xstrdup("ranks/left-out"));
 
-    /* A faulty row came before whatever else has failed. */
-    if (rows_finish(&r->rows))
-        status = -1;
-    else if (status)
-        fail("%s", cause);
-    xfree(cause);
-    if (status)
+    struct rows rows;
+    rows_start(&rows, take_sent_row, r);
+    struct summary_takers takers = {r->verdict, &rows, r->page, &r->text};
+    int status = read_summaries(&r->paths, buf_str(&unsummarized), &takers);
+    buf_free(&unsummarized);
+
+    if (!status && !verdict_run_judge(r->verdict, true, rows.relay, &r->judgement))
+        say("no summary of device work in the profiles");
+    if (rows_finish(&rows, status))
         return -1;
 
     return take_text(r, &r->judgement, take_verdict);
@@ -287,12 +217,27 @@ static int write_digest(struct results *r)
     return outfile_close(&file);
 }
 
+static void fingerprint_tables(struct results *r)
+{
+    static const char *const extensions[] = {"ndjson", "csv"};
+
+    vec_each (table, &r->tables.types) {
+        for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+            char *name = xprintf("%s.%s", table->sheet.type.p, extensions[i]);
+            outdir_fingerprint_ahead(r->out, name);
+            xfree(name);
+        }
+    }
+}
+
 /* On another thread than the page, so a failure is kept for later. */
 static void write_tables_and_digest(void *results)
 {
     struct results *r = results;
     if (table_files_close(&r->tables) || (r->has_profiles && write_digest(r)))
         r->failure = xstrdup(failure());
+    else
+        fingerprint_tables(r);
 }
 
 static void write_page(void *results)
@@ -356,7 +301,7 @@ static int write_files(struct results *r, bool compares)
     return write_markdown(r);
 }
 
-int results_write(const struct outdir *out, const struct result_inputs *from, struct buf *terminal,
+int results_write(struct outdir *out, const struct result_inputs *from, struct buf *terminal,
                   int_vec *failed_dumps)
 {
     /* The verdict, the exporters and the report keep their memory as long as the process lives. */

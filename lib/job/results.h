@@ -18,7 +18,7 @@ struct result_inputs {
 /* Reads each unit's summary once, and writes the results into the draft. A unit that has none is noted as
  * left out. The verdict in plain lines goes to `terminal`. The ranks of dumps that cannot be read go to
  * `failed_dumps`. Call it once in a process. */
-MUST_CHECK int results_write(const struct outdir *out, const struct result_inputs *from, struct buf *terminal,
+MUST_CHECK int results_write(struct outdir *out, const struct result_inputs *from, struct buf *terminal,
                              int_vec *failed_dumps);
 
 #endif

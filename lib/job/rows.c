@@ -77,15 +77,18 @@ void rows_send(struct rows *rows, const struct stream *from, struct str line)
     put_line(out, line);
 }
 
-void rows_end_files(struct rows *rows)
+void rows_end_files(struct rows *rows, struct str more)
 {
     put_location(relay_text(rows->relay), 0, STR(""));
+    buf_add(relay_text(rows->relay), more);
     relay_flush(rows->relay);
 }
 
-int rows_finish(struct rows *rows)
+int rows_finish(struct rows *rows, int status)
 {
-    int status = relay_finish(rows->relay);
+    if (relay_finish(rows->relay))
+        status = -1;
+
     record_free(&rows->record);
     buf_free(&rows->path);
     return status;

@@ -1,4 +1,4 @@
-/* Hands the rows of the tables to another thread, which parses and takes them. */
+/* Hands records to another thread, which parses and takes them. */
 #ifndef JOB_ROWS_H
 #define JOB_ROWS_H
 
@@ -25,9 +25,10 @@ struct rows {
 void rows_start(struct rows *rows, int (*take)(void *context, struct record *r), void *context);
 /* Sends the line that the stream has just read. */
 void rows_send(struct rows *rows, const struct stream *from, struct str line);
-/* What is written to the relay from now on comes from no file. */
-void rows_end_files(struct rows *rows);
-/* Waits until all rows are taken. A failure names the file and the line. */
-MUST_CHECK int rows_finish(struct rows *rows);
+/* Sends `more` records. These, and what is written to the relay from now on, come from no file. */
+void rows_end_files(struct rows *rows, struct str more);
+/* Waits until all rows are taken. A failure names the file and the line. `status` is the sender's; if that
+ * has failed, and no row before it has, its failure stands. */
+MUST_CHECK int rows_finish(struct rows *rows, int status);
 
 #endif

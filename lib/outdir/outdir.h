@@ -16,6 +16,8 @@ struct outdir {
     struct manifest manifest; /* read when it is first needed */
     bool loaded;
     struct buf journal; /* this process's part of the manifest; opened at the first change */
+
+    MAP(struct fingerprint) drafts; /* by name: those that were taken ahead */
 };
 
 /* A file at the path `from` in the draft, and the name that it is to get, which was checked. */
@@ -59,6 +61,8 @@ MUST_CHECK int outdir_remove(struct outdir *out, const char *name);
 /* Opens the journal now, so that processes that are forked later share it. */
 MUST_CHECK int outdir_begin_changes(struct outdir *out);
 
+/* Reads a file under the draft that will not change any more, which outdir_publish then need not do. */
+void outdir_fingerprint_ahead(struct outdir *out, const char *name);
 /* Moves every file under the draft, but for hidden ones, to the same name in the folder; or none, if any
  * would clash. Unless `prune` is NULL, it then removes our other files from that folder, as outdir_names
  * lists them. `listing`, unless NULL, gets a line with the path of each file. */

@@ -181,6 +181,25 @@ static int check_draft(struct outdir *out, const struct whole_file *file, bool *
     return status;
 }
 
+void outdir_fingerprint_ahead(struct outdir *out, const char *name)
+{
+    struct fingerprint print;
+    char *path = xprintf("%s/%s", out->draft, name);
+    if (fingerprint_file(path, &print) == 0)
+        *map_at(&out->drafts, str_of(name)) = print;
+    xfree(path);
+}
+
+static int fingerprint_draft(const struct outdir *out, struct whole_file *file)
+{
+    const struct fingerprint *known = map_find(&out->drafts, str_of(file->name));
+    if (!known)
+        return fingerprint_file(file->from, &file->print);
+
+    file->print = *known;
+    return 0;
+}
+
 static int move_drafts(struct outdir *out, const name_list *names)
 {
     whole_list files = {0};
@@ -189,7 +208,7 @@ static int move_drafts(struct outdir *out, const name_list *names)
     for (size_t i = 0; i < names->n && !status; i++) {
         struct whole_file file = {xprintf("%s/%s", out->draft, names->v[i]), names->v[i]};
         bool needed = true;
-        status = fingerprint_file(file.from, &file.print) ? -1 : check_draft(out, &file, &needed);
+        status = fingerprint_draft(out, &file) ? -1 : check_draft(out, &file, &needed);
 
         if (needed) {
             vec_push(&files, file);
@@ -201,6 +220,7 @@ static int move_drafts(struct outdir *out, const name_list *names)
     if (!status)
         status = outdir_move_in(out, files.v, files.n);
 
+    map_free(&out->drafts);
     whole_list_free(&files);
     return status;
 }

@@ -30,9 +30,10 @@ struct sliced_time {
 struct cutting {
     struct excerpt excerpt;
     const struct rank *rank;
-    id_vec slowest_first;  /* indexes among the excerpt's steps */
-    struct interval reach; /* from the start of the rank's first step to the end of its last */
-    size_t last_index;     /* that step_of found */
+    id_vec slowest_first;      /* indexes among the excerpt's steps */
+    struct interval reach;     /* from the start of the rank's first step to the end of its last */
+    size_t last_index;         /* that step_of found */
+    struct interval last_time; /* of that step; empty if there is none */
     const struct excerpt_limits *limits;
 
     /* Each has one for each of the excerpt's steps. */
@@ -85,7 +86,7 @@ static void choose_steps(struct cutting *c, const struct excerpt_limits *limits)
 
 /* The index of the first held step that the span reaches into, or NO_ID. What comes before the rank's first
  * step goes with that, since the host runs ahead of the device; what comes after its last step, with that. */
-static uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
+static uint32_t search_step(struct cutting *c, int64_t ts, int64_t dur)
 {
     const struct excerpt_step *steps = c->excerpt.steps.v;
     int64_t start = MIN(MAX(ts, c->reach.start), c->reach.end - 1);
@@ -95,13 +96,21 @@ static uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
     if ((index && steps[index - 1].time.end > start) || (index < count && steps[index].time.end <= start))
         FIRST_WHERE(index, count, steps[index].time.end > start);
     c->last_index = index;
+    c->last_time = index < count ? steps[index].time : (struct interval){0};
 
     if (index == count || MAX(ts + dur - 1, start) < steps[index].time.start)
         return NO_ID;
     return (uint32_t)index;
 }
 
-static void count_span(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
+HOT_INLINE uint32_t step_of(struct cutting *c, int64_t ts, int64_t dur)
+{
+    if (ts >= c->last_time.start && ts < c->last_time.end)
+        return (uint32_t)c->last_index;
+    return search_step(c, ts, dur);
+}
+
+HOT_INLINE void count_span(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
 {
     uint32_t step = step_of(c, ts, dur);
     if (step == NO_ID)
@@ -148,7 +157,7 @@ static void leave_out(struct excerpt_step *step, int64_t dur)
 }
 
 /* Whether the span is held. One that is too short is counted in its step. */
-static bool sift(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
+HOT_INLINE bool sift(struct cutting *c, struct sieve *sieves, int64_t ts, int64_t dur)
 {
     uint32_t index = step_of(c, ts, dur);
     if (index == NO_ID)

@@ -1,5 +1,6 @@
 #include "analysis/launch.h"
 
+#include "base/map_again.h"
 #include "base/sort.h"
 
 /* The name that has the most time so far. */
@@ -40,7 +41,7 @@ SORT_DEFINE(sort_longest_first, struct gap,
 
 static struct step_launches *step_at(struct launch_table *table, int64_t number)
 {
-    struct step_launches *step = map_at(&table->steps, KEY(number));
+    struct step_launches *step = map_at_again(&table->steps, KEY(number));
     step->step = number;
     return step;
 }
@@ -55,7 +56,7 @@ static void add_upload(struct launch_table *table, const struct span *copy)
 
 static void add_kernel(struct launch_table *table, const struct rank *rank, const struct span *work)
 {
-    const struct interval *extent = map_find(&rank->devices, KEY(work->device));
+    const struct interval *extent = map_find_again(&rank->devices, KEY(work->device));
     struct device_feed *device = extent ? &table->devices[extent - rank->devices.v] : NULL;
     struct step_launches *step = step_at(table, work->step);
 

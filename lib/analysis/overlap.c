@@ -1,5 +1,7 @@
 #include "analysis/overlap.h"
 
+#include "base/map_again.h"
+
 static void add_interval(struct covered *c, struct interval time, bool with_intervals)
 {
     if (time.end > c->reach) {
@@ -27,14 +29,13 @@ static struct overlap empty_row(int64_t device, int64_t step, int64_t start)
 
 void overlaps_add(overlap_list *rows, const struct rank *rank, bool whole, bool with_intervals)
 {
-
     started_each (work, rank) {
         if (!is_busy(work))
             continue;
 
         int64_t step = whole ? NONE : work->step, end = span_end(work);
         size_t known = rows->n;
-        struct overlap *row = map_at(rows, KEY(work->device, step));
+        struct overlap *row = map_at_again(rows, KEY(work->device, step));
         if (rows->n > known)
             *row = empty_row(work->device, step, work->ts);
 

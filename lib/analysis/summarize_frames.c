@@ -37,7 +37,8 @@ struct thread_calls {
     bool feeds; /* it feeds the device */
     int64_t now;
     VEC(struct open_call) open;
-    nest spans; /* of the current window */
+    struct open_call outside; /* stands for the caller of the outermost */
+    nest spans;               /* of the current window */
 };
 
 static void count_feeding_time(struct frame_sum *frame, const struct open_call *call, int64_t length)
@@ -63,7 +64,7 @@ static void count_background_time(struct frame_sum *frame, const struct open_cal
 }
 
 /* The time up to `until` is the innermost call's. */
-static void advance(struct frame_sums *sums, struct thread_calls *thread, int64_t until)
+HOT_INLINE void advance(struct frame_sums *sums, struct thread_calls *thread, int64_t until)
 {
     int64_t length = until - thread->now;
     thread->now = until;
@@ -95,7 +96,7 @@ static void count_frame(struct frame_sum *frame, const struct open_call *call)
         frame->as_evaluation += length;
 }
 
-static void close_call(struct frame_sums *sums, struct thread_calls *thread)
+HOT_INLINE void close_call(struct frame_sums *sums, struct thread_calls *thread)
 {
     const struct open_call *call = vec_last(&thread->open);
     sums->gil_waits += ends_in_gil_wait(call, thread->now);
@@ -111,7 +112,7 @@ static void close_call(struct frame_sums *sums, struct thread_calls *thread)
     caller->after_operator = call->kind == KIND_OP;
 }
 
-static void close_calls_until(struct frame_sums *sums, struct thread_calls *thread, int64_t time)
+HOT_INLINE void close_calls_until(struct frame_sums *sums, struct thread_calls *thread, int64_t time)
 {
     while (thread->open.n && vec_last(&thread->open)->end <= time)
         close_call(sums, thread);
@@ -150,50 +151,62 @@ static void open_call(struct frame_sums *sums, struct thread_calls *thread, cons
         vec_last(&thread->open)->beside_operator = true;
     advance(sums, thread, span->ts);
 
-    struct open_call outside = {.end = INT64_MAX};
-    struct open_call *caller = thread->open.n ? vec_last(&thread->open) : &outside;
-    struct open_call call = {.start = span->ts,
-                             .end = MIN(span->ts + span->dur, caller->end),
-                             .frame = caller->frame,
-                             .kind = span->kind,
-                             .author = span->author,
-                             .role = span->role,
-                             .sign = meaning.sign,
-                             .work = work_inside(caller->work, span, meaning.work),
-                             .holds = holdings_of(meaning)};
+    /* It is filled in where it stays, since copying bytes that were just written stalls the processor. */
+    vec_reserve(&thread->open, thread->open.n + 1);
+    struct open_call *call = &thread->open.v[thread->open.n++];
+    struct open_call *caller = thread->open.n > 1 ? call - 1 : &thread->outside;
+    call->start = span->ts;
+    call->end = MIN(span->ts + span->dur, caller->end);
+    call->frame = caller->frame;
+    call->kind = span->kind;
+    call->author = span->author;
+    call->role = span->role;
+    call->sign = meaning.sign;
+    call->work = work_inside(caller->work, span, meaning.work);
+    call->holds = holdings_of(meaning);
+    call->is_frame = call->is_hook = call->evaluates = call->beside_operator = call->after_operator = false;
 
     if (span->author == AUTHOR_USER && !(meaning.sign == SIGN_ANONYMOUS && caller->frame)) {
-        call.frame = frame_index(sums, span->name);
-        call.is_frame = true;
-        call.work = FRAME_UNKNOWN;
-        call.is_hook = caller->sign == SIGN_RUNS_HOOKS;
-        call.evaluates =
+        call->frame = frame_index(sums, span->name);
+        call->is_frame = true;
+        call->work = FRAME_UNKNOWN;
+        call->is_hook = caller->sign == SIGN_RUNS_HOOKS;
+        call->evaluates =
             meaning.sign == SIGN_EVALUATES || (caller->sign == SIGN_EVALUATES && !caller->is_frame);
     } else if (meaning.sign == SIGN_EVALUATES) {
         caller->evaluates = true;
     }
 
     sums->trains |= meaning.sign == SIGN_BACKWARD;
-    vec_push(&thread->open, call);
+}
+
+static void count_python_calls(struct rank_step *step, int64_t calls)
+{
+    if (step)
+        step->python_calls += calls;
 }
 
 static void sweep_thread(struct frame_sums *sums, struct thread_calls *thread, const struct job *job,
                          const struct rank *rank)
 {
     struct rank_step *step = NULL;
+    int64_t calls = 0, step_ends = INT64_MIN; /* other threads read the step, so it is seldom written */
     nest_sort(&thread->spans);
 
     vec_each (nested, &thread->spans) {
         const struct host_span *span = &rank->host.v[nested->item];
         open_call(sums, thread, span, meaning_of_call(&sums->meanings, job, span));
-        if (span->kind != KIND_PYTHON || !thread->feeds)
-            continue;
 
-        if (!step || span->ts >= step_end(step))
+        if (span->ts >= step_ends) {
+            count_python_calls(step, calls);
             step = step_holding(rank, span->ts);
-        if (step)
-            step->python_calls++;
+            step_ends = step ? step_end(step) : INT64_MIN;
+            calls = 0;
+        }
+        calls += span->kind == KIND_PYTHON && thread->feeds;
     }
+
+    count_python_calls(step, calls);
     thread->spans.n = 0;
 }
 
@@ -202,15 +215,19 @@ static bool survey_threads(struct frame_sums *sums, const struct rank *rank)
 {
     enum kind feeding = rank->has.operators ? KIND_OP : KIND_RUNTIME;
     while (sums->threads.n < rank->threads.n)
-        vec_push(&sums->threads, (struct thread_calls){0});
+        vec_push(&sums->threads, (struct thread_calls){.outside.end = INT64_MAX});
 
     vec_each (span, &rank->step_spans)
         sums->threads.v[span->thread].feeds = true;
+
+    bool has_python = false;
     vec_each (span, &rank->host) {
-        sums->threads.v[span->thread].feeds |= span->kind == feeding;
-        sums->has_python |= span->kind == KIND_PYTHON;
+        struct thread_calls *thread = &sums->threads.v[span->thread];
+        if (!thread->feeds)
+            thread->feeds = span->kind == feeding;
+        has_python |= span->kind == KIND_PYTHON;
     }
-    return sums->has_python;
+    return sums->has_python |= has_python;
 }
 
 void frame_sums_add(struct frame_sums *sums, const struct job *job, const struct rank *rank)

@@ -140,6 +140,44 @@ static bool is_in_order(const char *items, size_t size, size_t item_size)
     return true;
 }
 
+/* A merge sort is quick only for keys that are nearly in order. */
+static bool is_jumbled(const struct entry *entries, size_t count)
+{
+    enum { MIN_BY_RADIX = 1024, ITEMS_PER_FALL = 32 };
+    size_t falls = 0;
+    for (size_t i = 1; i < count; i++)
+        falls += entries[i].key < entries[i - 1].key;
+    return count >= MIN_BY_RADIX && falls > count / ITEMS_PER_FALL;
+}
+
+/* `entries` has room for twice the count. Returns the half that holds them afterwards. */
+static struct entry *sort_by_radix(struct entry *entries, size_t count)
+{
+    enum { BITS = 10, DIGITS = 1 << BITS };
+    int64_t lowest = entries->key;
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++)
+        lowest = MIN(lowest, entries[i].key);
+    for (size_t i = 0; i < count; i++)
+        differing |= (uint64_t)entries[i].key - (uint64_t)lowest;
+
+    struct entry *from = entries, *to = entries + count;
+    for (int shift = __builtin_ctzll(differing); shift < 64 && differing >> shift; shift += BITS) {
+        uint32_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(((uint64_t)from[i].key - (uint64_t)lowest) >> shift) % DIGITS + 1]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[(((uint64_t)from[i].key - (uint64_t)lowest) >> shift) % DIGITS]++] = from[i];
+
+        struct entry *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
+}
+
 /* Sorts the first `size` bytes of `filling`, which may move. */
 static void sort_filling(struct store *s, size_t size)
 {
@@ -148,11 +186,14 @@ static void sort_filling(struct store *s, size_t size)
     if (is_in_order(items, size, item_size))
         return;
 
-    vec_reserve(&s->order, count);
+    vec_reserve(&s->order, 2 * count);
     struct entry *order = s->order.v;
     for (size_t i = 0; i < count; i++)
         order[i] = (struct entry){spool_key_of(items + i * item_size), i};
-    sort_entries(order, count);
+    if (is_jumbled(order, count))
+        order = sort_by_radix(order, count);
+    else
+        sort_entries(order, count);
 
     char *to = s->filling = s->spare ? s->spare : xrealloc(NULL, size, 1);
     for (size_t i = 0; i < count; i++)

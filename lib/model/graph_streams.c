@@ -1,4 +1,5 @@
 /* The device's part of a rank's graph: the work on each stream, and what it waits for on the others. */
+#include "base/map_again.h"
 #include "base/sort.h"
 #include "model/graph_builder.h"
 
@@ -107,7 +108,8 @@ static struct stream_line *stream_for(struct graph_builder *b, const struct span
 
     for (int64_t beside = 0;; beside++) {
         size_t known = b->streams.n;
-        struct stream_line *stream = map_at(&b->streams, KEY(work->device, work->tid, unnamed_comm, beside));
+        struct stream_line *stream =
+            map_at_again(&b->streams, KEY(work->device, work->tid, unnamed_comm, beside));
         if (b->streams.n > known) {
             *stream = (struct stream_line){.device = work->device, .tid = work->tid};
             struct device_lane *lane = map_at(&b->lanes, KEY(work->tid));
@@ -228,7 +230,7 @@ static void follow_recorded_wait(struct graph_builder *b, struct newcomer *n,
 
 static void follow_recorded_waits(struct graph_builder *b, struct newcomer *n)
 {
-    const struct device_lane *lane = map_find(&b->lanes, KEY(n->stream->tid));
+    const struct device_lane *lane = map_find_again(&b->lanes, KEY(n->stream->tid));
     size_t *next = &n->stream->next_wait;
     for (; *next < lane->waits.n && lane->waits.v[*next].at <= n->work->issue; ++*next)
         follow_recorded_wait(b, n, &lane->waits.v[*next]);
@@ -378,8 +380,8 @@ static uint32_t take_comm_op(struct graph_builder *b, const struct span *work)
 {
     const struct comm_op *ops = b->rank->comm_ops.v;
     size_t first;
-    FIRST_WHERE(first, b->rank->comm_ops.n,
-                ops[first].ts > work->ts || (ops[first].ts == work->ts && ops[first].dur <= work->dur));
+    FIRST_WHERE_NEAR(first, &b->rank->comm_ops,
+                     ops[first].ts > work->ts || (ops[first].ts == work->ts && ops[first].dur <= work->dur));
     return (uint32_t)first + b->comm_taken[first]++;
 }
 

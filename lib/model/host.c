@@ -25,8 +25,14 @@ int64_t launched_at(const struct rank *rank, const struct span *work)
     if (work->launch == NONE || work->ts - work->launch <= LONGEST_LAUNCH_DELAY)
         return work->launch;
 
-    const struct slice *call = slice_at(&rank->slices, work->launch);
-    if (!call || !call->state.in_runtime || call->state.role == ROLE_SYNC ||
+    /* Not slice_at, whose last answer lies at the device's time and far from here. */
+    size_t index;
+    FIRST_WHERE_NEAR(index, &rank->slices, rank->slices.v[index].time.end > work->launch);
+    if (index == rank->slices.n)
+        return work->launch;
+
+    const struct slice *call = &rank->slices.v[index];
+    if (call->time.start > work->launch || !call->state.in_runtime || call->state.role == ROLE_SYNC ||
         call->time.end - work->launch <= LONGEST_LAUNCH_DELAY)
         return work->launch;
 

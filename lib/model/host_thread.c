@@ -2,7 +2,7 @@
 
 #include "model/host_wait.h"
 
-static bool same_state(const struct host_state *a, const struct host_state *b)
+HOT_INLINE bool same_state(const struct host_state *a, const struct host_state *b)
 {
     return a->frame == b->frame && a->site == b->site && a->op == b->op && a->op_span == b->op_span &&
            a->call == b->call && a->rules == b->rules && a->role == b->role && a->in_runtime == b->in_runtime;
@@ -14,10 +14,15 @@ HOT_INLINE void add_slice(slice_list *slices, int64_t start, int64_t end, const 
         return;
 
     struct slice *last = slices->n ? vec_last(slices) : NULL;
-    if (last && last->time.end == start && same_state(&last->state, state))
+    if (last && last->time.end == start && same_state(&last->state, state)) {
         last->time.end = end;
-    else
-        vec_push(slices, (struct slice){{start, end}, *state});
+        return;
+    }
+
+    vec_reserve(slices, slices->n + 1);
+    struct slice *added = &slices->v[slices->n++];
+    added->time = (struct interval){start, end};
+    added->state = *state;
 }
 
 /* All that happens inside one of these is done for its sake: a lock that the data loader waits on is a wait
@@ -48,13 +53,19 @@ static bool has_shapes(const struct job *job, const struct host_span *op)
     return job_text(job, op->shapes).n > strlen("[]");
 }
 
+static bool is_built_in_call(const struct job *job, const struct host_span *span)
+{
+    return span->kind == KIND_PYTHON && str_starts(job_text(job, span->name), "<");
+}
+
 /* Turns the state around the window's span at `index` into the one inside it. */
 static void enter(const struct slicing *s, struct host_state *state, uint32_t index)
 {
     struct job *job = s->job;
     const struct host_span *span = &s->rank->host.v[index];
     bool was_collecting = state->role == ROLE_GC;
-    state->rules |= job_rules_matching(job, span->name);
+    if (job->rules.n)
+        state->rules |= job_rules_matching(job, span->name);
     state->in_runtime |= span->kind == KIND_RUNTIME;
     if (span->kind == KIND_OP && (!state->op || (!state->op_has_shapes && has_shapes(job, span)))) {
         state->op = span->name;
@@ -73,8 +84,7 @@ static void enter(const struct slicing *s, struct host_state *state, uint32_t in
         *state = (struct host_state){.call = span->name, .role = span->role, .is_role_only = true};
 
     /* A collection that Python starts by itself strikes at any line, so the line says nothing. */
-    bool is_call = span->kind == KIND_PYTHON && str_starts(job_text(job, span->name), "<");
-    if (span->role == ROLE_GC && !was_collecting && !is_call)
+    if (span->role == ROLE_GC && !was_collecting && !is_built_in_call(job, span))
         state->frame = state->site = span->name;
     else if (span->kind == KIND_PYTHON && !was_collecting)
         enter_frame(job, state, span);
@@ -143,19 +153,29 @@ static void add_overlaid(slice_list *out, struct overlay *overlay, struct interv
     add_time_until(out, overlay, time.end, main);
 }
 
+/* Whether no slice of a helper is left that begins before `time`. */
+HOT_INLINE bool is_clear_until(const struct overlay *overlay, int64_t time)
+{
+    return !overlay || overlay->next == overlay->slices.n ||
+           overlay->slices.v[overlay->next].time.start >= time;
+}
+
 HOT_INLINE void add_own_time(struct sliced_thread *s, struct interval time, const struct host_state *state)
 {
-    if (time.start < time.end && s->overlay)
-        add_overlaid(&s->slices, s->overlay, time, state);
-    else
+    if (time.start >= time.end)
+        return;
+
+    if (is_clear_until(s->overlay, time.end))
         add_slice(&s->slices, time.start, time.end, state);
+    else
+        add_overlaid(&s->slices, s->overlay, time, state);
 }
 
 /* If the time from now until `end` begins with a wait for communication, adds that and moves on. `inner` is
  * NULL outside all spans. */
 static void add_hidden_wait(struct sliced_thread *s, int64_t end, const struct open_span *inner)
 {
-    if (!s->communicating || s->now >= end || (inner && !is_plain_work(&inner->state)))
+    if (s->now >= end || (inner && !is_plain_work(&inner->state)))
         return;
     int64_t until =
         hidden_wait_until(s->communicating, (struct interval){s->now, end}, inner ? &inner->span : NULL);
@@ -170,11 +190,12 @@ static void add_hidden_wait(struct sliced_thread *s, int64_t end, const struct o
 }
 
 /* Each moment before `until` goes to the open span that began last. */
-static void add_own_times(struct sliced_thread *s, int64_t until)
+HOT_INLINE void add_own_times(struct sliced_thread *s, int64_t until)
 {
     for (; s->open.n; s->open.n--) {
         const struct open_span *span = vec_last(&s->open);
-        add_hidden_wait(s, MIN(span->end, until), span);
+        if (s->communicating)
+            add_hidden_wait(s, MIN(span->end, until), span);
         struct interval own = {s->now, MIN(span->end, until)};
         add_own_time(s, own, &span->state);
 
@@ -183,7 +204,8 @@ static void add_own_times(struct sliced_thread *s, int64_t until)
             break;
     }
 
-    add_hidden_wait(s, until, NULL);
+    if (s->communicating)
+        add_hidden_wait(s, until, NULL);
     s->now = until;
 }
 
@@ -232,8 +254,8 @@ slice_list slice_thread(const struct slicing *s, struct sliced_thread *thread, s
     thread->overlay = overlay;
     thread->communicating = thread == s->main && s->rank->host_comm.n ? s->rank : NULL;
     thread->slices = (slice_list){0};
-    /* A span begins one slice, and its end another, but neighbours often say the same. */
-    vec_reserve(&thread->slices, spans->n + spans->n / 2 + (overlay ? overlay->slices.n : 0));
+    /* A span begins one slice, and its end another. Room that stays unused is never touched. */
+    vec_reserve(&thread->slices, 2 * spans->n + (overlay ? overlay->slices.n : 0));
 
     vec_each (span, spans) {
         add_own_times(thread, span->start);
@@ -242,7 +264,8 @@ slice_list slice_thread(const struct slicing *s, struct sliced_thread *thread, s
         /* An annotation begins inside the call that opens it, and is no part of that call. */
         struct open_span *opened = &thread->open.v[thread->open.n];
         opened->end = span->end;
-        opened->span = s->rank->host.v[span->item];
+        if (thread->communicating)
+            opened->span = s->rank->host.v[span->item];
         opened->state = *state_lasting(thread, span->start + (span->end - span->start) / 2);
         enter(s, &opened->state, span->item);
         thread->open.n++;

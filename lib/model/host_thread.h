@@ -14,7 +14,7 @@ struct overlay {
 
 struct open_span {
     int64_t end;
-    struct host_span span;
+    struct host_span span; /* only on a thread that is `communicating` */
     struct host_state state;
 };
 

@@ -1,5 +1,6 @@
 #include "model/job.h"
 
+#include "base/map_again.h"
 #include "base/sort.h"
 #include "model/edges.h"
 #include "model/steps.h"
@@ -148,7 +149,7 @@ static uint32_t owner_of(struct rank *rank, const struct subtask *task)
 {
     size_t known = rank->operators.n;
     struct comm_operator *owner =
-        map_at(&rank->operators, KEY(task->op_name, task->group_name, task->iteration));
+        map_at_again(&rank->operators, KEY(task->op_name, task->group_name, task->iteration));
     bool is_new = rank->operators.n > known;
 
     if (is_new) {

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/map_again.h"
 #include "base/sort.h"
 #include "model/edges.h"
 
@@ -121,7 +122,7 @@ static bool makes_steps(const struct rank *rank, const struct span *work)
 static void extend_device(struct rank *rank, const struct span *work)
 {
     size_t known = rank->devices.n;
-    struct interval *extent = map_at(&rank->devices, KEY(work->device));
+    struct interval *extent = map_at_again(&rank->devices, KEY(work->device));
     if (rank->devices.n > known)
         *extent = (struct interval){work->ts, work->ts};
     extent->end = MAX(extent->end, span_end(work));
@@ -130,7 +131,7 @@ static void extend_device(struct rank *rank, const struct span *work)
 static void add_to_stream(struct survey *s, const struct span *work)
 {
     size_t known = s->streams.n;
-    struct stream_start *stream = map_at(&s->streams, KEY(work->device, work->tid));
+    struct stream_start *stream = map_at_again(&s->streams, KEY(work->device, work->tid));
     if (s->streams.n > known)
         *stream = (struct stream_start){.backlog_end = NONE};
     if (stream->has_steps)
@@ -146,7 +147,7 @@ static void add_to_stream(struct survey *s, const struct span *work)
 static void add_to_extent(struct survey *s, const struct rank *rank, const struct span *work)
 {
     size_t known = s->extents.n;
-    struct extent *extent = map_at(&s->extents, KEY(work->step));
+    struct extent *extent = map_at_again(&s->extents, KEY(work->step));
     if (s->extents.n > known)
         *extent = (struct extent){.number = work->step, .host = {NONE, NONE}, .copies_end = NONE};
 
@@ -405,10 +406,16 @@ size_t step_search(const struct rank *rank, int64_t time)
 
 struct rank_step *step_holding(const struct rank *rank, int64_t time)
 {
-    size_t index = step_search(rank, time);
-    if (index == rank->steps.n || rank->steps.v[index].ts > time)
+    /* Questions mostly come in order. */
+    static _Thread_local size_t index;
+    struct rank_step *steps = rank->steps.v;
+    if (index >= rank->steps.n || step_end(&steps[index]) <= time ||
+        (index && step_end(&steps[index - 1]) > time))
+        index = step_search(rank, time);
+
+    if (index == rank->steps.n || steps[index].ts > time)
         return NULL;
-    return &rank->steps.v[index];
+    return &steps[index];
 }
 
 step_index index_steps(const struct rank *rank)
@@ -421,6 +428,6 @@ step_index index_steps(const struct rank *rank)
 
 struct rank_step *step_of_work(const struct rank *rank, const step_index *steps, int64_t number, int64_t ts)
 {
-    const uint32_t *index = number == NONE ? NULL : map_find(steps, KEY(number));
+    const uint32_t *index = number == NONE ? NULL : map_find_again(steps, KEY(number));
     return index ? &rank->steps.v[*index] : step_holding(rank, ts);
 }

@@ -80,7 +80,7 @@ static int64_t next_time(const struct window_pass *pass, enum window_list list)
 
 /* A window while it is read. */
 struct filling {
-    size_t size;
+    size_t size, full;
     int64_t latest;        /* the time of its last item */
     int64_t operators_end; /* of those that it holds */
 };
@@ -89,9 +89,9 @@ struct filling {
  * with no device, between two operators. If no such time comes, it ends at half as much again. */
 static bool ends_window(const struct rank *rank, const struct filling *f, enum window_list list, int64_t time)
 {
-    if (f->size < WINDOW_SIZE || time == f->latest)
+    if (f->size < f->full || time == f->latest)
         return false;
-    if (f->size > WINDOW_SIZE + WINDOW_SIZE / 2)
+    if (f->size > f->full + f->full / 2)
         return true;
     return rank->on_host ? list == LIST_HOST && time >= f->operators_end : list == LIST_WORK;
 }
@@ -100,18 +100,28 @@ static void read_items(struct window_pass *pass, struct rank *rank, struct filli
                        int64_t until)
 {
     size_t known = rank->host.n;
-    f->size += spools_read(pass->readers[list], rank, list, f->size < WINDOW_SIZE ? ITEM_BATCH : 1, until,
-                           &f->latest);
+    f->size +=
+        spools_read(pass->readers[list], rank, list, f->size < f->full ? ITEM_BATCH : 1, until, &f->latest);
 
     for (size_t i = known; rank->on_host && i < rank->host.n; i++)
         if (rank->host.v[i].kind == KIND_OP)
             f->operators_end = MAX(f->operators_end, rank->host.v[i].ts + rank->host.v[i].dur);
 }
 
+/* A pass over the work alone sees the same wherever the cuts are, so its windows are small enough for the
+ * cache. They grow with the work that is carried over, which each of them has to move. */
+static size_t full_size(const struct window_pass *pass, const struct rank *rank)
+{
+    enum { SMALL_WINDOW = WINDOW_SIZE / 32, GROWTH = 32 };
+    if (pass->needs)
+        return WINDOW_SIZE;
+    return MIN(SMALL_WINDOW + GROWTH * rank->work.n, (size_t)WINDOW_SIZE);
+}
+
 /* Reads from all spools in time order. Returns the end of the window. */
 static int64_t fill_window(struct window_pass *pass, struct rank *rank)
 {
-    struct filling f = {.latest = NONE, .operators_end = NONE};
+    struct filling f = {.full = full_size(pass, rank), .latest = NONE, .operators_end = NONE};
     int64_t times[LIST_COUNT];
     for (enum window_list list = 0; list < LIST_COUNT; list++)
         times[list] = next_time(pass, list);

@@ -26,7 +26,8 @@ enum {
 struct window_pass {
     struct job *job;
     struct rank *rank;
-    unsigned needs; /* beside the work; what it does not name may stay empty */
+    unsigned
+        needs; /* beside the work; what it does not name may stay empty. With none, use only started_each */
 
     bool has_begun;
     struct spool_reader *readers[LIST_COUNT];

@@ -235,3 +235,30 @@ ranks 1-2 in calls that wait for each other, in a cycle
     finding opportunity slow_kernel 1 1e6 "\"evidence\":$(jq -Rnc '[{(inputs): 25e5}] | add' names)" | trace-report >page.html
     same "$(grep -o '<b>2.50 ms</b></span>' page.html | wc -l)" "$(wc -l <names)"
 }
+
+@test "opportunities that gain next to nothing are folded away" {
+    {
+        echo '{"type":"job","ranks":1,"steps":5,"wall":1000000}'
+        finding opportunity full_precision 1 400000 '"share":0.4,"lost":400000'
+        finding opportunity slow_kernel 2 10 '"share":0.00001,"lost":10'
+    } | trace-report | section verdict >cards
+
+    sed '/<details>/,$d' cards | grep -q full_precision
+    sed -n '/<details>/,/<\/details>/p' cards >folded
+    grep -q '1 opportunity with a small or unknown gain' folded
+    grep -q slow_kernel folded
+    run -1 grep full_precision folded
+}
+
+@test "a long path in a table keeps its file and function" {
+    site=/opt/a/very/long/path/to/the/projects/of/this/user/and/further/down/models/decoder.py
+    printf '{"type":"gap","rank":0,"step":1,"ts":0,"dur":5,"frame":"%s(12): attend"}\n' "$site" | trace-report >page
+    grep -qF '>…/models/decoder.py(12): attend' page
+}
+
+@test "where no rank is named, the timeline opens on the one that is late in its step" {
+    analyze --ranks 8 --layers 2 --steps 8 --fault garbage_collection:rotating:0.5
+    step=$(grep -o '"firstStep":[0-9]*' out/report.html | cut -d: -f2)
+    late=$(jq -s --argjson step "$step" 'map(select(.step == $step)) | max_by(.idle).rank' out/rank_step.ndjson)
+    grep -q "\"firstRanks\":\[$late," out/report.html
+}

@@ -252,7 +252,7 @@ static void put_node(struct buf *out, const struct follows_node *node, struct st
     put_calls(out, sides.fast, node->fast);
     put_calls(out, sides.slow, node->slow);
     if (node->is_slower)
-        markup(out, "<tspan class=\"named\">▲ %f times as long</tspan>",
+        markup(out, "<tspan class=\"named\">▲ %s: %f times as long</tspan>", sides.slow,
                mean_time(node->slow) / mean_time(node->fast));
     buf_text(out, "</text></g>\n");
 }

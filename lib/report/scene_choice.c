@@ -78,6 +78,25 @@ int64_t choose_first_step(const struct scene *scene, const struct facts *facts)
     return worst;
 }
 
+size_t choose_first_rank(const struct scene *scene, const struct facts *facts)
+{
+    if (is_named(facts, scene->ranks.v[0].rank->rank))
+        return 0;
+
+    int64_t on_path[MAX_SCENE_RANKS] = {0};
+    vec_each (piece, &scene->path) {
+        const struct held_rank *held = scene_rank(scene, piece->rank);
+        if (held && piece->step == scene->first_step)
+            on_path[held - scene->ranks.v] += piece->dur;
+    }
+
+    size_t first = 0;
+    for (size_t i = 1; i < scene->ranks.n; i++)
+        if (on_path[i] > on_path[first])
+            first = i;
+    return first;
+}
+
 /* Shares `budget` between the device and the host: what one does not need goes to the other. */
 static struct excerpt_limits limits_for(const struct scene *scene, const struct rank *rank, size_t budget)
 {

@@ -12,6 +12,9 @@ void choose_spans(struct scene *scene, size_t budget);
 /* The step in which a named rank is furthest behind the second rank, else the slowest step. A step that is
  * not counted, or that the second rank lacks, is the last resort. */
 int64_t choose_first_step(const struct scene *scene, const struct facts *facts);
+/* The index of the rank to show first: the named one, else that with most of the first step's critical path.
+ */
+size_t choose_first_rank(const struct scene *scene, const struct facts *facts);
 
 /* NULL if the rank has no such step. */
 const struct rank_step *step_numbered(const struct rank *rank, int64_t number);

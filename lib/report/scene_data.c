@@ -376,8 +376,10 @@ static void put_data(struct writing *w)
 
     begin_object(out, "firstStep", scene->first_step);
     begin_list(out, "firstRanks");
-    for (size_t i = 0; i < MIN(scene->ranks.n, 2U); i++)
-        put_number(out, scene->ranks.v[i].rank->rank);
+    size_t first = choose_first_rank(scene, w->facts);
+    put_number(out, scene->ranks.v[first].rank->rank);
+    if (scene->ranks.n > 1)
+        put_number(out, scene->ranks.v[!first].rank->rank);
     buf_char(out, ']');
 
     begin_list(out, "kinds");

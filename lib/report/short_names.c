@@ -8,6 +8,9 @@
  */
 enum { BEFORE_PARTING = 8, AFTER_PARTING = 22, SHORTEST_CUT = 6 };
 
+/* In bytes, without its first folders. A longer one is cut as any name is. */
+enum { LONGEST_FRAME = 160 };
+
 struct entry {
     struct str text;
     uint32_t number;
@@ -72,12 +75,34 @@ static void keep(struct buf *out, struct str text, size_t *done, size_t from, si
     *done = MAX(*done, to);
 }
 
+/* Of a frame's path, as in "a/b/model.py(7): forward", the first folders say least. Returns those. */
+static struct str dull_folders(struct str text)
+{
+    enum { KEPT_PARTS = 2 }; /* the file and its folder */
+    const char *end = str_find(text, ".py("), *start = end;
+    if (!end)
+        return (struct str){0};
+
+    while (start > text.p && start[-1] != ' ')
+        start--;
+    for (int slashes = 0; end > start && slashes < KEPT_PARTS;)
+        slashes += *--end == '/';
+    return str_between(start, end);
+}
+
 static char *shorten(struct str text, const int_vec *partings, size_t head)
 {
     struct buf out = {0};
     size_t done = 0;
 
-    keep(&out, text, &done, 0, head);
+    struct str dull = text.n > head ? dull_folders(text) : (struct str){0};
+    if (dull.p && text.n - dull.n <= LONGEST_FRAME) {
+        size_t start = (size_t)(dull.p - text.p);
+        keep(&out, text, &done, 0, start);
+        keep(&out, text, &done, start + dull.n, text.n);
+    } else {
+        keep(&out, text, &done, 0, head);
+    }
     vec_each (parting, partings)
         keep(&out, text, &done, (size_t)MAX(*parting - BEFORE_PARTING, 0), (size_t)*parting + AFTER_PARTING);
     keep(&out, text, &done, text.n, text.n);

@@ -7,7 +7,8 @@
 /* By the name's number. */
 typedef VEC(char *) short_names;
 
-/* Each keeps its first `head` bytes, and a few words from each point where it differs from another name. */
+/* Each keeps its first `head` bytes, and a few words from each point where it differs from another name. A
+ * Python frame keeps its end instead. */
 short_names shorten_names(const struct intern *names, size_t head);
 void short_names_free(short_names *names);
 

@@ -6,6 +6,7 @@
 #include "report/kept.h"
 #include "report/report.h"
 #include "write/hang_text.h"
+#include "write/plan_text.h"
 
 enum { MAX_CARDS = 6, MAX_NOTES = 12, MAX_FINDINGS = 100000 };
 
@@ -166,14 +167,39 @@ static void put_card(struct report *report, struct card *card, bool begins_fix)
     buf_text(out, "</dl></div>\n");
 }
 
+/* An opportunity that the terminal leaves out too. */
+static bool is_minor(const struct report *report, struct record *r)
+{
+    return record_is(r, "opportunity") && !record_true(record_field(r, "limits_verdict")) &&
+           !is_large_opportunity(record_real(r, "share"), record_real(r, "gain"), report->facts.wall);
+}
+
+static void put_minor_cards(struct report *report, const card_map *cards, size_t count)
+{
+    markup(&report->body, "<details><summary>%d opportunit%s with a small or unknown gain</summary>\n",
+           (int64_t)count, count == 1 ? "y" : "ies");
+    vec_each (card, cards)
+        if (is_minor(report, card->first))
+            put_card(report, card, true);
+    buf_text(&report->body, "</details>\n");
+}
+
+/* Minor opportunities come last, folded away. */
 static void put_cards(struct report *report, const struct kept *findings)
 {
     card_map cards = cards_of(findings);
-    for (size_t i = 0; i < MIN(cards.n, (size_t)MAX_CARDS); i++)
-        put_card(report, &cards.v[i], !i || cards.v[i - 1].fix != cards.v[i].fix);
-    if (cards.n > MAX_CARDS)
-        markup(&report->body, "<p>And %d more, in the %S records.</p>\n", (int64_t)cards.n - MAX_CARDS,
+    size_t shown = 0, minor = 0;
+    vec_each (card, &cards) {
+        if (is_minor(report, card->first))
+            minor++;
+        else if (shown++ < MAX_CARDS)
+            put_card(report, card, card == cards.v || card[-1].fix != card->fix);
+    }
+    if (shown > MAX_CARDS)
+        markup(&report->body, "<p>And %d more, in the %S records.</p>\n", (int64_t)shown - MAX_CARDS,
                field_text(cards.v->first, "type"));
+    if (minor)
+        put_minor_cards(report, &cards, minor);
 
     vec_each (card, &cards)
         vec_free(&card->other_ranks);

@@ -239,7 +239,11 @@ static void note_activities(sentence_list *notes, const struct comparison *c, en
         if (node->count[other] || ++count > MAX_ACTIVITIES)
             continue;
         buf_text(&text, count > 1 ? "; " : "");
-        text_add(&text, name_text(c->runs[run]->names, node->from), NAME_WIDTH);
+        struct str name = name_text(c->runs[run]->names, node->from);
+        if (str_find(name, "/"))
+            text_add_path(&text, name, NAME_WIDTH);
+        else
+            text_add_name(&text, name, NAME_WIDTH);
     }
 
     if (count)

@@ -178,6 +178,12 @@ static void describe_entry(const struct plan_text *plan, struct plan_entry *entr
     add_detail(d, "Do", in_short ? first_sentence(entry->advice) : str_of(entry->advice), TEXT_SENTENCE);
 }
 
+/* One that gains nothing alone can gain much once the host no longer holds the device back. */
+bool is_large_opportunity(double share, double gain, double wall)
+{
+    return share >= MIN_OPPORTUNITY_SHARE || (wall > 0 && gain >= MIN_OPPORTUNITY_SHARE * wall);
+}
+
 static bool is_shown(const struct plan_text *plan, const struct plan_entry *entry, const struct progress *p)
 {
     if (entry->limits_verdict)
@@ -185,10 +191,7 @@ static bool is_shown(const struct plan_text *plan, const struct plan_entry *entr
     if (!entry->is_opportunity)
         return p->findings < MAX_ENTRIES;
 
-    /* One that gains nothing alone can gain much once the host no longer holds the device back. */
-    bool is_large = entry->share >= MIN_OPPORTUNITY_SHARE ||
-                    (plan->wall > 0 && entry->gain >= MIN_OPPORTUNITY_SHARE * plan->wall);
-    return is_large && p->opportunities < MAX_ENTRIES;
+    return is_large_opportunity(entry->share, entry->gain, plan->wall) && p->opportunities < MAX_ENTRIES;
 }
 
 static void describe_left_out(const struct progress *p, document *d)

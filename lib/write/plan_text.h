@@ -28,4 +28,7 @@ void plan_text_describe(struct plan_text *plan, size_t whole_opportunities, docu
 /* The command that looks into the first entry. It comes after plan_text_describe. */
 void plan_text_describe_next_command(const struct plan_text *plan, document *d);
 
+/* Whether it is worth a place in the plan that people read. `share` is of a step of `wall`, by itself. */
+bool is_large_opportunity(double share, double gain, double wall);
+
 #endif

@@ -212,7 +212,8 @@ static void name_kernels_and_sites(struct efficiency *e, const struct intern *na
         const int64_t *key = map_ints(&e->kernel_times, time);
         keep_longest(names, (uint32_t)key[NAME], *time, &e->uses.v[key[USE]].kernel, &max_time[key[USE]]);
         e->uses.v[key[USE]].kernel_names++;
-        e->uses.v[key[USE]].rounds_fp32 |= kernel_rounds_fp32(name_text(names, (uint32_t)key[NAME]));
+        if (e->uses.v[key[USE]].precision == PRECISION_FP32)
+            e->uses.v[key[USE]].rounds_fp32 |= kernel_rounds_fp32(name_text(names, (uint32_t)key[NAME]));
     }
 
     vec_each (time, &e->site_times) {

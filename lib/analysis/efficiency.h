@@ -51,7 +51,7 @@ struct operator_use {
     int64_t count;
     uint32_t kernel, site; /* those with the most time */
     int64_t kernel_names, sites;
-    bool rounds_fp32; /* any of its kernels does: the longest may only change the layout */
+    bool rounds_fp32; /* it is in fp32, and any of its kernels does: the longest may only change the layout */
     double tflops, gbps;
     enum bound bound;
     double of_peak;

@@ -16,41 +16,48 @@ HOT_INLINE byte_block equal_bytes(const char *p, struct str part, size_t index)
     return (byte_block)((block | CASE_BIT) == (unsigned char)(part.p[index] | CASE_BIT));
 }
 
-/* Whether `part` may start at any of the 16 bytes from `p` on, by its first, middle and last byte. */
-HOT_INLINE bool may_start_in_block(const char *p, struct str part)
-{
-    byte_block all =
-        equal_bytes(p, part, 0) & equal_bytes(p, part, part.n / 2) & equal_bytes(p, part, part.n - 1);
-    uint64_t halves[2];
-    memcpy(halves, &all, sizeof halves);
-    return halves[0] | halves[1];
-}
-
 HOT_INLINE bool starts_at(const char *p, struct str part, bool any_case)
 {
-    if ((p[0] | CASE_BIT) != (part.p[0] | CASE_BIT) ||
-        (p[part.n - 1] | CASE_BIT) != (part.p[part.n - 1] | CASE_BIT))
+    if ((p[0] | CASE_BIT) != (part.p[0] | CASE_BIT))
         return false;
     return any_case ? strncasecmp(p, part.p, part.n) == 0 : memcmp(p, part.p, part.n) == 0;
 }
 
+/* Looks at the 16 starts from `p` on. The first, middle and last byte of `part` rule out nearly all. */
+HOT_INLINE const char *find_in_block(const char *p, struct str part, bool any_case)
+{
+    byte_block hits =
+        equal_bytes(p, part, 0) & equal_bytes(p, part, part.n / 2) & equal_bytes(p, part, part.n - 1);
+    uint64_t halves[2];
+    memcpy(halves, &hits, sizeof halves);
+    if (!(halves[0] | halves[1]))
+        return NULL;
+
+    for (size_t i = 0; i < sizeof hits; i++)
+        if (hits[i] && starts_at(p + i, part, any_case))
+            return p + i;
+    return NULL;
+}
+
 HOT_INLINE const char *find(struct str s, struct str part, bool any_case)
 {
-    const size_t block = sizeof(byte_block);
     if (s.n < part.n || !part.n)
         return s.n && !part.n ? s.p : NULL;
 
     size_t starts = s.n - part.n + 1;
-    for (size_t from = 0; from < starts; from += block) {
-        /* The last block overlaps the one before it. */
-        if (starts >= block && !may_start_in_block(s.p + MIN(from, starts - block), part))
-            continue;
-
-        for (size_t i = from; i < MIN(from + block, starts); i++)
-            if (starts_at(s.p + i, part, any_case))
-                return s.p + i;
+    if (starts < sizeof(byte_block)) {
+        for (const char *p = s.p; p < s.p + starts; p++)
+            if (starts_at(p, part, any_case))
+                return p;
+        return NULL;
     }
-    return NULL;
+
+    /* The last block overlaps the one before it. */
+    const char *last = s.p + starts - sizeof(byte_block), *found;
+    for (const char *p = s.p; p < last; p += sizeof(byte_block))
+        if ((found = find_in_block(p, part, any_case)))
+            return found;
+    return find_in_block(last, part, any_case);
 }
 
 const char *str_find(struct str s, const char *part)

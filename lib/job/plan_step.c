@@ -14,6 +14,7 @@ struct planning {
     const struct job_options *options;
     struct plan plan;
 
+    bool is_first;       /* the folder has no `ranks` yet */
     struct intern units; /* their names */
     bool has_pending;    /* some unit is to be summarized */
     name_list removals;
@@ -144,7 +145,7 @@ static int plan_removal(struct planning *p, const char *unit, const char *extens
 static int plan_unit(struct planning *p, const char *unit, struct str key)
 {
     char *job = unit_file(unit, "job");
-    bool same_key = holds(p, job, key);
+    bool same_key = !p->is_first && holds(p, job, key);
     if (!same_key)
         add_write(p, job, key);
     xfree(job);
@@ -153,6 +154,9 @@ static int plan_unit(struct planning *p, const char *unit, struct str key)
         return 0;
 
     p->has_pending = true;
+    if (p->is_first)
+        return 0;
+
     for (enum summary_part part = 0; part < SUMMARY_PARTS; part++)
         if (plan_removal(p, unit, summary_extensions[part]))
             return -1;
@@ -314,6 +318,7 @@ static enum step_result plan_all(struct planning *p, const name_list *paths)
         return STEP_FAILED;
 
     p->plan = plan_make(paths->v, paths->n, NONE, true);
+    p->is_first = !outdir_has(p->out, "ranks");
     if (check_inputs(p, paths->v[0]) || check_results(p->out, p->options->against != NULL) || plan_units(p) ||
         plan_dumps(p) || plan_name(p, paths->v[0]) || plan_left_out(p, &incomplete))
         return STEP_FAILED;

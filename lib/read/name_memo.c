@@ -5,7 +5,7 @@
 /* Past these, a name is worked out each time. Real jobs have a few thousand names. */
 enum { MAX_NAMES = 8192, MAX_BYTES = 1 << 20 };
 
-/* Of all memos: each name is asked for only once or twice a rank. */
+/* Of all memos: they are asked for each name, and not for each span. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool recall(const struct name_memo *memo, struct str name, unsigned *answer)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "read/name_memo.h"
 
 /* No tensor has more elements: it would fill a petabyte. */
 #define MAX_ELEMENTS 1e15
@@ -44,20 +45,29 @@ static bool is_spelled(const struct data_type *type, struct str name)
     return false;
 }
 
-struct tensor tensor_of_type(struct str dtype)
+static unsigned find_type_index(struct str dtype)
 {
     static const char *const prefixes[] = {"struct ", "c10::", "DT_"};
-    struct str bare = dtype;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (str_starts(bare, prefixes[i]))
-            bare = str_after(bare, strlen(prefixes[i]));
+        if (str_starts(dtype, prefixes[i]))
+            dtype = str_after(dtype, strlen(prefixes[i]));
 
-    for (const struct data_type *type = data_types; type < data_types + COUNT_OF(data_types); type++)
-        if (is_spelled(type, bare))
-            return (struct tensor){.is_given = true,
-                                   .dtype = str_of(type->name),
-                                   .width = type->width,
-                                   .precision = type->precision};
+    unsigned index = 0;
+    while (index < COUNT_OF(data_types) && !is_spelled(&data_types[index], dtype))
+        index++;
+    return index;
+}
+
+struct tensor tensor_of_type(struct str dtype)
+{
+    static struct name_memo memo = {find_type_index};
+    const struct data_type *type = data_types + name_memo_ask(&memo, dtype);
+
+    if (type < data_types + COUNT_OF(data_types))
+        return (struct tensor){.is_given = true,
+                               .dtype = str_of(type->name),
+                               .width = type->width,
+                               .precision = type->precision};
     return (struct tensor){.is_given = true, .dtype = dtype, .width = NAN};
 }
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/sort.h"
-
 /* Of the pieces of the critical path that a row sums up, so many of the longest are looked for. */
 enum { PIECES_TRIED = 16 };
 
@@ -179,9 +177,26 @@ static struct jump link_to_finding(const struct scene *scene, struct record *r)
 
 /* The critical path */
 
-typedef const struct held_piece *piece_pointer;
+/* The longest first, and of equal ones the earliest. */
+struct longest_pieces {
+    const struct held_piece *v[PIECES_TRIED];
+    size_t n;
+};
 
-SORT_DEFINE(sort_longest_first, piece_pointer, (*a)->dur > (*b)->dur)
+static bool is_long_enough(const struct longest_pieces *pieces, const struct held_piece *piece)
+{
+    return pieces->n < PIECES_TRIED || piece->dur > pieces->v[PIECES_TRIED - 1]->dur;
+}
+
+static void keep_piece(struct longest_pieces *pieces, const struct held_piece *piece)
+{
+    pieces->n = MIN(pieces->n + 1, (size_t)PIECES_TRIED);
+
+    size_t i = pieces->n - 1;
+    for (; i && pieces->v[i - 1]->dur < piece->dur; i--)
+        pieces->v[i] = pieces->v[i - 1];
+    pieces->v[i] = piece;
+}
 
 /* The piece's text under a `path_part`'s grouping. */
 static struct str grouped_text(const struct job *job, const struct held_piece *piece, struct str by)
@@ -221,19 +236,20 @@ static struct jump link_to_path_part(const struct scene *scene, struct record *r
     if (str_is(field_text(r, "kind"), "host")) /* all of the host's time, which no one span stands for */
         return NO_JUMP;
 
-    VEC(piece_pointer) pieces = {0};
+    struct longest_pieces pieces = {0};
     vec_each (piece, &scene->path) {
+        if (!is_long_enough(&pieces, piece))
+            continue;
+
         bool is_of_phase = !phase.n || !piece->phase || str_is(phase, phase_names[piece->phase]);
         if (is_of_phase && str_equal(grouped_text(&scene->job, piece, by), name) &&
             scene_rank(scene, piece->rank))
-            vec_push(&pieces, piece);
+            keep_piece(&pieces, piece);
     }
-    sort_longest_first(pieces.v, pieces.n);
 
     struct jump jump = NO_JUMP;
-    for (size_t i = 0; i < MIN(pieces.n, (size_t)PIECES_TRIED) && !is_link(jump); i++)
+    for (size_t i = 0; i < pieces.n && !is_link(jump); i++)
         jump = link_to_piece(scene, pieces.v[i], by);
-    vec_free(&pieces);
     return jump;
 }
 

@@ -1,5 +1,7 @@
 #include "read/kineto/names.h"
 
+#include "read/name_memo.h"
+
 enum { FOR_OTHER = 1 << KIND_OTHER };
 
 const struct name_rule kineto_roles[] = {
@@ -149,7 +151,7 @@ static const struct name_rule communication_kernels[] = {
     {0},
 };
 
-bool kernel_communicates(struct str name)
+static unsigned is_communication(struct str name)
 {
     if (str_starts(name, "void "))
         name = str_after(name, strlen("void "));
@@ -164,4 +166,10 @@ bool kernel_communicates(struct str name)
             return true;
     }
     return name_rule_apply(communication_kernels, KIND_COMPUTE, name);
+}
+
+bool kernel_communicates(struct str name)
+{
+    static struct name_memo memo = {is_communication};
+    return name_memo_ask(&memo, name);
 }

@@ -103,3 +103,14 @@ notes() {
         same "$(<result/$type.ndjson)" "$(trace-read "$KINETO" | trace-efficiency --pass 2>err | trace-memory --pass 2>err | grep "^{\"type\":\"$type\"")"
     done
 }
+
+@test "the graph engine's blocks in Ascend's database are not the framework's" {
+    sqlite3 ascend_pytorch_profiler_0.db <"$ROOT/tests/fuzz/ascend.sql"
+    sqlite3 ascend_pytorch_profiler_0.db 'drop table if exists OP_MEMORY; drop table if exists MEMORY_RECORD;
+        create table OP_MEMORY (size, allocationTime, allocationTotalAllocated, allocationTotalReserved, streamPtr, deviceId);
+        insert into OP_MEMORY values (100, 1000, 900, 2000, 7, 0), (30, 2000, 30, 5000, null, 0), (50, 3000, 950, 2000, 7, 0)'
+
+    trace-read ascend_pytorch_profiler_0.db >records
+    [ "$(jq -sc 'map(select(.name == "memory allocated").value)' records)" = '[900,950]' ]
+    [ "$(trace-memory records | jq 'select(.type == "memory_peak").reserved')" = 2000 ]
+}

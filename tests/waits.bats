@@ -85,6 +85,11 @@ late_peer() {
                 from = 20020; to = 49110; '"$wait"'; op("aten::add", 49110, 49980); from = 49980; to = 50000; '"$wait"' }'
         same "$(waited) $(gain)" '29 20'
     done
+
+    # Nor does the page list the open send as a wait of 30 ms.
+    trace-report -o page.html records
+    grep -q 'gloo:send' page.html
+    run -1 grep 'id="collectives"' page.html
 }
 
 @test "beside a device, the host's wait for a late peer is communication and not dispatch" {

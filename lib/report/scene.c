@@ -320,6 +320,13 @@ static void find_waits(struct collective *collective, const struct wait_table *w
         collective->awaited = longest->peer;
 }
 
+/* On the host, a send or a receive lasts until the thread asks for it. Its length is neither waiting nor
+ * transfer. */
+static bool stays_open(const struct job *job, const struct rank *rank, const struct comm_op *op)
+{
+    return rank->on_host && is_point_to_point_operation(kind_of(job, op)->operation);
+}
+
 static void add_collective(struct scene *scene, const struct wait_table *waits,
                            const struct matching *matching, const struct meeting *meeting)
 {
@@ -329,7 +336,7 @@ static void add_collective(struct scene *scene, const struct wait_table *waits,
     meeting_each (member, matching, meeting) {
         const struct held_rank *held = scene_rank(scene, job->ranks.v[member->rank].rank);
         const struct comm_op *op = op_of(job, member);
-        if (held && ranges_hold(&scene->wanted_steps, op->step))
+        if (held && ranges_hold(&scene->wanted_steps, op->step) && !stays_open(job, held->rank, op))
             vec_push(&collective.members, (struct collective_member){.held = held, .op = op});
     }
     if (!collective.members.n)

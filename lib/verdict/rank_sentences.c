@@ -145,8 +145,10 @@ static void describe_computing(const struct inquiry *q, struct finding *f, const
     f->dig = dig_into_kernels(q, c->rank);
     add_time(f, "computing", c->own.of[COMPUTING]);
     add_time(f, "peers_computing", c->usual.of[COMPUTING]);
-    add_number(f, "kernels", round(c->own.of[KERNELS]));
-    add_number(f, "peers_kernels", round(c->usual.of[KERNELS]));
+    if (c->own.of[KERNELS] > 0 && c->usual.of[KERNELS] > 0) { /* a step's sums do not count them */
+        add_number(f, "kernels", round(c->own.of[KERNELS]));
+        add_number(f, "peers_kernels", round(c->usual.of[KERNELS]));
+    }
     if (c->kernels.has_shapes && c->kernels.usual_volume > 0)
         add_number(f, "input_size_ratio", c->kernels.volume / c->kernels.usual_volume);
     if (c->own.of[MHZ] > 0 && c->usual.of[MHZ] > 0) {

@@ -73,15 +73,27 @@ static struct memory_totals totals_at(const struct rows *rows, int first)
 
 static int load_memory(struct db_loader *l)
 {
-    enum { M_NAME, M_DEVICE, M_TOTALS, M_SIZE = M_TOTALS + 3, M_RELEASE };
+    enum { M_NAME, M_DEVICE, M_TOTALS, M_SIZE = M_TOTALS + 3, M_RELEASE, M_STREAM = M_RELEASE + 3 };
     struct rows rows;
     if (!(l->keep & (KEEP_ALLOCATIONS | KEEP_COUNTERS)))
         return 0;
 
+    /* The graph engine has an allocator of its own. Its blocks are those with no stream. */
+    bool shows_streams = false;
+    FOR_ROWS(l, rows, "OP_MEMORY", "?streamPtr")
+    {
+        shows_streams |= rows_int(&rows, 0) != NONE;
+    }
+    if (rows.status)
+        return -1;
+
     FOR_ROWS(l, rows, "OP_MEMORY",
              "?name,?deviceId,?allocationTime,?allocationTotalAllocated,?allocationTotalReserved,?size,"
-             "?releaseTime,?releaseTotalAllocated,?releaseTotalReserved")
+             "?releaseTime,?releaseTotalAllocated,?releaseTotalReserved,?streamPtr")
     {
+        if (shows_streams && rows_int(&rows, M_STREAM) == NONE)
+            continue;
+
         struct memory_block block = {.op = db_name_at(l, &l->strings, &rows, M_NAME),
                                      .size = rows_int(&rows, M_SIZE),
                                      .device = rows_int(&rows, M_DEVICE),

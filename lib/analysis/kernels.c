@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analysis/quantiles.h"
 #include "base/sort.h"
 #include "read/classes.h"
 #include "read/work.h"
@@ -82,31 +81,56 @@ static struct str key_bytes(const struct row_key *key)
     return (struct str){(const char *)key, sizeof *key};
 }
 
+static bool has_key(const struct kernel_row *row, const struct row_key *key)
+{
+    return row->flags == key->flags && row->op == key->op && row->site == key->site &&
+           row->shapes == key->shapes && row->operands == key->operands;
+}
+
 const struct kernel_row *find_row(const struct kernel_table *table, const struct row_key *key)
 {
-    return map_find(&table->rows, key_bytes(key));
+    uint32_t first = key->name < table->by_name.n ? table->by_name.v[key->name].first_row : 0;
+    if (first && has_key(&table->rows.v[first - 1], key))
+        return &table->rows.v[first - 1];
+
+    const uint32_t *later = map_find(&table->later_rows, key_bytes(key));
+    return later ? &table->rows.v[*later - 1] : NULL;
+}
+
+static uint32_t stat_of(struct kernel_table *table, const struct kernel_row *row)
+{
+    struct kernel_name *name = &table->by_name.v[row->name];
+    uint32_t *stat = row->kind == KIND_COMM ? &name->comm_stat : &name->compute_stat;
+    if (!*stat) {
+        vec_push(&table->stats, (struct kernel_stat){row->name, row->kind});
+        *stat = (uint32_t)table->stats.n;
+    }
+    return *stat - 1;
 }
 
 static struct kernel_row *row_of(struct kernel_table *table, const struct job *job, const struct span *work,
                                  bool with_stats)
 {
     struct row_key key = row_key_of(work);
-    uint32_t name = key.name;
-    struct kernel_row *row = map_at(&table->rows, key_bytes(&key));
-    if (row->all.count)
-        return row;
+    while (table->by_name.n <= key.name)
+        vec_push(&table->by_name, (struct kernel_name){0});
 
-    *row = (struct kernel_row){name,         work->op,   work->shapes,    work->operands,   work->site,
-                               work->kind,   work->role, work->direction, work->work_class, work->phase,
-                               .stat = NO_ID};
+    uint32_t *ordinal = &table->by_name.v[key.name].first_row;
+    if (*ordinal && !has_key(&table->rows.v[*ordinal - 1], &key))
+        ordinal = map_at(&table->later_rows, key_bytes(&key));
+    if (*ordinal)
+        return &table->rows.v[*ordinal - 1];
+
+    vec_push(&table->rows, (struct kernel_row){key.name, work->op, work->shapes, work->operands, work->site,
+                                               work->kind, work->role, work->direction, work->work_class,
+                                               work->phase, .stat = NO_ID, .flags = key.flags});
+    *ordinal = (uint32_t)table->rows.n;
+
+    struct kernel_row *row = vec_last(&table->rows);
     if (computes(row))
         describe_row(row, table, job, work);
-
-    if (with_stats && is_busy(work)) {
-        struct kernel_stat *stat = map_at(&table->stats, KEY(work->kind, name));
-        *stat = (struct kernel_stat){name, work->kind};
-        row->stat = (uint32_t)(stat - table->stats.v);
-    }
+    if (with_stats && is_busy(work))
+        row->stat = stat_of(table, row);
     return row;
 }
 
@@ -130,69 +154,75 @@ static void add_work(struct kernel_row *row, const struct rank *rank, const stru
     step->volume += row->volume;
 }
 
-static void fill_stats(struct kernel_table *table, const struct quantiles *durations)
-{
-    for (size_t i = 0; i < table->stats.n; i++) {
-        const struct quantile_set *set = &durations->sets.v[i];
-        const int64_t *at = set->at;
-        table->stats.v[i].durations =
-            (struct duration_stats){set->count, 0, at[0], at[1], at[2], at[3], at[4], at[5]};
-    }
-
-    vec_each (row, &table->rows)
-        if (row->stat != NO_ID)
-            table->stats.v[row->stat].durations.total += row->all.total;
-}
-
 int sum_kernels(struct kernel_table *table, struct job *job, struct rank *rank, bool with_stats)
 {
-    struct quantiles durations = {0};
-
     for (struct window_pass pass = {job, rank}; window_next(&pass);) {
         started_each (work, rank) {
             struct kernel_row *row = row_of(table, job, work, with_stats);
             add_work(row, rank, work);
             if (row->stat != NO_ID)
-                quantiles_add(&durations, row->stat, work->dur);
+                quantiles_add(&table->durations, row->stat, work->dur);
         }
     }
 
-    int status = quantiles_finish(&durations);
-    fill_stats(table, &durations);
-    vec_free(&durations.sets);
-    return status;
+    vec_each (row, &table->rows)
+        if (row->stat != NO_ID)
+            table->stats.v[row->stat].total += row->all.total;
+    return quantiles_finish(&table->durations);
+}
+
+struct duration_stats durations_of_stat(const struct kernel_table *table, const struct kernel_stat *stat)
+{
+    const struct quantile_set *set = &table->durations.sets.v[stat - table->stats.v];
+    const int64_t *at = set->at;
+    return (struct duration_stats){set->count, stat->total, at[0], at[1], at[2], at[3], at[4], at[5]};
 }
 
 void kernel_table_free(struct kernel_table *table)
 {
-    map_free(&table->rows);
-    map_free(&table->stats);
+    vec_free(&table->rows);
+    vec_free(&table->stats);
+    vec_free(&table->durations.sets);
+    vec_free(&table->by_name);
+    map_free(&table->later_rows);
     span_rules_free(&table->rules);
 }
+
+struct name_sum {
+    uint32_t name;
+    double total;
+};
+
+SORT_DEFINE(sort_longest_names_first, struct name_sum, a->total > b->total)
 
 static void choose_names(const struct kernel_table *table, struct job *job, struct rank *rank)
 {
     if (table->rows.n <= MAX_KERNEL_NAMES)
         return;
 
-    sum_map names = {0};
+    VEC(struct name_sum) names = {0};
+    uint32_t *ordinals = xcalloc(table->by_name.n, sizeof *ordinals); /* among those, from 1 */
     vec_each (row, &table->rows) {
         if (row->kind == KIND_COMM || !row->name)
             continue;
 
-        struct kernel_sum *sum = map_at(&names, KEY(row->name));
-        sum->name = row->name;
-        sum->total += (double)row->all.total;
+        if (!ordinals[row->name]) {
+            vec_push(&names, (struct name_sum){row->name});
+            ordinals[row->name] = (uint32_t)names.n;
+        }
+        names.v[ordinals[row->name] - 1].total += (double)row->all.total;
     }
 
     if (names.n > MAX_KERNEL_NAMES) {
         rank->other_kernels = name_add(&job->names, STR("(other kernels)"));
         rank->is_minor_name = xcalloc(job->names.items.n, sizeof *rank->is_minor_name);
-        sort_longest_first(names.v, names.n);
+        sort_longest_names_first(names.v, names.n);
         for (size_t i = MAX_KERNEL_NAMES; i < names.n; i++)
             rank->is_minor_name[names.v[i].name] = true;
     }
-    map_free(&names);
+
+    vec_free(&names);
+    xfree(ordinals);
 }
 
 /* The first part gives a sum its class and its phase. */

@@ -3,6 +3,7 @@
 #ifndef ANALYSIS_KERNELS_H
 #define ANALYSIS_KERNELS_H
 
+#include "analysis/quantiles.h"
 #include "analysis/stats.h"
 #include "model/steps.h"
 
@@ -21,18 +22,29 @@ struct kernel_row {
     double largest_input; /* its elements; 0 without shapes */
     int64_t max_seqlen;   /* of a packed batch, else 0 */
     uint32_t stat;        /* its index among the table's `stats`, or NO_ID */
+    uint32_t flags;       /* of its key */
 };
 
 /* All computing or communication of one name. */
 struct kernel_stat {
     uint32_t name;
     uint8_t kind;
-    struct duration_stats durations;
+    int64_t total;
+};
+
+/* Each is an index from 1, or 0 while there is none. */
+struct kernel_name {
+    uint32_t first_row, compute_stat, comm_stat;
 };
 
 struct kernel_table {
-    MAP(struct kernel_row) rows; /* in the order in which they first ran */
-    MAP(struct kernel_stat) stats;
+    VEC(struct kernel_row) rows; /* in the order in which they first ran */
+    VEC(struct kernel_stat) stats;
+    struct quantiles durations; /* a set for each of those */
+
+    /* Many names have one row, which then needs no hashing. */
+    VEC(struct kernel_name) by_name;
+    MAP(uint32_t) later_rows; /* indexes from 1, by key */
     struct span_rules rules;
 };
 
@@ -41,6 +53,7 @@ struct kernel_table {
  * file failed, which cannot be without `with_stats`. */
 int sum_kernels(struct kernel_table *table, struct job *job, struct rank *rank, bool with_stats);
 void kernel_table_free(struct kernel_table *table);
+struct duration_stats durations_of_stat(const struct kernel_table *table, const struct kernel_stat *stat);
 
 /* All that is needed to find a span's row after the span is gone. */
 struct row_key {

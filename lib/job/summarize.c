@@ -25,7 +25,7 @@
 enum {
     GAPS_IN_TABLE = 50,
     /* A rank with fewer spans is done before a thread has paid for itself. */
-    MIN_FOR_THREAD = 20000,
+    MIN_FOR_THREAD = 5000,
 };
 
 struct summary_run {
@@ -80,6 +80,7 @@ struct summarizing {
     struct job *job;
     struct rank *rank;
     struct summary_form form;
+    struct buf *out;
     bool has_own_steps;     /* from its work, and not from marks or records */
     bool has_device_tables; /* those of trace-overlap and trace-launch */
     bool failed;            /* a temporary file did */
@@ -217,13 +218,14 @@ static void put_kernel_stats(const struct summarizing *s, struct buf *out)
 {
     int64_t whole = 0;
     vec_each (stat, &s->kernels.stats)
-        whole += stat->durations.total;
+        whole += stat->total;
 
     vec_each (stat, &s->kernels.stats) {
+        struct duration_stats durations = durations_of_stat(&s->kernels, stat);
         put_begin(out, "stat", s->rank->rank);
         put_text(out, "kind", kind_names[stat->kind]);
         put_str(out, "name", job_text(s->job, stat->name));
-        put_durations(out, &stat->durations, stat->durations.total, whole);
+        put_durations(out, &durations, stat->total, whole);
         put_end(out);
     }
 }
@@ -264,10 +266,14 @@ static void put_operations(const struct summarizing *s, struct buf *out)
     }
 }
 
-static void put_timeline(const struct summarizing *s, struct buf *out)
+static void put_timeline(void *summarizing)
 {
+    const struct summarizing *s = summarizing;
+    if (!s->excerpt)
+        return;
+
     struct excerpt excerpt = excerpt_finish(s->excerpt);
-    excerpt_write(s->job, s->rank, &excerpt, out);
+    excerpt_write(s->job, s->rank, &excerpt, s->form.timeline);
     excerpt_free(&excerpt);
 }
 
@@ -283,17 +289,30 @@ static void advise(struct summarizing *s)
                    &s->rank->summary);
 }
 
-static void put_efficiency(struct summarizing *s, struct buf *out)
+/* All but the timeline, which is written meanwhile. So this may not add to the job's names. */
+static void put_summary(void *summarizing)
 {
-    find_headroom(&s->efficiency, s->job, s->rank, &s->head);
-    efficiency_write(s->job, s->rank, &s->efficiency, out);
+    struct summarizing *s = summarizing;
+    summary_write(s->job, s->rank, s->out);
+    if (s->form.tables)
+        put_tables(s, s->out);
+
+    put_operations(s, s->form.bulk);
+    graph_write(s->job, s->rank, s->form.bulk);
+    rank_summary_free(&s->rank->summary);
+    s->failed |= rank_unload(s->job, s->rank) < 0;
+
+    if (s->form.tables && !s->rank->on_host) {
+        find_headroom(&s->efficiency, s->job, s->rank, &s->head);
+        efficiency_write(s->job, s->rank, &s->efficiency, s->out);
+    }
 }
 
 /* Returns -1 if a temporary file failed. */
 static int put_rank(struct summary_run *run, struct rank *rank, struct summary_form form, struct buf *out)
 {
     struct job *job = &run->job;
-    struct summarizing s = {job, rank, form, .launches = {.limits = {0, GAPS_IN_TABLE}}};
+    struct summarizing s = {job, rank, form, out, .launches = {.limits = {0, GAPS_IN_TABLE}}};
     rank_load(job, rank);
     s.spare_memory = memory_to_spare(&run->memory, rank->rank);
     s.has_device_tables = form.tables && !rank->steps_given && !rank->on_host;
@@ -305,19 +324,8 @@ static int put_rank(struct summary_run *run, struct rank *rank, struct summary_f
     model_rank(&s);
     if (!rank->on_host)
         advise(&s);
-    summary_write(job, rank, out);
-    if (form.tables)
-        put_tables(&s, out);
-    if (form.timeline)
-        put_timeline(&s, form.timeline);
+    both_at_once(put_summary, put_timeline, &s, s.excerpt && rank->size >= MIN_FOR_THREAD);
 
-    put_operations(&s, form.bulk);
-    graph_write(job, rank, form.bulk);
-    rank_summary_free(&rank->summary);
-    s.failed |= rank_unload(job, rank) < 0;
-
-    if (form.tables && !rank->on_host)
-        put_efficiency(&s, out);
     efficiency_free(&s.efficiency);
     kernel_table_free(&s.kernels);
     tables_free(&s.marks);

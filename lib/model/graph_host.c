@@ -41,39 +41,55 @@ static void gather_work(struct hoster *h)
     }
 }
 
+static bool is_computing(const struct rank *rank, const struct host_state *state)
+{
+    return rank->on_host && state->op && state->role == ROLE_WORK;
+}
+
 static struct label label_of(const struct rank *rank, const struct host_state *state)
 {
     struct label label = {state->call, state->op,   host_line(state), state->rules,
                           COST_HOST,   state->role, state->direction};
-    if (rank->on_host && state->op && state->role == ROLE_WORK) {
+    if (is_computing(rank, state)) {
         label.cost = COST_COMPUTE;
         label.name = state->op;
     }
     return label;
 }
 
-void add_host_time(struct hoster *h, const struct host_state *state, int64_t end)
+/* Whether label_of would give this label of the host. Most slices are asked no more than that. */
+HOT_INLINE bool has_label(const struct rank *rank, const struct host_state *state, const struct label *label)
+{
+    return label->op == state->op && label->site == host_line(state) && label->role == state->role &&
+           label->name == (is_computing(rank, state) ? state->op : state->call) &&
+           label->rules == state->rules && label->direction == state->direction;
+}
+
+static void add_host_node(struct hoster *h, const struct host_state *state, int64_t start, int64_t length)
 {
     struct graph_builder *b = h->b;
-    struct node node = {
-        .ts = h->line->now, .dur = end - h->line->now, .step = h->line->step, .type = NODE_HOST};
-    struct label label = label_of(b->rank, state);
-    h->line->now = end;
+    struct node node = {.ts = start, .dur = length, .step = h->line->step, .type = NODE_HOST};
+    h->last_label = label_of(b->rank, state);
 
-    if (h->may_extend && same_label(&label, &h->last_label)) {
-        b->graph.nodes.v[h->line->last_node].dur += node.dur;
-        return;
-    }
-
-    uint32_t added = add_node(b, node, label);
+    uint32_t added = add_node(b, node, h->last_label);
     if (h->line->last_node != NO_ID)
         add_edge(b, h->line->last_node, added, EDGE_ORDER, 0);
     vec_each (awaited, &h->line->awaited)
         add_edge(b, *awaited, added, EDGE_BLOCK, 0);
     h->line->awaited.n = 0;
     h->line->last_node = added;
-    h->last_label = label;
     h->may_extend = true;
+}
+
+void add_host_time(struct hoster *h, const struct host_state *state, int64_t end)
+{
+    int64_t start = h->line->now;
+    h->line->now = end;
+
+    if (h->may_extend && has_label(h->b->rank, state, &h->last_label))
+        h->b->graph.nodes.v[h->line->last_node].dur += end - start;
+    else
+        add_host_node(h, state, start, end - start);
 }
 
 static void add_step(struct hoster *h, int64_t end)
@@ -95,7 +111,7 @@ static void add_step(struct hoster *h, int64_t end)
         if (slice)
             until = MIN(end, inside ? slice->time.end : slice->time.start);
 
-        if (h->line->now >= h->line->waited_until &&
+        if (h->line->now >= h->line->waited_until && could_wait(state, until - h->line->now) &&
             add_any_wait(h, inside ? slice : NULL, (struct interval){h->line->now, until}, end))
             continue;
 

@@ -6,6 +6,7 @@
 
 /* A runtime holds about a thousand launches, and then makes the host wait for each further one. */
 enum { FULL_QUEUE = 512 };
+#define SHORTEST_QUEUE_WAIT INT64_C(20000)
 
 /* A piece of work that the host launched. */
 struct handover {
@@ -44,6 +45,13 @@ static const struct host_state unseen_host = {.role = ROLE_WORK};
 
 /* Adds the host's time from now until `end`. */
 void add_host_time(struct hoster *h, const struct host_state *state, int64_t end);
+/* False for most slices, in which add_any_wait would find none. */
+static inline bool could_wait(const struct host_state *state, int64_t length)
+{
+    return state->role != ROLE_WORK ||
+           length >= (state->in_runtime ? SHORTEST_QUEUE_WAIT : SHORTEST_HIDDEN_WAIT);
+}
+
 /* Returns whether the host waits in `time`, and if so adds the wait, which may go on until `limit`. `slice`
  * holds that time, or is NULL where the host is in no span. */
 bool add_any_wait(struct hoster *h, const struct slice *slice, struct interval time, int64_t limit);

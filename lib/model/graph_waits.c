@@ -12,7 +12,6 @@
 enum { SPIN_TIMES_WAKE_UP = 20, MAX_LAUNCHES_BEFORE_SPIN = 4 };
 /* A device is busy throughout a stretch if its gaps take no more than one part in so many. */
 enum { BUSY_TIMES_GAPS = 10 };
-#define SHORTEST_QUEUE_WAIT INT64_C(20000)
 
 SORT_DEFINE(sort_by_start, struct interval, a->start < b->start)
 

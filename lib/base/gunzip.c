@@ -11,7 +11,7 @@
 enum {
     /* The ring is deep enough to ride out a reader's pauses, in blocks that fit a core's cache. */
     BLOCKS = 8,
-    BLOCK_SIZE = 256 << 10,
+    BLOCK_SIZE = GUNZIP_BLOCK - GUNZIP_HEADROOM,
     /* A file that is only looked at, or small, is not worth a thread. */
     THREAD_AFTER = 1 << 20,
     /* The libraries count bytes in 32 bits. */
@@ -84,10 +84,11 @@ struct gunzip {
     atomic_bool stop;
     pthread_t thread;
     sem_t filled, emptied;
-    char *blocks;
+    char *blocks[BLOCKS];
     ssize_t sizes[BLOCKS]; /* 0 at the end, and -1 at an error, */
     char *error;           /* whose text this is */
     size_t block, taken;   /* where the reader stands */
+    bool holds_block;      /* it has waited for that one */
 };
 
 /* Another member may follow, as after `cat a.gz b.gz`; padding with zeros is ignored. */
@@ -179,7 +180,7 @@ static void *inflate_ahead(void *argument)
         if (self->stop)
             return NULL;
 
-        ssize_t made = inflate_some(self, self->blocks + block * BLOCK_SIZE, BLOCK_SIZE);
+        ssize_t made = inflate_some(self, self->blocks[block] + GUNZIP_HEADROOM, BLOCK_SIZE);
         self->sizes[block] = made;
         if (made < 0)
             self->error = xstrdup(failure());
@@ -190,35 +191,42 @@ static void *inflate_ahead(void *argument)
     }
 }
 
+/* Returns the block's entry of `sizes`. */
+static ssize_t hold_block(struct gunzip *self)
+{
+    if (!self->holds_block)
+        acquire(&self->filled);
+    self->holds_block = true;
+    return self->sizes[self->block];
+}
+
+static void release_block(struct gunzip *self)
+{
+    self->holds_block = false;
+    self->taken = 0;
+    self->block = (self->block + 1) % BLOCKS;
+    sem_post(&self->emptied);
+}
+
 static ssize_t take_from_ring(struct gunzip *self, char *to, size_t size)
 {
-    if (!self->taken)
-        acquire(&self->filled);
-
-    ssize_t held = self->sizes[self->block];
+    ssize_t held = hold_block(self);
     if (held <= 0)
-        sem_post(&self->filled); /* the end stays the end */
-    if (held < 0)
-        return fail("%s", self->error);
-    if (held == 0)
-        return 0;
+        return held ? fail("%s", self->error) : 0;
 
     size = MIN(size, (size_t)held - self->taken);
-    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): the ring is made before its thread */
-    memcpy(to, self->blocks + self->block * BLOCK_SIZE + self->taken, size);
+    memcpy(to, self->blocks[self->block] + GUNZIP_HEADROOM + self->taken, size);
     self->taken += size;
 
-    if (self->taken == (size_t)held) {
-        self->taken = 0;
-        self->block = (self->block + 1) % BLOCKS;
-        sem_post(&self->emptied);
-    }
+    if (self->taken == (size_t)held)
+        release_block(self);
     return (ssize_t)size;
 }
 
 static void start_ring(struct gunzip *self)
 {
-    self->blocks = xrealloc(NULL, BLOCKS, BLOCK_SIZE);
+    for (size_t i = 0; i < BLOCKS; i++)
+        self->blocks[i] = xrealloc(NULL, GUNZIP_BLOCK + INPUT_PADDING, 1);
     sem_init(&self->filled, 0, 0);
     sem_init(&self->emptied, 0, BLOCKS);
     self->ahead = thread_start(&self->thread, inflate_ahead, self);
@@ -229,7 +237,7 @@ static ssize_t gunzip_read(struct decoder *decoder, char *to, size_t size)
     struct gunzip *self = (struct gunzip *)decoder;
 
     /* Only for files: a thread that waits on a pipe could not be stopped. */
-    if (!self->blocks && self->made > THREAD_AFTER && input_can_seek(decoder->from) && thread_count() > 1)
+    if (!self->blocks[0] && self->made > THREAD_AFTER && input_can_seek(decoder->from) && thread_count() > 1)
         start_ring(self);
     if (self->ahead)
         return take_from_ring(self, to, size);
@@ -238,6 +246,25 @@ static ssize_t gunzip_read(struct decoder *decoder, char *to, size_t size)
     if (made > 0)
         self->made += (size_t)made;
     return made;
+}
+
+size_t gunzip_trade(struct decoder *decoder, char **window, struct str kept)
+{
+    struct gunzip *self = (struct gunzip *)decoder;
+    if (decoder->read != gunzip_read || !self->ahead || self->taken || kept.n > GUNZIP_HEADROOM)
+        return 0;
+
+    ssize_t held = hold_block(self);
+    if (held <= 0)
+        return 0;
+
+    char *block = self->blocks[self->block];
+    memcpy(block + GUNZIP_HEADROOM - kept.n, kept.p, kept.n);
+    self->blocks[self->block] = *window;
+    *window = block;
+
+    release_block(self);
+    return (size_t)held;
 }
 
 static void gunzip_close(struct decoder *decoder)
@@ -251,7 +278,8 @@ static void gunzip_close(struct decoder *decoder)
     }
 
     engine_free(&self->engine);
-    xfree(self->blocks);
+    for (size_t i = 0; i < BLOCKS; i++)
+        xfree(self->blocks[i]);
     xfree(self->error);
     xfree(self);
 }

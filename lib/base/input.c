@@ -22,6 +22,8 @@ enum {
     LONGEST_BYTE_ORDER_MARK = 4,
 };
 
+_Static_assert((size_t)USUAL_WINDOW == GUNZIP_BLOCK, "else every block is copied");
+
 /* How the binary files begin that come in by the same way as text: databases, and recordings. */
 static const char *const binary_starts[] = {"SQLite format 3", "tracepipe-points"};
 
@@ -184,6 +186,21 @@ static void make_room(struct input *in)
     in->end = in->window + kept;
 }
 
+/* Reads into the window's free part, which starts at `end`. Returns as a decoder does. */
+static ssize_t fill_window(struct input *in)
+{
+    struct str kept = input_window(in);
+    size_t size = in->decoder && in->cap == GUNZIP_BLOCK ? gunzip_trade(in->decoder, &in->window, kept) : 0;
+    if (size) {
+        in->end = in->window + GUNZIP_HEADROOM;
+        in->at = in->end - kept.n;
+        return (ssize_t)size;
+    }
+
+    make_room(in);
+    return read_some(in, in->window + kept.n, in->cap - kept.n);
+}
+
 /* `added` is followed by a NUL. */
 static int limit_blanks(struct input *in, struct str added)
 {
@@ -203,12 +220,10 @@ int input_more(struct input *in)
     if (in->eof)
         return 0;
 
-    make_room(in);
-    size_t kept = input_window(in).n;
-    ssize_t got = read_some(in, in->window + kept, in->cap - kept);
-    struct str added = {in->window + kept, (size_t)MAX(got, 0)};
+    ssize_t got = fill_window(in);
+    struct str added = {in->end, (size_t)MAX(got, 0)};
 
-    in->end = memset(in->window + kept + added.n, 0, INPUT_PADDING);
+    in->end = memset(in->window + (in->end - in->window) + added.n, 0, INPUT_PADDING);
     in->end_offset += added.n;
     in->eof = got == 0;
     if (got < 0 || limit_blanks(in, added))

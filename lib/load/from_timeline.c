@@ -68,7 +68,7 @@ static void add_span(struct translator *tr, const struct event *event)
     }
 
     struct name_meaning meaning = timeline_meaning(tr->t, event);
-    int64_t step = timeline_host_step(tr->t, event);
+    int64_t step = timeline_host_step(tr->t, event, &tr->step);
     uint32_t name = event->name, shapes = timeline_host_shapes(tr->t, event);
     translate_text(tr, &name);
     translate_value(tr, &shapes);

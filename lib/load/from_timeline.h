@@ -3,7 +3,7 @@
 #define LOAD_FROM_TIMELINE_H
 
 #include "model/job.h"
-#include "timeline/emit.h"
+#include "timeline/resolve.h"
 
 /* Turns the numbers of the timeline's texts and lanes into those of the job's. It lasts from one
  * window of a file to the next. All zero is ready. */
@@ -16,6 +16,7 @@ struct translator {
     uint32_t *texts, *values; /* by the timeline's number; 0 until it is first needed */
     uint8_t *counter_uses;    /* by that too */
     uint32_t *threads; /* by lane: its index among the rank's threads, or NO_ID before its first span */
+    struct step_stretch step;
     struct buf scratch;
 };
 

@@ -18,18 +18,25 @@ int64_t timeline_device(const struct timeline *t, const struct event *event, con
     return how->device;
 }
 
-int64_t timeline_host_step(const struct timeline *t, const struct event *event)
+struct step_stretch timeline_step_stretch(const struct timeline *t, uint32_t lane, int64_t time)
 {
-    if (event->kind == KIND_STEP)
-        return timeline_step_number(t, event);
+    struct step_stretch stretch = {time, INT64_MAX, NONE, t->lanes.v[lane].steps};
+    if (!t->steps.n)
+        return stretch;
 
-    int64_t step = timeline_step_at(t, event->lane, event->ts);
-    return step != NONE ? step : detail_of(t, event)->step;
-}
+    const nest *steps = &t->steps.v[stretch.steps];
+    size_t begun = nest_count_until(steps, time);
+    if (begun < steps->n)
+        stretch.end = steps->v[begun].start;
 
-uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event)
-{
-    return t->host_computes && event->kind == KIND_OP ? detail_of(t, event)->shapes : 0;
+    const struct nested *holder = nest_holder(steps, time);
+    if (holder) {
+        stretch.number = t->step_numbers.v[holder->item];
+        stretch.end = MIN(stretch.end, holder->end);
+    }
+    if (holder && holder == &steps->v[begun - 1])
+        stretch.start = holder->start;
+    return stretch;
 }
 
 /* What an operator launches outside the other phases is the forward pass. A graph may hold all three. */
@@ -128,7 +135,7 @@ void timeline_span(const struct timeline *t, const struct event *event, const st
         span->phase = detail->phase;
         span->requests = detail->requests;
         span->tokens = detail->tokens;
-        span->step = timeline_host_step(t, event);
+        span->step = timeline_host_step(t, event, &(struct step_stretch){0});
         span->shapes = timeline_host_shapes(t, event);
         if (t->host_computes)
             span->work_class = meaning.work_class;

@@ -31,9 +31,33 @@ HOT_INLINE struct name_meaning timeline_meaning(const struct timeline *t, const 
     return meaning;
 }
 
-/* These two are for spans on the host. */
-int64_t timeline_host_step(const struct timeline *t, const struct event *event);
-uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event);
+/* A stretch of time in which a process is in one step, or in none. All zero is empty. */
+struct step_stretch {
+    int64_t start, end, number;
+    uint32_t steps; /* as in a lane */
+};
+
+/* One that holds `time`, in the lane's process. */
+struct step_stretch timeline_step_stretch(const struct timeline *t, uint32_t lane, int64_t time);
+
+/* For a span on the host. Most are in the step of the one before, which `latest` keeps. */
+HOT_INLINE int64_t timeline_host_step(const struct timeline *t, const struct event *event,
+                                      struct step_stretch *latest)
+{
+    if (event->kind == KIND_STEP)
+        return timeline_step_number(t, event);
+
+    if (event->ts < latest->start || event->ts >= latest->end ||
+        t->lanes.v[event->lane].steps != latest->steps)
+        *latest = timeline_step_stretch(t, event->lane, event->ts);
+    return latest->number != NONE ? latest->number : detail_of(t, event)->step;
+}
+
+/* For a span on the host. */
+HOT_INLINE uint32_t timeline_host_shapes(const struct timeline *t, const struct event *event)
+{
+    return t->host_computes && event->kind == KIND_OP ? detail_of(t, event)->shapes : 0;
+}
 
 /* For an event of FORM_TASK. */
 struct subtask timeline_subtask(const struct timeline *t, const struct event *event,

@@ -136,6 +136,8 @@ int scene_add(struct scene *scene, struct record *r)
         if (!ranges_hold(&scene->wanted_ranks, record_rank(r)))
             return record_check(r);
         scene->span_count++;
+        if (is_span && str_is(record_get(r, F_core)->text, HOST_CORE))
+            intern_add(&scene->host_operations, KEY(record_rank(r), record_int(r, F_ts)));
         return is_span ? job_add_record(&scene->job, r) : add_subtask(scene, r);
     }
 
@@ -322,9 +324,10 @@ static void find_waits(struct collective *collective, const struct wait_table *w
 
 /* On the host, a send or a receive lasts until the thread asks for it. Its length is neither waiting nor
  * transfer. */
-static bool stays_open(const struct job *job, const struct rank *rank, const struct comm_op *op)
+static bool stays_open(const struct scene *scene, const struct rank *rank, const struct comm_op *op)
 {
-    return rank->on_host && is_point_to_point_operation(kind_of(job, op)->operation);
+    return is_point_to_point_operation(kind_of(&scene->job, op)->operation) &&
+           intern_find(&scene->host_operations, KEY(rank->rank, op->ts)) != NO_ID;
 }
 
 static void add_collective(struct scene *scene, const struct wait_table *waits,
@@ -336,7 +339,7 @@ static void add_collective(struct scene *scene, const struct wait_table *waits,
     meeting_each (member, matching, meeting) {
         const struct held_rank *held = scene_rank(scene, job->ranks.v[member->rank].rank);
         const struct comm_op *op = op_of(job, member);
-        if (held && ranges_hold(&scene->wanted_steps, op->step) && !stays_open(job, held->rank, op))
+        if (held && ranges_hold(&scene->wanted_steps, op->step) && !stays_open(scene, held->rank, op))
             vec_push(&collective.members, (struct collective_member){.held = held, .op = op});
     }
     if (!collective.members.n)

@@ -53,6 +53,7 @@ struct scene {
 
     struct job job;
     size_t span_count;
+    struct intern host_operations;    /* the rank and start of each communication that a host runs */
     MAP(struct excerpt_step) thinned; /* what `excerpt` records say, by rank and step */
 
     /* Which of these the page shows is known only when all spans have come. */

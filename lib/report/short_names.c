@@ -1,6 +1,6 @@
 #include "report/short_names.h"
 
-#include "base/buf.h"
+#include "base/bare_name.h"
 #include "base/sort.h"
 
 /* In bytes: what is kept before and after a point where two names differ, and the shortest cut worth an
@@ -112,12 +112,27 @@ static char *shorten(struct str text, const int_vec *partings, size_t head)
     return result;
 }
 
+/* Of a long kernel's name. The result stands in `texts`. */
+static struct str without_namespaces(struct intern *texts, struct str name, size_t head)
+{
+    if (name.n <= head || !str_starts(name, "void "))
+        return name;
+
+    struct buf bare = {0};
+    buf_bare_name(&bare, name);
+    uint32_t id = intern_add(texts, buf_str(&bare));
+    buf_free(&bare);
+    return intern_text(texts, id);
+}
+
 short_names shorten_names(const struct intern *names, size_t head)
 {
     VEC(struct entry) entries = {0};
+    struct intern bare = {0};
     short_names result = {0};
     for (uint32_t i = 0; i < names->items.n; i++) {
-        vec_push(&entries, (struct entry){.text = intern_text(names, i), .number = i});
+        vec_push(&entries,
+                 (struct entry){.text = without_namespaces(&bare, intern_text(names, i), head), .number = i});
         vec_push(&result, NULL);
     }
 
@@ -132,6 +147,7 @@ short_names shorten_names(const struct intern *names, size_t head)
     }
 
     vec_free(&entries);
+    intern_free(&bare);
     return result;
 }
 

@@ -79,6 +79,16 @@ by_type() { trace-write --to ndjson "$@" | LC_ALL=C sort -s -t '"' -k 4,4; }
     cmp overlap.csv result/overlap.csv
 }
 
+@test "trace-job all leaves what its three steps leave, also when a rank is cut short" {
+    trace-synth -o job --ranks 3 --steps 2 --layers 1
+    truncate -s 9000 job/rank-2*
+    trace-job -o steps plan job
+    fails 1 'rank-2' trace-job -o steps summarize
+    fails 1 'could not read all of rank 2' trace-job -o steps merge
+    fails 1 'could not read all of rank 2' trace-job -o whole all job
+    diff -r steps whole
+}
+
 @test "results are merged again by another build of the library" {
     trace-synth -o job --ranks 2 --steps 2 --layers 1
     mkdir bin lib

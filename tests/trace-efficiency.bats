@@ -185,3 +185,17 @@ two_products() {
     TRACEPIPE_PEAKS=peaks.csv trace-analyze -o result "$KINETO" >verdict
     same "$(pick efficiency '.of_peak // empty' <result/efficiency.ndjson)" 1
 }
+
+@test "kernels with only a name each have a row, by time among the operators" {
+    {
+        span compute a 0 300 '"site":"x.py(1): f"'
+        span compute b 1000 2000
+        span compute a 4000 200 '"site":"x.py(2): f"'
+        span compute a 5000 200 '"site":"x.py(2): f"'
+        TS=6000 call mm '[[2,3],[3,5]]' 'h|h'
+        span compute c 8000 100
+        span compute c 9000 100 '"pipes":{"vec":0.5}'
+    } >records
+    same "$(trace-efficiency records 2>err | pick efficiency '[.kernel, .count, .dur, .site, .sites, .pipe_ratios]')" \
+        '["b",1,2000,null,0,null] ["kernel",1,1000,null,0,null] ["a",3,700,"x.py(2): f",2,null] ["c",2,200,null,0,{"vec":0.5}]'
+}

@@ -255,7 +255,7 @@ static int take_passes(struct timeline *t, const char *path, struct intern *name
 int capture_read(const char *path, struct intern *names, pass_list *passes)
 {
     struct profile p = profile_new(path);
-    struct chrome_file file = {.part = {.keep_args = true}};
+    struct chrome_file file = {.part = {.keep_call_args = true}};
 
     int status = profile_open(&p);
     if (!status) {

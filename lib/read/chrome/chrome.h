@@ -51,8 +51,9 @@ struct chrome_part {
     struct timeline timeline;
     unsigned forms, categories; /* a bit for each that its events have */
     bool keep_args;
-    bool only_clock; /* of the counters */
-    bool in_object;  /* the array of events stands in an object, one level deeper */
+    bool keep_call_args; /* those of the runtime's calls, at least */
+    bool only_clock;     /* of the counters */
+    bool in_object;      /* the array of events stands in an object, one level deeper */
     struct flaws flaws;
     struct repeats *repeats; /* or NULL, and then every event is tokenized */
     struct buf scratch, ids;

@@ -76,7 +76,7 @@ const char *chrome_event(struct chrome_part *part, struct json *j, const char *p
         *result = part ? add_new_event(part, &f, phase->text.p[0], &template) : EVENT_READ;
 
     if (part && part->repeats) {
-        if (*result != EVENT_READ || j->flaws)
+        if (*result != EVENT_READ || j->flaws || keeps_args(part, template.event.category))
             template.sort = SORT_UNREPEATABLE;
         repeats_learn(part->repeats, str_between(p, end), j->end, &f, &template);
     }

@@ -26,7 +26,7 @@ static struct detail whole_detail(struct chrome_part *part, const struct fields 
     detail.device = field_int(f, S_device);
     detail.size = field_int(f, S_bytes);
 
-    if (part->keep_args && f->arg_count)
+    if (keeps_args(part, category) && f->arg_count)
         detail.args = compact_of(part, field_at(f, S_args));
     if (category == CAT_OP || host_communication)
         detail.shapes = shapes_of(part, field_at(f, S_dims));
@@ -79,7 +79,7 @@ uint32_t span_detail(struct chrome_part *part, const struct fields *f, const str
     uint64_t wanted = f->present & DETAIL_BITS;
     bool shows_category = (category == CAT_OTHER || category == CAT_ASYNC) && field_present(f, S_cat);
 
-    if (!shows_category && !(part->keep_args && f->arg_count)) {
+    if (!shows_category && !(keeps_args(part, category) && f->arg_count)) {
         if (!wanted)
             return 0;
         if (wanted == BIT(S_device))

@@ -29,6 +29,11 @@ enum event_result add_new_event(struct chrome_part *part, const struct fields *f
 enum event_result add_by_template(struct chrome_part *part, const struct fields *f,
                                   const struct event_template *template);
 
+static inline bool keeps_args(const struct chrome_part *part, enum category category)
+{
+    return part->keep_args || (part->keep_call_args && category == CAT_RUNTIME);
+}
+
 /* From event_detail.c. `event` has its name and category, and `key` is that of the counter's argument. */
 uint32_t span_detail(struct chrome_part *part, const struct fields *f, const struct event *event);
 uint32_t counter_detail(struct chrome_part *part, const struct fields *f, const struct json_value *key);

@@ -65,6 +65,7 @@ static struct reader *reader_new(const struct chrome_part *like)
 {
     struct reader *reader = xcalloc(1, sizeof *reader);
     reader->part.keep_args = like->keep_args;
+    reader->part.keep_call_args = like->keep_call_args;
     reader->part.only_clock = like->only_clock;
     reader->part.in_object = like->in_object;
     timeline_init(&reader->part.timeline);

@@ -53,15 +53,17 @@ static bool take(struct cursor *c, char byte)
     return true;
 }
 
-bool cursor_value(struct cursor *c, struct json_value *value)
+HOT_INLINE bool parse_value(struct cursor *c, cursor_parser *parse, void *context)
 {
-    cursor_peek(c);
+    char first = cursor_peek(c);
+    bool shows_its_end = first == '"' || first == '[' || first == '{';
+
     while (c->state == CURSOR_READING) {
         struct json json = {.end = c->in->end, .lenient = true};
-        const char *after = json_value(&json, c->in->at, value, c->depth);
+        const char *after = parse(&json, c->in->at, c->depth, context);
 
         /* A number that touches the end of the window may go on. */
-        if (after && (after < json.end || value->type >= JSON_STRING)) {
+        if (after && (after < json.end || shows_its_end)) {
             c->in->at = after;
             c->flaws |= json.flaws;
             c->wants_comma = true;
@@ -76,6 +78,21 @@ bool cursor_value(struct cursor *c, struct json_value *value)
             refuse(c, json.fault_at, BROKEN);
     }
     return false;
+}
+
+bool cursor_parse(struct cursor *c, cursor_parser *parse, void *context)
+{
+    return parse_value(c, parse, context);
+}
+
+static const char *tokenize(struct json *j, const char *p, unsigned depth, void *value)
+{
+    return json_value(j, p, value, depth);
+}
+
+bool cursor_value(struct cursor *c, struct json_value *value)
+{
+    return parse_value(c, tokenize, value);
 }
 
 bool cursor_enter(struct cursor *c, char bracket)

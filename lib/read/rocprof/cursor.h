@@ -37,6 +37,10 @@ bool cursor_member(struct cursor *c, struct str *key);
 bool cursor_item(struct cursor *c);
 /* Takes a whole value, which holds until the next call. */
 bool cursor_value(struct cursor *c, struct json_value *value);
+/* The same with the caller's parser, which works as json_value does. It starts again if the window cuts the
+ * value. */
+typedef const char *cursor_parser(struct json *j, const char *p, unsigned depth, void *context);
+bool cursor_parse(struct cursor *c, cursor_parser *parse, void *context);
 /* Passes a value of any size. */
 void cursor_skip(struct cursor *c);
 

@@ -28,7 +28,6 @@ struct process_reader {
     struct reader *reader;
     struct rocprof_process r;
     VEC(struct gathered) records;
-    enum list list; /* the one that is being read */
 
     struct intern texts;
     MAP(uint32_t) kernels;    /* by id; among the names of the timeline */
@@ -123,29 +122,42 @@ static void take_field(struct gathered *to, struct str key, struct json_value va
         to->name = number_of(value);
 }
 
-static void take_fields(struct gathered *to, const struct json_value *object)
+static const char *parse_fields(struct json *j, const char *p, unsigned depth, struct gathered *to)
 {
     struct json_value key, value;
-    if (object->type != JSON_OBJECT)
-        return;
+    if (*p != '{' || depth >= JSON_MAX_DEPTH)
+        return json_value(j, p, &value, depth);
 
-    for (struct json_walk walk = json_walk(object); json_step(&walk, &key, &value);) {
+    for (p = json_enter(j, p); json_key(j, &p, &key); p = json_next(j, p)) {
         if (str_is(key.text, "dispatch_info"))
-            take_fields(to, &value);
-        else
+            p = parse_fields(j, p, depth + 1, to);
+        else if ((p = json_value(j, p, &value, depth + 1)))
             take_field(to, key.text, value);
     }
+    return p;
 }
 
-static void take_record(struct process_reader *pr, const struct json_value *object)
+static const char *parse_record(struct json *j, const char *p, unsigned depth, void *gathered)
 {
-    struct gathered gathered = {.record = no_rocprof_record, .name = NONE, .list = pr->list};
-    take_fields(&gathered, object);
-    vec_push(&pr->records, gathered);
+    struct gathered *to = gathered;
+    *to = (struct gathered){.record = no_rocprof_record, .name = NONE, .list = to->list};
+    return parse_fields(j, p, depth, to);
+}
 
-    /* One kernel tells a survey all that it asks. */
-    if (pr->reader->recording.is_survey && pr->list == KERNELS)
-        pr->reader->cursor.state = CURSOR_STOPPED;
+/* They are most of the file, so each is tokenized only once. */
+static void gather_records(struct process_reader *pr, enum list list)
+{
+    struct cursor *c = &pr->reader->cursor;
+    struct gathered gathered = {.list = list};
+
+    for (bool more = cursor_enter(c, '[');
+         more && cursor_item(c) && cursor_parse(c, parse_record, &gathered);) {
+        vec_push(&pr->records, gathered);
+
+        /* One kernel tells a survey all that it asks. */
+        if (pr->reader->recording.is_survey && list == KERNELS)
+            c->state = CURSOR_STOPPED;
+    }
 }
 
 static void read_list(struct process_reader *pr, take_function *take)
@@ -178,17 +190,14 @@ static void read_records(struct process_reader *pr)
     struct str key;
 
     for (bool more = cursor_enter(c, '{'); more && cursor_member(c, &key);) {
-        if (str_is(key, "kernel_dispatch")) {
-            pr->list = KERNELS;
-        } else if (str_is(key, "memory_copy")) {
-            pr->list = COPIES;
-        } else if (str_ends(key, "_api")) {
-            pr->list = REGIONS;
-        } else {
+        if (str_is(key, "kernel_dispatch"))
+            gather_records(pr, KERNELS);
+        else if (str_is(key, "memory_copy"))
+            gather_records(pr, COPIES);
+        else if (str_ends(key, "_api"))
+            gather_records(pr, REGIONS);
+        else
             cursor_skip(c);
-            continue;
-        }
-        read_list(pr, take_record);
     }
 }
 

@@ -56,11 +56,11 @@ static void put_event(struct buf *text, const char *pattern)
         else if (*p == '%')
             buf_int(text, random_below(8) ? 1 : random_below(12));
         else
-            buf_char(text, *p == '\'' ? '"' : *p);
+            buf_char(text, (char)(*p == '\'' ? '"' : *p));
     }
 
     static const char damage[] = "\"\\,:{}[]0. \n\x01";
-    if (!random_below(25))
+    if (text->n > start && !random_below(25))
         text->p[start + (size_t)random_below((int64_t)(text->n - start))] =
             damage[random_below(sizeof damage)];
     buf_text(text, ",\n");

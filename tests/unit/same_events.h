@@ -43,7 +43,7 @@ static void check_same_timelines(const struct timeline *a, const struct timeline
     for (size_t i = 0; i < a->events.n; i++) {
         const struct event *x = &a->events.v[i], *y = &b->events.v[i];
         CHECK(x->ts == y->ts && x->dur == y->dur && x->link == y->link && same_series(x, y));
-        CHECK(x->form == y->form && x->flags == y->flags);
+        CHECK(x->form == y->form && x->kind == y->kind && x->flags == y->flags);
     }
     for (size_t i = 0; i < a->flows.n; i++) {
         const struct flow *x = &a->flows.v[i], *y = &b->flows.v[i];
@@ -66,6 +66,7 @@ static void check_same_events(struct str text)
     const struct flaws *a = &plain.part.flaws, *b = &cached.part.flaws;
 
     CHECK(plain.outcome == cached.outcome && plain.end == cached.end);
+    CHECK(plain.part.forms == cached.part.forms && plain.part.categories == cached.part.categories);
     CHECK(a->broken.count == b->broken.count && a->broken.first == b->broken.first);
     CHECK(a->repaired.count == b->repaired.count && a->repaired.first == b->repaired.first);
     check_same_timelines(&plain.part.timeline, &cached.part.timeline);

@@ -89,15 +89,36 @@ void repeats_free(struct repeats *repeats)
     xfree(repeats);
 }
 
-HOT_INLINE repeat_id *expected(struct repeats *repeats)
+HOT_INLINE repeat_id *expected(struct repeats *repeats, uint64_t context)
 {
-    return &repeats->by_context[spread(repeats->context, TABLE_BITS)];
+    return &repeats->by_context[spread(context, TABLE_BITS)];
+}
+
+HOT_INLINE uint64_t context_after(uint64_t context, repeat_id id)
+{
+    return context << 64 / CONTEXT_EVENTS | id;
 }
 
 HOT_INLINE void follow(struct repeats *repeats, repeat_id id)
 {
-    *expected(repeats) = id;
-    repeats->context = repeats->context << 64 / CONTEXT_EVENTS | id;
+    *expected(repeats, repeats->context) = id;
+    repeats->context = context_after(repeats->context, id);
+}
+
+/* The file's bytes push all else out of the processor's cache. So while one event is read, this fetches the
+ * repeat that is expected after it, and the entry that names the one after that. */
+HOT_INLINE void fetch_ahead(struct repeats *repeats, repeat_id id)
+{
+    uint64_t context = context_after(repeats->context, id);
+    repeat_id next = *expected(repeats, context);
+    const struct repeat *repeat = repeat_at(repeats, next);
+
+    __builtin_prefetch(expected(repeats, context_after(context, next)));
+#pragma GCC unroll 3
+    for (size_t line = 0; line < 3; line++) {
+        __builtin_prefetch((const char *)repeat + line * CACHE_LINE);
+        __builtin_prefetch(repeat->text + line * CACHE_LINE);
+    }
 }
 
 /* It is blind to digits, since times and ids may stand there. */
@@ -146,9 +167,10 @@ const char *repeats_take(struct chrome_part *part, const char *p, const char *wi
                          enum event_result *result)
 {
     struct repeats *repeats = part->repeats;
-    repeat_id id = *expected(repeats);
+    repeat_id id = *expected(repeats, repeats->context);
     struct fields f;
     struct misfit misfit;
+    fetch_ahead(repeats, id);
 
     const char *end = id ? match(repeat_at(repeats, id), p, window_end, &f, &misfit) : NULL;
     if (!end && !(end = search(repeats, p, window_end, &f, &id)))

@@ -70,7 +70,7 @@ static void cut_rank(struct trial *t, const struct rank *rank, const struct rank
     t->rank.spools = NULL;
     t->rank.window = (struct interval){INT64_MIN, INT64_MAX};
     t->rank.work = head->work;
-    t->rank.slices = head->slices;
+    t->rank.slices = t->rank.slow_calls = head->slices;
     t->rank.host = head->host;
     t->rank.recorded_waits = head->recorded_waits;
 

@@ -1,5 +1,6 @@
 #include "load/from_timeline.h"
 
+#include "model/spools.h"
 #include "read/meaning.h"
 #include "timeline/resolve.h"
 
@@ -142,6 +143,7 @@ void job_add_timeline(struct job *job, struct translator *tr, const struct timel
     tr->rank = job_rank_at(job, how->rank == NONE ? 0 : how->rank);
     tr->t = t;
     tr->how = how;
+    spools_expect(job, tr->rank, t->work.n, t->events.n - t->work.n);
 
     vec_each (event, &t->events) {
         if (!timeline_keeps(event, how))

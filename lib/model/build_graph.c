@@ -10,10 +10,21 @@
 /* The median of so many delays is as good as that of all. */
 enum { MAX_MEASURED_DELAYS = 100000 };
 
-uint32_t add_node(struct graph_builder *b, struct node node, struct label label)
+/* A rank has few labels, and asks for each many times. */
+HOT_INLINE uint32_t mix_of(struct graph_builder *b, const struct label *label)
 {
-    node.mix = palette_pure_mix(&b->job->palette, label);
-    vec_push(&b->graph.nodes, node);
+    uint32_t hash = (label->name * 31 + label->op) * 31 + label->site;
+    struct known_label *known = &b->known_labels[(hash * 0x9e3779b1U >> 16) % KNOWN_LABELS];
+    if (!known->is_set || !same_label(&known->label, label))
+        *known = (struct known_label){*label, palette_pure_mix(&b->job->palette, *label), true};
+    return known->mix;
+}
+
+uint32_t add_node(struct graph_builder *b, const struct node *node, const struct label *label)
+{
+    uint32_t mix = mix_of(b, label);
+    vec_push(&b->graph.nodes, *node);
+    vec_last(&b->graph.nodes)->mix = mix;
     return (uint32_t)b->graph.nodes.n - 1;
 }
 
@@ -175,13 +186,13 @@ static void add_window(struct graph_builder *b)
     copy_node(b, &b->host.last_in_queue);
     rank_graph_free(&b->earlier);
 
-    /* As a rule a piece of work makes a node on its stream and two on the host, and few slices make another.
-     */
-    size_t usual_nodes = 3 * rank->work.n + rank->slices.n / 8;
+    /* A piece of work makes a node on its stream and a few on the host, and few slices make another. */
+    size_t usual_nodes = 6 * rank->work.n + rank->slices.n / 8;
     vec_reserve(&b->graph.nodes, usual_nodes);
     vec_reserve(&b->graph.edges, usual_nodes + rank->work.n);
 
     add_streams(b);
+    b->first_on_host = (uint32_t)b->graph.nodes.n;
     add_host(b);
 }
 

@@ -56,6 +56,15 @@ struct short_form {
     id_vec groups;        /* by node of the last full graph: the node here that holds it */
 };
 
+/* A label that came lately, with its pure mix. */
+struct known_label {
+    struct label label;
+    uint32_t mix;
+    bool is_set;
+};
+
+enum { KNOWN_LABELS = 512 };
+
 struct graph_builder {
     struct job *job;
     const struct rank *rank;
@@ -66,6 +75,9 @@ struct graph_builder {
     struct rank_graph graph;
     struct rank_graph earlier; /* that of the window before, while nodes are copied from it */
     id_vec copied;             /* for each of the first nodes: its index in that one */
+    uint32_t first_on_host,
+        first_in_queue; /* the streams' nodes come first, then the host's, then the queue's */
+    struct known_label known_labels[KNOWN_LABELS]; /* by a hash */
 
     MAP(struct stream_line) streams;
     MAP(struct device_lane) lanes; /* by tid */
@@ -79,7 +91,7 @@ struct graph_builder {
     struct short_form brief;
 };
 
-uint32_t add_node(struct graph_builder *b, struct node node, struct label label);
+uint32_t add_node(struct graph_builder *b, const struct node *node, const struct label *label);
 /* Lets `to` wait for `from`, by at most `lag`: never for longer than the profile shows. */
 void add_edge(struct graph_builder *b, uint32_t from, uint32_t to, enum edge_type type, int64_t lag);
 

@@ -21,6 +21,9 @@ static void add_handover(struct hoster *h, const struct stream_work *work, int64
 
 static void gather_work(struct hoster *h)
 {
+    vec_reserve(&h->backlogs, h->b->first_on_host);
+    vec_reserve(&h->handovers, h->b->first_on_host);
+
     vec_each (stream, &h->b->streams) {
         const struct stream_work *work = stream->work.v;
         for (size_t i = 0; i < stream->work.n; i++) {
@@ -46,7 +49,7 @@ static bool is_computing(const struct rank *rank, const struct host_state *state
     return rank->on_host && state->op && state->role == ROLE_WORK;
 }
 
-static struct label label_of(const struct rank *rank, const struct host_state *state)
+HOT_INLINE struct label label_of(const struct rank *rank, const struct host_state *state)
 {
     struct label label = {state->call, state->op,   host_line(state), state->rules,
                           COST_HOST,   state->role, state->direction};
@@ -71,7 +74,7 @@ static void add_host_node(struct hoster *h, const struct host_state *state, int6
     struct node node = {.ts = start, .dur = length, .step = h->line->step, .type = NODE_HOST};
     h->last_label = label_of(b->rank, state);
 
-    uint32_t added = add_node(b, node, h->last_label);
+    uint32_t added = add_node(b, &node, &h->last_label);
     if (h->line->last_node != NO_ID)
         add_edge(b, h->line->last_node, added, EDGE_ORDER, 0);
     vec_each (awaited, &h->line->awaited)
@@ -122,14 +125,14 @@ static void add_step(struct hoster *h, int64_t end)
 }
 
 /* The last host node that has ended by `time`, or NO_ID. */
-static uint32_t host_node_until(const struct hoster *h, uint32_t end_of_host, int64_t time)
+static uint32_t host_node_until(const struct hoster *h, int64_t time)
 {
     const struct node *nodes = h->b->graph.nodes.v + h->first_node;
     size_t count;
     const struct {
         const struct node *v;
         size_t n;
-    } host = {nodes, end_of_host - h->first_node};
+    } host = {nodes, h->b->first_in_queue - h->first_node};
     FIRST_WHERE_NEAR(count, &host, node_end(&nodes[count]) > time);
 
     /* A node of no length at that very time is the end of a call that waits for this work. */
@@ -154,7 +157,7 @@ static uint32_t add_to_queue(struct graph_builder *b, const struct handover *han
     const struct span *span = handover->work->span;
     struct node node = {start, handover->launch - start,
                         .step = b->graph.nodes.v[handover->work->first_node].step, .type = NODE_QUEUE};
-    uint32_t added = add_node(b, node, (struct label){0, span->op, span->site, 0, COST_HOST, ROLE_WORK});
+    uint32_t added = add_node(b, &node, &(struct label){0, span->op, span->site, 0, COST_HOST, ROLE_WORK});
 
     if (before != NO_ID)
         add_edge(b, before, added, EDGE_ORDER, 0);
@@ -165,12 +168,12 @@ static uint32_t add_to_queue(struct graph_builder *b, const struct handover *han
 static void add_launches(struct hoster *h)
 {
     struct graph_builder *b = h->b;
-    uint32_t end_of_host = (uint32_t)b->graph.nodes.n, *queue = &h->line->last_in_queue;
+    uint32_t *queue = &h->line->last_in_queue;
     int64_t longest_delay = MAX(LONGEST_LAUNCH_DELAY, 2 * b->launch_delay);
     sort_by_launch(h->handovers.v, h->handovers.n);
 
     vec_each (handover, &h->handovers) {
-        uint32_t from = host_node_until(h, end_of_host, handover->at);
+        uint32_t from = host_node_until(h, handover->at);
         if (from == NO_ID)
             continue;
         if (handover->launch > handover->at)
@@ -218,11 +221,11 @@ static void add_steps(struct hoster *h)
 
 void add_host(struct graph_builder *b)
 {
-    struct hoster h = {b, &b->host, .first_node = (uint32_t)b->graph.nodes.n,
-                       .node_before = b->host.last_node};
+    struct hoster h = {b, &b->host, .first_node = b->first_on_host, .node_before = b->host.last_node};
 
     gather_work(&h);
     add_steps(&h);
+    b->first_in_queue = (uint32_t)b->graph.nodes.n;
     add_launches(&h);
 
     vec_free(&h.handovers);

@@ -94,7 +94,7 @@ static bool continues_run(const struct shortener *s, uint32_t index)
 }
 
 /* The time that a node adds to its run: its gap and its length, less any overlap with the node before. */
-static int64_t added_time(const struct shortener *s, uint32_t index)
+HOT_INLINE int64_t added_time(const struct shortener *s, uint32_t index)
 {
     const struct node *node = &s->full->nodes.v[index];
     int64_t overlap = MAX(node_end(&s->full->nodes.v[s->facts[index].before]) - node->ts, 0);
@@ -153,20 +153,22 @@ static void keep_launches(struct shortener *s, uint32_t last)
         keep_launch(s, last);
 }
 
-/* The launches that streams keep cut the queue's runs, and those that the queue keeps cut the host's. */
-static void find_runs(struct shortener *s)
+static void find_runs_among(struct shortener *s, uint32_t first, uint32_t end)
 {
-    static const unsigned turns[] = {1 << NODE_DEVICE | 1 << NODE_ARRIVAL | 1 << NODE_TRANSFER,
-                                     1 << NODE_QUEUE, 1 << NODE_HOST};
-    for (size_t turn = 0; turn < COUNT_OF(turns); turn++) {
-        for (uint32_t i = s->first; i < s->full->nodes.n; i++)
-            if (turns[turn] >> s->full->nodes.v[i].type & 1)
-                follow_run(s, i);
+    for (uint32_t i = first; i < end; i++)
+        follow_run(s, i);
 
-        for (uint32_t i = s->first; i < s->full->nodes.n; i++)
-            if ((turns[turn] >> s->full->nodes.v[i].type & 1) && !s->facts[i].continued)
-                keep_launches(s, i);
-    }
+    for (uint32_t i = first; i < end; i++)
+        if (!s->facts[i].continued)
+            keep_launches(s, i);
+}
+
+/* The launches that streams keep cut the queue's runs, and those that the queue keeps cut the host's. */
+static void find_runs(struct shortener *s, const struct graph_builder *b)
+{
+    find_runs_among(s, s->first, b->first_on_host);
+    find_runs_among(s, b->first_in_queue, (uint32_t)s->full->nodes.n);
+    find_runs_among(s, b->first_on_host, b->first_in_queue);
 }
 
 static uint32_t label_of(const struct shortener *s, const struct node *node)
@@ -334,7 +336,7 @@ void shorten_window(struct graph_builder *b)
     for (size_t i = 0; i < b->copied.n; i++)
         s.facts[i].group = b->brief.groups.v[b->copied.v[i]];
 
-    find_runs(&s);
+    find_runs(&s, b);
     form_groups(&s);
     make_mixes(&s);
     add_edges(&s);

@@ -355,12 +355,12 @@ static void add_work(struct graph_builder *b, const struct span *work, uint32_t 
                                 .span = work};
 
     if (work->kind == KIND_COMM) {
-        added.first_node = add_node(b, (struct node){work->ts, 0, 0, step, comm, NODE_ARRIVAL}, label);
+        added.first_node = add_node(b, &(struct node){work->ts, 0, 0, step, comm, NODE_ARRIVAL}, &label);
         node.type = NODE_TRANSFER;
-        added.last_node = add_node(b, node, label);
+        added.last_node = add_node(b, &node, &label);
         add_edge(b, added.first_node, added.last_node, EDGE_ORDER, 0);
     } else {
-        added.first_node = added.last_node = add_node(b, node, label);
+        added.first_node = added.last_node = add_node(b, &node, &label);
     }
 
     struct newcomer n = {work, stream_for(b, work), added.first_node, NONE, NONE};

@@ -25,14 +25,8 @@ int64_t launched_at(const struct rank *rank, const struct span *work)
     if (work->launch == NONE || work->ts - work->launch <= LONGEST_LAUNCH_DELAY)
         return work->launch;
 
-    /* Not slice_at, whose last answer lies at the device's time and far from here. */
-    size_t index;
-    FIRST_WHERE_NEAR(index, &rank->slices, rank->slices.v[index].time.end > work->launch);
-    if (index == rank->slices.n)
-        return work->launch;
-
-    const struct slice *call = &rank->slices.v[index];
-    if (call->time.start > work->launch || !call->state.in_runtime || call->state.role == ROLE_SYNC ||
+    const struct slice *call = slice_at(&rank->slow_calls, work->launch);
+    if (!call || !call->state.in_runtime || call->state.role == ROLE_SYNC ||
         call->time.end - work->launch <= LONGEST_LAUNCH_DELAY)
         return work->launch;
 
@@ -224,6 +218,14 @@ static void mark_input_preparation(struct host_slicer *slicer, struct rank *rank
         rank->slices = lay_over(rank->slices, stretches);
 }
 
+static void find_slow_calls(struct rank *rank)
+{
+    rank->slow_calls.n = 0;
+    vec_each (slice, &rank->slices)
+        if (slice->time.end - slice->time.start > LONGEST_LAUNCH_DELAY && slice->state.in_runtime)
+            vec_push(&rank->slow_calls, *slice);
+}
+
 static void begin_slicing(struct host_slicer *slicer, const struct job *job, const struct rank *rank)
 {
     slicer->thread_count = rank->threads.n;
@@ -261,6 +263,7 @@ void slice_host(struct host_slicer *slicer, struct job *job, struct rank *rank)
         add_operators_as_work(&s);
     else
         mark_input_preparation(slicer, rank);
+    find_slow_calls(rank);
     slicer->earlier_spans += (uint32_t)rank->host.n;
 }
 

@@ -239,6 +239,7 @@ void rank_free_window(struct rank *rank)
     vec_free(&rank->recorded_waits);
     vec_free(&rank->tasks);
     vec_free(&rank->slices);
+    vec_free(&rank->slow_calls);
 }
 
 static void rank_free(struct rank *rank)

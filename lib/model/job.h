@@ -117,6 +117,7 @@ struct rank {
     VEC(struct recorded_wait) recorded_waits;
     VEC(struct task) tasks; /* by operator; it has all tasks of each */
     slice_list slices;
+    slice_list slow_calls; /* the few of those that launched_at needs */
 
     struct spools *spools;
     size_t size;                 /* of all windows together, in their measure */

@@ -144,6 +144,15 @@ void spools_add(struct job *job, struct rank *rank, enum window_list list, const
         spool_all(job);
 }
 
+void spools_expect(const struct job *job, struct rank *rank, size_t work, size_t host)
+{
+    if (!job->streams || job->spools)
+        return;
+
+    vec_reserve(&rank->work, MIN(work, WINDOW_SIZE / lists[LIST_WORK].weight + 1));
+    vec_reserve(&rank->host, MIN(host, WINDOW_SIZE / lists[LIST_HOST].weight + 1));
+}
+
 void spools_close_input(struct job *job)
 {
     if (!job->spools)
@@ -178,6 +187,11 @@ void spools_take_rank(const struct job *job, struct rank *rank)
         if (rank->spools)
             spool_close(spools_open(rank, list)); /* only the first opening changes a spool */
     }
+}
+
+size_t spools_count(const struct rank *rank, enum window_list list)
+{
+    return spool_count(rank->spools->of[list]);
 }
 
 struct spool_reader *spools_open(const struct rank *rank, enum window_list list)

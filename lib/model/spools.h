@@ -15,6 +15,8 @@ enum window_list { LIST_WORK, LIST_HOST, LIST_WAITS, LIST_TASKS, LIST_COUNT };
 
 /* Adds an item to the rank's list, or to its spool if it has one. Spools all lists when they are full. */
 void spools_add(struct job *job, struct rank *rank, enum window_list list, const void *item);
+/* Makes room in the lists for about so many spans, since growing would copy them. */
+void spools_expect(const struct job *job, struct rank *rank, size_t work, size_t host);
 /* After the last item. */
 void spools_close_input(struct job *job);
 /* Takes a rank's items out of the job's spools: into its lists if it is one window, else into spools of its
@@ -25,6 +27,8 @@ void spools_take_rank(const struct job *job, struct rank *rank);
 MUST_CHECK int spools_check(const struct spools *spools);
 void spools_free(struct spools *spools);
 
+/* The items of all windows, in a rank that has spools. */
+size_t spools_count(const struct rank *rank, enum window_list list);
 /* Reads a list of a rank that has spools, in time order. The caller closes the reader. */
 struct spool_reader *spools_open(const struct rank *rank, enum window_list list);
 /* Adds to the rank's list up to `max` items whose time is `until` at most, and sets `latest` to the time of

@@ -118,6 +118,20 @@ static size_t full_size(const struct window_pass *pass, const struct rank *rank)
     return MIN(SMALL_WINDOW + GROWTH * rank->work.n, (size_t)WINDOW_SIZE);
 }
 
+/* For a window that has its share of each list, and some more. Growing would copy them. */
+static void reserve_lists(const struct window_pass *pass, struct rank *rank)
+{
+    const double margin = 1.25;
+    double share = MIN(margin * WINDOW_SIZE / (double)rank->size, 1);
+    if (!(pass->needs & NEED_HOST))
+        return;
+
+    size_t work = (size_t)(share * (double)spools_count(rank, LIST_WORK));
+    size_t host = (size_t)(share * (double)spools_count(rank, LIST_HOST));
+    vec_reserve(&rank->work, work);
+    vec_reserve(&rank->host, host);
+}
+
 /* Reads from all spools in time order. Returns the end of the window. */
 static int64_t fill_window(struct window_pass *pass, struct rank *rank)
 {
@@ -181,6 +195,7 @@ static void hold_back_tasks(struct window_pass *pass, struct rank *rank)
 /* Fills the lists of `rank` with the window after that of `before`, which may be the same. */
 static void make_window(struct window_pass *pass, const struct rank *before, struct rank *rank)
 {
+    reserve_lists(pass, rank);
     carry_over(pass, before, rank);
     rank->window.start = before->window.end;
     rank->window.end = fill_window(pass, rank);
@@ -208,6 +223,7 @@ static void swap_windows(struct rank *a, struct rank *b)
     SWAP(a->recorded_waits, b->recorded_waits);
     SWAP(a->tasks, b->tasks);
     SWAP(a->slices, b->slices);
+    SWAP(a->slow_calls, b->slow_calls);
 }
 
 /* It has an empty window that ends before all time. */

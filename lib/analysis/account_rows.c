@@ -170,7 +170,7 @@ void split_job_steps(struct account *a, size_t index, const struct replay *recor
     struct rank_account *own = &a->ranks[index];
     size_t count = rank->steps.n, dropped = own->rows.n;
 
-    vec_reserve(&own->rows, count + dropped + 1);
+    vec_reserve(&own->rows, MAX(count + dropped, 1U));
     memmove(own->rows.v + count, own->rows.v, dropped * sizeof *own->rows.v);
     own->rows.n += count;
 

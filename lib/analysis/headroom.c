@@ -100,7 +100,7 @@ static void make_graph(struct trial *t, struct job *job)
         job_graph_add(&t->graph, *node, 0, computes || node->type == NODE_TRANSFER);
     }
     vec_each (edge, &own.edges)
-        vec_push(&t->graph.edges, *edge);
+        vec_push(&t->graph.new_edges, *edge);
 
     t->graph.ranks[0].end_node = (uint32_t)own.nodes.n;
     job_graph_finish(&t->graph);

@@ -65,10 +65,10 @@ static void add_node(struct tracer *t, uint32_t node, int64_t start, int64_t dur
 }
 
 /* The edge that let the node start last, or NULL. Of equals, the one that stays on its stream or thread. */
-static const struct edge *deciding_edge(const struct job_graph *g, const struct timing *timing,
-                                        const struct replay *replay, uint32_t node)
+static const struct job_edge *deciding_edge(const struct job_graph *g, const struct timing *timing,
+                                            const struct replay *replay, uint32_t node)
 {
-    const struct edge *deciding = NULL;
+    const struct job_edge *deciding = NULL;
     int64_t latest = NONE;
 
     edges_into (edge, g, node) {
@@ -87,7 +87,7 @@ static uint32_t first_node_of_path(const struct job_graph *g, const struct timin
                                    const struct replay *replay, size_t job_step)
 {
     for (uint32_t node = replay->last_node[job_step]; node != NO_ID;) {
-        const struct edge *edge = deciding_edge(g, timing, replay, node);
+        const struct job_edge *edge = deciding_edge(g, timing, replay, node);
         int64_t awaited_end =
             edge ? replay->start[edge->from] + timing->dur[edge->from] : replay->start[node];
         if (awaited_end < replay->steps[job_step].start)
@@ -133,7 +133,7 @@ static void trace_step(piece_list *pieces, const struct job_graph *g, const stru
         int64_t start = replay->start[node], gap = timing->gap[node];
         add_node(&t, node, start, timing->dur[node]);
 
-        const struct edge *edge = deciding_edge(g, timing, replay, node);
+        const struct job_edge *edge = deciding_edge(g, timing, replay, node);
         if (!edge) { /* the rank began its step later than others did */
             add_pause(&t, rank, t.begin, PAUSE_UNEXPLAINED);
             break;

@@ -25,23 +25,50 @@ static void *copy_of(const void *items, size_t count, size_t size)
     return memcpy(xrealloc(NULL, count, size), items, count * size);
 }
 
+static struct timing copy_lists(const struct timing *timing, size_t nodes, size_t edges)
+{
+    return (struct timing){copy_of(timing->dur, nodes, sizeof *timing->dur),
+                           copy_of(timing->gap, nodes, sizeof *timing->gap),
+                           copy_of(timing->dropped, edges, sizeof *timing->dropped)};
+}
+
 struct timing timing_copy(const struct job_graph *g, const struct timing *timing)
 {
-    return (struct timing){copy_of(timing->dur, g->nodes.n, sizeof *timing->dur),
-                           copy_of(timing->gap, g->nodes.n, sizeof *timing->gap),
-                           copy_of(timing->dropped, g->edges.n, sizeof *timing->dropped)};
+    return copy_lists(timing, g->nodes.n, g->edges.n);
+}
+
+/* One rank's part of a timing, where it is. */
+struct rank_view {
+    struct timing timing;
+    size_t nodes, edges;
+};
+
+static struct rank_view view_of(const struct job_graph *g, const struct timing *timing, size_t rank)
+{
+    uint32_t first = g->ranks[rank].first_node, end = g->ranks[rank].end_node;
+    struct timing part = {timing->dur + first, timing->gap + first, timing->dropped + g->first_edge[first]};
+    return (struct rank_view){part, end - first, g->first_edge[end] - g->first_edge[first]};
+}
+
+struct timing timing_of_rank(const struct job_graph *g, const struct timing *timing, size_t rank)
+{
+    struct rank_view from = view_of(g, timing, rank);
+    return copy_lists(&from.timing, from.nodes, from.edges);
+}
+
+void timing_set_rank(const struct job_graph *g, struct timing *timing, const struct timing *part, size_t rank)
+{
+    struct rank_view to = view_of(g, timing, rank);
+    memcpy(to.timing.dur, part->dur, to.nodes * sizeof *part->dur);
+    memcpy(to.timing.gap, part->gap, to.nodes * sizeof *part->gap);
+    memcpy(to.timing.dropped, part->dropped, to.edges * sizeof *part->dropped);
 }
 
 void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
                          size_t rank)
 {
-    const struct graph_rank *part = &g->ranks[rank];
-    for (uint32_t i = part->first_node; i < part->end_node; i++) {
-        timing->dur[i] = from->dur[i];
-        timing->gap[i] = from->gap[i];
-    }
-    for (uint32_t i = g->first_edge[part->first_node]; i < g->first_edge[part->end_node]; i++)
-        timing->dropped[i] = from->dropped[i];
+    struct rank_view part = view_of(g, from, rank);
+    timing_set_rank(g, timing, &part.timing, rank);
 }
 
 void timing_free(struct timing *timing)
@@ -50,6 +77,7 @@ void timing_free(struct timing *timing)
     xfree(timing->gap);
     xfree(timing->dropped);
     xfree(timing->start);
+    *timing = (struct timing){0};
 }
 
 /* A step ends with its last work on any rank, and begins where the one before ended. `dur` may be NULL for
@@ -158,6 +186,14 @@ struct replay replay_job(const struct job_graph *g, const struct timing *timing)
         replay.start = replay.own_start = find_starts(g, timing);
 
     find_step_ends(g, &replay, timing->dur);
+    return replay;
+}
+
+struct replay replay_steps_only(const struct job_graph *g, const struct timing *timing)
+{
+    struct replay replay = replay_job(g, timing);
+    xfree(replay.own_start);
+    replay.start = replay.own_start = NULL;
     return replay;
 }
 

@@ -17,8 +17,13 @@ struct timing timing_copy(const struct job_graph *g, const struct timing *timing
 /* Gives one rank's nodes and their edges the lengths that they have in `from`. */
 void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
                          size_t rank);
+/* A copy of one rank's part alone, which timing_set_rank takes. */
+struct timing timing_of_rank(const struct job_graph *g, const struct timing *timing, size_t rank);
+void timing_set_rank(const struct job_graph *g, struct timing *timing, const struct timing *part,
+                     size_t rank);
 /* For a timing that will not change any more: replays it once for all. Its copies may change. */
 void timing_freeze(const struct job_graph *g, struct timing *timing);
+/* It is all zero afterwards. */
 void timing_free(struct timing *timing);
 
 /* The times that a timing leads to, on the graph's clock. */
@@ -30,6 +35,8 @@ struct replay {
 };
 
 struct replay replay_job(const struct job_graph *g, const struct timing *timing);
+/* The same without `start`, which is most of its memory. */
+struct replay replay_steps_only(const struct job_graph *g, const struct timing *timing);
 /* The same from the recorded times alone, without the edges. */
 struct replay recorded_times(const struct job_graph *g);
 void replay_free(struct replay *replay);

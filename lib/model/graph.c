@@ -1,7 +1,5 @@
 #include "model/graph.h"
 
-#include <stdalign.h>
-
 const char *const cost_names[COST_COUNT] = {"compute", "comm", "copy", "host", "idle"};
 
 uint32_t palette_label(struct palette *palette, struct label label)
@@ -69,9 +67,9 @@ void rank_graph_cut(struct rank_graph *graph, uint32_t step)
 }
 
 struct graph_block {
-    size_t users; /* its graphs, and the store while that fills it */
+    size_t users; /* its lists, and the store while that fills it */
     size_t used, size;
-    alignas(struct node) char bytes[];
+    char bytes[];
 };
 
 static void leave_block(struct graph_block *block)
@@ -80,52 +78,66 @@ static void leave_block(struct graph_block *block)
         xfree(block);
 }
 
-/* Each block is as large as all before it, so a small job reserves little. */
-static void start_block(struct graph_store *store, size_t need)
+/* The first block holds all of a small job. Later ones are so large that the system gets them back. */
+static void start_block(struct graph_block **block, size_t need)
 {
-    enum { MAX_BLOCK = 32 << 20 };
-    size_t size = MAX(need, MIN(store->size, (size_t)MAX_BLOCK));
+    enum { FIRST_BLOCK = 1 << 20, LATER_BLOCK = 32 << 20 };
+    size_t size = MAX(need, (size_t)(*block ? LATER_BLOCK : FIRST_BLOCK));
 
-    leave_block(store->last);
-    store->last = xrealloc(NULL, sizeof *store->last + size, 1);
-    *store->last = (struct graph_block){.users = 1, .size = size};
+    leave_block(*block);
+    *block = xrealloc(NULL, sizeof **block + size, 1);
+    **block = (struct graph_block){.users = 1, .size = size};
+}
+
+/* Frees the items, and returns where they are now. */
+static void *move_to_block(struct graph_block **current, void *items, size_t size)
+{
+    if (!*current || (*current)->size - (*current)->used < size)
+        start_block(current, size);
+
+    struct graph_block *block = *current;
+    void *moved = memcpy(block->bytes + block->used, items, size);
+    block->used += size;
+    block->users++;
+
+    xfree(items);
+    return moved;
 }
 
 void graph_store_add(struct graph_store *store, struct rank_graph *graph)
 {
-    size_t nodes = graph->nodes.n, edges = graph->edges.n;
-    size_t node_bytes = nodes * sizeof(struct node), edge_bytes = edges * sizeof(struct edge);
-    size_t size = node_bytes + edge_bytes + -edge_bytes % alignof(struct node);
-    if (!nodes || !edges)
+    if (!graph->nodes.n || !graph->edges.n)
         return;
 
-    if (!store->last || store->last->size - store->last->used < size)
-        start_block(store, size);
-    struct graph_block *block = store->last;
-    char *bytes = block->bytes + block->used;
-    block->used += size;
-    block->users++;
-    store->size += size;
-
-    struct rank_graph stored = {{memcpy(bytes, graph->nodes.v, node_bytes), nodes, nodes},
-                                {memcpy(bytes + node_bytes, graph->edges.v, edge_bytes), edges, edges},
-                                block};
-    rank_graph_free(graph);
-    *graph = stored;
+    graph->nodes.v = move_to_block(&store->nodes, graph->nodes.v, graph->nodes.n * sizeof(struct node));
+    graph->edges.v = move_to_block(&store->edges, graph->edges.v, graph->edges.n * sizeof(struct edge));
+    graph->node_block = store->nodes;
+    graph->edge_block = store->edges;
 }
 
 void graph_store_close(struct graph_store *store)
 {
-    leave_block(store->last);
+    leave_block(store->nodes);
+    leave_block(store->edges);
     *store = (struct graph_store){0};
+}
+
+void rank_graph_free_nodes(struct rank_graph *graph)
+{
+    if (graph->node_block)
+        graph->nodes.v = NULL;
+    vec_free(&graph->nodes);
+
+    leave_block(graph->node_block);
+    graph->node_block = NULL;
 }
 
 void rank_graph_free(struct rank_graph *graph)
 {
-    if (!graph->block) {
-        xfree(graph->nodes.v);
+    rank_graph_free_nodes(graph);
+    if (!graph->edge_block)
         xfree(graph->edges.v);
-    }
-    leave_block(graph->block);
+
+    leave_block(graph->edge_block);
     *graph = (struct rank_graph){0};
 }

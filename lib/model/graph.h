@@ -75,7 +75,8 @@ enum node_type {
     NODE_ABSENT,  /* a member that has no profile is on its way */
 };
 
-struct node {
+/* Nodes and edges are most of a large job's memory, so they have no padding. */
+struct __attribute__((packed)) node {
     int64_t ts, dur; /* as recorded */
     uint32_t mix;
     uint32_t step; /* its index among the rank's steps; in a job's graph, among the job's */
@@ -91,7 +92,6 @@ enum edge_type {
     EDGE_MEETING, /* from another rank; only in a job's graph */
 };
 
-/* Edges are most of a large job's memory, so they have no padding. */
 struct __attribute__((packed)) edge {
     uint32_t from, to;
     int64_t lag;
@@ -102,23 +102,23 @@ struct __attribute__((packed)) edge {
 struct rank_graph {
     VEC(struct node) nodes;
     VEC(struct edge) edges;
-    struct graph_block *block; /* that holds both lists, which then cannot grow; or NULL */
+    struct graph_block *node_block, *edge_block; /* that hold the lists, which then cannot grow; or NULL */
 };
 
 /* Holds the graphs of many ranks in a few large blocks. Thousands of small lists would leave holes among the
  * ranks' other lists when they are freed, of which the job's graph could use none. All zero is empty. */
 struct graph_store {
-    struct graph_block *last;
-    size_t size; /* in bytes, of all graphs so far */
+    struct graph_block *nodes, *edges; /* that are being filled */
 };
 
-/* Moves a whole graph's lists into the store. A block is freed with the last graph in it. */
+/* Moves a whole graph's lists into the store. A block is freed with the last list in it. */
 void graph_store_add(struct graph_store *store, struct rank_graph *graph);
 /* The graphs stay. */
 void graph_store_close(struct graph_store *store);
 
 /* Drops the nodes of all steps from `step` on. */
 void rank_graph_cut(struct rank_graph *graph, uint32_t step);
+void rank_graph_free_nodes(struct rank_graph *graph);
 void rank_graph_free(struct rank_graph *graph);
 
 static inline int64_t node_end(const struct node *node)

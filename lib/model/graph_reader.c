@@ -157,6 +157,20 @@ static bool read_edges(struct rank_graph *graph, const struct open_graph *open, 
     return true;
 }
 
+#define vec_fit(a) ((void)((a)->n && ((a)->cap = (a)->n, (a)->v = xrealloc((a)->v, (a)->n, sizeof *(a)->v))))
+
+/* The graph comes last in a summary. With thousands of ranks, the spare room of their lists adds up. */
+static void free_spare_room(struct rank *rank)
+{
+    vec_fit(&rank->comm_ops);
+    vec_fit(&rank->steps);
+    vec_fit(&rank->summary.kernels);
+    vec_fit(&rank->summary.idle_sites);
+    vec_fit(&rank->summary.activities);
+    vec_fit(&rank->summary.successions);
+    vec_fit(&rank->summary.collectives);
+}
+
 int read_graph_part(struct job *job, struct rank *rank, struct record *r)
 {
     if (!job->summary_reader)
@@ -179,6 +193,7 @@ int read_graph_part(struct job *job, struct rank *rank, struct record *r)
     open->whole = open->next_part == open->parts;
     if (open->whole) {
         graph_store_add(&job->summary_reader->store, &rank->summary.graph);
+        free_spare_room(rank);
         vec_free(&open->labels);
         vec_free(&open->mixes);
     }

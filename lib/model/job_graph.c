@@ -25,7 +25,7 @@ struct edge edge_between(const struct job_graph *g, uint32_t from, uint32_t to, 
 
 void job_graph_join(struct job_graph *g, uint32_t from, uint32_t to, enum edge_type type)
 {
-    vec_push(&g->edges, edge_between(g, from, to, type));
+    vec_push(&g->new_edges, edge_between(g, from, to, type));
 }
 
 static void count_edges(struct job_graph *g, struct edge_list edges)
@@ -34,18 +34,17 @@ static void count_edges(struct job_graph *g, struct edge_list edges)
         g->first_edge[edge->to + 2]++;
 }
 
-static void place_edges(struct job_graph *g, struct edge_list edges, struct edge *sorted)
+static void place_edges(struct job_graph *g, struct edge_list edges)
 {
     vec_each (edge, &edges)
-        sorted[g->first_edge[edge->to + 1]++] = *edge;
+        g->edges.v[g->first_edge[edge->to + 1]++] = (struct job_edge){edge->lag, edge->from, edge->type};
 }
 
-/* Sorts the graph's edges, and then those of the lists, by the node that they lead to. They keep their order
+/* Sorts the new edges, and then those of the lists, by the node that they lead to. They keep their order
  * otherwise. */
 static void index_edges(struct job_graph *g, const struct edge_list *lists, size_t count)
 {
-    struct edge_list own = {g->edges.v, g->edges.n};
-    xfree(g->first_edge);
+    struct edge_list own = {g->new_edges.v, g->new_edges.n};
     g->first_edge = xcalloc(g->nodes.n + 2, sizeof *g->first_edge);
 
     count_edges(g, own);
@@ -54,15 +53,12 @@ static void index_edges(struct job_graph *g, const struct edge_list *lists, size
     for (size_t i = 2; i < g->nodes.n + 2; i++)
         g->first_edge[i] += g->first_edge[i - 1];
 
-    size_t total = g->first_edge[g->nodes.n + 1];
-    struct edge *sorted = xrealloc(NULL, total, sizeof *sorted);
-    place_edges(g, own, sorted);
+    g->edges.n = g->edges.cap = g->first_edge[g->nodes.n + 1];
+    g->edges.v = xrealloc(NULL, g->edges.n, sizeof *g->edges.v);
+    place_edges(g, own);
     for (size_t i = 0; i < count; i++)
-        place_edges(g, lists[i], sorted);
-
-    xfree(g->edges.v);
-    g->edges.v = sorted;
-    g->edges.n = g->edges.cap = total;
+        place_edges(g, lists[i]);
+    vec_free(&g->new_edges);
 }
 
 enum visit { UNVISITED, OPEN, DONE };
@@ -92,8 +88,8 @@ static void break_cycle(struct walk *w, uint32_t first)
     size_t weakest = w->stack.n - 1;
 
     for (size_t depth = w->stack.n; depth-- && w->stack.n - depth < FURTHEST_LOOK_BACK;) {
-        const struct edge *edge = &w->g->edges.v[w->next_edge[w->stack.v[depth]] - 1];
-        const struct edge *best = &w->g->edges.v[w->next_edge[w->stack.v[weakest]] - 1];
+        const struct job_edge *edge = &w->g->edges.v[w->next_edge[w->stack.v[depth]] - 1];
+        const struct job_edge *best = &w->g->edges.v[w->next_edge[w->stack.v[weakest]] - 1];
         bool between_ranks = edge->type == EDGE_MEETING, best_between_ranks = best->type == EDGE_MEETING;
         if (between_ranks > best_between_ranks ||
             (between_ranks == best_between_ranks && edge->lag < best->lag))
@@ -131,6 +127,18 @@ static void walk_from(struct walk *w, uint32_t root)
     }
 }
 
+static void remove_edges(struct job_graph *g, const bool *broken)
+{
+    uint32_t kept = 0, edge = 0;
+    for (size_t node = 0; node < g->nodes.n; node++) {
+        for (; edge < g->first_edge[node + 1]; edge++)
+            if (!broken[edge])
+                g->edges.v[kept++] = g->edges.v[edge];
+        g->first_edge[node + 1] = kept;
+    }
+    g->edges.n = kept;
+}
+
 static void order_nodes(struct job_graph *g)
 {
     struct walk w = {g, xcalloc(g->nodes.n, 1), xcalloc(g->nodes.n, sizeof *w.next_edge),
@@ -143,14 +151,8 @@ static void order_nodes(struct job_graph *g)
             if (w.visits[node] == UNVISITED)
                 walk_from(&w, node);
 
-    if (g->broken_cycles) {
-        size_t kept = 0;
-        for (size_t i = 0; i < g->edges.n; i++)
-            if (!w.broken[i])
-                g->edges.v[kept++] = g->edges.v[i];
-        g->edges.n = kept;
-        index_edges(g, NULL, 0);
-    }
+    if (g->broken_cycles)
+        remove_edges(g, w.broken);
 
     xfree(w.visits);
     xfree(w.next_edge);

@@ -5,10 +5,17 @@
 #include "model/match.h"
 
 /* A node of the job. `node.step` is an index among the job's steps. */
-struct job_node {
+struct __attribute__((packed)) job_node {
     struct node node;
     uint32_t rank; /* the index of its rank; for a meeting or an absent member, of one that is there */
     bool is_work;  /* it computes or communicates */
+};
+
+/* An edge into the node among whose edges it stands. */
+struct __attribute__((packed)) job_edge {
+    int64_t lag;
+    uint32_t from;
+    uint8_t type;
 };
 
 /* A node before whose end its step is not over. A list of these spares each replay a pass over all nodes. */
@@ -35,9 +42,10 @@ struct job_graph {
     bool coarse;
 
     VEC(struct job_node) nodes;
-    VEC(struct edge) edges; /* by `to` */
-    uint32_t *first_edge;   /* by node, and one more */
-    uint32_t *order;        /* each node comes after all that it waits for */
+    VEC(struct edge) new_edges; /* until it is finished */
+    VEC(struct job_edge) edges;
+    uint32_t *first_edge; /* by node, and one more */
+    uint32_t *order;      /* each node comes after all that it waits for */
     size_t broken_cycles;
     VEC(struct step_ender) enders;
 
@@ -55,7 +63,7 @@ void job_graph_free(struct job_graph *g);
 int64_t absent_peer(const struct job_graph *g, uint32_t node);
 
 #define edges_into(edge, graph, node) \
-    for (const struct edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
+    for (const struct job_edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
          edge < (graph)->edges.v + (graph)->first_edge[(node) + 1]; edge++)
 
 static inline bool is_counted(const struct job_graph *g, size_t job_step)

@@ -129,6 +129,9 @@ static void add_rank(struct joiner *j, struct rank *rank)
     }
     part->end_node = (uint32_t)j->g.nodes.n;
     describe_ops(j, rank, part->first_node);
+
+    rank->summary.graph_was_joined = true;
+    rank_graph_free_nodes(&rank->summary.graph);
 }
 
 /* Gives the rank's edges the job's numbers, where they are. */
@@ -340,7 +343,7 @@ static void make_room(struct joiner *j)
         nodes += rank->summary.graph.nodes.n;
 
     vec_reserve(&j->g.nodes, nodes);
-    vec_reserve(&j->g.edges, edges);
+    vec_reserve(&j->g.new_edges, edges);
 }
 
 struct job_graph join_graphs(struct job *job, const struct matching *matching)
@@ -361,11 +364,8 @@ struct job_graph join_graphs(struct job *job, const struct matching *matching)
 
     job_graph_finish_with(&j.g, lists.v, lists.n);
     vec_free(&lists);
-    vec_each (rank, &job->ranks) {
-        if (takes_part(rank)) {
-            rank->summary.graph_was_joined = true;
+    vec_each (rank, &job->ranks)
+        if (takes_part(rank))
             rank_graph_free(&rank->summary.graph);
-        }
-    }
     return j.g;
 }

@@ -79,6 +79,7 @@ struct judged_rank {
     bool *slow;    /* by step */
     double excess; /* its mean */
     bool in_slow_cohort;
+    struct timing fixed; /* its own part, when it is made like its peers; else all zero */
 };
 
 /* What fixing a finding changes in the replay. */
@@ -144,8 +145,7 @@ struct inquiry {
     size_t step_count;
 
     const struct job_graph *graph;
-    struct timing base;  /* as recorded, but for start-up */
-    struct timing fixed; /* the same, with each named rank made like its peers */
+    struct timing base; /* as recorded, but for start-up */
     double step_time;
 
     struct cohorts cohorts;
@@ -296,6 +296,8 @@ struct timing timing_after_fixes(struct inquiry *q);
 /* What one more remedy gains after those. */
 double gain_of(struct inquiry *q, const struct remedy *remedy);
 void apply_remedy(struct inquiry *q, const struct remedy *remedy, struct timing *timing);
+/* Gives the rank its `fixed` times if it has any, and else those of `base`. */
+void restore_fixed_rank(const struct inquiry *q, struct timing *timing, size_t rank);
 void remedy_free(struct remedy *remedy);
 
 /* The steps of the inquiry, in their order. */

@@ -250,12 +250,24 @@ static void remove_transfers(const struct inquiry *q, const struct remedy *remed
 /* Stages that need not wait for each other run at their own pace. */
 static void remove_bubble(const struct job_graph *g, struct timing *timing)
 {
-    vec_each (edge, &g->edges) {
-        const struct job_node *to = &g->nodes.v[edge->to];
-        if (edge->type == EDGE_MEETING && to->node.type == NODE_TRANSFER &&
-            is_point_to_point_operation(kind_of(g->job, comm_of(g, to))->operation))
-            timing->dropped[edge - g->edges.v] = true;
+    for (uint32_t node = 0; node < g->nodes.n; node++) {
+        const struct job_node *to = &g->nodes.v[node];
+        if (to->node.type != NODE_TRANSFER)
+            continue;
+
+        edges_into (edge, g, node)
+            if (edge->type == EDGE_MEETING &&
+                is_point_to_point_operation(kind_of(g->job, comm_of(g, to))->operation))
+                timing->dropped[edge - g->edges.v] = true;
     }
+}
+
+void restore_fixed_rank(const struct inquiry *q, struct timing *timing, size_t rank)
+{
+    if (q->ranks[rank].fixed.dur)
+        timing_set_rank(q->graph, timing, &q->ranks[rank].fixed, rank);
+    else
+        timing_restore_rank(q->graph, timing, &q->base, rank);
 }
 
 void apply_remedy(struct inquiry *q, const struct remedy *remedy, struct timing *timing)
@@ -263,7 +275,7 @@ void apply_remedy(struct inquiry *q, const struct remedy *remedy, struct timing 
     switch (remedy->kind) {
     case MAKE_LIKE_PEERS:
         vec_each (rank, &remedy->ranks)
-            timing_restore_rank(q->graph, timing, &q->fixed, *rank);
+            restore_fixed_rank(q, timing, *rank);
         break;
     case LEVEL_STAGES:
     case EVEN_COMPUTING:

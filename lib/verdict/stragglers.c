@@ -40,13 +40,30 @@ static void share_causes(const struct inquiry *q, suspect_list *suspects)
     xfree(examples);
 }
 
-static void fix_suspect(struct inquiry *q, const struct contrast *c)
+/* The caller frees it. */
+static struct timing timing_with_fixed_ranks(const struct inquiry *q)
 {
+    struct timing timing = timing_copy(q->graph, &q->base);
+    for (size_t rank = 0; rank < q->job->ranks.n; rank++)
+        if (q->ranks[rank].fixed.dur)
+            restore_fixed_rank(q, &timing, rank);
+    return timing;
+}
+
+/* `timing` is all zero before the first suspect, since most jobs have none. */
+static void fix_suspect(struct inquiry *q, const struct contrast *c, struct timing *timing)
+{
+    if (!timing->dur)
+        *timing = timing_with_fixed_ranks(q);
+
     id_vec peers = peers_of(&q->cohorts, c->rank, q->excluded);
     if (c->cause == IDLES || c->cause == EXTRA_WORK)
-        remove_extras_of_rank(q->whole->graph, &q->fixed, c->rank, &peers);
+        remove_extras_of_rank(q->whole->graph, timing, c->rank, &peers);
     else
-        fix_rank(q->whole->graph, &q->fixed, c->rank, &peers);
+        fix_rank(q->whole->graph, timing, c->rank, &peers);
+
+    timing_free(&q->ranks[c->rank].fixed);
+    q->ranks[c->rank].fixed = timing_of_rank(q->graph, timing, c->rank);
     vec_free(&peers);
 }
 
@@ -66,7 +83,7 @@ static bool only_takes_turns(const struct inquiry *q, const struct contrast *c)
     return false;
 }
 
-static suspect_list examine_suspects(struct inquiry *q)
+static suspect_list examine_suspects(struct inquiry *q, struct timing *fixed)
 {
     suspect_list all = {0}, kept = {0};
     judged_each (rank, q)
@@ -79,7 +96,7 @@ static suspect_list examine_suspects(struct inquiry *q)
         bool once = c->cause != NO_CAUSE && q->account->counted_steps == 1 && !repeats_within_step(q, c);
         if (once) {
             note_stall(q, &(struct stall){c->rank, NO_JOB_STEP, suspect->excess});
-            fix_suspect(q, c); /* or it would hide a fault */
+            fix_suspect(q, c, fixed); /* or it would hide a fault */
         }
         if (c->cause == NO_CAUSE && c->own.of[COMPUTING] > NOTABLY_SLOWER * c->usual.of[COMPUTING])
             note_cpu_noise(q, c);
@@ -101,7 +118,7 @@ static double cost_of_rank(struct inquiry *q, size_t rank, struct timing *timing
 {
     timing_restore_rank(q->graph, timing, &q->base, rank);
     struct replay with = replay_job(q->graph, timing);
-    timing_restore_rank(q->graph, timing, &q->fixed, rank);
+    restore_fixed_rank(q, timing, rank);
 
     double sum = 0, most = 0, second = 0, least = INFINITY;
     for (size_t job_step = 0; job_step < q->step_count; job_step++) {
@@ -125,10 +142,10 @@ static double cost_of_rank(struct inquiry *q, size_t rank, struct timing *timing
 /* The suspects are in the order of their excess. */
 static void cost_suspects(struct inquiry *q, suspect_list *suspects)
 {
-    struct timing timing = timing_copy(q->graph, &q->fixed);
+    struct timing timing = timing_with_fixed_ranks(q);
     vec_each (remedy, &q->remedies)
         apply_remedy(q, remedy, &timing);
-    struct replay without = replay_job(q->graph, &timing);
+    struct replay without = replay_steps_only(q->graph, &timing);
 
     size_t stride = (suspects->n + MAX_REPLAYED_SUSPECTS - 1) / MAX_REPLAYED_SUSPECTS;
     for (size_t first = 0; first < suspects->n; first += stride) {
@@ -165,7 +182,7 @@ static void keep_costly(struct inquiry *q, suspect_list *suspects)
             if (suspects->v[i].lost >= smallest_cost(q)) {
                 suspects->v[suspects->n++] = suspects->v[i];
             } else {
-                timing_restore_rank(q->graph, &q->fixed, &q->base, rank);
+                timing_free(&q->ranks[rank].fixed);
                 acquit(q, rank);
             }
         }
@@ -249,9 +266,11 @@ static void check_steadiness(struct inquiry *q)
 
 void name_stragglers(struct inquiry *q)
 {
-    suspect_list suspects = examine_suspects(q);
+    struct timing fixed = {0};
+    suspect_list suspects = examine_suspects(q, &fixed);
     vec_each (suspect, &suspects)
-        fix_suspect(q, &suspect->contrast);
+        fix_suspect(q, &suspect->contrast, &fixed);
+    timing_free(&fixed);
     keep_costly(q, &suspects);
 
     vec_each (suspect, &suspects) {

@@ -68,6 +68,7 @@ static void inquiry_free(struct inquiry *q)
             vec_free(&judged->locations_by_step[job_step]);
         xfree(judged->locations_by_step);
         xfree(judged->turns);
+        timing_free(&judged->fixed);
         map_free(&judged->locations);
     }
     measures_free(q);
@@ -79,7 +80,6 @@ static void inquiry_free(struct inquiry *q)
         remedy_free(remedy);
     vec_free(&q->remedies);
     cohorts_free(&q->cohorts);
-    timing_free(&q->fixed);
 }
 
 struct verdict *verdict_of(const struct account *account)
@@ -101,7 +101,6 @@ struct verdict *verdict_of(const struct account *account)
                         .step_count = account->matching.steps.n,
                         .graph = account->graph,
                         .base = *account->timing,
-                        .fixed = timing_copy(account->graph, account->timing),
                         .step_time = account->step,
                         .cohorts = cohorts_of(job, &account->matching),
                         .ranks = xcalloc(job->ranks.n, sizeof *q.ranks),

@@ -121,3 +121,10 @@ gain() {
         same "$(trace-read trace.json | pick span .kind)" '"comm"'
     done
 }
+
+@test "an operator that takes a moment of a long wait for data is not named as its place" {
+    steps 5 10000 'mark(); span("annotation", "enumerate(DataLoader)", 1, 0, 8000); span("op", "aten::randperm", 1, 10, 20)
+        kernel("forward", 8000, 8010, 1900)'
+    trace-summarize records | trace-diagnose >findings
+    same "$(jq -c 'select(.type == "finding") | [.cause, .op]' findings)" '["slow_data",null]'
+}

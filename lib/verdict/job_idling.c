@@ -6,7 +6,9 @@
 static struct location_excess worst_location_on_path(const struct mean_path *path, enum idling idling)
 {
     MAP(double) times = {0};
-    struct location_excess worst = {.location.cause = IDLE_PYTHON};
+    const struct location_excess none = {.location.cause = IDLE_PYTHON};
+    struct location_excess worst = none;
+    double nameless = 0;
 
     vec_each (sum, &path->sums) {
         struct location location = location_of_label(&sum->label);
@@ -16,12 +18,14 @@ static struct location_excess worst_location_on_path(const struct mean_path *pat
 
         double *time = map_at(&times, KEY(location.cause, location.site, location.op));
         *time += sum->time;
-        if (*time > worst.own && (location.site || location.op))
+        if (!location.site && !location.op)
+            nameless += sum->time;
+        else if (*time > worst.own)
             worst = (struct location_excess){location, *time};
     }
 
     map_free(&times);
-    return worst;
+    return worst.own >= MIN_PART_OF_NAMELESS * nameless ? worst : none;
 }
 
 /* The step that holds nearly all of a rank's idle time, if there is one among several; else NO_JOB_STEP. */

@@ -58,6 +58,9 @@ enum { MIN_REPEATS_AT_LINE = 2 };
 /* A line is to blame if it has this part of the excess, and takes so many times as long as on the peers. A
  * thread that is put off its core loses time too, but at the line where it spends most time anyway. */
 #define LINE_PART_OF_EXCESS 0.5
+/* Where the profile names no line or operator for most of the time, one with less than this part of that time
+ * is not where it goes. */
+#define MIN_PART_OF_NAMELESS 0.1
 #define LINE_TIMES_PEERS 3.0
 /* A frame is a rank's own if its peers spend no more than this part of its time there. They may enter it only
  * to see that they have nothing to do. */

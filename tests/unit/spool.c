@@ -81,6 +81,22 @@ static void check_order(size_t budget)
     vec_free(&all);
 }
 
+/* So many that blocks are sorted by radix. */
+static void check_jumbled_keys(size_t budget, int bits)
+{
+    struct spool *spool = spool_new(sizeof(struct item), budget);
+    item_list all = {0};
+    for (size_t i = 0; i < 30000; i++) {
+        vec_push(&all, (struct item){(int64_t)(random_bits() >> (64 - bits)) ^ -(int64_t)(i % 2), i});
+        spool_push(spool, vec_last(&all));
+    }
+
+    sort_items(all.v, all.n);
+    check_each(spool, &all);
+    spool_free(spool);
+    vec_free(&all);
+}
+
 static void check_missing_folder(void)
 {
     struct item items[100] = {0};
@@ -100,6 +116,8 @@ int main(void)
 {
     for (int i = 0; i < 60; i++)
         check_order(i % 4 ? (size_t)1 << random_below(17) : SIZE_MAX);
+    for (int bits = 1; bits <= 64; bits += 9)
+        check_jumbled_keys(bits % 2 ? SIZE_MAX : 200000, bits);
     check_missing_folder();
     return 0;
 }

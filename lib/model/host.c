@@ -99,6 +99,13 @@ static struct sliced_thread *main_thread(const struct host_slicer *slicer)
     return best;
 }
 
+/* A list gets room for the most that there can be. What is left of that serves the next. */
+static void give_back_room(slice_list *slices)
+{
+    slices->v = xrealloc(slices->v, slices->n, sizeof *slices->v);
+    slices->cap = slices->n;
+}
+
 /* The slices of a helper thread that say more than the main thread does. The caller frees the list. */
 static slice_list slice_helper(const struct slicing *s, struct sliced_thread *thread)
 {
@@ -110,6 +117,7 @@ static slice_list slice_helper(const struct slicing *s, struct sliced_thread *th
         if (takes_over(&slice->state, &thread->duties))
             slices.v[kept++] = *slice;
     slices.n = kept;
+    give_back_room(&slices);
     return slices;
 }
 
@@ -263,6 +271,7 @@ void slice_host(struct host_slicer *slicer, struct job *job, struct rank *rank)
         add_operators_as_work(&s);
     else
         mark_input_preparation(slicer, rank);
+    give_back_room(&rank->slices);
     find_slow_calls(rank);
     slicer->earlier_spans += (uint32_t)rank->host.n;
 }

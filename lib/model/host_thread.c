@@ -254,7 +254,7 @@ slice_list slice_thread(const struct slicing *s, struct sliced_thread *thread, s
     thread->overlay = overlay;
     thread->communicating = thread == s->main && s->rank->host_comm.n ? s->rank : NULL;
     thread->slices = (slice_list){0};
-    /* A span begins one slice, and its end another. Room that stays unused is never touched. */
+    /* A span begins one slice, and its end another. */
     vec_reserve(&thread->slices, 2 * spans->n + (overlay ? overlay->slices.n : 0));
 
     vec_each (span, spans) {

@@ -1,12 +1,13 @@
 #include "model/spools.h"
 
+/* The spools leave room for two windows. */
 static const struct {
     size_t size;   /* of an item */
     size_t weight; /* the memory that modelling it takes, in host spans */
     size_t parts;  /* each of its spools gets one in so many of the budget */
 } lists[LIST_COUNT] = {
-    [LIST_WORK] = {sizeof(struct span), 8, 8},
-    [LIST_HOST] = {sizeof(struct host_span), 1, 4},
+    [LIST_WORK] = {sizeof(struct span), 8, 10},
+    [LIST_HOST] = {sizeof(struct host_span), 1, 5},
     [LIST_WAITS] = {sizeof(struct recorded_wait), 1, 128},
     [LIST_TASKS] = {sizeof(struct task), 1, 32},
 };

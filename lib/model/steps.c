@@ -409,7 +409,7 @@ struct rank_step *step_holding(const struct rank *rank, int64_t time)
     /* Questions mostly come in order. */
     static _Thread_local size_t index;
     struct rank_step *steps = rank->steps.v;
-    if (index >= rank->steps.n || step_end(&steps[index]) <= time ||
+    if (index > rank->steps.n || (index < rank->steps.n && step_end(&steps[index]) <= time) ||
         (index && step_end(&steps[index - 1]) > time))
         index = step_search(rank, time);
 

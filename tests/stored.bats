@@ -128,6 +128,21 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
     fails 1 'belongs to another summary' trace-diagnose 1.ndjson
 }
 
+@test "the merge names the file and line of a bad record, whichever thread takes it" {
+    analyzed
+    mv result/ranks/1.ndjson good
+    local bad line
+    for bad in '{"type":"gap","dur":}' '{"type":"gap","rank":1,"dur":"long"}' '{"type":"span","rank":1,"kind":"comm"}' \
+        '{"type":"rank_kernel",' 'text'; do
+        # Among the summary's own records, and after those of its bulk file.
+        for line in 3 $(($(wc -l <good) + 1)); do
+            { head -n $((line - 1)) good && echo "$bad" && tail -n +"$line" good; } >result/ranks/1.ndjson
+            fails 1 "result/ranks/1.ndjson:$line: " trace-job -o result -j 1 merge
+            fails 1 "result/ranks/1.ndjson:$line: " trace-job -o result -j 4 merge
+        done
+    done
+}
+
 @test "a bulk record leads neither out of its folder nor to another one" {
     echo '{"type":"bulk","bulk_file":"../x"}' >up.ndjson
     fails 1 'up.ndjson:1: a bulk record must' trace-write up.ndjson

@@ -54,6 +54,14 @@ analyze() {
     same "$(pick finding '[.rank, .cause]' <after/findings.ndjson)" '[3,"slow_compute"]'
 }
 
+@test "the merge's results do not depend on its threads" {
+    analyze alone -j 1 "$BATS_FILE_TMPDIR/ranks"
+    analyze shared -j 4 "$BATS_FILE_TMPDIR/ranks"
+    for file in alone/*.*; do
+        cmp "$file" "shared/${file#alone/}"
+    done
+}
+
 @test "many variants are ranked and written in parts" {
     awk 'BEGIN { for (i = 0; i < 30000; i++) printf "{\"variant\":\"v%d\",\"value\":%d}\n", i % 10000, i % 10000 * 10 + i % 3 }' >values
     rank-partial values | jq -r .variant >ranked

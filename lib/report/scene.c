@@ -3,13 +3,14 @@
 #include <stdio.h>
 
 #include "base/sort.h"
+#include "base/thread.h"
 #include "load/from_records.h"
 #include "read/meaning.h"
 #include "report/markup.h"
 #include "report/scene_choice.h"
 #include "report/span_search.h"
 
-enum { SPOOL_BUDGET = 8 << 20 };
+enum { SPOOL_BUDGET = 8 << 20, MIN_SPANS_FOR_THREAD = 20000 };
 
 /* A `comm_wait` record. */
 struct op_wait {
@@ -266,7 +267,7 @@ static struct op_wait *wait_at(const struct wait_table *waits, const struct rank
         return NULL;
 
     size_t op;
-    FIRST_WHERE(op, rank->comm_ops.n, rank->comm_ops.v[op].ts >= ts);
+    FIRST_WHERE_NEAR(op, &rank->comm_ops, rank->comm_ops.v[op].ts >= ts);
     if (op == rank->comm_ops.n || rank->comm_ops.v[op].ts != ts)
         return NULL;
     return &waits->by_rank[rank_index(waits->job, rank)][op];
@@ -359,6 +360,33 @@ static void add_collective(struct scene *scene, const struct wait_table *waits,
     vec_push(&scene->collectives, collective);
 }
 
+/* Two jobs that only read the ranks. */
+struct finishing {
+    struct scene *scene;
+    struct matching matching;
+    int status;
+};
+
+static void find_collectives_and_path(void *finishing)
+{
+    struct finishing *f = finishing;
+    struct scene *scene = f->scene;
+    struct wait_table waits;
+
+    f->status = read_waits(scene, &waits) ? -1 : read_path_of_held_steps(scene);
+    vec_each (meeting, &f->matching.meetings)
+        add_collective(scene, &waits, &f->matching, meeting);
+    sort_collectives(scene->collectives.v, scene->collectives.n);
+    wait_table_free(&waits);
+}
+
+static void choose_and_index_spans(void *finishing)
+{
+    const struct finishing *f = finishing;
+    choose_spans(f->scene, MAX_SCENE_SPANS);
+    index_spans(f->scene);
+}
+
 int scene_finish(struct scene *scene, const struct facts *facts)
 {
     scene->facts = facts;
@@ -370,22 +398,12 @@ int scene_finish(struct scene *scene, const struct facts *facts)
     if (!scene->ranks.n)
         return 0;
 
-    struct wait_table waits;
-    if (read_waits(scene, &waits) || read_path_of_held_steps(scene)) {
-        wait_table_free(&waits);
-        return -1;
-    }
-
-    struct matching matching = match_job(&scene->job);
-    align_ranks(scene, &matching);
-    vec_each (meeting, &matching.meetings)
-        add_collective(scene, &waits, &matching, meeting);
-    sort_collectives(scene->collectives.v, scene->collectives.n);
-    matching_free(&matching);
-    wait_table_free(&waits);
-
+    struct finishing f = {scene, match_job(&scene->job)};
+    align_ranks(scene, &f.matching);
     scene->first_step = choose_first_step(scene, facts);
-    choose_spans(scene, MAX_SCENE_SPANS);
-    index_spans(scene);
-    return 0;
+
+    both_at_once(find_collectives_and_path, choose_and_index_spans, &f,
+                 scene->span_count >= MIN_SPANS_FOR_THREAD);
+    matching_free(&f.matching);
+    return f.status;
 }

@@ -6,7 +6,8 @@
 #include "report/scene_choice.h"
 
 enum {
-    MIN_SPANS = 64, /* the budget is never cut below this */
+    MIN_SPANS = 64,        /* the budget is never cut below this */
+    PIECE_SIZE = 60 << 10, /* the data goes out in such pieces, so that the file's buffer need not grow */
 
     /* How many spans of the budget allow one sample, one member, and so on. */
     SPANS_TO_A_SAMPLE = 4,
@@ -437,7 +438,8 @@ void scene_data_write(struct scene *scene, const struct facts *facts, size_t roo
     }
 
     buf_text(out, "<script id=\"scene\" type=\"application/json\">");
-    buf_add(out, buf_str(&data));
+    for (size_t done = 0; done < data.n; done += PIECE_SIZE)
+        buf_add(out, (struct str){data.p + done, MIN(data.n - done, (size_t)PIECE_SIZE)});
     buf_text(out, "</script>\n");
     buf_free(&data);
 }

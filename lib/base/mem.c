@@ -43,10 +43,11 @@ static void *with_huge_pages(void *memory, size_t size)
 }
 
 #ifdef M_TRIM_THRESHOLD
-static bool is_limited(int resource)
+static bool has_memory_limit(void)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) || limit.rlim_cur != RLIM_INFINITY;
+    struct rlimit all, data;
+    return getrlimit(RLIMIT_AS, &all) || getrlimit(RLIMIT_DATA, &data) || all.rlim_cur != RLIM_INFINITY ||
+           data.rlim_cur != RLIM_INFINITY;
 }
 
 /* Most memory is in arrays and blocks too small for huge pages of their own. So the heap grows once, far
@@ -54,7 +55,7 @@ static bool is_limited(int resource)
 static void give_heap_huge_pages(void)
 {
     enum { AHEAD = 128 << 20, USUALLY_AHEAD = 128 << 10, FIRST_PART = 4 << 20 };
-    if (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA))
+    if (has_memory_limit()) /* unused room would count against it */
         return;
 
     char *start = sbrk(0);

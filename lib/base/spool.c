@@ -4,6 +4,7 @@
 
 #include "base/scratch.h"
 #include "base/sort.h"
+#include "base/sort_keys.h"
 
 enum {
     BLOCK_SIZE = 256 << 10,
@@ -11,11 +12,6 @@ enum {
     /* The bytes that are read from the file at once. */
     MIN_READ = 1 << 10,
     MAX_READ = 64 << 10,
-};
-
-struct entry {
-    int64_t key;
-    size_t index; /* of an item in a block, or of a block */
 };
 
 /* Sorted items. */
@@ -34,7 +30,7 @@ struct store {
     size_t size; /* of those */
 
     /* For sorting a block. */
-    VEC(struct entry) order;
+    VEC(struct sort_key) order;
     char *spare;
 
     bool is_in_file;
@@ -55,18 +51,17 @@ struct merge {
     struct store *store;
     size_t read_size;
 
-    VEC(struct entry) waiting; /* the blocks that have not begun, the next one last */
-    VEC(struct cursor) heap;   /* those that have, and have items left */
+    VEC(struct sort_key) waiting; /* the blocks that have not begun, the next one last */
+    VEC(struct cursor) heap;      /* those that have, and have items left */
 };
 
 /* Of equal keys, that of the earlier block was added first. */
-HOT_INLINE bool comes_before(struct entry a, struct entry b)
+HOT_INLINE bool comes_before(struct sort_key a, struct sort_key b)
 {
     return a.key < b.key || (a.key == b.key && a.index < b.index);
 }
 
-SORT_DEFINE(sort_entries, struct entry, a->key < b->key)
-SORT_DEFINE(sort_next_last, struct entry, comes_before(*b, *a))
+SORT_DEFINE(sort_next_last, struct sort_key, comes_before(*b, *a))
 
 /* Returns the end of the copy. For so few bytes, this is several times as fast as a call of memcpy. */
 HOT_INLINE char *copy_item(char *to, const char *from, size_t size)
@@ -140,44 +135,6 @@ static bool is_in_order(const char *items, size_t size, size_t item_size)
     return true;
 }
 
-/* A merge sort is quick only for keys that are nearly in order. */
-static bool is_jumbled(const struct entry *entries, size_t count)
-{
-    enum { MIN_BY_RADIX = 1024, ITEMS_PER_FALL = 32 };
-    size_t falls = 0;
-    for (size_t i = 1; i < count; i++)
-        falls += entries[i].key < entries[i - 1].key;
-    return count >= MIN_BY_RADIX && falls > count / ITEMS_PER_FALL;
-}
-
-/* `entries` has room for twice the count. Returns the half that holds them afterwards. */
-static struct entry *sort_by_radix(struct entry *entries, size_t count)
-{
-    enum { BITS = 10, DIGITS = 1 << BITS };
-    int64_t lowest = entries->key;
-    uint64_t differing = 0;
-    for (size_t i = 1; i < count; i++)
-        lowest = MIN(lowest, entries[i].key);
-    for (size_t i = 0; i < count; i++)
-        differing |= (uint64_t)entries[i].key - (uint64_t)lowest;
-
-    struct entry *from = entries, *to = entries + count;
-    for (int shift = __builtin_ctzll(differing); shift < 64 && differing >> shift; shift += BITS) {
-        uint32_t starts[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(((uint64_t)from[i].key - (uint64_t)lowest) >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[starts[(((uint64_t)from[i].key - (uint64_t)lowest) >> shift) % DIGITS]++] = from[i];
-
-        struct entry *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    return from;
-}
-
 /* Sorts the first `size` bytes of `filling`, which may move. */
 static void sort_filling(struct store *s, size_t size)
 {
@@ -187,13 +144,10 @@ static void sort_filling(struct store *s, size_t size)
         return;
 
     vec_reserve(&s->order, 2 * count);
-    struct entry *order = s->order.v;
+    struct sort_key *order = s->order.v;
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct entry){spool_key_of(items + i * item_size), i};
-    if (is_jumbled(order, count))
-        order = sort_by_radix(order, count);
-    else
-        sort_entries(order, count);
+        order[i] = (struct sort_key){spool_key_of(items + i * item_size), i};
+    order = sort_keys(order, count);
 
     char *to = s->filling = s->spare ? s->spare : xrealloc(NULL, size, 1);
     for (size_t i = 0; i < count; i++)
@@ -265,9 +219,9 @@ void spool_add(struct spool *spool, const void *items, size_t count)
     }
 }
 
-HOT_INLINE struct entry next_of(const struct cursor *cursor)
+HOT_INLINE struct sort_key next_of(const struct cursor *cursor)
 {
-    return (struct entry){cursor->key, cursor->block};
+    return (struct sort_key){cursor->key, cursor->block};
 }
 
 /* Moves the heap's first cursor down to where it belongs. */
@@ -310,7 +264,7 @@ static bool load(struct merge *m, struct cursor *cursor)
 /* The next block that waits comes before all in the heap. */
 static void begin_block(struct merge *m)
 {
-    struct entry first = m->waiting.v[--m->waiting.n];
+    struct sort_key first = m->waiting.v[--m->waiting.n];
     struct cursor cursor = {.key = first.key, .block = first.index};
     load(m, &cursor);
 
@@ -339,7 +293,7 @@ HOT_INLINE void advance(struct merge *m)
 HOT_INLINE const char *end_of_turn(const struct merge *m)
 {
     const struct cursor *first = m->heap.v;
-    struct entry rival = m->waiting.n ? *vec_last(&m->waiting) : (struct entry){INT64_MAX, SIZE_MAX};
+    struct sort_key rival = m->waiting.n ? *vec_last(&m->waiting) : (struct sort_key){INT64_MAX, SIZE_MAX};
     for (size_t child = 1; child < MIN(m->heap.n, 3U); child++)
         if (comes_before(next_of(&first[child]), rival))
             rival = next_of(&first[child]);
@@ -400,7 +354,7 @@ struct spool_reader *spool_open(struct spool *spool)
     struct merge *m = xcalloc(1, sizeof *m);
     m->store = s;
     for (size_t i = s->blocks.n; i--;)
-        vec_push(&m->waiting, (struct entry){s->blocks.v[i].first_key, i});
+        vec_push(&m->waiting, (struct sort_key){s->blocks.v[i].first_key, i});
     sort_next_last(m->waiting.v, m->waiting.n);
 
     size_t share = s->is_in_file ? s->budget / max_overlap(m) : 0;

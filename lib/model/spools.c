@@ -183,11 +183,8 @@ void spools_take_rank(const struct job *job, struct rank *rank)
 
     if (!rank->spools && rank->size > WINDOW_SIZE)
         rank->spools = spools_new(false);
-    for (enum window_list list = 0; list < LIST_COUNT; list++) {
+    for (enum window_list list = 0; list < LIST_COUNT; list++)
         take_from_job(job, rank, list);
-        if (rank->spools)
-            spool_close(spools_open(rank, list)); /* only the first opening changes a spool */
-    }
 }
 
 size_t spools_count(const struct rank *rank, enum window_list list)

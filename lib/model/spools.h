@@ -5,10 +5,8 @@
 #include "base/spool.h"
 #include "model/job.h"
 
-enum {
-    /* The size of a window, counted in host spans. Modelling one takes about 140 bytes for each. */
-    WINDOW_SIZE = 200000,
-};
+/* The size of a window, counted in host spans. Modelling one takes about 140 bytes for each. */
+enum { WINDOW_SIZE = 200000 };
 
 /* The lists of a rank that hold one window. */
 enum window_list { LIST_WORK, LIST_HOST, LIST_WAITS, LIST_TASKS, LIST_COUNT };
@@ -20,7 +18,7 @@ void spools_expect(const struct job *job, struct rank *rank, size_t work, size_t
 /* After the last item. */
 void spools_close_input(struct job *job);
 /* Takes a rank's items out of the job's spools: into its lists if it is one window, else into spools of its
- * own, which threads may then read side by side. Take the ranks in order. */
+ * own. Take the ranks in order. */
 void spools_take_rank(const struct job *job, struct rank *rank);
 
 /* Both take NULL too. The first returns -1 if a temporary file failed. */

@@ -3,10 +3,11 @@
  * A job that `streams` moves its spans into spools once it has more than a window holds. A pass then refills
  * the rank's lists for each window:
  *
- *     for (struct window_pass pass = {job, rank, NEED_HOST}; window_next(&pass);)
+ *     for (struct window_pass pass = {job, rank, NEED_ALL}; window_next(&pass);)
  *
  * A small rank, and any rank of a job that does not stream, is one window. The cuts depend on the spans
- * alone, and never on the memory budget.
+ * alone, and never on the memory budget. A pass that needs nothing but the work has far more of them, and
+ * may use only started_each.
  *
  * Device work comes with the window in which the host issued it, so it has its launch beside it, and waits
  * for nothing in a later window. It is carried on until the window in which it starts. */
@@ -26,8 +27,7 @@ enum {
 struct window_pass {
     struct job *job;
     struct rank *rank;
-    unsigned
-        needs; /* beside the work; what it does not name may stay empty. With none, use only started_each */
+    unsigned needs; /* beside the work; what it does not name may stay empty */
 
     bool has_begun;
     struct spool_reader *readers[LIST_COUNT];

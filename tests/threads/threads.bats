@@ -40,6 +40,14 @@ analyze() {
     trace-read -j 4 --keep compute trace.json.gz | cmp - alone
 }
 
+@test "tasks side by side summarize a large rank as one thread does" {
+    for format in kineto ascend; do
+        analyze "$format.alone" -j 1 "$BATS_FILE_TMPDIR/$format"
+        analyze "$format.shared" -j 8 "$BATS_FILE_TMPDIR/$format"
+        diff -r -x ranks -x .tracepipe "$format.alone" "$format.shared"
+    done
+}
+
 @test "a large rank gives the same tables in memory and past its budget" {
     for format in kineto ascend; do
         analyze "$format.whole" -j 4 "$BATS_FILE_TMPDIR/$format"

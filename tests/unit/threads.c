@@ -39,6 +39,31 @@ static void check_in_order(size_t threads)
         CHECK(!p.prepared[part]);
 }
 
+static void count_first(void *context)
+{
+    ((int *)context)[0]++;
+}
+
+static void count_second(void *context)
+{
+    ((int *)context)[1]++;
+}
+
+static void count_third(void *context)
+{
+    ((int *)context)[2]++;
+}
+
+static void check_tasks(size_t count)
+{
+    static thread_task *const tasks[] = {count_first, count_second, count_third};
+    int calls[COUNT_OF(tasks)] = {0};
+    all_at_once(tasks, count, calls, true);
+
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        CHECK(calls[i] == (i < count));
+}
+
 struct counting {
     int64_t next, refused;
 };
@@ -75,6 +100,8 @@ int main(void)
     for (thread_limit = 1; thread_limit <= 4; thread_limit++) {
         for (int round = 0; round < 50; round++)
             check_in_order((size_t)thread_limit);
+        for (size_t count = 0; count <= 3; count++)
+            check_tasks(count);
         check_relay(NUMBERS);
         check_relay(random_below(NUMBERS));
     }

@@ -16,50 +16,59 @@ static void put_location(struct buf *out, uint64_t line, struct str path)
     buf_char(out, '\n');
 }
 
-static void take_location(struct rows *rows, struct str location)
+static void take_location(struct row_taker *t, struct str location)
 {
     struct str number;
     str_split(&location, " ", &number);
 
-    rows->line = parse_int(str_after(number, 1));
-    rows->path.n = 0;
+    t->line = parse_int(str_after(number, 1));
+    t->path.n = 0;
     if (location.n)
-        json_unescape(&rows->path, location);
+        json_unescape(&t->path, location);
 }
 
-static int take_row(struct rows *rows, struct str line)
+static int take_row(struct row_taker *t, struct str line)
 {
-    if (record_parse(&rows->record, line))
+    if (record_parse(&t->record, line))
         return -1;
 
     if (line.p[line.n - 1] == '\r')
-        rows->record.line.n--;
-    return rows->take(rows->context, &rows->record);
+        t->record.line.n--;
+    return t->take(t->context, &t->record);
 }
 
-static int take_text(void *context, struct buf *text)
+static int take_lines(struct row_taker *t, struct buf *text)
 {
-    struct rows *rows = context;
     pad_for_parsing(text);
 
     for (const char *p = text->p, *feed; (feed = memchr(p, '\n', (size_t)(text->p + text->n - p)));
          p = feed + 1) {
         if (*p == '@') {
-            take_location(rows, str_between(p, feed));
+            take_location(t, str_between(p, feed));
             continue;
         }
 
-        if (take_row(rows, str_between(p, feed)))
-            return rows->path.n ? fail("%s:%" PRId64 ": %s", buf_str(&rows->path).p, rows->line, failure())
-                                : -1;
-        rows->line++;
+        if (take_row(t, str_between(p, feed)))
+            return t->path.n ? fail("%s:%" PRId64 ": %s", buf_str(&t->path).p, t->line, failure()) : -1;
+        t->line++;
     }
     return 0;
 }
 
+/* Works on a copy, since the sender writes to the same cache lines at each row. */
+static int take_text(void *context, struct buf *text)
+{
+    struct rows *rows = context;
+    struct row_taker taker = rows->taker;
+    int status = take_lines(&taker, text);
+
+    rows->taker = taker;
+    return status;
+}
+
 void rows_start(struct rows *rows, int (*take)(void *context, struct record *r), void *context)
 {
-    *rows = (struct rows){.take = take, .context = context};
+    *rows = (struct rows){.taker = {take, context}};
     rows->relay = relay_start(take_text, rows);
 }
 
@@ -89,7 +98,7 @@ int rows_finish(struct rows *rows, int status)
     if (relay_finish(rows->relay))
         status = -1;
 
-    record_free(&rows->record);
-    buf_free(&rows->path);
+    record_free(&rows->taker.record);
+    buf_free(&rows->taker.path);
     return status;
 }

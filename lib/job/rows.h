@@ -5,20 +5,25 @@
 #include "base/relay.h"
 #include "record/stream.h"
 
-struct rows {
-    struct relay *relay; /* records that come from no file can be written right there */
+/* The other thread's side. */
+struct row_taker {
     int (*take)(void *context, struct record *r);
     void *context;
+
+    /* The row that is being taken, and where it is from. */
+    struct record record;
+    struct buf path; /* or empty */
+    int64_t line;
+};
+
+struct rows {
+    struct relay *relay; /* records that come from no file can be written right there */
+    struct row_taker taker;
 
     /* Where the last row was that has been sent. */
     size_t sent_file;
     bool sent_from_bulk;
     uint64_t sent_line;
-
-    /* On the other thread: the row that is being taken, and where it is from. */
-    struct record record;
-    struct buf path; /* or empty */
-    int64_t line;
 };
 
 /* `take` returns -1 for a faulty record, and then gets no more. `rows` must not move until rows_finish. */

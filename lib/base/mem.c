@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/message.h"
@@ -42,34 +41,6 @@ static void *with_huge_pages(void *memory, size_t size)
     return memory;
 }
 
-#ifdef M_TRIM_THRESHOLD
-static bool has_memory_limit(void)
-{
-    struct rlimit all, data;
-    return getrlimit(RLIMIT_AS, &all) || getrlimit(RLIMIT_DATA, &data) || all.rlim_cur != RLIM_INFINITY ||
-           data.rlim_cur != RLIM_INFINITY;
-}
-
-/* Most memory is in arrays and blocks too small for huge pages of their own. So the heap grows once, far
- * ahead of its use, and gets them as a whole. A small job stays in its first part, which has none. */
-static void give_heap_huge_pages(void)
-{
-    enum { AHEAD = 128 << 20, USUALLY_AHEAD = 128 << 10, FIRST_PART = 4 << 20 };
-    if (has_memory_limit()) /* unused room would count against it */
-        return;
-
-    char *start = sbrk(0);
-    mallopt(M_TOP_PAD, AHEAD);
-    void *volatile block = malloc(FIRST_PART); /* the compiler would leave out one that is not used */
-    free(block);
-    mallopt(M_TOP_PAD, USUALLY_AHEAD);
-
-    size_t grown = (size_t)((char *)sbrk(0) - start);
-    if (grown > FIRST_PART)
-        madvise(start + FIRST_PART, grown - FIRST_PART, MADV_HUGEPAGE);
-}
-#endif
-
 void memory_keep_freed(void)
 {
 #ifdef M_TRIM_THRESHOLD
@@ -78,7 +49,6 @@ void memory_keep_freed(void)
 
     mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    give_heap_huge_pages();
 #endif
 }
 

@@ -12,16 +12,6 @@ enum { CALLS_KEPT = 2048 };
  * the time of all calls with FLOPs, they therefore move the MFU by about a point at most. */
 #define MAX_SHARE_WITH_NO_PEAK 0.01
 
-static void sort_and_merge(int_vec *starts)
-{
-    size_t kept = 0;
-    sort_ints(starts->v, starts->n);
-    vec_each (start, starts)
-        if (!kept || *start != starts->v[kept - 1])
-            starts->v[kept++] = *start;
-    starts->n = kept;
-}
-
 static void count_call(struct call_counter *calls, int64_t start)
 {
     int_vec *starts = &calls->starts;
@@ -36,7 +26,7 @@ static void count_call(struct call_counter *calls, int64_t start)
     if (starts->n < 2 * (size_t)CALLS_KEPT)
         return;
 
-    sort_and_merge(starts);
+    sort_unique(starts);
     size_t forgotten = starts->n - MIN(starts->n, (size_t)CALLS_KEPT);
     starts->n -= forgotten;
     memmove(starts->v, starts->v + forgotten, starts->n * sizeof *starts->v);
@@ -347,7 +337,7 @@ void efficiency_finish(struct efficiency *e, const struct job *job, const struct
     e->peaks = peaks;
     add_times(e, kernels);
     vec_each (use, &e->uses) {
-        sort_and_merge(&use->calls.starts);
+        sort_unique(&use->calls.starts);
         use->count = use->op ? use->calls.earlier + (int64_t)use->calls.starts.n : use->kernels;
     }
 

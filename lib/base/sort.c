@@ -11,6 +11,17 @@ void sort_ints(int64_t *values, size_t count)
     ints_up(values, count);
 }
 
+void sort_unique(int_vec *values)
+{
+    sort_ints(values->v, values->n);
+
+    size_t kept = 0;
+    vec_each (value, values)
+        if (!kept || *value != values->v[kept - 1])
+            values->v[kept++] = *value;
+    values->n = kept;
+}
+
 /* A variant has few values, and their order cannot be predicted: sorting them without a branch is faster. */
 static void sort_few_doubles(double *values, size_t count)
 {

@@ -114,6 +114,8 @@ static inline size_t search_memory_of(const void *items)
 
 void sort_ints(int64_t *values, size_t count);
 void sort_doubles(double *values, size_t count);
+/* Sorts the values, and drops those that repeat. */
+void sort_unique(int_vec *values);
 
 /* The value at position p(count - 1) of sorted values, by linear interpolation; p is 0 to 1, and count is not
  * 0. */

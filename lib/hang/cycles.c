@@ -1,5 +1,6 @@
 /* Waits that form a cycle. No rank there waits for nobody, so the culprit is the one that differs from its
  * peers. */
+#include "base/sort.h"
 #include "hang/state.h"
 
 typedef VEC(struct stall *) stall_vec;

@@ -1,5 +1,6 @@
 /* Reduces a rank's ring to what the verdict needs: where it is blocked, and how far it has come in each
  * group. */
+#include "base/sort.h"
 #include "hang/state.h"
 
 /* Keeps a digest small whatever the ring holds. Calls behind so many unfinished ones decide nothing. */

@@ -71,9 +71,6 @@ struct hang_verdict hang_judge(struct hang *hang);
 void hang_free(struct hang *hang);
 void hang_verdict_free(struct hang_verdict *verdict);
 
-/* Sorts the numbers, and drops those that repeat. */
-void sort_unique(int_vec *ranks);
-
 /* The value of a finding's field `how`, such as "never_called". */
 const char *hang_how_name(enum hang_how how);
 

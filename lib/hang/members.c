@@ -2,17 +2,6 @@
 #include "base/sort.h"
 #include "hang/state.h"
 
-void sort_unique(int_vec *ranks)
-{
-    size_t kept = 0;
-
-    sort_ints(ranks->v, ranks->n);
-    for (size_t i = 0; i < ranks->n; i++)
-        if (!kept || ranks->v[i] != ranks->v[kept - 1])
-            ranks->v[kept++] = ranks->v[i];
-    ranks->n = kept;
-}
-
 /* Fills `members`, and makes room for them in the job. A list with a number that is no rank is left empty. */
 static void read_members(struct hang *hang, uint32_t list, int_vec *members)
 {

@@ -1,5 +1,6 @@
 /* The words of the verdict on a hang. */
 #include "base/buf.h"
+#include "base/sort.h"
 #include "hang/state.h"
 
 /* A longer list of ranks is cut short; the finding's fields have it whole. */

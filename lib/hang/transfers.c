@@ -1,4 +1,5 @@
 /* Pairs sends with receives, to find what holds up a rank that is blocked in one. */
+#include "base/sort.h"
 #include "hang/state.h"
 
 /* The rank at the other end of a send or receive, or NONE. */

@@ -16,16 +16,6 @@ enum { LEFT = 90, TOP = 30, RIGHT = 30, WIDTH = 620, HEIGHT = 256 };
 /* The opacity of the coldest cell. */
 #define COLDEST 0.06
 
-static void sort_distinct(int_vec *keys)
-{
-    size_t kept = 0;
-    sort_ints(keys->v, keys->n);
-    vec_each (key, keys)
-        if (!kept || *key != keys->v[kept - 1])
-            keys->v[kept++] = *key;
-    keys->n = kept;
-}
-
 static size_t bin_count(const int_vec *keys)
 {
     return MIN(keys->n, (size_t)MAX_BINS);
@@ -126,8 +116,8 @@ void grid_picture_draw(struct report *report, struct grid_picture *picture)
         vec_each (row, &picture->rows)
             vec_push(&picture->columns, *row);
 
-    sort_distinct(&picture->rows);
-    sort_distinct(&picture->columns);
+    sort_unique(&picture->rows);
+    sort_unique(&picture->columns);
     if (picture->cells.n)
         put_picture(report, picture);
 

@@ -1,5 +1,6 @@
 #include "report/wait_tree.h"
 
+#include "base/sort.h"
 #include "hang/hang.h"
 
 /* What can still be read in a narrow window. */

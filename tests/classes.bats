@@ -62,6 +62,12 @@ END
     same "$(trace-summarize records | pick rank_kernel .class | xargs)" gemm
 }
 
+@test "the timeline of a job with no device has its operators' classes" {
+    { event user_annotation 'ProfilerStep#1' 1 0 100 && event cpu_op aten::addmm 1 10 5 && event cpu_op aten::relu 1 20 5; } | read_events >records
+    trace-analyze -o out trace.json >verdict
+    same "$(trace-write --to ndjson out/ranks/*.timeline | pick span 'select(.kind == "op") | .class' | xargs)" 'gemm elementwise'
+}
+
 @test "phases come from the autograd engine and the optimizer, and only in training" {
     { event cpu_op aten::mm 1 10 5 && launch 11 a; } >events
     same "$(work .phase <events)" null

@@ -69,6 +69,7 @@ static void add_span(struct translator *tr, const struct event *event)
     }
 
     struct name_meaning meaning = timeline_meaning(tr->t, event);
+    uint8_t work_class = tr->t->host_computes ? meaning.work_class : CLASS_NONE;
     int64_t step = timeline_host_step(tr->t, event, &tr->step);
     uint32_t name = event->name, shapes = timeline_host_shapes(tr->t, event);
     translate_text(tr, &name);
@@ -84,7 +85,8 @@ static void add_span(struct translator *tr, const struct event *event)
                                           .kind = event->kind,
                                           .role = meaning.role,
                                           .direction = meaning.direction,
-                                          .author = meaning.author & FOUR_BITS});
+                                          .author = meaning.author & FOUR_BITS,
+                                          .work_class = work_class & FOUR_BITS});
 }
 
 static void add_subtask(struct translator *tr, const struct event *event)

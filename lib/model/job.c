@@ -130,7 +130,8 @@ void job_add_span(struct job *job, struct rank *rank, struct span *span)
         job_add_host_span(job, rank,
                           &(struct host_span){span->ts, span->dur, span->step, span->name, span->shapes,
                                               rank_thread_of(rank, span), span->kind, span->role,
-                                              span->direction, span->author & FOUR_BITS});
+                                              span->direction, span->author & FOUR_BITS,
+                                              span->work_class & FOUR_BITS});
     } else if (span->kind == KIND_COMM && str_is(job_text(job, span->core), HOST_CORE)) {
         vec_push(&rank->host_comm, *span);
     } else if (span->kind != KIND_CONTROL) {

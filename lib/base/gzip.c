@@ -27,10 +27,21 @@ static bool engine_start(engine *e)
     return true;
 }
 
+/* Where ISA-L's fast loop takes the first byte of a stream, it hashes the engine's address in place of the
+ * text, so that about one file in 8,000 comes out differently from run to run. A first block this short
+ * never reaches that loop. */
+enum { FIRST_BLOCK = 16 };
+
 static enum progress engine_run(engine *e, bool is_last)
 {
+    uint32_t held_back = !e->total_in && e->avail_in > FIRST_BLOCK ? e->avail_in - FIRST_BLOCK : 0;
+    e->avail_in -= held_back;
+    e->flush = held_back ? SYNC_FLUSH : NO_FLUSH;
     e->end_of_stream = is_last;
-    if (isal_deflate(e) != COMP_OK)
+
+    int result = isal_deflate(e);
+    e->avail_in += held_back;
+    if (result != COMP_OK)
         return FAILED;
     return e->internal_state.state == ZSTATE_END ? ENDED : GOES_ON;
 }

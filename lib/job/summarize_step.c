@@ -86,6 +86,7 @@ static int open_draft(struct summarizer *s, enum summary_part part)
         *draft = buf_on_file(-1, path, BUFFER_SIZE);
     }
 
+    draft->cap = BUFFER_SIZE; /* an earlier unit may have enlarged it, which would change the gzip bytes */
     draft->fd = open(draft->name, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (draft->fd < 0)
         return fail_errno(draft->name);

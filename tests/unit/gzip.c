@@ -3,10 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/file.h"
+#include "base/manifest.h"
 #include "check.h"
 
 static size_t size_below(size_t limit)
@@ -69,8 +72,50 @@ static void check_full_disk(size_t size)
     buf_free(&text);
 }
 
+#ifdef HAVE_ISAL
+static struct fingerprint compressed(int fd, struct str text)
+{
+    CHECK(lseek(fd, 0, SEEK_SET) == 0 && ftruncate(fd, 0) == 0);
+    struct buf out = buf_on_file(fd, "gzip", 2 * text.n);
+    gzip_begin(&out);
+    buf_add(&out, text);
+    CHECK(gzip_end(&out) == 0);
+    buf_free(&out);
+
+    struct fingerprint print;
+    CHECK(fingerprint_open_file(fd, "gzip", &print) == 0);
+    return print;
+}
+
+/* Each round takes up more addresses, so the engine lies elsewhere. The text's start comes again later. */
+static void check_any_address(void)
+{
+    enum { ROUNDS = 16384, STRIDE = 64 << 10 };
+    mallopt(M_MMAP_THRESHOLD, STRIDE);
+    mallopt(M_TRIM_THRESHOLD, 0);
+    mallopt(M_TOP_PAD, 0);
+
+    struct buf text = {0};
+    for (int i = 0; i < 20; i++)
+        buf_printf(&text, "{\"type\":\"span\",\"ts\":%d}\n", i * 7919);
+
+    int fd = file_scratch(NULL);
+    struct fingerprint first = compressed(fd, buf_str(&text));
+    for (int round = 0; round < ROUNDS; round++) {
+        CHECK(mmap(NULL, STRIDE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+        CHECK(fingerprint_equal(compressed(fd, buf_str(&text)), first));
+    }
+
+    close(fd);
+    buf_free(&text);
+}
+#endif
+
 int main(void)
 {
+#ifdef HAVE_ISAL
+    check_any_address();
+#endif
     check_round_trip(0, 1);
     for (int i = 0; i < 40; i++)
         check_round_trip(size_below((size_t)2 << size_below(21)), (size_t)1 << size_below(9));

@@ -236,14 +236,9 @@ static struct shortfall find_shortfall(const struct merging *m)
 
 static void say_failed_ranks(int_vec *ranks)
 {
-    size_t distinct = 0;
-    sort_ints(ranks->v, ranks->n);
-    vec_each (rank, ranks)
-        if (!distinct || *rank != ranks->v[distinct - 1])
-            ranks->v[distinct++] = *rank;
-
     struct buf list = {0};
-    buf_ranges(&list, ranks->v, distinct);
+    sort_unique(ranks);
+    buf_ranges(&list, ranks->v, ranks->n);
     say("could not read all of rank %s; the verdict goes without what is missing", buf_str(&list).p);
     buf_free(&list);
 }

@@ -20,13 +20,14 @@ enum {
 #define ERASE_LINE "\r\033[K"
 
 const char *message_command = "tracepipe";
-const char *message_file;
+_Thread_local const char *message_file;
 
 static _Thread_local char last_failure[MESSAGE_SIZE];
 static MAP(size_t) pending; /* the count of each warning that is not yet shown */
 static size_t total_warnings;
 static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER; /* of those two */
 static bool progress_shown;
+static pthread_mutex_t showing = PTHREAD_MUTEX_INITIALIZER; /* of that, and of when the next is due */
 
 #define FORMAT_INTO(text, format) \
     do { \
@@ -122,11 +123,8 @@ static bool progress_is_due(void)
     return true;
 }
 
-void progress(const char *what, uint64_t done, uint64_t total)
+static void show_progress(const char *what, uint64_t done, uint64_t total)
 {
-    if (!progress_is_due())
-        return;
-
     size_t length = strlen(what);
     if (length > PROGRESS_NAME)
         what += length - PROGRESS_NAME;
@@ -139,9 +137,19 @@ void progress(const char *what, uint64_t done, uint64_t total)
     progress_shown = true;
 }
 
+void progress(const char *what, uint64_t done, uint64_t total)
+{
+    pthread_mutex_lock(&showing);
+    if (progress_is_due())
+        show_progress(what, done, total);
+    pthread_mutex_unlock(&showing);
+}
+
 void progress_clear(void)
 {
+    pthread_mutex_lock(&showing);
     if (progress_shown)
         fputs(ERASE_LINE, stderr);
     progress_shown = false;
+    pthread_mutex_unlock(&showing);
 }

@@ -6,9 +6,9 @@
 
 /* Starts every message. */
 extern const char *message_command;
-/* The file that is being read, or NULL. Only running out of memory needs it, since that returns to no caller.
- */
-extern const char *message_file;
+/* The file that this thread reads, or NULL; a new thread starts with that of its maker. Only running out of
+ * memory needs it, since that returns to no caller. */
+extern _Thread_local const char *message_file;
 
 /* Records this thread's error, and returns -1. An argument may be failure() itself, to add context. */
 int fail(const char *format, ...) PRINTF(1, 2);

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/message.h"
+
 enum {
     MAX_BY_DEFAULT = 8,
     /* Enough for the deepest nesting that the tokenizer takes. */
@@ -25,6 +27,21 @@ size_t thread_count(void)
     return (size_t)MIN(CPU_COUNT(&cores), MAX_BY_DEFAULT);
 }
 
+struct start {
+    void *(*work)(void *);
+    void *argument;
+    const char *message_file;
+};
+
+static void *begin_thread(void *allocated)
+{
+    struct start start = *(struct start *)allocated;
+    xfree(allocated);
+
+    message_file = start.message_file;
+    return start.work(start.argument);
+}
+
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
 {
     /* A heap and a large stack for each thread would use up a `ulimit -v` before any data does. */
@@ -36,7 +53,12 @@ bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
 
-    bool started = pthread_create(thread, &attributes, work, argument) == 0;
+    struct start *start = xcalloc(1, sizeof *start);
+    *start = (struct start){work, argument, message_file};
+    bool started = pthread_create(thread, &attributes, begin_thread, start) == 0;
+    if (!started)
+        xfree(start);
+
     pthread_attr_destroy(&attributes);
     return started;
 }

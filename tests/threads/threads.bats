@@ -70,6 +70,13 @@ analyze() {
     done
 }
 
+@test "threads read the dumps of a hang as one thread does" {
+    trace-synth -o dumps --ranks 24 --tensor 4 --pipeline 2 --hang other_call:3 >/dev/null
+    analyze alone -j 1 dumps
+    analyze shared -j 4 dumps
+    cmp alone/findings.ndjson shared/findings.ndjson
+}
+
 @test "many variants are ranked and written in parts" {
     awk 'BEGIN { for (i = 0; i < 30000; i++) printf "{\"variant\":\"v%d\",\"value\":%d}\n", i % 10000, i % 10000 * 10 + i % 3 }' >values
     rank-partial values | jq -r .variant >ranked

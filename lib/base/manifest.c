@@ -28,6 +28,28 @@ struct fingerprint fingerprint_of(struct str bytes)
                                 .crc = extend_crc(0, (const unsigned char *)bytes.p, bytes.n)};
 }
 
+static int write_and_fingerprint(struct buf_sink *sink, struct str bytes)
+{
+    struct fingerprint_sink *self = (struct fingerprint_sink *)sink;
+    self->print.size += (int64_t)bytes.n;
+    self->print.crc = extend_crc(self->print.crc, (const unsigned char *)bytes.p, bytes.n);
+
+    while (bytes.n) {
+        ssize_t written = write(self->fd, bytes.p, bytes.n);
+        if (written >= 0)
+            bytes = str_after(bytes, (size_t)written);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+void fingerprint_writes(struct buf *out, struct fingerprint_sink *sink)
+{
+    *sink = (struct fingerprint_sink){{write_and_fingerprint}, out->fd};
+    out->sink = &sink->sink;
+}
+
 int fingerprint_open_file(int fd, const char *path, struct fingerprint *print)
 {
     unsigned char block[BLOCK_SIZE];

@@ -18,6 +18,16 @@ struct fingerprint {
     uint32_t crc;
 };
 
+struct fingerprint_sink {
+    struct buf_sink sink;
+    int fd;
+    struct fingerprint print; /* of what has been written */
+};
+
+/* Takes the fingerprint of a new file as it is written, which spares reading it back. `out` borrows `sink`.
+ */
+void fingerprint_writes(struct buf *out, struct fingerprint_sink *sink);
+
 /* A name has several while the lines of a replaced file are still there. */
 typedef VEC(struct fingerprint) fingerprint_list;
 

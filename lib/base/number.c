@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/digits.h"
+
 enum {
     /* Every number of this many digits fits 64 bits, and a double. */
     WORD_DIGITS = 19,
@@ -38,28 +40,6 @@ struct decimal {
     int next_digit;  /* of which this is the first */
     bool negative;
 };
-
-/* Converts the digits in the eight bytes of `word`, which are not ASCII but 0 to 9, if they all are that. */
-HOT_INLINE bool join_digits(uint64_t word, uint64_t *value)
-{
-    /* A digit stays below 16 when 6 is added. */
-    if ((word | (word + 0x0606060606060606U)) & 0xf0f0f0f0f0f0f0f0U)
-        return false;
-
-    /* Neighbours join into pairs, fours and the eight. */
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *value = (word * 10000 + (word >> 32)) & 0xffffffffU;
-    return true;
-}
-
-/* Up to eight bytes, with each ASCII digit as its value. */
-HOT_INLINE uint64_t load_digits(const char *p, size_t count)
-{
-    uint64_t word = 0;
-    memcpy(&word, p, count);
-    return word ^ (0x3030303030303030U >> 8 * (8 - count));
-}
 
 HOT_INLINE bool eight_digits(const char *p, uint64_t *value)
 {
@@ -256,31 +236,13 @@ int64_t parse_int(struct str text)
 
 void parse_ints(struct str text, int_vec *numbers)
 {
-    size_t commas = 0, count = 0;
-    for (size_t i = 0; i < text.n; i++)
-        commas += text.p[i] == ',';
-    vec_reserve(numbers, commas + 1);
-
-    /* First the ends of all items, so that no item has to wait for the one before it. */
-    int64_t *items = numbers->v;
-    for (size_t i = 0; i < text.n; i++) {
-        items[count] = (int64_t)i;
-        count += text.p[i] == ',';
+    numbers->n = 0;
+    for (size_t start = 0, end = 0; end <= text.n; end++) {
+        if (end == text.n || text.p[end] == ',') {
+            vec_push(numbers, parse_int(str_trim((struct str){text.p + start, end - start})));
+            start = end + 1;
+        }
     }
-    items[count++] = (int64_t)text.n;
-
-    for (size_t i = 0, start = 0; i < count; i++) {
-        size_t end = (size_t)items[i], length = end - start;
-        uint64_t value;
-        bool fits_word = length >= 1 && length <= 8 && start + 8 <= text.n;
-
-        if (fits_word && join_digits(load_digits(text.p + start, 8) << 8 * (8 - length), &value))
-            items[i] = (int64_t)value;
-        else
-            items[i] = parse_int(str_trim((struct str){text.p + start, length}));
-        start = end + 1;
-    }
-    numbers->n = count;
 }
 
 int64_t parse_leading(struct str text)

@@ -14,13 +14,10 @@ typedef MAP(struct cell) cell_map;
 
 /* The same over all steps. */
 struct tally {
-    uint32_t work;
     struct moments time;
     double calls, path, exposure;
     double steps; /* in which it occurs */
 };
-
-typedef MAP(struct tally) tally_map;
 
 /* The messages of one communication operation. */
 struct call_sum {
@@ -34,9 +31,11 @@ struct gathering {
     double steps; /* that count */
 
     MAP(struct run_work) work;
-    cell_map *cells;         /* by rank: what is on the path */
-    cell_map idle;           /* on the path, whatever the rank */
-    MAP(struct cell) excess; /* `path` is the time on the path beyond the usual time of what is on it */
+    id_vec work_of_label;      /* its index plus 1, or 0 until it is known */
+    VEC(struct tally) tallies; /* by work, of the rank in hand */
+    cell_map *cells;           /* by rank: what is on the path */
+    cell_map idle;             /* on the path, whatever the rank */
+    MAP(struct cell) excess;   /* `path` is the time on the path beyond the usual time of what is on it */
 };
 
 /* The index of the work with this label, or NO_ID for a host that only waits for other ranks. */
@@ -55,6 +54,17 @@ static uint32_t work_of(struct gathering *a, const struct label *label, enum pau
     if (a->work.n > known)
         *found = work;
     return (uint32_t)(found - a->work.v);
+}
+
+/* The same for one of the palette's labels that is no idle time. */
+static uint32_t work_at(struct gathering *a, uint32_t label)
+{
+    while (a->work_of_label.n <= label)
+        vec_push(&a->work_of_label, 0);
+
+    if (!a->work_of_label.v[label])
+        a->work_of_label.v[label] = work_of(a, label_at(a->g, label), PAUSE_NONE) + 1;
+    return a->work_of_label.v[label] - 1;
 }
 
 static struct cell *cell_at(cell_map *cells, uint32_t job_step, uint32_t work)
@@ -77,13 +87,15 @@ static void add_paths(struct gathering *a)
     }
 }
 
-static void add_to_tally(tally_map *tallies, const struct cell *cell)
+static void add_to_tally(struct gathering *a, const struct cell *cell)
 {
     if (cell->time <= 0)
         return;
 
-    struct tally *tally = map_at(tallies, KEY(cell->work));
-    tally->work = cell->work;
+    while (a->tallies.n <= cell->work)
+        vec_push(&a->tallies, (struct tally){0});
+
+    struct tally *tally = &a->tallies.v[cell->work];
     moments_add(&tally->time, cell->time);
     tally->calls += cell->calls;
     tally->path += cell->path;
@@ -93,7 +105,7 @@ static void add_to_tally(tally_map *tallies, const struct cell *cell)
 
 /* Tallies the rank's work in some steps, and gives its cells on the path their time. Returns how many of
  * those steps count, and hold work of the rank. */
-static double tally_steps(struct gathering *a, size_t rank, size_t first, size_t end, tally_map *tallies)
+static double tally_steps(struct gathering *a, size_t rank, size_t first, size_t end)
 {
     label_times times = label_times_between(a->g, a->timing, rank, first, end);
     struct intern job_steps = {0};
@@ -105,7 +117,7 @@ static double tally_steps(struct gathering *a, size_t rank, size_t first, size_t
             continue;
 
         intern_add(&job_steps, KEY(sum->job_step));
-        uint32_t work = work_of(a, label, PAUSE_NONE);
+        uint32_t work = work_at(a, sum->label);
         if (work == NO_ID)
             continue;
 
@@ -120,7 +132,7 @@ static double tally_steps(struct gathering *a, size_t rank, size_t first, size_t
             on_path->time = cell->time;
             cell->path = on_path->path;
         }
-        add_to_tally(tallies, cell);
+        add_to_tally(a, cell);
     }
 
     double steps = (double)job_steps.items.n;
@@ -130,18 +142,20 @@ static double tally_steps(struct gathering *a, size_t rank, size_t first, size_t
     return steps;
 }
 
-/* Adds a `rank_work` to each work in the tallies, and frees them. */
-static void sum_up(struct gathering *a, tally_map *tallies, const cell_map *on_path, int64_t rank,
-                   double steps)
+/* Adds a `rank_work` to each work in the tallies, and empties them. */
+static void sum_up(struct gathering *a, const cell_map *on_path, int64_t rank, double steps)
 {
-    vec_each (tally, tallies) {
+    vec_each (tally, &a->tallies) {
+        if (tally->steps == 0)
+            continue;
+
         struct rank_work mean = {.rank = rank,
                                  .time = tally->time.sum / steps,
                                  .spread = moments_spread(tally->time, steps),
                                  .calls = tally->calls / steps,
                                  .path = tally->path / a->steps,
                                  .exposure = tally->exposure / tally->steps};
-        vec_push(&a->work.v[tally->work].ranks, mean);
+        vec_push(&a->work.v[tally - a->tallies.v].ranks, mean);
     }
 
     vec_each (cell, on_path) {
@@ -153,7 +167,7 @@ static void sum_up(struct gathering *a, tally_map *tallies, const cell_map *on_p
         excess->work = cell->work;
         excess->path += cell->path * (1 - usual / cell->time);
     }
-    map_free(tallies);
+    a->tallies.n = 0;
 }
 
 /* Thousands of steps are taken in turns, since their cells would be most of the memory. */
@@ -161,22 +175,20 @@ static void add_own_times(struct gathering *a, size_t rank)
 {
     enum { MIN_IN_TURN = 256, MAX_TURNS = 16 };
     size_t job_steps = a->g->matching->steps.n, turn = MAX(job_steps / MAX_TURNS + 1, (size_t)MIN_IN_TURN);
-    tally_map tallies = {0};
     double steps = 0;
 
     for (size_t first = 0; first < job_steps; first += turn)
-        steps += tally_steps(a, rank, first, first + turn, &tallies);
-    sum_up(a, &tallies, &a->cells[rank], a->job->ranks.v[rank].rank, steps);
+        steps += tally_steps(a, rank, first, first + turn);
+    sum_up(a, &a->cells[rank], a->job->ranks.v[rank].rank, steps);
 }
 
 static void add_idle_times(struct gathering *a)
 {
-    tally_map tallies = {0};
     vec_each (cell, &a->idle) {
         cell->time = cell->path;
-        add_to_tally(&tallies, cell);
+        add_to_tally(a, cell);
     }
-    sum_up(a, &tallies, &a->idle, NONE, a->steps);
+    sum_up(a, &a->idle, NONE, a->steps);
 }
 
 /* The rank's part of a work, if sum_up has just added one. */
@@ -269,6 +281,8 @@ work_list work_on_path(struct job *job, const struct job_graph *g, const struct 
     }
 
     xfree(a.cells);
+    vec_free(&a.work_of_label);
+    vec_free(&a.tallies);
     map_free(&a.idle);
     map_free(&a.excess);
     intern_free(&a.work.keys);

@@ -56,9 +56,10 @@ static void put_matched_waits(const struct job *job, const struct matching *matc
 /* Piece by piece, so that the text of all steps is never held. */
 static void put_tables(const struct account *account, struct relay *tables)
 {
-    put_matched_waits(account->job, &account->matching, tables);
     for (size_t rank = 0; rank < account->job->ranks.n; rank++)
         account_rows_write(account, rank, relay_text(tables));
+    /* After the ranks' rows, with which the page need not sum these. */
+    put_matched_waits(account->job, &account->matching, tables);
     comm_groups_write(account, relay_text(tables));
 
     struct path_walk walk = {account->path_graph, account->path_timing};

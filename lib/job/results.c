@@ -28,8 +28,8 @@ struct results {
 
     struct table_files tables, hang_tables;
     struct page *page;
-    int page_status;
-    char *failure; /* of what is written beside the page, or NULL */
+    char *page_failure; /* or NULL */
+    int table_status;
 
     struct comparison_run comparison;
     struct sheet differences; /* has no rows without an earlier run */
@@ -217,33 +217,37 @@ static int write_digest(struct results *r)
     return outfile_close(&file);
 }
 
-static void fingerprint_tables(struct results *r)
+static void note_table_file(struct results *r, struct str type, const char *extension,
+                            struct fingerprint print)
 {
-    static const char *const extensions[] = {"ndjson", "csv"};
+    char *name = xprintf("%s.%s", type.p, extension);
+    outdir_note_draft(r->out, name, print);
+    xfree(name);
+}
 
+static void note_tables(struct results *r)
+{
     vec_each (table, &r->tables.types) {
-        for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-            char *name = xprintf("%s.%s", table->sheet.type.p, extensions[i]);
-            outdir_fingerprint_ahead(r->out, name);
-            xfree(name);
-        }
+        note_table_file(r, table->sheet.type, "ndjson", table->records_written.print);
+        note_table_file(r, table->sheet.type, "csv", table->csv_written.print);
     }
 }
 
-/* On another thread than the page, so a failure is kept for later. */
 static void write_tables_and_digest(void *results)
 {
     struct results *r = results;
     if (table_files_close(&r->tables) || (r->has_profiles && write_digest(r)))
-        r->failure = xstrdup(failure());
+        r->table_status = -1;
     else
-        fingerprint_tables(r);
+        note_tables(r);
 }
 
+/* On another thread, so a failure is kept for later. */
 static void write_page(void *results)
 {
     struct results *r = results;
-    r->page_status = page_write(r->page, r->out->draft);
+    if (page_write(r->page, r->out->draft))
+        r->page_failure = xstrdup(failure());
 }
 
 static int write_text(const char *folder, const char *name, struct buf *text)
@@ -293,10 +297,13 @@ static int write_files(struct results *r, bool compares)
             return -1;
     }
 
-    both_at_once(write_page, write_tables_and_digest, r, true);
-    if (r->failure)
-        return fail("%s", r->failure);
-    if (r->page_status || write_text(r->out->draft, "findings.ndjson", &r->findings))
+    /* The digest of many ranks is large. On this thread it gets the memory that the verdict has freed. */
+    both_at_once(write_tables_and_digest, write_page, r, true);
+    if (r->table_status)
+        return -1;
+    if (r->page_failure)
+        return fail("%s", r->page_failure);
+    if (write_text(r->out->draft, "findings.ndjson", &r->findings))
         return -1;
     return write_markdown(r);
 }

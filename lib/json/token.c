@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/digits.h"
 #include "base/number.h"
 
 const char *json_fault(struct json *j, const char *p)
@@ -245,12 +246,41 @@ bool json_step(struct json_walk *walk, struct json_value *key, struct json_value
     return true;
 }
 
+/* Eight bytes can be read at `start`. */
+HOT_INLINE int64_t int_between(const char *start, const char *end)
+{
+    size_t length = (size_t)(end - start);
+    uint64_t value;
+
+    if (length >= 1 && length <= 8 && join_digits(load_digits(start, 8) << 8 * (8 - length), &value))
+        return (int64_t)value;
+    return parse_int(str_trim(str_between(start, end)));
+}
+
+/* It finds the commas of a whole block first, so that no item has to wait for the one before it. */
 void json_ints(const struct json_value *list, int_vec *numbers)
 {
-    struct str items = str_trim((struct str){list->text.p + 1, list->text.n - 2});
+    enum { BLOCK = 2 * SCAN_WIDTH };
+    const char *item = list->text.p + 1, *end = list->text.p + list->text.n - 1;
     numbers->n = 0;
-    if (items.n)
-        parse_ints(items, numbers);
+    if (!str_trim(str_between(item, end)).n)
+        return;
+
+    for (const char *block = item; block < end; block += BLOCK) {
+        uint32_t commas = scan_bits(scan_load(block) == ',', scan_load(block + SCAN_WIDTH) == ',');
+        if (end - block < BLOCK)
+            commas &= (UINT32_C(1) << (end - block)) - 1;
+
+        vec_reserve(numbers, numbers->n + BLOCK);
+        int64_t *next = numbers->v + numbers->n;
+        for (; commas; commas &= commas - 1) {
+            const char *comma = block + __builtin_ctz(commas);
+            *next++ = int_between(item, comma);
+            item = comma + 1;
+        }
+        numbers->n = (size_t)(next - numbers->v);
+    }
+    vec_push(numbers, int_between(item, end));
 }
 
 struct json_value json_member(const struct json_value *object, const char *name)

@@ -17,6 +17,10 @@ struct summary_reader {
     MAP(struct open_graph) graphs; /* by rank */
     int_vec numbers;
     struct graph_store store;
+
+    /* The last list of labels that was read, since most ranks have the same. */
+    struct buf label_text;
+    id_vec labels;
 };
 
 /* Reads a list of whole numbers that come in sets of `width`. */
@@ -46,7 +50,7 @@ static uint8_t word_of(const struct json_value *value, const char *const *words,
 
 /* A label is a list of its kind, role, direction, name, operator and site; then its class and phase, if it
  * has any. */
-static void read_labels(struct job *job, struct open_graph *open, struct record *r)
+static void parse_labels(struct job *job, struct record *r, id_vec *indexes)
 {
     enum { KIND, ROLE, DIRECTION, NAME, OP, SITE, CLASS, PHASE, WORDS };
     struct json_value list;
@@ -71,8 +75,24 @@ static void read_labels(struct job *job, struct open_graph *open, struct record 
         label.rules = job_rules_matching(job, label.name);
         if (label.cost == COST_HOST)
             label.rules |= job_rules_matching(job, label.op) | job_rules_matching(job, label.site);
-        vec_push(&open->labels, palette_label(&job->palette, label));
+        vec_push(indexes, palette_label(&job->palette, label));
     }
+}
+
+static void read_labels(struct job *job, struct open_graph *open, struct record *r)
+{
+    struct summary_reader *reader = job->summary_reader;
+    const struct json_value *given = record_field(r, "labels");
+    if (given->type != JSON_ARRAY || str_is(given->text, "[]"))
+        return;
+
+    if (!str_equal(given->text, buf_str(&reader->label_text))) {
+        reader->label_text.n = reader->labels.n = 0;
+        buf_add(&reader->label_text, given->text);
+        parse_labels(job, r, &reader->labels);
+    }
+    vec_each (label, &reader->labels)
+        vec_push(&open->labels, *label);
 }
 
 static bool read_mixes(struct job *job, struct open_graph *open, struct record *r, int_vec *numbers)
@@ -238,6 +258,8 @@ void summary_reader_finish(struct job *job)
     graph_store_close(&reader->store);
     map_free(&reader->graphs);
     vec_free(&reader->numbers);
+    buf_free(&reader->label_text);
+    vec_free(&reader->labels);
     xfree(reader);
     job->summary_reader = NULL;
 }

@@ -61,8 +61,8 @@ MUST_CHECK int outdir_remove(struct outdir *out, const char *name);
 /* Opens the journal now, so that processes that are forked later share it. */
 MUST_CHECK int outdir_begin_changes(struct outdir *out);
 
-/* Reads a file under the draft that will not change any more, which outdir_publish then need not do. */
-void outdir_fingerprint_ahead(struct outdir *out, const char *name);
+/* Gives the fingerprint of a finished file under the draft, which outdir_publish then need not read. */
+void outdir_note_draft(struct outdir *out, const char *name, struct fingerprint print);
 /* Moves every file under the draft, but for hidden ones, to the same name in the folder; or none, if any
  * would clash. Unless `prune` is NULL, it then removes our other files from that folder, as outdir_names
  * lists them. `listing`, unless NULL, gets a line with the path of each file. */

@@ -181,13 +181,9 @@ static int check_draft(struct outdir *out, const struct whole_file *file, bool *
     return status;
 }
 
-void outdir_fingerprint_ahead(struct outdir *out, const char *name)
+void outdir_note_draft(struct outdir *out, const char *name, struct fingerprint print)
 {
-    struct fingerprint print;
-    char *path = xprintf("%s/%s", out->draft, name);
-    if (fingerprint_file(path, &print) == 0)
-        *map_at(&out->drafts, str_of(name)) = print;
-    xfree(path);
+    *map_at(&out->drafts, str_of(name)) = print;
 }
 
 static int fingerprint_draft(const struct outdir *out, struct whole_file *file)

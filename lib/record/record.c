@@ -96,11 +96,9 @@ void record_free(struct record *r)
     buf_free(&r->scratch);
 }
 
-static bool key_is(const struct json_value *key, struct str name)
+/* Out of line, so that the search stays a tight loop. */
+__attribute__((noinline)) static bool escaped_key_is(const struct json_value *key, struct str name)
 {
-    if (!key->flags)
-        return str_equal(key->text, name);
-
     struct buf scratch = {0};
     bool same = str_equal(json_plain(key, &scratch), name);
     buf_free(&scratch);
@@ -110,9 +108,12 @@ static bool key_is(const struct json_value *key, struct str name)
 /* Of two members with one key, the last counts, as in jq. */
 const struct json_value *record_search(const struct record *r, struct str name)
 {
-    for (size_t i = r->members.n; i--;)
-        if (key_is(&r->members.v[i].key, name))
-            return &r->members.v[i].value;
+    for (size_t i = r->members.n; i--;) {
+        const struct member *member = &r->members.v[i];
+        if (unlikely(member->key.flags) ? escaped_key_is(&member->key, name)
+                                        : str_equal(member->key.text, name))
+            return &member->value;
+    }
     return &json_null;
 }
 
@@ -151,7 +152,8 @@ int64_t record_int(struct record *r, enum field field)
 
 int64_t record_int_named(struct record *r, const char *name)
 {
-    return int_view(r, record_field(r, name), str_of(name));
+    struct str key = str_of(name);
+    return int_view(r, record_search(r, key), key);
 }
 
 double record_real(struct record *r, const char *name)

@@ -59,7 +59,7 @@ static void take(void *state, struct record *r)
         add_exposed_wait(s, r);
     } else if (record_is(r, "rank_summary")) {
         s->ranks_with_unseen_waits += record_real(r, "exposed") > 0 && isnan(record_real(r, "waiting"));
-    } else if (record_is(r, "comm_wait")) {
+    } else if (record_is(r, "comm_wait") && !s->exposed_waits.cells.n) {
         add_whole_wait(s, r);
     } else if (record_is(r, "comm_link") && !str_is(record_get(r, F_transport_type)->text, "LOCAL")) {
         add_link(s, r);

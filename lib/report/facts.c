@@ -34,8 +34,10 @@ static void add_rank_step(struct facts *facts, struct record *r)
     if (record_field(r, "computing")->type == JSON_NULL)
         return;
 
-    step_map *steps = &rank_at(facts, record_rank(r))->steps;
+    struct rank_facts *rank = rank_at(facts, record_rank(r));
+    step_map *steps = &rank->steps;
     int64_t number = record_int(r, F_step);
+    map_free(&rank->overlaps); /* which only stand in for these */
 
     /* The verdict says which steps count. Its record replaces the summary's, in whichever order they come. */
     const struct json_value *counted = record_field(r, "counted");

@@ -26,7 +26,8 @@ static void prune(struct kept *kept, size_t max)
 void kept_add(struct kept *kept, const struct record *r, double weight, size_t max)
 {
     struct kept_row row = {.weight = fmax(fabs(weight), 0), .arrival = kept->seen++, .length = r->line.n};
-    if (row.weight < kept->floor)
+    bool has_dropped = row.arrival > kept->rows.n;
+    if (has_dropped && row.weight <= kept->floor) /* of equals, the earlier stays */
         return;
 
     row.line = xcalloc(row.length + 1 + INPUT_PADDING, 1);

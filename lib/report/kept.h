@@ -17,7 +17,7 @@ struct kept_row {
 struct kept {
     VEC(struct kept_row) rows;
     size_t seen;
-    double floor; /* the weight that a row must reach, once rows were dropped */
+    double floor; /* the weight that a row must exceed, once rows were dropped */
 };
 
 /* Keeps a copy, if it is among the `max` with the greatest weight. NAN counts as 0, and a sign is ignored.

@@ -14,16 +14,19 @@ static const char *const pause_names[] = {[PAUSE_NONE] = "",
                                           [PAUSE_ABSENT] = "absent",
                                           [PAUSE_UNEXPLAINED] = "unexplained"};
 
-/* Writes `lead`, and the value to so many decimals. */
-static void put_figure(struct buf *out, const char *lead, double value, int indexes)
+/* Writes a comma, and the value to so many decimals, which are 6 at most. */
+static void put_figure(struct buf *out, double value, int decimals)
 {
-    int64_t scaled = round_to_int(value * pow(10, indexes));
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+    int64_t scaled = round_to_int(value * scales[decimals]);
 
-    buf_text(out, lead);
+    buf_char(out, ',');
     if (scaled == NONE)
         buf_double(out, value);
+    else if (decimals)
+        buf_scaled(out, scaled, decimals);
     else
-        buf_scaled(out, scaled, indexes);
+        buf_int(out, scaled);
 }
 
 static void put_ints(struct buf *out, const char *key, const int_vec *values)
@@ -98,12 +101,12 @@ static void put_rank_work(const struct rank_work *part, struct buf *out)
     else
         buf_int(out, part->rank);
 
-    put_figure(out, ",", part->time, 0);
-    put_figure(out, ",", part->spread, 0);
-    put_figure(out, ",", part->calls, 3);
-    put_figure(out, ",", part->volume, 0);
-    put_figure(out, ",", part->path, 0);
-    put_figure(out, ",", part->exposure, 6);
+    put_figure(out, part->time, 0);
+    put_figure(out, part->spread, 0);
+    put_figure(out, part->calls, 3);
+    put_figure(out, part->volume, 0);
+    put_figure(out, part->path, 0);
+    put_figure(out, part->exposure, 6);
     buf_char(out, ']');
 }
 

@@ -11,15 +11,24 @@ void table_files_init(struct table_files *files, const char *folder, const char 
 }
 
 /* The header has the columns that are known by now. */
-static int open_table(struct table_file *table, const char *folder)
+static int open_csv(struct table_file *table, const char *folder)
 {
-    if (export_open_table(&table->records, folder, table->sheet.type, &ndjson_exporter) ||
-        export_open_table(&table->csv, folder, table->sheet.type, &csv_exporter))
+    if (export_open_table(&table->csv, folder, table->sheet.type, &csv_exporter))
         return -1;
 
+    fingerprint_writes(&table->csv.buf, &table->csv_written);
     table->csv_columns = table->sheet.columns.n;
     csv_put_header(&table->csv.buf, &table->sheet);
     return 0;
+}
+
+static int open_table(struct table_file *table, const char *folder)
+{
+    if (export_open_table(&table->records, folder, table->sheet.type, &ndjson_exporter))
+        return -1;
+
+    fingerprint_writes(&table->records.buf, &table->records_written);
+    return open_csv(table, folder);
 }
 
 int table_files_add(struct table_files *files, struct record *r)
@@ -47,14 +56,13 @@ int table_files_add(struct table_files *files, struct record *r)
 static int write_csv_again(struct table_file *table, char *records_path, const char *folder)
 {
     outfile_discard(&table->csv);
-    if (export_open_table(&table->csv, folder, table->sheet.type, &csv_exporter))
+    if (open_csv(table, folder))
         return -1;
 
     struct stream records = {.paths = &records_path, .count = 1};
     struct record record = {0};
     enum stream_result got;
 
-    csv_put_header(&table->csv.buf, &table->sheet);
     while ((got = stream_next(&records, &record)) == STREAM_RECORD)
         csv_put_row(&table->csv.buf, &table->sheet, &record);
 

@@ -3,11 +3,13 @@
 #ifndef WRITE_TABLE_FILES_H
 #define WRITE_TABLE_FILES_H
 
+#include "base/manifest.h"
 #include "write/export.h"
 
 struct table_file {
     struct sheet sheet; /* holds no rows; it has their columns and their count */
     struct outfile records, csv;
+    struct fingerprint_sink records_written, csv_written;
     size_t csv_columns; /* in the header of `csv` */
 };
 

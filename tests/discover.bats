@@ -422,7 +422,8 @@ marks_db() {
 }
 
 @test "in a folder of summaries, the bulky records are read once" {
-    trace-analyze -o result "$FIXTURES/kineto.json" >verdict
+    trace-synth -o job --ranks 4 --steps 24 --layers 8 >truth
+    trace-analyze -o result job >verdict
     mkdir kept
     cp result/ranks/2.{ndjson,bulk.ndjson.gz} kept
     same "$(trace-read kept | pick span .name)" "$(gunzip <kept/2.bulk.ndjson.gz | trace-write --to ndjson | pick span .name)"

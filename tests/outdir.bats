@@ -59,7 +59,7 @@ start_stuck() {
     same "$(cat run/ranks/list)" $'0\n1\n2'
     rm run/ranks/2.json
     trace-analyze -o run run/ranks
-    same "$(cd run/ranks && echo *)" '0.bulk.ndjson.gz 0.job 0.json 0.ndjson 0.timeline 0.txt 1.bulk.ndjson.gz 1.job 1.json 1.ndjson 1.timeline 7.job digest list merged name train.job train.py'
+    same "$(cd run/ranks && echo *)" '0.job 0.json 0.ndjson 0.timeline 0.txt 1.job 1.json 1.ndjson 1.timeline 7.job digest list merged name train.job train.py'
 }
 
 @test "the results of another run are refused as profiles" {

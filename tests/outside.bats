@@ -50,7 +50,7 @@ pairs() {
     same "$(comms 1 "$fields" job)" "$wanted"
 
     trace-analyze -o results job >verdict
-    has "$(cat results/ranks/1.ndjson <(gzip -dc results/ranks/1.bulk.ndjson.gz))" '[1,3]'
+    has "$(trace-write --to ndjson results/ranks/1.ndjson)" '[1,3]'
 }
 
 @test "a group gets no size from its users while a rank of the job is missing" {

@@ -8,7 +8,7 @@ extract_fd7acbe() { tar -xzf "$FIXTURES/release-2/out.tar.gz"; }
 extract_5f35892() { tar -xzf "$FIXTURES/results-0.1.0.tar.gz"; }
 
 analyzed() {
-    trace-synth -o job --ranks 4 --steps 4 --layers 2 --fault slow_compute:2 >truth
+    trace-synth -o job --ranks 4 --steps 24 --layers 8 --fault slow_compute:2 >truth
     trace-analyze -o result job >verdict
 }
 
@@ -103,9 +103,20 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
     same "$(trace-write --to ndjson result/ranks/2.bulk.ndjson.gz | pick span .ts)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
 }
 
+@test "a small summary holds its bulky records, and is not made again" {
+    analyzed
+    rm -r job && trace-synth -o job --ranks 4 --steps 3 --layers 1 >truth
+    trace-analyze -o result job >verdict
+    same "$(cd result/ranks && echo 2.*)" '2.job 2.ndjson 2.timeline'
+    same "$(trace-write --to ndjson <result/ranks/2.ndjson | pick span .ts)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
+
+    trace-job -o result plan job
+    same "$(trace-job -o result pending)" ''
+}
+
 @test "a command reads the bulky records once, whether or not their file is named" {
     analyzed
-    { grep -hv '^{"type":"bulk"' result/ranks/*.ndjson && zcat result/ranks/*.gz | trace-write --to ndjson; } | sort >all
+    { grep -hv '^{"type":"bulk"' result/ranks/*.ndjson && zcat result/ranks/*.gz; } | trace-write --to ndjson | sort >all
     trace-write --to ndjson result/ranks/*.ndjson | sort | cmp - all
     trace-write --to ndjson result/ranks/*.ndjson* | sort | cmp - all
     trace-write --to ndjson result/ranks/*.ndjson ./result/ranks/*.gz | sort | cmp - all

@@ -80,6 +80,7 @@ struct gzip {
     struct buf_sink sink; /* first, so that the two share an address */
     engine engine;
     struct buf file; /* the compressed bytes */
+    bool is_used;
 };
 
 /* Takes some of the engine's input. A failure shows in `file.error`. */
@@ -98,6 +99,7 @@ static enum progress compress_some(struct gzip *z, bool is_last)
 static int compress_text(struct buf_sink *sink, struct str text)
 {
     struct gzip *z = (struct gzip *)sink;
+    z->is_used = true;
 
     while (text.n && !z->file.error) {
         uint32_t size = (uint32_t)MIN(text.n, (size_t)MAX_AT_ONCE);
@@ -117,6 +119,12 @@ void gzip_begin(struct buf *b)
     if (!engine_start(&z->engine))
         z->file.error = ENOMEM;
     b->sink = &z->sink;
+}
+
+bool gzip_is_unused(const struct buf *b)
+{
+    const struct gzip *z = (const struct gzip *)b->sink;
+    return !z->is_used;
 }
 
 int gzip_end(struct buf *b)

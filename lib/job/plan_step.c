@@ -1,4 +1,5 @@
 /* The plan decides everything first, and changes the folder only when nothing is in the way. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -126,12 +127,29 @@ static bool is_intact(const struct planning *p, const char *unit, const char *ex
     return intact;
 }
 
+/* Whether the summary can be read, and does not end with a `bulk` record. */
+static bool stands_alone(const struct planning *p, const char *unit)
+{
+    char *name = unit_file(unit, summary_extensions[PART_SUMMARY]), *path = outdir_path(p->out, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    xfree(path);
+    xfree(name);
+    if (fd < 0)
+        return false;
+
+    char tail[256];
+    off_t start = lseek(fd, 0, SEEK_END) - (off_t)sizeof tail;
+    ssize_t got = pread(fd, tail, sizeof tail, MAX(start, 0));
+    close(fd);
+    return got >= 0 && !str_find((struct str){tail, (size_t)got}, "{\"type\":\"bulk\"");
+}
+
 static bool is_summarized(const struct planning *p, const char *unit)
 {
-    for (enum summary_part part = 0; part < SUMMARY_PARTS; part++)
-        if (!is_intact(p, unit, summary_extensions[part]))
-            return false;
-    return !unit_has(p->out, unit, "failed");
+    if (!is_intact(p, unit, summary_extensions[PART_SUMMARY]) ||
+        !is_intact(p, unit, summary_extensions[PART_TIMELINE]) || unit_has(p->out, unit, "failed"))
+        return false;
+    return is_intact(p, unit, summary_extensions[PART_BULK]) || stands_alone(p, unit);
 }
 
 static int plan_removal(struct planning *p, const char *unit, const char *extension)

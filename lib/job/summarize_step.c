@@ -18,6 +18,8 @@
 /* Login nodes are shared, and one rank's reading gains nothing from more threads. */
 enum { MAX_JOBS_BY_DEFAULT = 16, MAX_THREADS = 8 };
 enum { BUFFER_SIZE = 256 << 10 };
+/* Up to this many bytes of bulky records stay in the summary, since a file of their own would cost more. */
+enum { MAX_INLINE_BULK = 32 << 10 };
 
 /* After the fork, each worker has its own. */
 struct summarizer {
@@ -77,10 +79,12 @@ static int load_unit(struct summarizer *s, const char *name, struct job_options 
 }
 
 /* A draft's name is its buffer's name, and hidden, so that what a killed worker leaves is never published.
- * The buffer is kept from one unit to the next. */
+ * The buffer is kept from one unit to the next, and so is a gzip file that was not used. */
 static int open_draft(struct summarizer *s, enum summary_part part)
 {
     struct buf *draft = &s->drafts[part];
+    if (draft->sink)
+        return 0;
     if (!draft->name) {
         char *path = xprintf("%s/.%d.%s", s->out->draft, getpid(), summary_extensions[part]);
         *draft = buf_on_file(-1, path, BUFFER_SIZE);
@@ -164,23 +168,40 @@ static void put_bulk_record(struct buf *summary, const struct unit *unit, const 
     put_end(summary);
 }
 
+/* Moves the bulky records to the end of the summary if they are few. Returns whether it did. */
+static bool inline_bulk(struct summarizer *s)
+{
+    struct buf *bulk = &s->drafts[PART_BULK];
+    if (!gzip_is_unused(bulk) || bulk->n > MAX_INLINE_BULK)
+        return false;
+
+    buf_add(&s->drafts[PART_SUMMARY], (struct str){bulk->p, bulk->n});
+    bulk->n = 0;
+    return true;
+}
+
 /* The summary appears last, since it is what says that the unit is done. */
 static int keep_drafts(struct summarizer *s, const char *name, const struct unit *unit)
 {
     static const enum summary_part order[] = {PART_TIMELINE, PART_BULK, PART_SUMMARY};
     struct whole_file files[COUNT_OF(order)] = {0};
+    size_t count = 0;
     int status = 0;
 
     for (size_t i = 0; i < COUNT_OF(order) && !status; i++) {
-        files[i].name = unit_file(name, summary_extensions[order[i]]);
-        status = end_draft(s, order[i], &files[i]);
+        if (order[i] == PART_BULK && inline_bulk(s))
+            continue;
+
+        struct whole_file *file = &files[count++];
+        file->name = unit_file(name, summary_extensions[order[i]]);
+        status = end_draft(s, order[i], file);
         if (order[i] == PART_BULK)
-            put_bulk_record(&s->drafts[PART_SUMMARY], unit, &files[i]);
+            put_bulk_record(&s->drafts[PART_SUMMARY], unit, file);
     }
     if (!status)
-        status = outdir_move_in(s->out, files, COUNT_OF(files));
+        status = outdir_move_in(s->out, files, count);
 
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = 0; i < count; i++)
         xfree(files[i].name);
     return status;
 }

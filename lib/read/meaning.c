@@ -6,6 +6,7 @@
 #include "read/classes.h"
 #include "read/kineto/frame.h"
 #include "read/kineto/names.h"
+#include "read/name_memo.h"
 #include "timeline/window.h"
 
 static const struct name_rule host_memory_rules[] = {
@@ -54,18 +55,40 @@ static uint8_t author_of(struct str frame)
     return frame_is_users(frame) ? AUTHOR_USER : AUTHOR_LIBRARY;
 }
 
+/* What the rules say of a name, small enough for a memo. */
+union ruling {
+    struct {
+        uint8_t role, direction, host_memory, phase, author, launches_graph;
+    };
+    uint64_t bits;
+};
+
+static uint64_t apply_rules(struct str name, unsigned kind)
+{
+    union ruling ruling = {.bits = 0};
+    ruling.role = role_named(name, kind);
+    ruling.direction = name_rule_apply(kineto_directions, kind, name);
+    ruling.host_memory = name_rule_apply(host_memory_rules, kind, name);
+    ruling.phase = name_rule_apply(phase_rules, kind, name);
+    ruling.launches_graph = name_rule_apply(graph_launch_rules, kind, name);
+    if (kind == KIND_PYTHON)
+        ruling.author = author_of(name);
+    return ruling.bits;
+}
+
 static struct name_meaning meaning_of(struct intern *names, uint32_t name, enum kind kind)
 {
+    static struct name_memo memo = {.work_out_for = apply_rules};
     struct str text = name_text(names, name);
+    union ruling ruling = {.bits = name_memo_ask_for(&memo, text, kind)};
     struct name_meaning meaning = {.kind = (uint8_t)kind,
-                                   .role = role_named(text, kind),
-                                   .direction = name_rule_apply(kineto_directions, kind, text),
-                                   .host_memory = name_rule_apply(host_memory_rules, kind, text),
-                                   .phase = name_rule_apply(phase_rules, kind, text),
-                                   .launches_graph = name_rule_apply(graph_launch_rules, kind, text)};
+                                   .role = ruling.role,
+                                   .direction = ruling.direction,
+                                   .author = ruling.author,
+                                   .host_memory = ruling.host_memory,
+                                   .phase = ruling.phase,
+                                   .launches_graph = ruling.launches_graph};
 
-    if (kind == KIND_PYTHON)
-        meaning.author = author_of(text);
     if (kind == KIND_OP)
         meaning.work_class = (uint8_t)class_named(text);
 

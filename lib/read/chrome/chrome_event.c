@@ -41,6 +41,19 @@ HOT_INLINE const char *scan_args(struct fields *f, struct key_guesses *guesses, 
     return p;
 }
 
+/* A time that is known to be a plain number is converted faster. */
+HOT_INLINE void note_plain_time(struct fields *f, enum slot slot)
+{
+    const struct json_value *value = &f->slots[slot];
+    if (!field_present(f, slot) || value->type != JSON_NUMBER)
+        return;
+
+    const char *point = json_digits(value->text.p), *end = value->text.p + value->text.n;
+    if (point - value->text.p <= MAX_PLAIN_DIGITS &&
+        (point == end || (*point == '.' && json_digits(point + 1) == end)))
+        f->whole_digits[slot] = (uint8_t)(point - value->text.p);
+}
+
 static const char *scan_event(struct fields *f, struct json *j, const char *p, unsigned depth)
 {
     static _Thread_local struct key_guesses guesses[2]; /* of events, and of their arguments */
@@ -67,6 +80,9 @@ const char *chrome_event(struct chrome_part *part, struct json *j, const char *p
     const char *end = scan_event(&f, j, p, part && part->in_object ? 3 : 2);
     if (!end)
         return NULL;
+
+    note_plain_time(&f, S_ts);
+    note_plain_time(&f, S_dur);
 
     struct event_template template = {.sort = SORT_UNREPEATABLE};
     const struct json_value *phase = field_at(&f, S_ph);

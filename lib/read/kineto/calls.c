@@ -1,5 +1,6 @@
 #include "read/calls.h"
 
+#include "read/name_memo.h"
 #include "read/name_rule.h"
 
 /* For a library's frame, from its package on, and for built-in calls. */
@@ -126,7 +127,7 @@ static uint8_t library_sign(struct str name)
     return SIGN_NONE;
 }
 
-struct call_meaning call_named(struct str name, enum kind kind, enum author author)
+static struct call_meaning find_meaning(struct str name, enum kind kind, enum author author)
 {
     struct call_meaning meaning = {.is_known = true, .sync_mark = name_rule_apply(sync_marks, kind, name)};
     if (author == AUTHOR_USER) {
@@ -138,4 +139,23 @@ struct call_meaning call_named(struct str name, enum kind kind, enum author auth
     meaning.work = name_rule_apply(library_works, kind, name);
     meaning.sign = library_sign(name);
     return meaning;
+}
+
+union memo_meaning {
+    struct call_meaning meaning;
+    uint64_t bits;
+};
+_Static_assert(sizeof(struct call_meaning) <= sizeof(uint64_t), "a memo holds it whole");
+
+static uint64_t find_bits(struct str name, unsigned use)
+{
+    union memo_meaning found = {.bits = 0};
+    found.meaning = find_meaning(name, use % KIND_COUNT, use / KIND_COUNT);
+    return found.bits;
+}
+
+struct call_meaning call_named(struct str name, enum kind kind, enum author author)
+{
+    static struct name_memo memo = {.work_out_for = find_bits};
+    return (union memo_meaning){.bits = name_memo_ask_for(&memo, name, author * KIND_COUNT + kind)}.meaning;
 }

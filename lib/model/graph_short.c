@@ -46,6 +46,12 @@ struct shortener {
 
     uint32_t first; /* the nodes before this are copies from earlier windows */
     struct short_form *brief;
+
+    /* Of the group whose mix is being found. */
+    portion_list portions;
+    uint32_t *portion_of; /* by label: its index among those, or NO_ID */
+    double_vec shares;    /* of its time, by portion; none if it has no time */
+    id_vec key;
 };
 
 static void read_edges(struct shortener *s)
@@ -200,59 +206,58 @@ static void form_groups(struct shortener *s)
     xfree(lasts);
 }
 
-/* What the group that begins with the node `first` consists of, in time order. */
-static void list_portions(const struct shortener *s, uint32_t first, portion_list *portions)
+/* Keeps one portion for each label, where it first came. */
+HOT_INLINE void add_portion(struct shortener *s, struct portion portion)
+{
+    uint32_t *index = &s->portion_of[portion.label];
+    if (*index == NO_ID) {
+        *index = (uint32_t)s->portions.n;
+        vec_push(&s->portions, portion);
+    } else {
+        s->portions.v[*index].calls += portion.calls;
+        s->portions.v[*index].time += portion.time;
+    }
+}
+
+/* What the group that begins with the node `first` consists of. */
+static void list_portions(struct shortener *s, uint32_t first)
 {
     const struct node *nodes = s->full->nodes.v;
-    portions->n = 0;
-    vec_push(portions, (struct portion){label_of(s, &nodes[first]), 1, nodes[first].dur});
+    s->portions.n = 0;
+    add_portion(s, (struct portion){label_of(s, &nodes[first]), 1, nodes[first].dur});
 
     for (uint32_t i = s->facts[first].next; i != NO_ID; i = s->facts[i].next) {
         int64_t gap = s->facts[i].gap;
         if (gap > 0)
-            vec_push(portions, (struct portion){gap > ORDINARY_GAP ? s->unexplained : s->ordinary, 0, gap});
-        vec_push(portions, (struct portion){label_of(s, &nodes[i]), 1, MAX(added_time(s, i) - gap, 0)});
-    }
-}
-
-/* Leaves one portion for each label, where it first came. `indexes`, by label, is all NO_ID before and after.
- */
-static void sum_by_label(portion_list *portions, uint32_t *indexes)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < portions->n; i++) {
-        struct portion portion = portions->v[i];
-        if (indexes[portion.label] == NO_ID) {
-            indexes[portion.label] = (uint32_t)kept;
-            portions->v[kept++] = portion;
-        } else {
-            portions->v[indexes[portion.label]].calls += portion.calls;
-            portions->v[indexes[portion.label]].time += portion.time;
-        }
+            add_portion(s, (struct portion){gap > ORDINARY_GAP ? s->unexplained : s->ordinary, 0, gap});
+        add_portion(s, (struct portion){label_of(s, &nodes[i]), 1, MAX(added_time(s, i) - gap, 0)});
     }
 
-    portions->n = kept;
-    vec_each (portion, portions)
-        indexes[portion->label] = NO_ID;
+    vec_each (portion, &s->portions)
+        s->portion_of[portion->label] = NO_ID;
 }
 
-/* The share of the time that the mix would put under another label. */
-static double distance(const struct palette *palette, const struct mix *mix, const portion_list *portions,
-                       int64_t time)
+/* The share of the time that the mix would put under another label; or any from `enough` on, if it is that
+ * large. */
+static double distance(const struct palette *palette, const struct mix *mix, const double_vec *shares,
+                       double enough)
 {
     double sum = 0;
-    for (size_t i = 0; time > 0 && i < portions->n; i++)
-        sum += fabs(portion_share(mix, &palette->portions.v[mix->first + i]) -
-                    (double)portions->v[i].time / (double)time);
+    for (size_t i = 0; i < shares->n && sum < 2 * enough; i++)
+        sum += fabs(portion_share(mix, &palette->portions.v[mix->first + i]) - shares->v[i]);
     return sum / 2;
 }
 
-static uint32_t mix_for(struct shortener *s, const portion_list *portions, int64_t time, id_vec *key)
+static uint32_t mix_for(struct shortener *s, int64_t time)
 {
-    key->n = 0;
+    const portion_list *portions = &s->portions;
+    id_vec *key = &s->key;
+    key->n = s->shares.n = 0;
     vec_each (portion, portions) {
         vec_push(key, portion->label);
         vec_push(key, portion->calls);
+        if (time > 0)
+            vec_push(&s->shares, (double)portion->time / (double)time);
     }
     id_vec *variants =
         map_at(&s->brief->variants, ((struct str){(const char *)key->v, key->n * sizeof *key->v}));
@@ -260,7 +265,7 @@ static uint32_t mix_for(struct shortener *s, const portion_list *portions, int64
     uint32_t nearest = NO_ID;
     double min_distance = INFINITY;
     vec_each (variant, variants) {
-        double apart = distance(s->palette, &s->palette->mixes.v[*variant], portions, time);
+        double apart = distance(s->palette, &s->palette->mixes.v[*variant], &s->shares, min_distance);
         if (apart < min_distance) {
             min_distance = apart;
             nearest = *variant;
@@ -282,25 +287,23 @@ static uint32_t mix_for(struct shortener *s, const portion_list *portions, int64
 
 static void make_mixes(struct shortener *s)
 {
-    uint32_t *indexes = xcalloc(s->palette->labels.n, sizeof *indexes);
-    id_vec key = {0};
+    s->portion_of = xcalloc(s->palette->labels.n, sizeof *s->portion_of);
     for (size_t i = 0; i < s->palette->labels.n; i++)
-        indexes[i] = NO_ID;
+        s->portion_of[i] = NO_ID;
 
-    portion_list portions = {0};
     for (uint32_t i = s->first; i < s->full->nodes.n; i++) {
         if (!s->facts[i].begins_group || s->facts[i].next == NO_ID)
             continue;
 
         struct node *group = &s->brief->graph.nodes.v[s->facts[i].group];
-        list_portions(s, i, &portions);
-        sum_by_label(&portions, indexes);
-        group->mix = mix_for(s, &portions, group->dur, &key);
+        list_portions(s, i);
+        group->mix = mix_for(s, group->dur);
     }
 
-    vec_free(&portions);
-    vec_free(&key);
-    xfree(indexes);
+    vec_free(&s->portions);
+    vec_free(&s->shares);
+    vec_free(&s->key);
+    xfree(s->portion_of);
 }
 
 static void add_edges(const struct shortener *s)
@@ -341,8 +344,9 @@ void shorten_window(struct graph_builder *b)
     make_mixes(&s);
     add_edges(&s);
 
+    /* For the next window. */
     b->brief.groups.n = 0;
-    for (size_t i = 0; i < b->graph.nodes.n; i++)
+    for (size_t i = 0; b->rank->window.end != INT64_MAX && i < b->graph.nodes.n; i++)
         vec_push(&b->brief.groups, s.facts[i].group);
     xfree(s.facts);
 }

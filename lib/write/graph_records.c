@@ -8,7 +8,8 @@ enum { NODES_IN_PART = 4096 };
 struct graph_writer {
     const struct job *job;
     const struct rank_graph *graph;
-    MAP(uint32_t) labels, mixes; /* their indexes in the job's palette */
+    MAP(uint32_t) labels, mixes;    /* their indexes in the job's palette */
+    uint32_t mix_of[NODES_IN_PART]; /* the rank's number, for each node of the part */
     struct buf *out;
 };
 
@@ -65,8 +66,11 @@ static void put_palette(struct graph_writer *w, size_t first, size_t end)
 {
     const struct palette *palette = &w->job->palette;
     size_t known_labels = w->labels.n, known_mixes = w->mixes.n;
-    for (size_t i = first; i < end; i++)
-        *map_at(&w->mixes, KEY(w->graph->nodes.v[i].mix)) = w->graph->nodes.v[i].mix;
+    for (size_t i = first; i < end; i++) {
+        uint32_t *mix = map_at(&w->mixes, KEY(w->graph->nodes.v[i].mix));
+        *mix = w->graph->nodes.v[i].mix;
+        w->mix_of[i - first] = (uint32_t)(mix - w->mixes.v);
+    }
     for (size_t i = known_mixes; i < w->mixes.n; i++)
         mix_each (portion, palette, &palette->mixes.v[w->mixes.v[i]])
             *map_at(&w->labels, KEY(portion->label)) = portion->label;
@@ -92,7 +96,7 @@ static void put_nodes(const struct graph_writer *w, size_t first, size_t end)
     for (size_t i = first; i < end; i++) {
         const struct node *node = &w->graph->nodes.v[i];
         int64_t since_last = i ? node->ts - node[-1].ts : node->ts;
-        int64_t mix = map_find(&w->mixes, KEY(node->mix)) - w->mixes.v;
+        int64_t mix = w->mix_of[i - first];
         const int64_t numbers[] = {node->type, node->step, since_last, node->dur, mix, node->comm};
         put_numbers(w->out, numbers, COUNT_OF(numbers), i == first);
     }

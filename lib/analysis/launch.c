@@ -139,6 +139,14 @@ static const struct span *kernel_at(const struct rank *rank, int64_t device, int
     return NULL;
 }
 
+static void keep_longest_gaps(struct launch_table *table)
+{
+    sort_longest_first(table->gaps.v, table->gaps.n);
+    table->gaps.n = MIN(table->gaps.n, (size_t)table->limits.count);
+    if (table->gaps.n && table->gaps.n == (size_t)table->limits.count)
+        table->limits.shortest = length_of(vec_last(&table->gaps));
+}
+
 /* `sums` has what the host did in the gap, or is NULL if that is still to be found. */
 static void add_gap(struct launch_table *table, const struct rank *rank, int64_t device,
                     const struct idle_stretch *stretch, struct gap_sums *sums)
@@ -161,6 +169,10 @@ static void add_gap(struct launch_table *table, const struct rank *rank, int64_t
     if (next && rank->steps_given)
         gap.step = next->step;
     vec_push(&table->gaps, gap);
+
+    /* That raises the bar, so that most of the later gaps are not even looked at. */
+    if (table->limits.count != NONE && table->gaps.n / 4 > (size_t)table->limits.count)
+        keep_longest_gaps(table);
 }
 
 static void add_gaps(struct launch_table *table, const struct rank *rank, const struct device_time *time,
@@ -193,14 +205,6 @@ static void add_gaps(struct launch_table *table, const struct rank *rank, const 
 
     vec_free(&idle);
     forget_before(&feed->busy, rank->window.end);
-}
-
-static void keep_longest_gaps(struct launch_table *table)
-{
-    sort_longest_first(table->gaps.v, table->gaps.n);
-    table->gaps.n = MIN(table->gaps.n, (size_t)table->limits.count);
-    if (table->gaps.n && table->gaps.n == (size_t)table->limits.count)
-        table->limits.shortest = length_of(vec_last(&table->gaps));
 }
 
 void launches_add(struct launch_table *table, const struct rank *rank, const struct device_time *time)

@@ -136,6 +136,22 @@ static void begin_file(struct translator *tr, const struct timeline *t)
         tr->threads[i] = NO_ID;
 }
 
+/* Counts only those that are sure to go into the rank's lists. */
+static void expect_spans(const struct translator *tr)
+{
+    size_t work = 0, host = 0;
+    vec_each (event, &tr->t->events) {
+        if (event->form != FORM_SPAN || !(tr->job->wants >> event->kind & 1) ||
+            !timeline_keeps(event, tr->how))
+            continue;
+
+        bool may_be_on_host = event->kind == KIND_COMM && detail_of(tr->t, event)->core;
+        work += kind_on_device(event->kind) && event->kind != KIND_CONTROL && !may_be_on_host;
+        host += !kind_on_device(event->kind);
+    }
+    spools_expect(tr->job, tr->rank, work, host);
+}
+
 void job_add_timeline(struct job *job, struct translator *tr, const struct timeline *t,
                       const struct emitting *how)
 {
@@ -145,7 +161,8 @@ void job_add_timeline(struct job *job, struct translator *tr, const struct timel
     tr->rank = job_rank_at(job, how->rank == NONE ? 0 : how->rank);
     tr->t = t;
     tr->how = how;
-    spools_expect(job, tr->rank, t->work.n, t->events.n - t->work.n);
+    if (!job->spools)
+        expect_spans(tr);
 
     vec_each (event, &t->events) {
         if (!timeline_keeps(event, how))

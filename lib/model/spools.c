@@ -145,13 +145,17 @@ void spools_add(struct job *job, struct rank *rank, enum window_list list, const
         spool_all(job);
 }
 
-void spools_expect(const struct job *job, struct rank *rank, size_t work, size_t host)
+void spools_expect(struct job *job, struct rank *rank, size_t work, size_t host)
 {
     if (!job->streams || job->spools)
         return;
 
-    vec_reserve(&rank->work, MIN(work, WINDOW_SIZE / lists[LIST_WORK].weight + 1));
-    vec_reserve(&rank->host, MIN(host, WINDOW_SIZE / lists[LIST_HOST].weight + 1));
+    if (job->held_size + work * lists[LIST_WORK].weight + host * lists[LIST_HOST].weight > WINDOW_SIZE) {
+        spool_all(job);
+    } else {
+        vec_reserve(&rank->work, rank->work.n + work);
+        vec_reserve(&rank->host, rank->host.n + host);
+    }
 }
 
 void spools_close_input(struct job *job)

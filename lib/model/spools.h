@@ -13,8 +13,9 @@ enum window_list { LIST_WORK, LIST_HOST, LIST_WAITS, LIST_TASKS, LIST_COUNT };
 
 /* Adds an item to the rank's list, or to its spool if it has one. Spools all lists when they are full. */
 void spools_add(struct job *job, struct rank *rank, enum window_list list, const void *item);
-/* Makes room in the lists for about so many spans, since growing would copy them. */
-void spools_expect(const struct job *job, struct rank *rank, size_t work, size_t host);
+/* At least so many spans will come. Makes room for them, or starts the spools at once if they will not fit:
+ * either spares a copy. */
+void spools_expect(struct job *job, struct rank *rank, size_t work, size_t host);
 /* After the last item. */
 void spools_close_input(struct job *job);
 /* Takes a rank's items out of the job's spools: into its lists if it is one window, else into spools of its

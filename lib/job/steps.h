@@ -6,8 +6,8 @@
  *     name                 plan       the last part of the first operand: the report's default title
  *     left-out             plan       a `source` record for each file that is not read, if there is one
  *     plan.failed          plan       a line for each error: a rank, FAILED_FILE or FAILED_WARNINGS
- *     NAME.ndjson          summarize  the summary; its last record names the next file
- *     NAME.bulk.ndjson.gz  summarize  the summary's records that grow with the trace
+ *     NAME.ndjson          summarize  the summary; its last record names the next file, if there is one
+ *     NAME.bulk.ndjson.gz  summarize  the summary's records that grow with the trace, unless they are few
  *     NAME.timeline        summarize  the spans that the report may show, in gzip
  *     NAME.failed          summarize  there when the unit must be tried again; may hold FAILED_WARNINGS
  *     digest               merge      what a comparison needs of the run

@@ -80,6 +80,14 @@ two_ranks() {
     done
 }
 
+@test "an edge's lag of many seconds explains as much of a gap" {
+    { kernel 0 first 0 1000000 && kernel 0 second 9001000000 1000000; } | trace-summarize >summary
+    same "$(mean unexplained summary)" 9000000000
+
+    jq -c 'if .type == "rank_graph" then .edges[3] = 7000000000 else . end' summary >lagging
+    same "$(mean unexplained lagging)" 2000000000
+}
+
 @test "property: making anything faster never lengthens the job, and slower never shortens it" {
     for seed in 7 8 9 10; do
         random_job $seed

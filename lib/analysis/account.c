@@ -275,7 +275,7 @@ static void remove_start_up(struct rank *rank)
     }
 }
 
-struct account *account_of(struct job *job)
+struct account *account_begin(struct job *job)
 {
     struct account *a = xcalloc(1, sizeof *a);
     a->job = job;
@@ -286,7 +286,12 @@ struct account *account_of(struct job *job)
     a->matching = match_job(job);
     warning(a->matching.mismatches.uneven_steps + a->matching.mismatches.overfull_groups,
             "the members of a group do not have the same collectives, so some could not be matched");
+    return a;
+}
 
+void account_finish(struct account *a)
+{
+    struct job *job = a->job;
     choose_graphs(a);
     a->timing = timing_without_start_up(a->graph);
     if (a->path_graph)
@@ -308,6 +313,12 @@ struct account *account_of(struct job *job)
 
     xfree(start_up);
     replay_free(&recorded);
+}
+
+struct account *account_of(struct job *job)
+{
+    struct account *a = account_begin(job);
+    account_finish(a);
     return a;
 }
 

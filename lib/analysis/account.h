@@ -59,6 +59,11 @@ struct account {
 struct account *account_of(struct job *job);
 void account_free(struct account *account);
 
+/* The same in two parts. The first matches the ranks. The second changes neither the meetings, the ranks'
+ * operations nor the names, so another thread may read those meanwhile. */
+struct account *account_begin(struct job *job);
+void account_finish(struct account *account);
+
 /* The account as if only the `chosen` steps counted; there is a flag for each of the job's. It borrows from
  * `whole`. Free the result with account_of_steps_free. */
 struct account *account_of_steps(const struct account *whole, const bool *chosen);

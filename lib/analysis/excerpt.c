@@ -380,6 +380,8 @@ struct excerpt excerpt_of(const struct rank *rank, const struct excerpt_limits *
 {
     struct cutting *c = excerpt_begin(rank, limits);
     struct device_time time = {0};
+    vec_reserve(&c->excerpt.work, MIN(rank->work.n, limits->work));
+    vec_reserve(&c->excerpt.host, MIN(rank->host.n, limits->host));
 
     device_time_advance(&time, rank);
     excerpt_add(c, &time);

@@ -72,7 +72,7 @@ static const struct job_edge *deciding_edge(const struct job_graph *g, const str
     int64_t latest = NONE;
 
     edges_into (edge, g, node) {
-        int64_t ready = replay->start[edge->from] + timing->dur[edge->from] + edge->lag;
+        int64_t ready = replay->start[edge->from] + timing->dur[edge->from] + lag_of(g, edge);
         if (!timing->dropped[edge - g->edges.v] &&
             (ready > latest || (ready == latest && edge->type == EDGE_ORDER))) {
             latest = ready;
@@ -140,7 +140,7 @@ static void trace_step(piece_list *pieces, const struct job_graph *g, const stru
         }
 
         add_pause(&t, rank, start - gap, gap > ORDINARY_GAP ? PAUSE_UNEXPLAINED : PAUSE_LATENCY);
-        add_pause(&t, rank, start - gap - edge->lag, PAUSE_LATENCY);
+        add_pause(&t, rank, start - gap - lag_of(g, edge), PAUSE_LATENCY);
         node = edge->from;
     }
 

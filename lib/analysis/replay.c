@@ -4,32 +4,41 @@ static int64_t recorded_gap(const struct job_graph *g, size_t node)
 {
     int64_t ready = NONE;
     edges_into (edge, g, node)
-        ready = MAX(ready, node_end(&g->nodes.v[edge->from].node) + edge->lag);
+        ready = MAX(ready, node_end(&g->nodes.v[edge->from].node) + lag_of(g, edge));
     return ready == NONE ? 0 : MAX(g->nodes.v[node].node.ts - ready, 0);
+}
+
+/* In one piece, so that a large job's copies leave no holes in the heap. The lists are not filled. */
+static struct timing timing_new(size_t nodes, size_t edges)
+{
+    int64_t *lists = xrealloc(NULL, 2 * nodes * sizeof *lists + edges * sizeof(bool), 1);
+    return (struct timing){lists, lists + nodes, (bool *)(lists + 2 * nodes)};
 }
 
 struct timing recorded_timing(const struct job_graph *g)
 {
-    struct timing timing = {xrealloc(NULL, g->nodes.n, sizeof *timing.dur),
-                            xrealloc(NULL, g->nodes.n, sizeof *timing.gap),
-                            xcalloc(g->edges.n, sizeof *timing.dropped)};
+    struct timing timing = timing_new(g->nodes.n, g->edges.n);
     for (size_t i = 0; i < g->nodes.n; i++) {
         timing.dur[i] = g->nodes.v[i].node.dur;
         timing.gap[i] = recorded_gap(g, i);
     }
+
+    memset(timing.dropped, 0, g->edges.n * sizeof *timing.dropped);
     return timing;
 }
 
-static void *copy_of(const void *items, size_t count, size_t size)
+static void copy_into(struct timing *to, const struct timing *from, size_t nodes, size_t edges)
 {
-    return memcpy(xrealloc(NULL, count, size), items, count * size);
+    memcpy(to->dur, from->dur, nodes * sizeof *to->dur);
+    memcpy(to->gap, from->gap, nodes * sizeof *to->gap);
+    memcpy(to->dropped, from->dropped, edges * sizeof *to->dropped);
 }
 
 static struct timing copy_lists(const struct timing *timing, size_t nodes, size_t edges)
 {
-    return (struct timing){copy_of(timing->dur, nodes, sizeof *timing->dur),
-                           copy_of(timing->gap, nodes, sizeof *timing->gap),
-                           copy_of(timing->dropped, edges, sizeof *timing->dropped)};
+    struct timing copy = timing_new(nodes, edges);
+    copy_into(&copy, timing, nodes, edges);
+    return copy;
 }
 
 struct timing timing_copy(const struct job_graph *g, const struct timing *timing)
@@ -59,9 +68,7 @@ struct timing timing_of_rank(const struct job_graph *g, const struct timing *tim
 void timing_set_rank(const struct job_graph *g, struct timing *timing, const struct timing *part, size_t rank)
 {
     struct rank_view to = view_of(g, timing, rank);
-    memcpy(to.timing.dur, part->dur, to.nodes * sizeof *part->dur);
-    memcpy(to.timing.gap, part->gap, to.nodes * sizeof *part->gap);
-    memcpy(to.timing.dropped, part->dropped, to.edges * sizeof *part->dropped);
+    copy_into(&to.timing, part, to.nodes, to.edges);
 }
 
 void timing_restore_rank(const struct job_graph *g, struct timing *timing, const struct timing *from,
@@ -74,8 +81,6 @@ void timing_restore_rank(const struct job_graph *g, struct timing *timing, const
 void timing_free(struct timing *timing)
 {
     xfree(timing->dur);
-    xfree(timing->gap);
-    xfree(timing->dropped);
     xfree(timing->start);
     *timing = (struct timing){0};
 }
@@ -163,7 +168,7 @@ static int64_t *find_starts(const struct job_graph *g, const struct timing *timi
 
         edges_into (edge, g, node)
             if (!timing->dropped[edge - g->edges.v])
-                ready = MAX(ready, start[edge->from] + timing->dur[edge->from] + edge->lag);
+                ready = MAX(ready, start[edge->from] + timing->dur[edge->from] + lag_of(g, edge));
 
         start[node] = ready == NONE ? g->nodes.v[node].node.ts : ready + timing->gap[node];
         if (start[node] < last_series)

@@ -22,6 +22,18 @@ void rank_work_add(struct rank_work *sum, const struct rank_work *part, double w
     sum->exposure += weight * part->exposure;
 }
 
+/* These lists are most of a large job's digest, so they get no room that no rank can fill. */
+void add_rank_work(const struct job *job, struct run_work *work, struct rank_work part)
+{
+    if (work->ranks.n == work->ranks.cap) {
+        work->ranks.cap = work->ranks.n + 1;
+        if (work->ranks.n < job->ranks.n)
+            work->ranks.cap = MIN(4 * work->ranks.cap, job->ranks.n);
+        work->ranks.v = xrealloc(work->ranks.v, work->ranks.cap, sizeof part);
+    }
+    work->ranks.v[work->ranks.n++] = part;
+}
+
 bool has_rank(const int_vec *ranks, int64_t rank)
 {
     size_t low = 0, high = ranks->n;

@@ -93,6 +93,8 @@ void digest_free(struct digest *digest);
 
 work_list work_on_path(struct job *job, const struct job_graph *g, const struct timing *timing);
 work_list work_in_sums(const struct account *account);
+/* Adds the part of one more of the job's ranks. */
+void add_rank_work(const struct job *job, struct run_work *work, struct rank_work part);
 
 /* The mean and the standard deviation of one value a step. Steps that add nothing count as 0. */
 struct moments {

@@ -155,7 +155,7 @@ static void sum_up(struct gathering *a, const cell_map *on_path, int64_t rank, d
                                  .calls = tally->calls / steps,
                                  .path = tally->path / a->steps,
                                  .exposure = tally->exposure / tally->steps};
-        vec_push(&a->work.v[tally - a->tallies.v].ranks, mean);
+        add_rank_work(a->job, &a->work.v[tally - a->tallies.v], mean);
     }
 
     vec_each (cell, on_path) {

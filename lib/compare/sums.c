@@ -72,7 +72,7 @@ static void add_part(struct summing *s, struct run_work work, struct rank_work p
     part.path = part.time * part.exposure;
     found->surge += part.exposure * fmax(longest - part.time, 0);
     if (!found->ranks.n || vec_last(&found->ranks)->rank != part.rank) {
-        vec_push(&found->ranks, part);
+        add_rank_work(s->job, found, part);
         return;
     }
 

@@ -47,7 +47,8 @@ static void put_matched_waits(const struct job *job, const struct matching *matc
         if (rank->summary.waits.n || rank->summary.links.n)
             continue;
         wait_list waits = matched_waits(job, matching, last, rank);
-        comm_waits_write(job, &waits, relay_text(tables));
+        vec_each (wait, &waits)
+            comm_waits_write(job, &(wait_list){wait, 1}, relay_text(tables));
         vec_free(&waits);
     }
     xfree(last);
@@ -58,8 +59,6 @@ static void put_tables(const struct account *account, struct relay *tables)
 {
     for (size_t rank = 0; rank < account->job->ranks.n; rank++)
         account_rows_write(account, rank, relay_text(tables));
-    /* After the ranks' rows, with which the page need not sum these. */
-    put_matched_waits(account->job, &account->matching, tables);
     comm_groups_write(account, relay_text(tables));
 
     struct path_walk walk = {account->path_graph, account->path_timing};
@@ -82,22 +81,43 @@ static bool holds_summaries(const struct job *job)
     return has_steps || (!has_work && (job->ranks.n || job->omissions.n));
 }
 
-const struct account *verdict_run_account(struct verdict_run *run)
+/* Returns whether there is one. */
+static bool begin_account(struct verdict_run *run)
 {
     job_finish(&run->job);
     classify_labels(&run->job);
     if (holds_summaries(&run->job))
-        run->account = account_of(&run->job);
+        run->account = account_begin(&run->job);
+    return run->account != NULL;
+}
+
+const struct account *verdict_run_account(struct verdict_run *run)
+{
+    if (begin_account(run))
+        account_finish(run->account);
     return run->account;
 }
 
-/* Two jobs that only read the account. */
+/* What the jobs below share. They run in pairs. */
 struct judging {
-    const struct account *account;
+    struct account *account;
     bool details;
     struct relay *tables;
     struct buf *out;
 };
+
+static void finish_account(void *judging)
+{
+    const struct judging *j = judging;
+    account_finish(j->account);
+}
+
+static void write_waits(void *judging)
+{
+    const struct judging *j = judging;
+    if (j->tables)
+        put_matched_waits(j->account->job, &j->account->matching, j->tables);
+}
 
 static void write_verdict(void *judging)
 {
@@ -125,10 +145,13 @@ static void write_tables(void *judging)
 
 bool verdict_run_judge(struct verdict_run *run, bool details, struct relay *tables, struct buf *out)
 {
-    struct judging j = {verdict_run_account(run), details, tables, out};
-    if (j.account)
-        both_at_once(write_verdict, write_tables, &j, tables != NULL);
-    return j.account != NULL;
+    if (!begin_account(run))
+        return false;
+
+    struct judging j = {run->account, details, tables, out};
+    both_at_once(finish_account, write_waits, &j, tables != NULL);
+    both_at_once(write_verdict, write_tables, &j, tables != NULL);
+    return true;
 }
 
 void verdict_run_write_digest(const struct verdict_run *run, struct buf *out)

@@ -180,8 +180,12 @@ static int merge(struct merging *m, const struct job_options *options)
 {
     thread_limit = options->jobs;
 
-    if (outdir_check(m->out, MERGED_FILE) ||
-        results_write(m->out, &m->made_from, &m->verdict, &m->failed_dumps))
+    if (outdir_check(m->out, MERGED_FILE))
+        return -1;
+
+    /* The manifest of many ranks is large, and is not needed until the results are published. */
+    outdir_close(m->out);
+    if (results_write(m->out, &m->made_from, &m->verdict, &m->failed_dumps))
         return -1;
 
     /* Whatever else an earlier run left goes, so that no result outlives its data. */

@@ -34,10 +34,20 @@ static void count_edges(struct job_graph *g, struct edge_list edges)
         g->first_edge[edge->to + 2]++;
 }
 
+static struct job_edge job_edge_of(struct job_graph *g, const struct edge *edge)
+{
+    if (edge->lag >= INT32_MIN && edge->lag <= INT32_MAX)
+        return (struct job_edge){edge->from, .short_lag = (int32_t)edge->lag, .type = edge->type};
+
+    vec_push(&g->long_lags, edge->lag);
+    return (struct job_edge){edge->from, .long_lag = (uint32_t)g->long_lags.n - 1, .type = edge->type,
+                             .has_long_lag = true};
+}
+
 static void place_edges(struct job_graph *g, struct edge_list edges)
 {
     vec_each (edge, &edges)
-        g->edges.v[g->first_edge[edge->to + 1]++] = (struct job_edge){edge->lag, edge->from, edge->type};
+        g->edges.v[g->first_edge[edge->to + 1]++] = job_edge_of(g, edge);
 }
 
 /* Sorts the new edges, and then those of the lists, by the node that they lead to. They keep their order
@@ -92,7 +102,7 @@ static void break_cycle(struct walk *w, uint32_t first)
         const struct job_edge *best = &w->g->edges.v[w->next_edge[w->stack.v[weakest]] - 1];
         bool between_ranks = edge->type == EDGE_MEETING, best_between_ranks = best->type == EDGE_MEETING;
         if (between_ranks > best_between_ranks ||
-            (between_ranks == best_between_ranks && edge->lag < best->lag))
+            (between_ranks == best_between_ranks && lag_of(w->g, edge) < lag_of(w->g, best)))
             weakest = depth;
         if (w->stack.v[depth] == first)
             break;
@@ -182,6 +192,7 @@ void job_graph_free(struct job_graph *g)
 {
     vec_free(&g->nodes);
     vec_free(&g->edges);
+    vec_free(&g->long_lags);
     vec_free(&g->absentees);
     vec_free(&g->enders);
     xfree(g->first_edge);

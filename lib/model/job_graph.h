@@ -11,11 +11,15 @@ struct __attribute__((packed)) job_node {
     bool is_work;  /* it computes or communicates */
 };
 
-/* An edge into the node among whose edges it stands. */
+/* An edge into the node among whose edges it stands. Take its lag from lag_of. */
 struct __attribute__((packed)) job_edge {
-    int64_t lag;
     uint32_t from;
+    union {
+        int32_t short_lag; /* nearly all are below two seconds */
+        uint32_t long_lag; /* its index among the graph's `long_lags` */
+    };
     uint8_t type;
+    bool has_long_lag;
 };
 
 /* A node before whose end its step is not over. A list of these spares each replay a pass over all nodes. */
@@ -44,6 +48,7 @@ struct job_graph {
     VEC(struct job_node) nodes;
     VEC(struct edge) new_edges; /* until it is finished */
     VEC(struct job_edge) edges;
+    int_vec long_lags;
     uint32_t *first_edge; /* by node, and one more */
     uint32_t *order;      /* each node comes after all that it waits for */
     size_t broken_cycles;
@@ -65,6 +70,11 @@ int64_t absent_peer(const struct job_graph *g, uint32_t node);
 #define edges_into(edge, graph, node) \
     for (const struct job_edge *edge = (graph)->edges.v + (graph)->first_edge[node]; \
          edge < (graph)->edges.v + (graph)->first_edge[(node) + 1]; edge++)
+
+static inline int64_t lag_of(const struct job_graph *g, const struct job_edge *edge)
+{
+    return unlikely(edge->has_long_lag) ? g->long_lags.v[edge->long_lag] : edge->short_lag;
+}
 
 static inline bool is_counted(const struct job_graph *g, size_t job_step)
 {

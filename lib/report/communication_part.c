@@ -42,6 +42,8 @@ static void add_exposed_wait(struct communication *s, struct record *r)
     struct cell *wait = grid_at(&s->exposed_waits, record_rank(r), peer);
     wait->sum += fmax(record_real(r, "exposed"), 0);
     wait->weight = 1;
+
+    map_free(&s->whole_waits.cells); /* which only stand in for these */
 }
 
 static void add_whole_wait(struct communication *s, struct record *r)

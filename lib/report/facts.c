@@ -12,6 +12,7 @@ enum {
 };
 
 SORT_DEFINE(sort_samples, struct sample, a->ts < b->ts)
+SORT_DEFINE(sort_steps, struct step_facts, a->number < b->number)
 
 static struct rank_facts *rank_at(struct facts *facts, int64_t number)
 {
@@ -35,20 +36,17 @@ static void add_rank_step(struct facts *facts, struct record *r)
         return;
 
     struct rank_facts *rank = rank_at(facts, record_rank(r));
-    step_map *steps = &rank->steps;
-    int64_t number = record_int(r, F_step);
-    map_free(&rank->overlaps); /* which only stand in for these */
+    vec_free(&rank->overlaps); /* which only stand in for these */
 
     /* The verdict says which steps count. Its record replaces the summary's, in whichever order they come. */
     const struct json_value *counted = record_field(r, "counted");
-    if (counted->type == JSON_NULL && map_find(steps, KEY(number)))
-        return;
-
-    *map_at(steps, KEY(number)) = (struct step_facts){
-        .number = number,
-        .counted = counted->type == JSON_NULL || record_true(counted),
-        .times = {
-            .computing = amount(r, "computing"), .exposed = amount(r, "exposed"), .idle = amount(r, "idle")}};
+    struct step_facts step = {.number = record_int(r, F_step),
+                              .counted = counted->type == JSON_NULL || record_true(counted),
+                              .replaces = counted->type != JSON_NULL,
+                              .times = {.computing = amount(r, "computing"),
+                                        .exposed = amount(r, "exposed"),
+                                        .idle = amount(r, "idle")}};
+    vec_push(&rank->steps, step);
 }
 
 static void add_overlap(struct facts *facts, struct record *r)
@@ -59,8 +57,7 @@ static void add_overlap(struct facts *facts, struct record *r)
     int64_t number = record_int(r, F_step);
 
     struct rank_facts *rank = rank_at(facts, record_rank(r));
-    *map_at(&rank->overlaps, KEY(number)) =
-        (struct step_facts){.number = number, .counted = true, .times = times};
+    vec_push(&rank->overlaps, (struct step_facts){number, .counted = true, .replaces = true, .times = times});
 }
 
 static void add_rank_summary(struct facts *facts, struct record *r)
@@ -194,9 +191,25 @@ int facts_add(struct facts *facts, struct record *r)
     return record_check(r);
 }
 
+static void keep_each_step_once(step_list *steps)
+{
+    size_t kept = 0;
+    sort_steps(steps->v, steps->n);
+
+    vec_each (step, steps) {
+        if (!kept || steps->v[kept - 1].number != step->number)
+            steps->v[kept++] = *step;
+        else if (step->replaces)
+            steps->v[kept - 1] = *step;
+    }
+    steps->n = kept;
+}
+
 void facts_finish(struct facts *facts)
 {
     vec_each (rank, &facts->ranks) {
+        keep_each_step_once(&rank->steps);
+        keep_each_step_once(&rank->overlaps);
         for (sample_list *curve = rank->curves; curve < rank->curves + CURVE_COUNT; curve++) {
             sort_samples(curve->v, curve->n);
             thin_samples(curve, MAX_SAMPLES);
@@ -224,7 +237,13 @@ int64_t healthy_peer(const struct facts *facts, int64_t rank)
 const struct step_facts *step_facts_of(const struct facts *facts, int64_t rank, int64_t step)
 {
     const struct rank_facts *known = facts_of(facts, rank);
-    return known ? map_find(&known->steps, KEY(step)) : NULL;
+    if (!known)
+        return NULL;
+
+    const step_list *steps = &known->steps;
+    size_t index;
+    FIRST_WHERE(index, steps->n, steps->v[index].number >= step);
+    return index < steps->n && steps->v[index].number == step ? &steps->v[index] : NULL;
 }
 
 bool is_counted_step(const struct facts *facts, int64_t rank, int64_t step)
@@ -233,7 +252,7 @@ bool is_counted_step(const struct facts *facts, int64_t rank, int64_t step)
     if (!known || !known->steps.n)
         return true;
 
-    const struct step_facts *given = map_find(&known->steps, KEY(step));
+    const struct step_facts *given = step_facts_of(facts, rank, step);
     return given && given->counted;
 }
 

@@ -13,11 +13,12 @@ struct step_times {
 struct step_facts {
     int64_t number;
     bool counted;            /* false for warm-up, and for any other step that the verdict set aside */
+    bool replaces;           /* an earlier record of the same step */
     struct step_times times; /* `waiting` is not known for single steps */
 };
 
-/* By the step's number. */
-typedef MAP(struct step_facts) step_map;
+/* After facts_finish, it has each step once, in the order of their numbers. */
+typedef VEC(struct step_facts) step_list;
 
 /* The counters that the page draws. */
 enum curve { CURVE_FREQUENCY, CURVE_ALLOCATED, CURVE_RESERVED, CURVE_COUNT };
@@ -31,8 +32,8 @@ struct rank_facts {
     bool has_mean;
     struct step_times mean; /* over the steps that the verdict judged */
 
-    step_map steps;                  /* from `rank_step` records */
-    step_map overlaps;               /* from `overlap` records */
+    step_list steps;                 /* from `rank_step` records */
+    step_list overlaps;              /* from `overlap` records */
     sample_list curves[CURVE_COUNT]; /* in time order after facts_finish */
     int64_t memory_device;           /* whose memory the curves show; NONE for the host's */
 };

@@ -1,7 +1,8 @@
 #include "record/packer.h"
 
-/* A `packed` record ends once it has this many bytes, so that its line stays in a reader's cache. */
-enum { FULL_SIZE = 128 << 10 };
+/* A `packed` record ends once it has this many bytes. Each states its forms anew, and a model may have
+ * thousands. */
+enum { FULL_SIZE = 512 << 10 };
 
 static void add_row(struct packer *p, uint32_t form, const int64_t *values, size_t count)
 {

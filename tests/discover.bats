@@ -426,6 +426,6 @@ marks_db() {
     trace-analyze -o result job >verdict
     mkdir kept
     cp result/ranks/2.{ndjson,bulk.ndjson.gz} kept
-    same "$(trace-read kept | pick span .name)" "$(gunzip <kept/2.bulk.ndjson.gz | trace-write --to ndjson | pick span .name)"
+    same "$(trace-read kept | pick span .name)" "$(gunzip <kept/2.bulk.ndjson.gz | pick span .name)"
     has "$(trace-read kept | pick span .kind)" comm
 }

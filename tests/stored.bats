@@ -100,7 +100,7 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
     analyzed
     same "$(tail -n 1 result/ranks/2.ndjson | pick bulk '[.rank, .bulk_file]')" '[2,"2.bulk.ndjson.gz"]'
     same "$(pick span . <result/ranks/2.ndjson)" ''
-    same "$(trace-write --to ndjson result/ranks/2.bulk.ndjson.gz | pick span .ts)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
+    same "$(zcat result/ranks/2.bulk.ndjson.gz | pick span .ts)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
 }
 
 @test "a small summary holds its bulky records, and is not made again" {
@@ -108,7 +108,7 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
     rm -r job && trace-synth -o job --ranks 4 --steps 3 --layers 1 >truth
     trace-analyze -o result job >verdict
     same "$(cd result/ranks && echo 2.*)" '2.job 2.ndjson 2.timeline'
-    same "$(trace-write --to ndjson <result/ranks/2.ndjson | pick span .ts)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
+    same "$(pick span .ts <result/ranks/2.ndjson)" "$(trace-read job | pick span 'select(.rank == 2 and .kind == "comm").ts')"
 
     trace-job -o result plan job
     same "$(trace-job -o result pending)" ''
@@ -116,7 +116,7 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
 
 @test "a command reads the bulky records once, whether or not their file is named" {
     analyzed
-    { grep -hv '^{"type":"bulk"' result/ranks/*.ndjson && zcat result/ranks/*.gz; } | trace-write --to ndjson | sort >all
+    { grep -hv '^{"type":"bulk"' result/ranks/*.ndjson && zcat result/ranks/*.gz; } | sort >all
     trace-write --to ndjson result/ranks/*.ndjson | sort | cmp - all
     trace-write --to ndjson result/ranks/*.ndjson* | sort | cmp - all
     trace-write --to ndjson result/ranks/*.ndjson ./result/ranks/*.gz | sort | cmp - all
@@ -174,39 +174,4 @@ KERNEL='{"type":"span","kind":"compute","name":"a {} b","ts":{"hole":0},"dur":{"
     extract_fd7acbe
     trace-diagnose kineto/ranks/0.ndjson >verdict
     same "$(pick note 'select(.cause == "no_classes") | .limits_verdict' <verdict)" true
-}
-
-@test "the merge takes packed spans as it takes plain ones, also those that it must unpack as text" {
-    analyzed
-    cp -r result/ranks packed
-    cksum result/*.{csv,html} >expected
-    unpacked() { trace-write --to ndjson; }
-    with_fraction() { sed 's/"rows":\[0,\([0-9]*\),/"rows":[0,\1.2,/'; }
-
-    local change rank
-    for change in unpacked with_fraction; do
-        for rank in 0 1 2 3; do
-            { grep -v '^{"type":"bulk"' packed/$rank.ndjson && zcat packed/$rank.bulk.ndjson.gz | $change; } >result/ranks/$rank.ndjson
-            zcat packed/$rank.timeline | $change >result/ranks/$rank.timeline
-        done
-        rm result/ranks/merged
-        trace-job -o result merge >/dev/null
-        cksum result/*.{csv,html} | cmp - expected
-    done
-}
-
-@test "the merge refuses packed spans whose rows are faulty" {
-    analyzed
-    mv result/ranks/1.ndjson good
-    local form='{"type":"span","rank":1,"kind":"comm","role":"transfer","ts":{"hole":0},"dur":{"hole":1}}'
-    merge_with() {
-        { echo '{"type":"packed","of":"span","rank":1,"forms":['"$form"'],"rows":'"$1}" && cat good; } >result/ranks/1.ndjson
-        fails 1 "result/ranks/1.ndjson:1: $2" trace-job -o result merge
-    }
-    merge_with '[0,5]' 'the rows of a packed record do not fit'
-    merge_with '[0,5,2,1,5,2]' 'the rows of a packed record do not fit'
-    merge_with '[-1,5,2]' 'the rows of a packed record do not fit'
-    merge_with '[0,5,-2]' 'the field dur is -2'
-    merge_with '[0,9223372036854775807,2]' 'the field dur is 2'
-    merge_with '[0,null,2]' 'the field ts is missing'
 }

@@ -53,7 +53,7 @@ by_type() { trace-write --to ndjson "$@" | LC_ALL=C sort -s -t '"' -k 4,4; }
         for rank in 0 3; do
             mapfile -t files < <(trace-read --list "$PWD/$format" | jq -r "select(.rank == $rank).path")
             trace-read "${files[@]}" | trace-summarize --tables --timeline timeline | by_type | cmp - <(by_type $format.out/ranks/$rank.ndjson)
-            trace-write --to ndjson $format.out/ranks/$rank.timeline | cmp - timeline
+            zcat $format.out/ranks/$rank.timeline | cmp - timeline
         done
     done
 }

@@ -3,9 +3,7 @@
 
 #include "base/thread.h"
 #include "job/judge.h"
-#include "load/from_packed.h"
 #include "load/from_records.h"
-#include "record/packed.h"
 #include "write/breakdown_records.h"
 #include "write/comm_records.h"
 #include "write/digest_records.h"
@@ -27,8 +25,6 @@ struct verdict_run *verdict_run_new(void)
 
 int verdict_run_take_record(struct verdict_run *run, struct record *r)
 {
-    if (is_packed_spans(r))
-        return job_add_packed_spans(&run->job, r) < 0 ? -1 : 0;
     return job_add_record(&run->job, r);
 }
 

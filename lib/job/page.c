@@ -44,7 +44,7 @@ void page_set_summary(struct page *page, int64_t rank, const char *path)
 
 static int read_file(struct page *page, char *path, bool only_outline)
 {
-    struct stream stream = {.paths = &path, .count = 1, .keeps_packed_spans = true};
+    struct stream stream = {.paths = &path, .count = 1};
     struct record record = {0};
     enum stream_result got;
     size_t spans_before = page->report.scene.span_count;

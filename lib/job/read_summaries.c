@@ -50,10 +50,6 @@ static bool send_unparsed(void *reading, struct str line)
 {
     if (!str_starts(line, TYPE_KEY))
         return false;
-    if (str_starts(line, TYPE_KEY "packed\",\"of\":\"span\"")) {
-        send_line(reading, line, VERDICT);
-        return true;
-    }
 
     struct str rest = str_after(line, strlen(TYPE_KEY));
     const char *quote = memchr(rest.p, '"', rest.n);

@@ -256,7 +256,7 @@ static void put_operations(const struct summarizing *s, struct buf *out)
         wait_list waits = own_waits(rank);
         comm_waits_write(job, &waits, out);
         vec_free(&waits);
-        comm_spans_write(job, rank, s->form.packed, out);
+        comm_spans_write(job, rank, out);
 
         if (s->form.tables) {
             bandwidth_write(job, rank, false, out);
@@ -273,7 +273,7 @@ static void put_timeline(void *summarizing)
         return;
 
     struct excerpt excerpt = excerpt_finish(s->excerpt);
-    excerpt_write(s->job, s->rank, &excerpt, s->form.packed, s->form.timeline);
+    excerpt_write(s->job, s->rank, &excerpt, s->form.timeline);
     excerpt_free(&excerpt);
 }
 

@@ -16,7 +16,6 @@ void summary_run_take_timeline(struct summary_run *run, const struct timeline *t
 
 struct summary_form {
     bool tables; /* add what the other filters would write */
-    bool packed; /* write spans as `packed` records */
     struct buf
         *bulk; /* gets the graph, and the spans and rows of each collective; NULL sends them to `out` */
     struct buf *timeline; /* gets the spans for the report; or NULL */

@@ -98,8 +98,7 @@ int unit_summarize(struct unit *unit, const struct reading *options, struct buf 
     take_text(&s);
     outcome->whole = !failed && !s.refused;
     int found = summary_run_finish(
-        s.run, (struct summary_form){.tables = true, .packed = true, .bulk = bulk, .timeline = timeline},
-        summary);
+        s.run, (struct summary_form){.tables = true, .bulk = bulk, .timeline = timeline}, summary);
     outcome->has_work = found > 0;
     message_file = NULL;
 

@@ -200,8 +200,7 @@ HOT_INLINE enum stream_result next_stored(struct stream *s, struct record *r)
 
 static enum stream_result next_unpacked(struct stream *s, struct record *r)
 {
-    struct str line;
-    if (unpack_line(&s->pack, &line) == 0 && record_parse(r, line) == 0)
+    if (unpack_next(&s->pack, r) == 0)
         return STREAM_RECORD;
 
     stream_locate(s);
@@ -215,7 +214,7 @@ enum stream_result stream_next(struct stream *s, struct record *r)
         if (got != STREAM_RECORD)
             return got;
 
-        if (is_packed(r) && !(s->keeps_packed_spans && is_packed_spans(r))) {
+        if (is_packed(r)) {
             unpack_begin(&s->pack, r);
         } else if (!is_bulk_record(r)) {
             return STREAM_RECORD;

@@ -14,7 +14,7 @@ struct bulk_detour {
     uint64_t line;
 };
 
-/* Set `paths` and `count`, and maybe the next three, in one that is otherwise zero. */
+/* Set `paths` and `count`, and maybe `divert`, in one that is otherwise zero. */
 struct stream {
     char *const *paths;
     size_t count;
@@ -22,7 +22,6 @@ struct stream {
     /* Sees each stored line before it is parsed. If it returns true, the stream passes over the line. */
     bool (*divert)(void *context, struct str line);
     void *context;
-    bool keeps_packed_spans; /* for a caller that has job_add_packed_spans */
 
     struct input in;
     uint64_t line;

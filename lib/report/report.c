@@ -1,7 +1,6 @@
 #include "report/report.h"
 
 #include "base/message.h"
-#include "record/packed.h"
 #include "report/scene_data.h"
 
 /* The build makes these of page.html, page.css and the modules in script/. */
@@ -39,7 +38,7 @@ int report_add(struct report *report, struct record *r)
 {
     if (scene_add(&report->scene, r))
         return -1;
-    if (record_is(r, "span") || is_packed_spans(r))
+    if (record_is(r, "span"))
         return 0;
     if (facts_add(&report->facts, r))
         return -1;

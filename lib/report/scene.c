@@ -4,10 +4,8 @@
 
 #include "base/sort.h"
 #include "base/thread.h"
-#include "load/from_packed.h"
 #include "load/from_records.h"
 #include "read/meaning.h"
-#include "record/packed.h"
 #include "report/markup.h"
 #include "report/scene_choice.h"
 #include "report/span_search.h"
@@ -130,19 +128,6 @@ static void add_wait(struct scene *scene, struct record *r)
     add_to_spool(&scene->all_waits, &wait, sizeof wait);
 }
 
-/* Those of a stored timeline, which are all of one rank. */
-static int add_packed_spans(struct scene *scene, struct record *r)
-{
-    if (!ranges_hold(&scene->wanted_ranks, record_rank(r)))
-        return record_check(r);
-
-    int64_t count = job_add_packed_spans(&scene->job, r);
-    if (count < 0)
-        return -1;
-    scene->span_count += (size_t)count;
-    return 0;
-}
-
 int scene_add(struct scene *scene, struct record *r)
 {
     scene->job.wants = WANT_WORK | WANT_HOST | WANT_COMM_OPS;
@@ -156,9 +141,6 @@ int scene_add(struct scene *scene, struct record *r)
             intern_add(&scene->host_operations, KEY(record_rank(r), record_int(r, F_ts)));
         return is_span ? job_add_record(&scene->job, r) : add_subtask(scene, r);
     }
-
-    if (is_packed_spans(r))
-        return add_packed_spans(scene, r);
 
     if (record_is(r, "path"))
         add_path_piece(scene, r);

@@ -154,7 +154,7 @@ static const char *search(struct repeats *repeats, const char *p, const char *wi
         if (!(*id = *repeats->dead_end))
             break;
 
-        struct misfit misfit;
+        struct misfit misfit = {.at = p};
         const char *end = match(repeat_at(repeats, *id), p, window_end, f, &misfit);
         if (end)
             return end;
@@ -169,7 +169,7 @@ const char *repeats_take(struct chrome_part *part, const char *p, const char *wi
     struct repeats *repeats = part->repeats;
     repeat_id id = *expected(repeats, repeats->context);
     struct fields f;
-    struct misfit misfit;
+    struct misfit misfit = {.at = p};
     fetch_ahead(repeats, id);
 
     const char *end = id ? match(repeat_at(repeats, id), p, window_end, &f, &misfit) : NULL;
@@ -273,7 +273,7 @@ static bool add_hole_at(struct repeats *repeats, struct repeat *repeat, size_t o
 static bool make_fit(struct repeats *repeats, struct repeat *repeat, const char *p, const char *window_end)
 {
     struct fields f;
-    struct misfit misfit;
+    struct misfit misfit = {.at = p};
 
     while (!match(repeat, p, window_end, &f, &misfit))
         if (!add_hole_at(repeats, repeat, misfit.offset))

@@ -154,3 +154,40 @@ step_marks() {
     same "$(note duplicate '.limits_verdict == true') $(note not_a_rank '.limits_verdict == true')" 'false false'
     same "$(note unknown_format .limits_verdict)" true
 }
+
+# late_job START: rank 1 computes from START ms on, and rank 0 from the step's start; both end together
+late_job() {
+    on 0 1 compute gemm 0 50
+    all_reduce 0 1 50 45
+    on 1 1 compute gemm "$1" 50
+    all_reduce 1 1 $(($1 + 50)) $((45 - $1))
+}
+
+@test "late_start: a rank whose first step begins well after the job's" {
+    late_job 40 | judge
+    same "$(note late_start '[.evidence.late, .limits_verdict == true]')" "[$((20 * MS)),false]"
+    same "$(numbers late_start)" '[1,20]'
+
+    late_job 2 | judge
+    same "$(note late_start .cause)" ''
+}
+
+# gapped RANK GAP...: five kernels of 10 ms with those gaps between them, and an all-reduce that ends at 95 ms
+gapped() {
+    local rank=$1 time=0 gap
+    for gap in "${@:2}" 0; do
+        on "$rank" 1 compute gemm $time 10
+        time=$((time + 10 + gap))
+    done
+    on "$rank" 1 comm allreduce $time $((95 - time)) '"operation":"all_reduce","group_name":"all","group_size":6'
+}
+
+@test "stall: ranks that stalled once are among the peers that a finding's figures are against" {
+    {
+        for rank in 0 1; do gapped $rank 0 0 0 0; done
+        for rank in 2 3 4; do gapped $rank 0 12 0 0; done
+        gapped 5 10 10 10 10
+    } | judge
+    same "$(note stall .rank | sort | xargs)" '2 3 4'
+    same "$(pick finding 'select(.rank) | [.rank, .evidence.idle, .evidence.peers_idle]' <verdict)" "[5,$((40 * MS)),$((12 * MS))]"
+}

@@ -183,6 +183,31 @@ static void check_pauses(struct inquiry *q)
         note_pauses(q, paused, share);
 }
 
+/* How much of the job's first step had passed when the rank began it, if that step counts. */
+static double time_before_start(const struct inquiry *q, size_t rank)
+{
+    const struct rank_step *row = &q->account->ranks[rank].rows.v[0];
+    return is_counted_row(q->account, row) ? (double)(rank_at(q, rank)->steps.v[0].ts - row->ts) : 0;
+}
+
+/* The tables count that time as idle, so they may seem to contradict a finding on another rank's idling. */
+static void check_late_start(struct inquiry *q)
+{
+    int_vec late = {0};
+    double longest = 0;
+    judged_each (rank, q) {
+        double time = time_before_start(q, rank);
+        if (time > smallest_cost(q) * (double)q->account->counted_steps) {
+            vec_push(&late, rank_at(q, rank)->rank);
+            longest = fmax(longest, time);
+        }
+    }
+
+    if (late.n)
+        note_late_start(q, &late, longest);
+    vec_free(&late);
+}
+
 void note_set_aside(struct inquiry *q)
 {
     check_pauses(q);
@@ -223,6 +248,7 @@ void note_limits(struct inquiry *q)
         check_classes(q);
         check_communication(q);
         check_steps(q);
+        check_late_start(q);
         note_resources(q);
     }
 }

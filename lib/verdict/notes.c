@@ -136,6 +136,18 @@ void note_outside(struct inquiry *q, double time)
     add_time(note, "outside", time);
 }
 
+void note_late_start(struct inquiry *q, const int_vec *ranks, double longest)
+{
+    struct buf text = {0};
+    buf_printf(&text, "Rank%s ", plural(ranks->n));
+    add_ranks(&text, ranks);
+    buf_printf(&text,
+               " began the first recorded step up to %s after the job did. The tables count that time as "
+               "idle, but the ranks were compared without it.",
+               time_text(q, longest).text);
+    add_time(add_remark(q, "late_start", NONE, take_text(&text)), "late", longest);
+}
+
 void note_pauses(struct inquiry *q, double time, double share)
 {
     struct finding *note = add_remark(

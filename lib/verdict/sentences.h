@@ -114,6 +114,7 @@ void note_unexplained_waiting(struct inquiry *q, double waiting);
 void note_profiler_cost(struct inquiry *q, double time, double calls);
 void note_idle_device(struct inquiry *q, double idle);
 void note_outside(struct inquiry *q, double time);
+void note_late_start(struct inquiry *q, const int_vec *ranks, double longest);
 void note_pauses(struct inquiry *q, double time, double share);
 void note_lost_kernels(struct inquiry *q, int64_t launches);
 void note_cpu_noise(struct inquiry *q, const struct contrast *c);

@@ -190,6 +190,18 @@ static void keep_costly(struct inquiry *q, suspect_list *suspects)
     sort_by_rank(suspects->v, suspects->n);
 }
 
+/* The suspects that were cleared are peers again. A finding's figures are against all of those, and not
+ * against the few that were beyond suspicion. */
+static void compare_with_cleared(struct inquiry *q, struct contrast *c)
+{
+    if (q->ranks[c->rank].in_slow_cohort)
+        return;
+
+    struct contrast again = contrast_of(q, c->rank);
+    if (again.cause == c->cause)
+        *c = again;
+}
+
 /* With most of a job unseen, a rank that itself waits longer than it is late is hardly the one that all wait
  * for.
  */
@@ -274,6 +286,7 @@ void name_stragglers(struct inquiry *q)
     keep_costly(q, &suspects);
 
     vec_each (suspect, &suspects) {
+        compare_with_cleared(q, &suspect->contrast);
         report_straggler(q, &suspect->contrast, suspect->lost);
         vec_last(&q->verdict->findings)->costs = suspect->costs;
         q->ranks[suspect->contrast.rank].reported = true;

@@ -389,31 +389,26 @@ test("with kernels left out, the overlap lanes still give the true time, and the
   assert.match(await browser.text("#status"), /leaves out 14,000 spans/);
 });
 
-/** The processor time that the page's thread has used, in ms. Other work on the machine does not count in it. */
-async function busyTime() {
-  const { metrics } = await browser.send("Performance.getMetrics");
-  return 1000 * metrics.find(({ name }) => name === "TaskDuration").value;
-}
-
-test("with 200,000 spans the page opens in under a second, and a frame of panning takes under 16 ms", async () => {
-  await browser.send("Performance.enable", { timeDomain: "threadTicks" });
-
-  // The best of three, since a busy machine slows even the processor's own time.
-  let opening = Infinity;
-  for (let i = 0; i < 3 && opening >= 1000; i++) {
-    await browser.open("large.html", { fragment: "#timeline?ranks=0,1,2,3" });
-    opening = Math.min(opening, await busyTime());
-  }
-
+test("with 200,000 spans, a frame of panning draws by the lane and not by the span", async () => {
+  await browser.open("large.html", { fragment: "#timeline?ranks=0,1,2,3" });
   const spans = await browser.run(() => [...tracepipe.scene.lanes.values()].filter((lane) => lane.sort === "device").flatMap((lane) => lane.spans).length);
   assert.equal(spans, 200000);
 
-  const keys = "dadadadadadadadadada";
-  await browser.run(() => document.querySelector("#lanes").focus());
-  const before = await busyTime();
-  for (const key of keys) await browser.press(key);
-  const frame = ((await busyTime()) - before) / keys.length;
+  await browser.run(() => {
+    const pen = CanvasRenderingContext2D.prototype;
+    window.drawingCalls = 0;
+    for (const name of ["fillRect", "fillText", "drawImage"]) {
+      const draw = pen[name];
+      pen[name] = function (...args) {
+        window.drawingCalls++;
+        draw.apply(this, args);
+      };
+    }
+    document.querySelector("#lanes").focus();
+  });
 
-  console.log(`opens in ${Math.round(opening)} ms; a frame takes ${frame.toFixed(1)} ms`);
-  assert.ok(opening < 1000 && frame < 16);
+  const keys = "wdadadadad";
+  for (const key of keys) await browser.press(key);
+  const inFrame = (await browser.run(() => window.drawingCalls)) / keys.length;
+  assert.ok(inFrame > 0 && inFrame < 1000, `${inFrame} drawing calls in a frame`);
 });

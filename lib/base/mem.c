@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,9 +11,6 @@
 
 /* Smaller arrays hold too few huge pages to gain from them. */
 enum { HUGE_ARRAY = 4 << 20 };
-
-/* The C library serves smaller blocks from a quick cache, but only in malloc: not in calloc or realloc. */
-enum { SMALL_BLOCK = 1024 };
 
 static size_t budget = SIZE_MAX;
 
@@ -73,12 +69,7 @@ void *xrealloc(void *old, size_t count, size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-    if (count > SMALL_BLOCK || size > SMALL_BLOCK || count * size > SMALL_BLOCK)
-        return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
-
-    void *memory = checked(malloc(MAX(count, 1) * size));
-    explicit_bzero(memory, MAX(count, 1) * size); /* the compiler would make calloc of malloc and memset */
-    return memory;
+    return with_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void xfree(void *memory)
@@ -111,13 +102,7 @@ void *vec_grow(void *items, size_t *cap, size_t need, size_t size)
 {
     /* Doubling copies least. A huge array grows by less, since its unused room may count against a limit. */
     size_t more = *cap * size < HUGE_ARRAY ? *cap : *cap / 2;
-    size_t old_size = *cap * size;
 
     *cap = MAX(need, *cap + more + 4);
-    if (!old_size || *cap > SMALL_BLOCK || *cap * size > SMALL_BLOCK)
-        return xrealloc(items, *cap, size);
-
-    void *moved = memcpy(checked(malloc(*cap * size)), items, old_size);
-    free(items);
-    return moved;
+    return xrealloc(items, *cap, size);
 }

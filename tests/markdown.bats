@@ -40,6 +40,11 @@ A step takes'
     has "$(<screen)" 'Where: model.py(2): forward'
 }
 
+@test "a finding that costs more than its fix gains does not promise that cost for the fix alone" {
+    { entry finding 1 0.2 '"gain":5000000' && job '"after_fixes":95000000'; } >verdict
+    has "$(trace-write --to summary verdict)" 'Gain:  5.00 ms a step, or 5%; the fault costs 20.0 ms (cause_1)'
+}
+
 @test "opportunities too small to show are not in the promised step" {
     { entry finding 1 0.2 && entry opportunity 2 0.02 && job '"after_fixes":80000000,"after_tuning":78000000'; } >verdict
     has "$(trace-write --to summary verdict)" 'After this fix, a step would take 80.0 ms in'

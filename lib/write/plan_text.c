@@ -99,7 +99,8 @@ static void add_cost(struct buf *line, const struct plan_entry *entry)
     buf_printf(line, "%.0f%% of a step", entry->share * 100);
 }
 
-/* The cost is what the fix gains alone, so it is said only where that differs. */
+/* `lost` is said only where it differs from the gain. For an opportunity it is what the fix gains alone. For
+ * a finding it is not: another fault may hide a part of it, or the fix may only move the work. */
 static void add_gain(struct buf *line, const struct plan_text *plan, const struct plan_entry *entry,
                      bool is_shared)
 {
@@ -118,7 +119,8 @@ static void add_gain(struct buf *line, const struct plan_text *plan, const struc
         return;
     if (entry->fix > 1)
         buf_text(line, ", after earlier fixes");
-    buf_printf(line, "; alone %s", human_time(entry->lost).text);
+    buf_printf(line, "; %s %s", entry->is_opportunity ? "alone" : "the fault costs",
+               human_time(entry->lost).text);
 }
 
 static bool same_fix(const struct plan_entry *a, const struct plan_entry *b)
